@@ -1,0 +1,38 @@
+cmake_minimum_required(VERSION 3.16)
+project(guestroom VERSION 0.1.0 LANGUAGES C DESCRIPTION "Lend your AI models, not your machine")
+
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE RelWithDebInfo CACHE STRING "" FORCE)
+endif()
+set(CMAKE_C_STANDARD 17)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+
+option(GUESTROOM_TESTS "Build the unit tests" OFF)
+option(GUESTROOM_FUZZ "Build the libFuzzer targets (needs clang)" OFF)
+option(GUESTROOM_WERROR "Treat warnings as errors" OFF)
+set(GUESTROOM_SANITIZE "" CACHE STRING "Sanitizers, such as address,undefined")
+
+include(cmake/flags.cmake)
+include(cmake/libraries.cmake)
+include(cmake/embed.cmake)
+include(cmake/sources.cmake)
+
+# Everything but main, so that tests link what the program links.
+guestroom_sources(sources
+  base policy auth transfer sandbox agents gateway client cli
+  server server/http server/run server/settings server/store)
+list(FILTER sources EXCLUDE REGEX "/cli/main\\.c$")
+add_library(core STATIC ${sources})
+target_link_libraries(core PUBLIC guestroom_flags guestroom_libraries PRIVATE guestroom_warnings)
+
+file(GLOB descriptors CONFIGURE_DEPENDS agents/descriptors/*.json)
+guestroom_embed(core descriptor_assets ${descriptors})
+file(GLOB page CONFIGURE_DEPENDS server/settings/page/*)
+guestroom_embed(core page_assets ${page})
+include(cmake/helper.cmake OPTIONAL)
+
+add_executable(guestroom cli/main.c)
+target_link_libraries(guestroom PRIVATE core guestroom_warnings)
+
+include(cmake/tests.cmake)
+include(cmake/package.cmake OPTIONAL)

@@ -1,0 +1,81 @@
+#include "base/json.h"
+
+#include "base/encoding.h"
+#include "base/utf8.h"
+
+json_t *json_text(const char *text) {
+    return text ? json_text_sized(text, strlen(text)) : json_null();
+}
+
+json_t *json_text_sized(const char *bytes, size_t size) {
+    AUTO_BUFFER struct buffer text = {0};
+    utf8_add_repaired(&text, bytes, size);
+    return json_stringn_nocheck(buffer_text(&text), text.size);
+}
+
+json_t *json_from_strings(const struct string_list *list) {
+    json_t *array = json_array();
+    for (size_t i = 0; i < list->count; i++)
+        json_array_append_new(array, json_text(list->items[i]));
+    return array;
+}
+
+json_t *json_from_error(const struct error *err) {
+    return json_pack("{ss so}", "code", error_code_name(err->code), "message",
+                     json_text(err->message));
+}
+
+void json_set_path(json_t *object, const char *path) {
+    json_object_set_new(object, "path", json_text(path));
+    if (!utf8_is_valid(path, strlen(path))) {
+        AUTO_FREE char *encoded = base64_encode(path, strlen(path));
+        json_object_set_new(object, "path_base64", json_string(encoded));
+    }
+}
+
+const char *json_get_text(const json_t *object, const char *key) {
+    return json_string_value(json_object_get(object, key));
+}
+
+int64_t json_get_integer(const json_t *object, const char *key) {
+    return json_integer_value(json_object_get(object, key));
+}
+
+bool json_get_flag(const json_t *object, const char *key) {
+    const json_t *value = json_object_get(object, key);
+    return json_is_true(value);
+}
+
+void json_get_strings(const json_t *object, const char *key, struct string_list *out) {
+    const json_t *array = json_object_get(object, key);
+    for (size_t i = 0; i < json_array_size(array); i++) {
+        const char *text = json_string_value(json_array_get(array, i));
+        if (text)
+            string_list_add(out, text);
+    }
+}
+
+bool json_parse_object(const char *bytes, size_t size, const char *what, json_t **out,
+                       struct error *err) {
+    json_error_t problem;
+    AUTO_JSON json_t *value =
+        json_loadb(bytes ? bytes : "", size, JSON_REJECT_DUPLICATES, &problem);
+    if (!value)
+        return error_set(err, ERROR_BAD_REQUEST, "%s is not valid JSON: %s (line %d, column %d)",
+                         what, problem.text, problem.line, problem.column);
+    if (!json_is_object(value))
+        return error_set(err, ERROR_BAD_REQUEST, "%s must be a JSON object", what);
+    *out = STEAL(value);
+    return true;
+}
+
+static int add_to_buffer(const char *bytes, size_t size, void *buffer) {
+    buffer_add(buffer, bytes, size);
+    return 0;
+}
+
+char *json_to_text(const json_t *value) {
+    struct buffer text = {0};
+    json_dump_callback(value, add_to_buffer, &text, JSON_COMPACT | JSON_ENCODE_ANY);
+    return buffer_take(&text);
+}
