@@ -1,0 +1,45 @@
+/* agents/agent.h: a CLI coding agent, as its descriptor has it. */
+#pragma once
+
+#include "policy/isolation.h"
+#include "policy/share.h"
+
+struct agent;
+
+#define AUTO_AGENT AUTO(agent_release)
+
+/* Adds the names of the built-in agents and of those in the state folder's agents/, sorted. */
+MUST_CHECK bool agent_names(const char *state, struct string_list *out, struct error *err);
+/* ERROR_NOT_FOUND for an unknown name; ERROR_BAD_DESCRIPTOR names the file and the field. */
+MUST_CHECK bool agent_load(const char *state, const char *name, struct agent **out,
+                           struct error *err);
+/* Accepts a pointer to NULL. */
+void agent_release(struct agent **owner);
+
+struct agent_info {
+    const char *name;
+    /* "Claude Code" */
+    const char *title;
+    /* The version that the tests run, or NULL: then it is built from its documentation alone. */
+    const char *tested_version;
+    /* The built-in provider whose key it takes, or NULL. */
+    const char *provider;
+    /* Where its owner may keep that key already, or NULL. */
+    const char *key_variable;
+    bool needs_model;
+    bool has_login;
+};
+
+const struct agent_info *agent_info(const struct agent *agent);
+
+/* Looks on PATH and where installers put it. ERROR_AGENT_UNAVAILABLE says how to install it. */
+MUST_CHECK bool agent_find(const struct agent *agent, char **out, struct error *err);
+
+/* Checks what the operator gave (path, key, login, base URL) and fills in the rest of `share`. */
+MUST_CHECK bool agent_complete_share(const struct agent *agent, struct share *share,
+                                     struct error *err);
+
+/* ERROR_POLICY, with the reason, if the agent can't work under this policy. */
+MUST_CHECK bool agent_check_policy(const struct agent *agent, const struct policy *policy,
+                                   struct error *err);
+struct agent_facts agent_facts(const struct agent *agent, const struct share *share);

@@ -1,0 +1,25 @@
+/* auth/identity.h: the host's certificate and key, and the pin by which peers know them. */
+#pragma once
+
+#include "base/cleanup.h"
+#include "base/error.h"
+
+#include <stdint.h>
+
+struct identity {
+    /* PEM. */
+    char *certificate;
+    char *key;
+    /* As curl takes it: "sha256//…". */
+    char *pin;
+    int64_t expires_ms;
+};
+
+#define AUTO_IDENTITY AUTO(identity_free)
+
+/* The host's own, made on first use. Safe when two processes ask at once. */
+MUST_CHECK bool identity_own(const char *state, struct identity *out, struct error *err);
+/* The operator's files; the error says which is wrong, or that they do not belong together. */
+MUST_CHECK bool identity_load(const char *certificate_path, const char *key_path,
+                              struct identity *out, struct error *err);
+void identity_free(struct identity *identity);

@@ -1,0 +1,40 @@
+/* gateway/gateway.h: a jail's only door: model calls and the proxy, on one socket, for one run. */
+#pragma once
+
+#include "base/os_socket.h"
+#include "policy/limits.h"
+#include "policy/policy.h"
+#include "policy/share.h"
+
+/* Called from the gateway's threads, several at once. */
+struct gateway_listener {
+    /* Before each model call. A refusal goes back to the agent. */
+    bool (*may_call)(void *context, struct error *err);
+    void (*used)(void *context, struct usage usage);
+    /* `target` is "host:port", or the route, model or tool that was refused. */
+    void (*blocked)(void *context, const char *target, const char *reason);
+    /* The run can't go on: the host's key is refused, or the calls per run are used up. */
+    void (*doomed)(void *context, const struct error *cause);
+    void *context;
+};
+
+/* What it points to is borrowed until the gateway is closed. */
+struct gateway_spec {
+    /* Model calls go to its base URL; with API_NONE there is only the proxy. */
+    const struct share *share;
+    const struct policy *policy;
+    const struct limits *limits;
+    /* The vendor's hosts, as host rules, for an agent whose calls can't be brokered. */
+    const struct string_list *agent_hosts;
+    /* What the agent must present: as its API key, and as the proxy's password. */
+    const char *key;
+    struct gateway_listener listener;
+};
+
+struct gateway;
+
+/* Serves `door`, a listening socket that it owns from now on, even if this fails. */
+MUST_CHECK bool gateway_open(const struct gateway_spec *spec, os_socket door, struct gateway **out,
+                             struct error *err);
+/* Ends every connection at once. No listener is called after it returns. Accepts NULL. */
+void gateway_close(struct gateway *gateway);

@@ -1,0 +1,34 @@
+/* policy/isolation.h: the report of who enforces each control, derived from facts alone. */
+#pragma once
+
+#include "policy/policy.h"
+
+/* What a jail really set up. Zeroed but for the names, it describes the soft jail. */
+struct jail_facts {
+    /* "bubblewrap", "seatbelt" or "none". */
+    const char *mechanism;
+    /* "linux", "wsl2", "macos" or "windows". */
+    const char *platform;
+    /* A kernel jail works on this machine, whether or not this run has one. */
+    bool available;
+    bool files_confined;
+    /* The gateway is the only way to the network. */
+    bool network_confined;
+    bool project_read_only;
+    bool programs_confined;
+};
+
+enum credentials { CREDENTIALS_NONE, CREDENTIALS_BROKERED, CREDENTIALS_EXPOSED };
+
+/* What an agent brings to it. */
+struct agent_facts {
+    enum credentials credentials;
+    /* It can reach its model unseen by the gateway, which then can't filter its tools. */
+    bool model_unseen;
+    /* It has a flag or setting that turns the control off. */
+    bool obeys[CONTROL_COUNT];
+};
+
+/* The "isolation" object of the HTTPS interface. */
+json_t *isolation_report(const struct policy *policy, const struct jail_facts *jail,
+                         const struct agent_facts *agent);

@@ -1,0 +1,31 @@
+/* policy/launch.h: a program as an agent asks for it and a jail starts it. */
+#pragma once
+
+#include "base/buffer.h"
+#include "base/string_list.h"
+
+/* Where things are as the jailed program sees them. */
+struct jail_view {
+    const char *project;
+    const char *home;
+    /* "http://127.0.0.1:PORT": model calls and the proxy both go here. */
+    const char *gateway_url;
+};
+
+struct launch {
+    /* The first is an absolute path, or a bare name that the jail's own PATH holds ("sh"). */
+    struct string_list arguments;
+    /* NAME=VALUE, over the jail's own variables (HOME, PATH, the proxy's and so on). */
+    struct string_list environment;
+    /* All of its standard input. */
+    struct buffer input;
+    /* The agent's own files and folders, by resolved path: shown read-only at the same path. */
+    struct string_list readable;
+    /* What may still be started with the shell off: files, or folders of them. Each is readable
+     * too, or lies below the view's home. */
+    struct string_list programs;
+};
+
+#define AUTO_LAUNCH AUTO(launch_free)
+
+void launch_free(struct launch *launch);

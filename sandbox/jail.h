@@ -1,0 +1,59 @@
+/* sandbox/jail.h: runs one program under a policy. Callers never ask which OS they are on.
+ *
+ * One thread calls create, start, wait (again and again), stop and destroy, since bubblewrap
+ * dies with the thread that started it. */
+#pragma once
+
+#include "base/os_socket.h"
+#include "policy/isolation.h"
+#include "policy/launch.h"
+#include "policy/limits.h"
+
+struct jail;
+
+/* Borrowed until the jail is destroyed. Folders are resolved paths on the host, and exist. */
+struct jail_spec {
+    const struct policy *policy;
+    const struct limits *limits;
+    /* guestroom's own folder, which holds the three below and must otherwise stay hidden. */
+    const char *state;
+    const char *project;
+    /* Both are this run's alone, and the caller removes them. */
+    const char *home;
+    const char *scratch;
+    /* The password in the proxy variables. */
+    const char *gateway_key;
+};
+
+enum jail_stream { JAIL_STDOUT, JAIL_STDERR };
+typedef void jail_listener(void *context, enum jail_stream stream, const char *bytes, size_t size);
+
+struct jail_end {
+    /* The program's exit code, or 128 and the signal that ended it. */
+    int exit_code;
+    /* Set if the jail broke, or stopped the program at a limit (ERROR_RESOURCE_LIMIT). */
+    struct error failure;
+};
+
+/* Picks the back end by sandbox_plan. Nothing runs yet, but the view is known. */
+MUST_CHECK bool jail_create(const struct jail_spec *spec, struct jail **out, struct error *err);
+const struct jail_view *jail_view(const struct jail *jail);
+
+/* Starts the program. *door is a listening socket, now the caller's, that accepts what the
+ * program sends to the view's gateway_url. */
+MUST_CHECK bool jail_start(struct jail *jail, const struct launch *launch, os_socket *door,
+                           struct error *err);
+/* After the start: claims only what was set up. */
+struct jail_facts jail_describe(const struct jail *jail);
+
+/* Feeds the input, passes on output and watches the limits. Returns true once the program has
+ * ended and its output is drained; false after some output, a jail_wake, or `most_ms`. */
+bool jail_wait(struct jail *jail, int64_t most_ms, jail_listener *listen, void *context,
+               struct jail_end *out);
+/* The one call for other threads: makes the present or next jail_wait return. */
+void jail_wake(struct jail *jail);
+
+/* Returns once none of the jail's processes is left. */
+void jail_stop(struct jail *jail);
+/* Stops it too. Accepts NULL. */
+void jail_destroy(struct jail *jail);

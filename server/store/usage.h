@@ -1,0 +1,28 @@
+/* server/store/usage.h: what each peer has spent, by UTC day, and the quotas on it. */
+#pragma once
+
+#include "policy/limits.h"
+#include "policy/share.h"
+#include "server/store/peers.h"
+
+struct spending {
+    struct usage usage;
+    int64_t runs;
+    /* Model calls through the relay. */
+    int64_t calls;
+};
+
+MUST_CHECK bool usage_add(struct store *store, const struct peer *peer, struct spending spent,
+                          struct error *err);
+MUST_CHECK bool usage_today(struct store *store, const struct peer *peer, struct spending *out,
+                            struct error *err);
+/* The last `days` days, oldest first:
+ * [{"peer", "day": "2026-01-31", "input_tokens", "output_tokens", "runs", "calls"}]. */
+MUST_CHECK bool usage_history(struct store *store, int days, json_t **out, struct error *err);
+
+/* ERROR_QUOTA says what ran out and when it resets. */
+MUST_CHECK bool usage_check_tokens(struct store *store, const struct peer *peer,
+                                   const struct limits *limits, struct error *err);
+MUST_CHECK bool usage_check_runs(struct store *store, const struct peer *peer,
+                                 const struct limits *limits, struct error *err);
+int64_t usage_seconds_to_reset(void);
