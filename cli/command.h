@@ -12,6 +12,9 @@ struct flag {
     const char *help;
 };
 
+#define JSON_FLAG                                                                                  \
+    { "json", NULL, "Print JSON" }
+
 /* A command line, parsed. Every command also takes --home and --help. */
 struct invocation;
 
@@ -26,10 +29,14 @@ struct command {
     /* SIZE_MAX for any number. Everything after "--" is an operand. */
     size_t most_operands;
     const char *summary;
-    /* More for --help and the man page, or NULL. */
+    /* More for --help and the man page, or NULL. A line that starts with a space is an example. */
     const char *details;
+    /* May be NULL. */
     const struct flag *flags;
-    /* A failure prints the message, if there is one, and exits 1, or 2 for ERROR_USAGE. */
+    /* The usual values of the first operand, parted by spaces, for completions; or NULL. */
+    const char *choices;
+    /* A failure prints the message, if there is one, and exits 1, or 2 for ERROR_USAGE. With
+     * --json it is also printed as {"error"}, unless the command has printed JSON itself. */
     bool (*run)(struct invocation *call, struct error *err);
 };
 
@@ -49,3 +56,4 @@ void invocation_set_exit_code(struct invocation *call, int code);
 /* Each list ends with NULL. */
 extern const struct command *const host_commands[];
 extern const struct command *const peer_commands[];
+extern const struct command *const other_commands[];

@@ -1,6 +1,51 @@
 #include "base/os_system.h"
+#include "cli/help.h"
+#include "cli/invocation.h"
+#include "cli/output.h"
+
+#include <errno.h>
+
+enum { EXIT_USAGE = 2 };
+
+static bool dispatch(struct invocation *call, struct error *err) {
+    bool wants_help = invocation_has(call, "help");
+    if (call->wants_version) {
+        output_line("guestroom %s", GUESTROOM_VERSION);
+    } else if (!call->command) {
+        help_print_overview(wants_help ? stdout : stderr);
+        call->exit_code = wants_help ? EXIT_SUCCESS : EXIT_USAGE;
+    } else if (wants_help) {
+        help_print_command(call->command);
+    } else {
+        return call->command->run(call, err);
+    }
+    return true;
+}
+
+/* A reader that has seen enough, such as `head`, is no failure. A full disk is. */
+static bool finish_output(struct error *err) {
+    return fflush(stdout) == 0 || errno == EPIPE || error_system(err, "cannot write the output");
+}
+
+static void report(const struct invocation *call, const struct error *err) {
+    if (*err->message == '\0')
+        return;
+    if (invocation_has(call, "json") && !output_has_json()) {
+        AUTO_JSON json_t *failure = json_pack("{so}", "error", json_from_error(err));
+        output_json(failure);
+    }
+    output_error(err);
+}
 
 int main(int argc, char **argv) {
     os_start(&argc, &argv);
-    return 2;
+    AUTO_INVOCATION struct invocation call = {0};
+    struct error err = {0};
+    if (invocation_parse(&call, argv + (argc > 0), &err) && dispatch(&call, &err) &&
+        finish_output(&err))
+        return call.exit_code;
+    report(&call, &err);
+    if (call.exit_code != EXIT_SUCCESS)
+        return call.exit_code;
+    return err.code == ERROR_USAGE ? EXIT_USAGE : EXIT_FAILURE;
 }

@@ -1,0 +1,9 @@
+/* cli/help.h: the table of commands, as --help, a man page and shell completions. */
+#pragma once
+
+#include "cli/command.h"
+
+void help_print_overview(FILE *stream);
+void help_print_command(const struct command *command);
+
+extern const struct command manual_command, completions_command;
