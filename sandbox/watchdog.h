@@ -1,0 +1,29 @@
+/* sandbox/watchdog.h: decides when a jail's use of the machine is looked at, and watches its disk. */
+#pragma once
+
+#include "sandbox/jail.h"
+
+struct watchdog {
+    const struct jail_spec *spec;
+    int64_t started_ns;
+    uint64_t free_at_start;
+    /* By the steady clock. */
+    int64_t next_look_ms;
+    int64_t next_walk_ms;
+    /* What the last walk found, and how much of the disk was free then. */
+    uint64_t held;
+    uint64_t free_at_walk;
+};
+
+struct watchdog watchdog_start(const struct jail_spec *spec);
+
+/* Whether it is time for a look; if so, the next one is set. */
+bool watchdog_is_due(struct watchdog *watchdog);
+int64_t watchdog_ms_left(const struct watchdog *watchdog);
+
+/* ERROR_RESOURCE_LIMIT if the run's folders are over the disk limit, or it is filling the disk. */
+MUST_CHECK bool watchdog_check_disk(struct watchdog *watchdog, struct error *err);
+
+/* Each is ERROR_RESOURCE_LIMIT, and returns false. */
+bool watchdog_memory_error(const struct limits *limits, struct error *err);
+bool watchdog_processes_error(const struct limits *limits, struct error *err);
