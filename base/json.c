@@ -55,6 +55,11 @@ void json_get_strings(const json_t *object, const char *key, struct string_list 
     }
 }
 
+bool json_read_amount(const json_t *value, enum unit unit, int64_t *out, struct error *err) {
+    AUTO_FREE char *written = json_to_text(value);
+    return amount_parse(json_is_string(value) ? json_string_value(value) : written, unit, out, err);
+}
+
 bool json_parse_object(const char *bytes, size_t size, const char *what, json_t **out,
                        struct error *err) {
     json_error_t problem;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/string_list.h"
+#include "base/units.h"
 
 #include <jansson.h>
 #include <stdint.h>
@@ -22,6 +23,10 @@ const char *json_get_text(const json_t *object, const char *key);
 int64_t json_get_integer(const json_t *object, const char *key);
 bool json_get_flag(const json_t *object, const char *key);
 void json_get_strings(const json_t *object, const char *key, struct string_list *out);
+
+/* A whole number, or text as amount_parse takes it. */
+MUST_CHECK bool json_read_amount(const json_t *value, enum unit unit, int64_t *out,
+                                 struct error *err);
 
 /* Parses an object; the error, ERROR_BAD_REQUEST, names `what` and the place. */
 MUST_CHECK bool json_parse_object(const char *bytes, size_t size, const char *what, json_t **out,

@@ -43,7 +43,7 @@ struct policy policy_default(void);
 struct policy policy_copy(const struct policy *policy);
 void policy_free(struct policy *policy);
 
-/* The preset that has these toggles and this time limit, or "custom". */
+/* The preset that has these toggles, or "custom". */
 const char *policy_preset_name(const struct policy *policy);
 json_t *policy_to_json(const struct policy *policy);
 
