@@ -23,3 +23,6 @@ MUST_CHECK bool peers_find(struct store *store, const char *name, struct peer *o
                            struct error *err);
 /* [{"id", "name", "invited_ms", "last_seen_ms": or null}], by name. */
 MUST_CHECK bool peers_list(struct store *store, json_t **out, struct error *err);
+
+/* Always false: says that nobody has this name. */
+bool peers_unknown(const char *name, struct error *err);

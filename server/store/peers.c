@@ -1,0 +1,109 @@
+#include "server/store/peers.h"
+
+#include "auth/token.h"
+#include "base/os_system.h"
+#include "base/text.h"
+#include "base/utf8.h"
+#include "server/store/log.h"
+#include "server/store/sql.h"
+
+/* So that most requests write nothing. */
+enum { LAST_SEEN_STEP_MS = 30000 };
+
+bool peers_unknown(const char *name, struct error *err) {
+    return error_set(err, ERROR_NOT_FOUND, "no peer is called \"%s\"; `guestroom peers` lists them",
+                     name);
+}
+
+static bool check_name(const char *name, struct error *err) {
+    AUTO_FREE char *plain = text_trim(utf8_printable(name, UTF8_ONE_LINE));
+    if (*name == '\0' || *name == '-' || strlen(name) >= PEER_NAME_CAPACITY ||
+        !text_equal(name, plain))
+        return error_set(err, ERROR_USAGE,
+                         "a peer's name is 1 to %d bytes of plain text that does not start with a "
+                         "dash or have spaces around it",
+                         PEER_NAME_CAPACITY - 1);
+    return true;
+}
+
+static bool insert_peer(struct store *store, const char *name, const char *token,
+                        struct error *err) {
+    AUTO_FREE char *hash = token_hash(token);
+    if (sql_run(store, "INSERT INTO peers (name, token_hash, invited_ms) VALUES (?, ?, ?)",
+                SQL_VALUES(sql_text(name), sql_text(hash), sql_integer(os_now_ms())), err)) {
+        log_add(store, "setting", name, NULL, "invited");
+        return true;
+    }
+    if (err->code != ERROR_CONFLICT)
+        return false;
+    return error_set(err, ERROR_CONFLICT,
+                     "a peer is already called \"%s\"; choose another name, or revoke it first",
+                     name);
+}
+
+bool peers_add(struct store *store, const char *name, char **token, struct error *err) {
+    AUTO_FREE char *made = token_new();
+    if (!check_name(name, err) || !sql_begin_change(store, err) ||
+        !sql_end_change(store, insert_peer(store, name, made, err), err))
+        return false;
+    *token = STEAL(made);
+    return true;
+}
+
+bool peers_revoke(struct store *store, const char *name, struct error *err) {
+    if (!sql_begin_change(store, err))
+        return false;
+    struct peer peer;
+    bool gone = peers_find(store, name, &peer, err) &&
+                sql_run(store, "DELETE FROM peers WHERE name = ?", SQL_VALUES(sql_text(name)), err);
+    if (gone)
+        log_add(store, "setting", peer.name, NULL, "revoked");
+    return sql_end_change(store, gone, err);
+}
+
+static struct peer peer_from_row(const json_t *row) {
+    struct peer peer = {.id = json_get_integer(row, "id")};
+    text_store(peer.name, sizeof peer.name, json_get_text(row, "name"));
+    return peer;
+}
+
+/* A full disk must not lock peers out, so a failure here is let go. */
+static bool note_seen(struct store *store, const json_t *row) {
+    int64_t now = os_now_ms();
+    struct error ignored;
+    return now - json_get_integer(row, "last_seen_ms") < LAST_SEEN_STEP_MS ||
+           sql_run(store, "UPDATE peers SET last_seen_ms = ? WHERE id = ?",
+                   SQL_VALUES(sql_integer(now), sql_integer(json_get_integer(row, "id"))),
+                   &ignored);
+}
+
+bool peers_authenticate(struct store *store, const char *token, struct peer *out,
+                        struct error *err) {
+    AUTO_FREE char *hash = token_hash(token);
+    AUTO_JSON json_t *row = NULL;
+    if (!sql_row(store, "SELECT id, name, last_seen_ms FROM peers WHERE token_hash = ?",
+                 SQL_VALUES(sql_text(hash)), &row, err))
+        return false;
+    if (!row)
+        return error_set(err, ERROR_UNAUTHORIZED,
+                         "the token is wrong or was revoked; ask the host for a new invite");
+    note_seen(store, row);
+    *out = peer_from_row(row);
+    return true;
+}
+
+bool peers_find(struct store *store, const char *name, struct peer *out, struct error *err) {
+    AUTO_JSON json_t *row = NULL;
+    if (!sql_row(store, "SELECT id, name FROM peers WHERE name = ?", SQL_VALUES(sql_text(name)),
+                 &row, err))
+        return false;
+    if (!row)
+        return peers_unknown(name, err);
+    *out = peer_from_row(row);
+    return true;
+}
+
+bool peers_list(struct store *store, json_t **out, struct error *err) {
+    return sql_rows(store, "SELECT id, name, invited_ms, last_seen_ms FROM peers ORDER BY name",
+                    NULL, out, err);
+}

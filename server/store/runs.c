@@ -1,0 +1,101 @@
+#include "server/store/runs.h"
+
+#include "base/os_system.h"
+#include "base/text.h"
+#include "server/store/sql.h"
+
+bool runs_add(struct store *store, const struct peer *peer, const char *idempotency_key,
+              const json_t *summary, struct error *err) {
+    return sql_run(
+        store, "INSERT INTO runs (id, peer_id, peer, idempotency_key, summary) VALUES (?,?,?,?,?)",
+        SQL_VALUES(sql_text(json_get_text(summary, "id")), sql_integer(peer->id),
+                   sql_text(peer->name), sql_text(idempotency_key), sql_json(summary)),
+        err);
+}
+
+bool runs_update(struct store *store, const json_t *summary, struct error *err) {
+    return sql_run(store, "UPDATE runs SET summary = ? WHERE id = ?",
+                   SQL_VALUES(sql_json(summary), sql_text(json_get_text(summary, "id"))), err);
+}
+
+bool runs_finish(struct store *store, const json_t *summary, uint64_t bytes, struct error *err) {
+    return sql_run(store, "UPDATE runs SET summary = ?, finished_ms = ?, bytes = ? WHERE id = ?",
+                   SQL_VALUES(sql_json(summary), sql_integer(os_now_ms()),
+                              sql_integer((int64_t)bytes), sql_text(json_get_text(summary, "id"))),
+                   err);
+}
+
+bool runs_remove(struct store *store, const char *id, struct error *err) {
+    return sql_run(store, "DELETE FROM runs WHERE id = ?", SQL_VALUES(sql_text(id)), err);
+}
+
+bool runs_get(struct store *store, const struct peer *peer, const char *id, json_t **out,
+              struct error *err) {
+    AUTO_JSON json_t *row = NULL;
+    if (!sql_row(store, "SELECT summary FROM runs WHERE id = ? AND peer_id = ?",
+                 SQL_VALUES(sql_text(id), sql_integer(peer->id)), &row, err))
+        return false;
+    if (!row)
+        return error_set(err, ERROR_NOT_FOUND,
+                         "you have no run \"%s\", or it has expired; GET /v1/runs lists yours", id);
+    *out = json_incref(json_object_get(row, "summary"));
+    return true;
+}
+
+bool runs_find_by_key(struct store *store, const struct peer *peer, const char *idempotency_key,
+                      char **out, struct error *err) {
+    AUTO_JSON json_t *row = NULL;
+    if (!sql_row(store, "SELECT id FROM runs WHERE peer_id = ? AND idempotency_key = ?",
+                 SQL_VALUES(sql_integer(peer->id), sql_text(idempotency_key)), &row, err))
+        return false;
+    *out = text_copy(json_get_text(row, "id"));
+    return true;
+}
+
+/* Each row's summary, with its "peer" where the statement selects one. */
+static bool read_summaries(struct store *store, const char *statement,
+                           const struct sql_value *values, json_t **out, struct error *err) {
+    AUTO_JSON json_t *rows = NULL;
+    if (!sql_rows(store, statement, values, &rows, err))
+        return false;
+    *out = json_array();
+    for (size_t i = 0; i < json_array_size(rows); i++) {
+        const json_t *row = json_array_get(rows, i);
+        json_t *summary = json_object_get(row, "summary");
+        json_object_set(summary, "peer", json_object_get(row, "peer"));
+        json_array_append(*out, summary);
+    }
+    return true;
+}
+
+bool runs_list(struct store *store, const struct peer *peer, int most, json_t **out,
+               struct error *err) {
+    if (!peer)
+        return read_summaries(store, "SELECT summary, peer FROM runs ORDER BY rowid DESC LIMIT ?",
+                              SQL_VALUES(sql_integer(most)), out, err);
+    return read_summaries(store,
+                          "SELECT summary FROM runs WHERE peer_id = ? ORDER BY rowid DESC LIMIT ?",
+                          SQL_VALUES(sql_integer(peer->id), sql_integer(most)), out, err);
+}
+
+bool runs_unfinished(struct store *store, json_t **out, struct error *err) {
+    return read_summaries(store,
+                          "SELECT summary, peer FROM runs WHERE finished_ms IS NULL ORDER BY rowid",
+                          NULL, out, err);
+}
+
+bool runs_ids(struct store *store, struct string_list *out, struct error *err) {
+    return sql_ids(store, "SELECT id FROM runs", NULL, out, err);
+}
+
+bool runs_expired(struct store *store, int64_t before_ms, struct string_list *out,
+                  struct error *err) {
+    return sql_ids(store,
+                   "SELECT id FROM runs WHERE finished_ms IS NOT NULL"
+                   " AND (finished_ms < ? OR peer_id NOT IN (SELECT id FROM peers))",
+                   SQL_VALUES(sql_integer(before_ms)), out, err);
+}
+
+bool runs_disk_bytes(struct store *store, uint64_t *out, struct error *err) {
+    return sql_sum(store, "SELECT sum(bytes) AS sum FROM runs", out, err);
+}

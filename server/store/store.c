@@ -1,0 +1,112 @@
+#include "server/store/store.h"
+
+#include "base/file.h"
+#include "base/memory.h"
+#include "base/os_system.h"
+#include "base/text.h"
+#include "server/store/connection.h"
+#include "server/store/schema.h"
+#include "server/store/sql.h"
+
+enum { BUSY_WAIT_MS = 10000, CURRENT_FORMAT = COUNT_OF(schema_steps) };
+
+static bool read_format(struct store *store, int64_t *out, struct error *err) {
+    AUTO_JSON json_t *row = NULL;
+    if (!sql_row(store, "SELECT user_version FROM pragma_user_version", NULL, &row, err))
+        return false;
+    *out = json_get_integer(row, "user_version");
+    if (*out < 0 || *out > CURRENT_FORMAT)
+        return error_set(err, ERROR_NEWER_FORMAT,
+                         "%s was written by a newer guestroom (format %d; this one knows %d); "
+                         "upgrade guestroom, or use another --home",
+                         store->folder, (int)*out, CURRENT_FORMAT);
+    return true;
+}
+
+/* SQLite does not wait for its lock here, and two first commands may start together. */
+static bool use_write_ahead_log(struct store *store, struct error *err) {
+    for (int waited = 0; !connection_run(store, "PRAGMA journal_mode = WAL", err); waited += 10) {
+        if (sqlite3_errcode(store->database) != SQLITE_BUSY || waited > BUSY_WAIT_MS)
+            return false;
+        os_sleep_ms(10);
+    }
+    return true;
+}
+
+static bool upgrade(struct store *store, struct error *err) {
+    int64_t format = 0;
+    if (!use_write_ahead_log(store, err) || !connection_run(store, "BEGIN IMMEDIATE", err) ||
+        !read_format(store, &format, err))
+        return false;
+    for (; format < CURRENT_FORMAT; format++)
+        if (!connection_run(store, schema_steps[format], err))
+            return false;
+    AUTO_FREE char *finish = text_format("PRAGMA user_version = %d; COMMIT", CURRENT_FORMAT);
+    return connection_run(store, finish, err);
+}
+
+static bool open_database(struct store *store, struct error *err) {
+    AUTO_FREE char *path = path_join(store->folder, "guestroom.db");
+    /* SQLite would make it readable by all, and gives its other files this one's mode. */
+    if (!file_exists(path)) {
+        AUTO_CLOSE int fd = os_open(path, OPEN_UPDATE);
+        if (fd < 0)
+            return error_system(err, "cannot make %s", path);
+    }
+    int flags = SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX;
+    if (sqlite3_open_v2(path, &store->database, flags, NULL) != SQLITE_OK)
+        return connection_failed(store, err);
+    sqlite3_busy_timeout(store->database, BUSY_WAIT_MS);
+
+    int64_t format = 0;
+    return read_format(store, &format, err) && (format == CURRENT_FORMAT || upgrade(store, err)) &&
+           connection_run(store,
+                          "PRAGMA synchronous = NORMAL; PRAGMA secure_delete = ON;"
+                          "PRAGMA cache_size = -512; PRAGMA temp_store = MEMORY",
+                          err);
+}
+
+bool store_open(const char *folder, struct store **out, struct error *err) {
+    AUTO_STORE struct store *store = memory_alloc(sizeof *store);
+    pthread_mutexattr_t recursive;
+    pthread_mutexattr_init(&recursive);
+    pthread_mutexattr_settype(&recursive, PTHREAD_MUTEX_RECURSIVE);
+    pthread_mutex_init(&store->mutex, &recursive);
+    pthread_mutexattr_destroy(&recursive);
+
+    if (!folder_make(folder, err))
+        return false;
+    store->folder = os_real_path(folder);
+    if (!store->folder)
+        return error_system(err, "cannot open %s", folder);
+    if (!open_database(store, err))
+        return err->code != ERROR_NEWER_FORMAT && error_prefix(err, "%s", store->folder);
+    if (!os_set_mode(store->folder, 0700))
+        return error_system(err, "cannot make %s private; use a folder of your own", folder);
+    *out = STEAL(store);
+    return true;
+}
+
+void store_release(struct store **owner) {
+    AUTO_FREE struct store *store = STEAL(*owner);
+    if (!store)
+        return;
+    for (size_t i = 0; i < store->prepared_count; i++)
+        sqlite3_finalize(store->prepared[i].statement);
+    sqlite3_close(store->database);
+    pthread_mutex_destroy(&store->mutex);
+    free(store->prepared);
+    free(store->folder);
+}
+
+const char *store_folder(const struct store *store) {
+    return store->folder;
+}
+
+int64_t store_revision(struct store *store) {
+    AUTO_JSON json_t *row = NULL;
+    struct error ignored;
+    return sql_row(store, "SELECT revision FROM host", NULL, &row, &ignored)
+               ? json_get_integer(row, "revision")
+               : 0;
+}

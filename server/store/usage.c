@@ -1,0 +1,80 @@
+#include "server/store/usage.h"
+
+#include "base/memory.h"
+#include "base/os_system.h"
+#include "server/store/sql.h"
+
+enum { DAY_SECONDS = 86400 };
+
+/* What a provider reports is not trusted to be small, or even positive. */
+static int64_t sane(int64_t tokens) {
+    return LARGER(0, SMALLER(tokens, INT32_MAX));
+}
+
+bool usage_add(struct store *store, const struct peer *peer, struct spending spent,
+               struct error *err) {
+    return sql_run(store,
+                   "INSERT INTO usage VALUES (?1, ?2, date('now'), ?3, ?4, ?5, ?6)"
+                   " ON CONFLICT (peer_id, day) DO UPDATE SET input_tokens = input_tokens + ?3,"
+                   " output_tokens = output_tokens + ?4, runs = runs + ?5, calls = calls + ?6",
+                   SQL_VALUES(sql_integer(peer->id), sql_text(peer->name),
+                              sql_integer(sane(spent.usage.input_tokens)),
+                              sql_integer(sane(spent.usage.output_tokens)), sql_integer(spent.runs),
+                              sql_integer(spent.calls)),
+                   err);
+}
+
+bool usage_today(struct store *store, const struct peer *peer, struct spending *out,
+                 struct error *err) {
+    AUTO_JSON json_t *row = NULL;
+    if (!sql_row(store, "SELECT * FROM usage WHERE peer_id = ? AND day = date('now')",
+                 SQL_VALUES(sql_integer(peer->id)), &row, err))
+        return false;
+    *out = (struct spending){
+        .usage = {json_get_integer(row, "input_tokens"), json_get_integer(row, "output_tokens")},
+        .runs = json_get_integer(row, "runs"),
+        .calls = json_get_integer(row, "calls"),
+    };
+    return true;
+}
+
+bool usage_history(struct store *store, int days, json_t **out, struct error *err) {
+    return sql_rows(store,
+                    "SELECT peer, day, sum(input_tokens) AS input_tokens,"
+                    " sum(output_tokens) AS output_tokens, sum(runs) AS runs, sum(calls) AS calls"
+                    " FROM usage WHERE day > date('now', -? || ' days')"
+                    " GROUP BY day, peer ORDER BY day, peer",
+                    SQL_VALUES(sql_integer(days)), out, err);
+}
+
+int64_t usage_seconds_to_reset(void) {
+    return DAY_SECONDS - os_now_ms() / 1000 % DAY_SECONDS;
+}
+
+static bool check_quota(const char *what, int64_t used, int64_t quota, struct error *err) {
+    if (quota == 0 || used < quota)
+        return true;
+    int64_t wait = usage_seconds_to_reset();
+    error_format(err, ERROR_QUOTA,
+                 "your quota of %s per day (%s) is used up; it resets at midnight UTC, in %s", what,
+                 amount_show(quota, UNIT_COUNT).text, amount_show(wait, UNIT_SECONDS).text);
+    err->retry_after = (unsigned)wait;
+    return false;
+}
+
+bool usage_check_tokens(struct store *store, const struct peer *peer, const struct limits *limits,
+                        struct error *err) {
+    struct spending today;
+    return limits->tokens_per_day == 0 ||
+           (usage_today(store, peer, &today, err) &&
+            check_quota("tokens", today.usage.input_tokens + today.usage.output_tokens,
+                        limits->tokens_per_day, err));
+}
+
+bool usage_check_runs(struct store *store, const struct peer *peer, const struct limits *limits,
+                      struct error *err) {
+    struct spending today;
+    return limits->runs_per_day == 0 ||
+           (usage_today(store, peer, &today, err) &&
+            check_quota("runs", today.runs, limits->runs_per_day, err));
+}

@@ -1,0 +1,68 @@
+#include "server/store/workspaces.h"
+
+#include "base/os_system.h"
+#include "server/store/sql.h"
+
+#define SELECT_WORKSPACES "SELECT id, version * whole AS version, bytes, used_ms FROM workspaces"
+
+bool workspaces_add(struct store *store, const struct peer *peer, const char *id,
+                    struct error *err) {
+    return sql_run(store, "INSERT INTO workspaces VALUES (?, ?, 0, FALSE, 0, ?)",
+                   SQL_VALUES(sql_text(id), sql_integer(peer->id), sql_integer(os_now_ms())), err);
+}
+
+bool workspaces_unsettle(struct store *store, const char *id, struct error *err) {
+    return sql_run(store, "UPDATE workspaces SET whole = FALSE, used_ms = ? WHERE id = ?",
+                   SQL_VALUES(sql_integer(os_now_ms()), sql_text(id)), err);
+}
+
+bool workspaces_unsettle_all(struct store *store, struct error *err) {
+    return sql_run(store, "UPDATE workspaces SET whole = FALSE", NULL, err);
+}
+
+bool workspaces_settle(struct store *store, const char *id, uint64_t bytes, int64_t *version,
+                       struct error *err) {
+    AUTO_JSON json_t *row = NULL;
+    if (!sql_run(store,
+                 "UPDATE workspaces SET whole = TRUE, version = version + 1, bytes = ?, used_ms = ?"
+                 " WHERE id = ?",
+                 SQL_VALUES(sql_integer((int64_t)bytes), sql_integer(os_now_ms()), sql_text(id)),
+                 err) ||
+        !sql_row(store, SELECT_WORKSPACES " WHERE id = ?", SQL_VALUES(sql_text(id)), &row, err))
+        return false;
+    *version = json_get_integer(row, "version");
+    return true;
+}
+
+bool workspaces_remove(struct store *store, const char *id, struct error *err) {
+    return sql_run(store, "DELETE FROM workspaces WHERE id = ?", SQL_VALUES(sql_text(id)), err);
+}
+
+bool workspaces_get(struct store *store, const struct peer *peer, const char *id, json_t **out,
+                    struct error *err) {
+    if (!sql_row(store, SELECT_WORKSPACES " WHERE id = ? AND peer_id = ?",
+                 SQL_VALUES(sql_text(id), sql_integer(peer->id)), out, err))
+        return false;
+    return *out || error_set(err, ERROR_NOT_FOUND,
+                             "you have no workspace \"%s\", or it has expired; upload the project "
+                             "again",
+                             id);
+}
+
+bool workspaces_list(struct store *store, const struct peer *peer, json_t **out,
+                     struct error *err) {
+    return sql_rows(store, SELECT_WORKSPACES " WHERE peer_id = ? ORDER BY used_ms DESC",
+                    SQL_VALUES(sql_integer(peer->id)), out, err);
+}
+
+bool workspaces_idle(struct store *store, int64_t before_ms, struct string_list *out,
+                     struct error *err) {
+    return sql_ids(store,
+                   "SELECT id FROM workspaces"
+                   " WHERE used_ms < ? OR peer_id NOT IN (SELECT id FROM peers) ORDER BY used_ms",
+                   SQL_VALUES(sql_integer(before_ms)), out, err);
+}
+
+bool workspaces_disk_bytes(struct store *store, uint64_t *out, struct error *err) {
+    return sql_sum(store, "SELECT sum(bytes) AS sum FROM workspaces", out, err);
+}

@@ -1,0 +1,27 @@
+/* server/store/workspaces.h: which workspaces are kept, whose they are, and at what version. */
+#pragma once
+
+#include "server/store/peers.h"
+
+/* A workspace is {"id", "version", "bytes", "used_ms"}. Its version reads 0 while it is unsettled:
+ * from the start of a change to its tree until that change has succeeded. */
+
+MUST_CHECK bool workspaces_add(struct store *store, const struct peer *peer, const char *id,
+                               struct error *err);
+MUST_CHECK bool workspaces_unsettle(struct store *store, const char *id, struct error *err);
+MUST_CHECK bool workspaces_unsettle_all(struct store *store, struct error *err);
+/* Gives it its next version. */
+MUST_CHECK bool workspaces_settle(struct store *store, const char *id, uint64_t bytes,
+                                  int64_t *version, struct error *err);
+MUST_CHECK bool workspaces_remove(struct store *store, const char *id, struct error *err);
+
+/* ERROR_NOT_FOUND unless the workspace is this peer's. */
+MUST_CHECK bool workspaces_get(struct store *store, const struct peer *peer, const char *id,
+                               json_t **out, struct error *err);
+MUST_CHECK bool workspaces_list(struct store *store, const struct peer *peer, json_t **out,
+                                struct error *err);
+
+/* Those last used before `before_ms`, or whose peer was revoked; the longest idle comes first. */
+MUST_CHECK bool workspaces_idle(struct store *store, int64_t before_ms, struct string_list *out,
+                                struct error *err);
+MUST_CHECK bool workspaces_disk_bytes(struct store *store, uint64_t *out, struct error *err);
