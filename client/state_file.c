@@ -1,0 +1,32 @@
+#include "client/state_file.h"
+
+#include "base/units.h"
+
+enum { STATE_FORMAT = 1 };
+
+bool state_file_load(const char *path, json_t **out, struct error *err) {
+    if (!file_exists(path)) {
+        *out = json_object();
+        return true;
+    }
+    AUTO_BUFFER struct buffer text = {0};
+    if (!file_read(path, 256 * MB, &text, err))
+        return false;
+
+    AUTO_JSON json_t *object = json_loadb(buffer_text(&text), text.size, 0, NULL);
+    int64_t format = json_get_integer(object, "format");
+    if (format > STATE_FORMAT)
+        return error_set(err, ERROR_NEWER_FORMAT,
+                         "%s was written by a newer guestroom; upgrade this one", path);
+    if (format != STATE_FORMAT)
+        return error_set(err, ERROR_CORRUPT_STATE, "%s is damaged; restore it or remove it", path);
+    *out = STEAL(object);
+    return true;
+}
+
+bool state_file_save(const char *path, json_t *object, enum durability durability,
+                     struct error *err) {
+    json_object_set_new(object, "format", json_integer(STATE_FORMAT));
+    AUTO_FREE char *text = json_to_text(object);
+    return file_replace(path, text, strlen(text), durability, err);
+}

@@ -1,0 +1,11 @@
+/* client/state_file.h: the small JSON files in which the peer's side remembers things. */
+#pragma once
+
+#include "base/file.h"
+#include "base/json.h"
+
+/* A missing file is an empty object. One of a newer format is refused. */
+MUST_CHECK bool state_file_load(const char *path, json_t **out, struct error *err);
+/* Adds the format's version. */
+MUST_CHECK bool state_file_save(const char *path, json_t *object, enum durability durability,
+                                struct error *err);
