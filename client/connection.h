@@ -42,7 +42,8 @@ MUST_CHECK bool connection_describe_host(struct connection *connection, json_t *
 /* Whether the last call went to this machine. */
 bool connection_is_loopback(const struct connection *connection);
 
-/* For a caller with a handle of its own: aims it at `path`, trusting the host's key and no other. */
+/* For a caller with a handle of its own: aims it at `path`, trusting the host's key and no other.
+ */
 void connection_aim(CURL *curl, const struct host *host, const char *path);
 /* Always false: says what a failure of such a handle means. */
 bool connection_explain(CURLcode code, const struct host *host, struct error *err);

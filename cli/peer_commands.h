@@ -1,0 +1,9 @@
+/* cli/peer_commands.h: the commands of someone who borrows a host's models. */
+#pragma once
+
+#include "cli/command.h"
+
+#define HOST_FLAG                                                                                  \
+    { "host", "NAME", "Use this joined host" }
+
+extern const struct command join_command, hosts_command, models_command;
