@@ -6,6 +6,8 @@
 
 #include <stdint.h>
 
+#define PIN_PREFIX "sha256//"
+
 struct identity {
     /* PEM. */
     char *certificate;

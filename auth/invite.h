@@ -13,6 +13,7 @@ struct invite {
 
 #define AUTO_INVITE AUTO(invite_free)
 
+/* The fields are well formed: the URL as above, the pin from an identity. */
 char *invite_encode(const struct invite *invite);
 /* Takes it as a chat program leaves it: wrapped, quoted or padded. Tells a cut one by its sum. */
 MUST_CHECK bool invite_decode(const char *text, struct invite *out, struct error *err);
