@@ -1,5 +1,6 @@
 #include "cli/peer_isolation.h"
 
+#include "base/buffer.h"
 #include "base/memory.h"
 #include "base/text.h"
 #include "cli/output.h"
