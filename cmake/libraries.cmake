@@ -1,11 +1,13 @@
 # guestroom_libraries: what the program links. scripts/install-packages installs them.
 
+option(GUESTROOM_STATIC "On Windows, make one .exe that needs no DLL" OFF)
+
 find_package(PkgConfig REQUIRED)
 find_package(Threads REQUIRED)
 find_package(BZip2 REQUIRED)
 
-set(modules libmicrohttpd libcurl jansson sqlite3 libarchive libgit2 nettle libxxhash
-  zlib liblzma libzstd)
+set(modules libmicrohttpd libcurl gnutls jansson sqlite3 libarchive libgit2 nettle
+  libxxhash zlib liblzma libzstd)
 if(CMAKE_SYSTEM_NAME STREQUAL "Linux")
   list(APPEND modules libseccomp)
 endif()
@@ -20,3 +22,15 @@ add_library(guestroom_libraries INTERFACE)
 target_include_directories(guestroom_libraries SYSTEM INTERFACE ${MBEDTLS_INCLUDE})
 target_link_libraries(guestroom_libraries INTERFACE
   PkgConfig::modules ${MBEDX509} ${MBEDCRYPTO} BZip2::BZip2 Threads::Threads)
+
+if(WIN32)
+  target_compile_options(guestroom_flags INTERFACE
+    -include ${PROJECT_SOURCE_DIR}/base/os_prelude_windows.h)
+  target_compile_definitions(guestroom_flags INTERFACE _WIN32_WINNT=0x0A00 WIN32_LEAN_AND_MEAN)
+  if(GUESTROOM_STATIC)
+    target_compile_definitions(guestroom_libraries INTERFACE
+      CURL_STATICLIB GNUTLS_INTERNAL_BUILD LIBARCHIVE_STATIC LZMA_API_STATIC)
+    target_link_libraries(guestroom_libraries INTERFACE -static ${modules_STATIC_LDFLAGS})
+  endif()
+  target_link_libraries(guestroom_libraries INTERFACE ws2_32 iphlpapi bcrypt ntdll)
+endif()
