@@ -2,6 +2,7 @@
  * so that no caller can hand a terminal someone else's control sequences. */
 #pragma once
 
+#include "base/buffer.h"
 #include "base/json.h"
 
 enum style { STYLE_PLAIN, STYLE_BOLD, STYLE_DIM, STYLE_GOOD, STYLE_WARN, STYLE_BAD, STYLE_ACCENT };
