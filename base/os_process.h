@@ -51,6 +51,8 @@ bool process_wait(struct process *process, int64_t most_ms, process_listener *li
 /* The one call for other threads: makes the present or next process_wait return. */
 void process_wake(struct process *process);
 
+/* POSIX alone: gives it time to end by itself, and leaves its output unread. */
+void process_await_exit(struct process *process, int64_t most_ms);
 /* Kills its process group, or its job, and waits for it. Does nothing if it never started. */
 void process_kill(struct process *process);
 /* Kills it too. Accepts NULL. */

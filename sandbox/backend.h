@@ -2,9 +2,12 @@
 #pragma once
 
 #include "base/os_process.h"
+#include "sandbox/diagnosis.h"
 #include "sandbox/jail.h"
 #include "sandbox/probe.h"
 #include "sandbox/watchdog.h"
+
+#include <stdatomic.h>
 
 /* The places in a jail that has a file system and a loopback of its own. */
 struct jail_layout {
@@ -35,7 +38,8 @@ struct jail {
     void *own;
 
     struct watchdog watchdog;
-    bool stopped;
+    bool running;
+    atomic_bool woken;
     struct jail_end end;
 };
 
@@ -51,6 +55,13 @@ struct jail_backend {
     /* Called once, even after a failed start. Returns when none of the jail's processes is left.
      * Fails if the jail broke down before its program ended. */
     bool (*stop)(struct jail *jail, struct error *err);
+
+    /* The rest is for the probe, so the soft jail has none of it. */
+    /* The path of the program that makes the jail, or NULL. */
+    char *(*find_program)(void);
+    struct diagnosis (*diagnose)(const char *complaint, const struct machine *machine);
+    /* NULL means no. */
+    bool (*has_landlock)(void);
 };
 
 /* Each platform defines these three. */
@@ -60,6 +71,9 @@ extern const struct jail_backend *const jail_kernel;
 /* For struct sandbox_status. */
 const char *backend_resource_control(const char *state);
 
-/* As jail_create, with the back end given. */
+/* For the probe, these two are jail_create and jail_start without the probe. Where a jail can't be
+ * made, the second fails with ERROR_NO_JAIL and the bare complaint. */
 MUST_CHECK bool jail_create_with(const struct jail_backend *backend, const struct jail_spec *spec,
                                  struct jail **out, struct error *err);
+MUST_CHECK bool jail_start_unexplained(struct jail *jail, const struct launch *launch,
+                                       os_socket *door, struct error *err);

@@ -10,6 +10,12 @@ struct sandbox_status {
     const char *platform;
     /* How memory and processes are bounded here, such as "cgroup v2". */
     const char *resource_control;
+    /* With the shell off, Landlock also stops programs that come with the project. */
+    bool landlock;
+    /* This container lets no jail have a /proc, and some programs need one. */
+    bool without_proc;
+    /* Under WSL, the state folder is on a Windows drive: slow, and open to Windows programs. */
+    bool state_on_windows_drive;
     /* Where none is available: why, and exactly what to do. */
     char cause[512];
     char remedy[1024];

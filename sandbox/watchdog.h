@@ -1,4 +1,5 @@
-/* sandbox/watchdog.h: decides when a jail's use of the machine is looked at, and watches its disk. */
+/* sandbox/watchdog.h: decides when a jail's use of the machine is looked at, and watches its disk.
+ */
 #pragma once
 
 #include "sandbox/jail.h"

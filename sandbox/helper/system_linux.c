@@ -1,0 +1,69 @@
+#include "sandbox/helper/helper.h"
+#include "sandbox/helper/landlock_linux.h"
+
+#include <fcntl.h>
+#include <net/if.h>
+#include <signal.h>
+#include <string.h>
+#include <sys/ioctl.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/socket.h>
+#include <sys/sysinfo.h>
+#include <unistd.h>
+
+/* Spelled out for the headers of older systems. */
+enum { CALL_CLOSE_RANGE = 436, SECCOMP_FILTERING = 2 };
+
+void system_ready_helper(void) {
+    if (syscall(CALL_CLOSE_RANGE, HELPER_SOCKET + 1, ~0U, 0) != 0)
+        for (int fd = HELPER_SOCKET + 1; fd < 1024; fd++)
+            close(fd);
+    prctl(PR_SET_CHILD_SUBREAPER, 1);
+    /* Or the program, which has the same user id, could take the socket through /proc. */
+    prctl(PR_SET_DUMPABLE, 0);
+}
+
+static bool has_only_loopback(void) {
+    struct ifreq interfaces[2];
+    struct ifconf list = {.ifc_len = sizeof interfaces, .ifc_req = interfaces};
+    int fd = socket(AF_INET, SOCK_DGRAM, 0);
+    bool listed = ioctl(fd, SIOCGIFCONF, &list) == 0;
+    close(fd);
+    return listed && list.ifc_len == sizeof interfaces[0] &&
+           strcmp(interfaces[0].ifr_name, "lo") == 0;
+}
+
+unsigned system_findings(void) {
+    return (has_only_loopback() ? FOUND_NETWORK_CONFINED : 0U) |
+           (prctl(PR_GET_SECCOMP) == SECCOMP_FILTERING ? FOUND_CALLS_FILTERED : 0U);
+}
+
+/* If the machine runs out of memory, the kernel then picks the agent before anything else. */
+static void volunteer_for_killing(void) {
+    /* While a process is not dumpable, its files in /proc belong to root. */
+    prctl(PR_SET_DUMPABLE, 1);
+    int fd = open("/proc/self/oom_score_adj", O_WRONLY | O_CLOEXEC);
+    ssize_t put = write(fd, "800", 3);
+    (void)put;
+}
+
+/* A backstop for the time between two looks of the watchdog. The kernel may count all of the
+ * user's threads against it, so it leaves room for those. It does not bind root. */
+static void limit_processes(unsigned long processes) {
+    enum { SLACK = 512 };
+    struct sysinfo machine;
+    struct rlimit limit;
+    if (processes == 0 || sysinfo(&machine) != 0 || getrlimit(RLIMIT_NPROC, &limit) != 0)
+        return;
+    rlim_t most = processes + machine.procs + SLACK;
+    if (most < limit.rlim_cur)
+        setrlimit(RLIMIT_NPROC, &(struct rlimit){most, most});
+}
+
+bool system_restrain_program(const struct plan *plan) {
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    volunteer_for_killing();
+    limit_processes(plan->processes);
+    return !plan->programs[0] || landlock_version() < 1 || landlock_allow_only(plan->programs);
+}

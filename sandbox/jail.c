@@ -1,0 +1,169 @@
+#include "sandbox/backend.h"
+
+#include "base/file.h"
+#include "base/memory.h"
+#include "base/os_system.h"
+#include "sandbox/environment.h"
+#include "sandbox/plan.h"
+
+static bool make_folders(const struct jail *jail, struct error *err) {
+    AUTO_STRINGS struct string_list folders = {0};
+    string_list_add(&folders, jail->temp);
+    environment_folders(os_name(), jail->spec.home, &folders);
+    for (size_t i = 0; i < folders.count; i++)
+        if (!folder_make(folders.items[i], err))
+            return false;
+    return true;
+}
+
+static bool set_view(struct jail *jail, struct error *err) {
+    if (jail->backend->layout) {
+        jail->view = jail->backend->layout->view;
+        return true;
+    }
+    if (!socket_listen("127.0.0.1:0", &jail->door, err))
+        return false;
+    snprintf(jail->gateway_url, sizeof jail->gateway_url, "http://127.0.0.1:%u",
+             socket_port(jail->door));
+    jail->view = (struct jail_view){jail->spec.project, jail->spec.home, jail->gateway_url};
+    return true;
+}
+
+bool jail_create_with(const struct jail_backend *backend, const struct jail_spec *spec,
+                      struct jail **out, struct error *err) {
+    struct jail *jail = memory_alloc(sizeof *jail);
+    *jail = (struct jail){
+        .spec = *spec,
+        .backend = backend,
+        .temp = path_join(spec->scratch, "tmp"),
+        .door = NO_SOCKET,
+        .facts.mechanism = backend->mechanism,
+    };
+    if (!process_new(&jail->process, err) || !make_folders(jail, err) || !set_view(jail, err)) {
+        jail_destroy(jail);
+        return false;
+    }
+    *out = jail;
+    return true;
+}
+
+bool jail_create(const struct jail_spec *spec, struct jail **out, struct error *err) {
+    struct sandbox_status status = sandbox_probe(spec->state);
+    struct jail_facts planned;
+    if (!sandbox_plan_with(&status, spec->policy, &planned, err) ||
+        !jail_create_with(planned.files_confined ? jail_kernel : &jail_soft, spec, out, err))
+        return false;
+    (*out)->facts.platform = status.platform;
+    (*out)->facts.available = status.available;
+    (*out)->without_proc = status.without_proc;
+    return true;
+}
+
+const struct jail_view *jail_view(const struct jail *jail) {
+    return &jail->view;
+}
+
+bool jail_start_unexplained(struct jail *jail, const struct launch *launch, os_socket *door,
+                            struct error *err) {
+    const struct jail_layout *layout = jail->backend->layout;
+    struct environment_spec environment = {
+        .system = os_name(),
+        .policy = jail->spec.policy,
+        .view = &jail->view,
+        .temp = layout ? layout->temp : jail->temp,
+        .search_path = layout ? layout->search_path : NULL,
+        .gateway_key = jail->spec.gateway_key,
+        .host_variable = os_env,
+    };
+    environment_build(&environment, launch, &jail->environment);
+    jail->watchdog = watchdog_start(&jail->spec);
+
+    jail->running = true;
+    if (!jail->backend->start(jail, launch, err)) {
+        jail_stop(jail);
+        return false;
+    }
+    *door = jail->door;
+    jail->door = NO_SOCKET;
+    return true;
+}
+
+bool jail_start(struct jail *jail, const struct launch *launch, os_socket *door,
+                struct error *err) {
+    if (jail_start_unexplained(jail, launch, door, err))
+        return true;
+    if (err->code == ERROR_NO_JAIL && jail->backend == jail_kernel)
+        sandbox_explain_failure(jail->spec.state, err);
+    return false;
+}
+
+struct jail_facts jail_describe(const struct jail *jail) {
+    return jail->facts;
+}
+
+static void enforce_limits(struct jail *jail) {
+    struct error *failure = &jail->end.failure;
+    if (!jail->backend->check(jail, failure) || !watchdog_check_disk(&jail->watchdog, failure))
+        jail_stop(jail);
+}
+
+struct relay {
+    jail_listener *listen;
+    void *context;
+    bool used;
+};
+
+static void relay_output(void *context, enum process_stream stream, const char *bytes,
+                         size_t size) {
+    struct relay *relay = context;
+    relay->used = true;
+    if (relay->listen)
+        relay->listen(relay->context, stream == PROCESS_STDOUT ? JAIL_STDOUT : JAIL_STDERR, bytes,
+                      size);
+}
+
+bool jail_wait(struct jail *jail, int64_t most_ms, jail_listener *listen, void *context,
+               struct jail_end *out) {
+    struct relay relay = {listen, context, false};
+    for (int64_t start = os_steady_ms();;) {
+        if (jail->running && watchdog_is_due(&jail->watchdog))
+            enforce_limits(jail);
+
+        int64_t left = most_ms - (os_steady_ms() - start);
+        int64_t slice = SMALLER(left, watchdog_ms_left(&jail->watchdog));
+        if (process_wait(jail->process, slice, relay_output, &relay, &jail->end.exit_code))
+            break;
+        if (atomic_exchange(&jail->woken, false) || relay.used || slice == left)
+            return false;
+    }
+    if (jail->running)
+        enforce_limits(jail);
+    jail_stop(jail);
+    *out = jail->end;
+    return true;
+}
+
+void jail_wake(struct jail *jail) {
+    jail->woken = true;
+    process_wake(jail->process);
+}
+
+void jail_stop(struct jail *jail) {
+    if (!jail->running)
+        return;
+    jail->running = false;
+    struct error breakdown;
+    if (!jail->backend->stop(jail, &breakdown) && jail->end.failure.code == ERROR_NONE)
+        jail->end.failure = breakdown;
+}
+
+void jail_destroy(struct jail *jail) {
+    if (!jail)
+        return;
+    jail_stop(jail);
+    process_free(jail->process);
+    socket_close(jail->door);
+    string_list_free(&jail->environment);
+    free(jail->temp);
+    free(jail);
+}
