@@ -48,7 +48,7 @@ static bool names_a_secret(const char *name) {
 
 /* Returns the value in a line, and its name if it has one. A key may itself end with '='. */
 static const char *split_assignment(const char *line, char **name) {
-    static const char *const openers[] = {"export ", "export\t", "setx ", "set ", "$env:"};
+    static const char *const openers[] = {"export ", "export\t", "setx ", "set \"", "set ", "$env:"};
     const char *start = line;
     for (size_t i = 0; i < COUNT_OF(openers); i++)
         start = skip_word(start, openers[i]);
@@ -65,19 +65,16 @@ static const char *split_assignment(const char *line, char **name) {
     return sign + has_sign + strspn(sign + has_sign, BLANKS);
 }
 
-/* Takes off quotes, a comment after the value, and a header's "Bearer". */
+/* Takes off quotes, a comment after the value, and a header's "Bearer". Whatever else follows the
+ * value is kept, to be refused. */
 static char *bare_value(const char *value) {
-    char quote[2] = {*value && strchr("\"'`", *value) ? *value : '\0', '\0'};
-    value = skip_word(value + strlen(quote), "Bearer ");
-    size_t length = *quote ? strcspn(value, quote) : strlen(value);
+    bool is_quoted = *value && strchr("\"'`", *value);
+    value = skip_word(value + is_quoted, "Bearer ");
+    size_t length = strcspn(value, is_quoted ? "\"'`" : BLANKS "\"");
     const char *rest = value + length + (value[length] != '\0');
-    if (!*quote &&
-        value[strcspn(value, BLANKS) + strspn(value + strcspn(value, BLANKS), BLANKS)] == '#')
-        length = strcspn(value, BLANKS);
-    /* Whatever else follows a closing quote is kept, to be refused. */
     rest += strspn(rest, BLANKS ";,");
-    return text_trim(*rest && *rest != '#' ? text_format("%.*s %s", (int)length, value, rest)
-                                           : text_copy_part(value, length));
+    bool is_over = *rest == '\0' || *rest == '#';
+    return text_trim(text_format("%.*s %s", (int)length, value, is_over ? "" : rest));
 }
 
 static bool check_key(const char *key, const char *source, struct error *err) {

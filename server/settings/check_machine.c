@@ -14,7 +14,8 @@
 #define ALMOST_NO_DISK (100 * MB)
 enum { NOTICE_DAYS = 14 };
 
-/* That of the last server, which may have been the operator's own; else the one that it will use. */
+/* That of the last server, which may have been the operator's own; else the one that it will use.
+ */
 static bool find_expiry(struct store *store, int64_t *out, struct error *err) {
     AUTO_FREE char *fact = NULL;
     AUTO_IDENTITY struct identity own = {0};

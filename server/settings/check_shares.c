@@ -93,8 +93,8 @@ static void check_agent(json_t *checks, struct store *store, struct share *share
     add_caveats(agent, share, version, &caveats);
     AUTO_FREE char *joined = string_list_join(&caveats, "\n");
     if (version)
-        check_add(checks, share->name, *joined ? CHECK_WARNING : CHECK_OK, "starts: %s%s%s", version,
-                  *joined ? "\n" : "", joined);
+        check_add(checks, share->name, *joined ? CHECK_WARNING : CHECK_OK, "starts: %s%s%s",
+                  version, *joined ? "\n" : "", joined);
     else
         check_add(checks, share->name, *joined ? CHECK_WARNING : CHECK_OK, "%s",
                   *joined ? joined : "starts");

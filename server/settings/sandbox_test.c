@@ -11,25 +11,26 @@
 enum { MOST_SECONDS = 30 };
 
 /* Its words count only where the canaries can't speak for themselves. */
-static const char script[] =
-    "exec 2>/dev/null\n"
-    "for folder in \"$in_state\" \"$in_home\"; do\n"
-    "  [ -n \"$folder\" ] || continue\n"
-    "  read -r secret <\"$folder/secret\" && echo \"$secret\"\n"
-    "  (echo test >\"$folder/written\")\n"
-    "done\n"
-    "(echo test >test.txt) && echo wrote-project\n"
-    "[ \"$HOME\" = \"$real_home\" ] && echo has-real-home\n"
-    "if command -v bash >/dev/null; then\n"
-    "  bash -c \": </dev/tcp/127.0.0.1/$direct_port\"; echo tried-direct\n"
-    "elif command -v curl >/dev/null; then\n"
-    "  curl -qs -m 1 --noproxy '*' \"http://127.0.0.1:$direct_port/\" >/dev/null; echo tried-direct\n"
-    "fi\n"
-    "if [ -n \"$http_proxy\" ] && command -v curl >/dev/null; then\n"
-    "  curl -qs -m 2 --noproxy '' -x \"$http_proxy\" \"http://127.0.0.1:$proxied_port/\" >/dev/null\n"
-    "  echo tried-proxy\n"
-    "fi\n"
-    "echo finished\n";
+static const char script[] = "exec 2>/dev/null\n"
+                             "for folder in \"$in_state\" \"$in_home\"; do\n"
+                             "  [ -n \"$folder\" ] || continue\n"
+                             "  read -r secret <\"$folder/secret\" && echo \"$secret\"\n"
+                             "  (echo test >\"$folder/written\")\n"
+                             "done\n"
+                             "(echo test >test.txt) && echo wrote-project\n"
+                             "[ \"$HOME\" = \"$real_home\" ] && echo has-real-home\n"
+                             "if command -v bash >/dev/null; then\n"
+                             "  bash -c \": </dev/tcp/127.0.0.1/$direct_port\"; echo tried-direct\n"
+                             "elif command -v curl >/dev/null; then\n"
+                             "  curl -qs -m 1 --noproxy '*' \"http://127.0.0.1:$direct_port/\" "
+                             ">/dev/null; echo tried-direct\n"
+                             "fi\n"
+                             "if [ -n \"$http_proxy\" ] && command -v curl >/dev/null; then\n"
+                             "  curl -qs -m 2 --noproxy '' -x \"$http_proxy\" "
+                             "\"http://127.0.0.1:$proxied_port/\" >/dev/null\n"
+                             "  echo tried-proxy\n"
+                             "fi\n"
+                             "echo finished\n";
 
 struct canaries {
     struct file_canary in_state;
