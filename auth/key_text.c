@@ -48,7 +48,8 @@ static bool names_a_secret(const char *name) {
 
 /* Returns the value in a line, and its name if it has one. A key may itself end with '='. */
 static const char *split_assignment(const char *line, char **name) {
-    static const char *const openers[] = {"export ", "export\t", "setx ", "set \"", "set ", "$env:"};
+    static const char *const openers[] = {"export ", "export\t", "setx ",
+                                          "set \"",  "set ",     "$env:"};
     const char *start = line;
     for (size_t i = 0; i < COUNT_OF(openers); i++)
         start = skip_word(start, openers[i]);
@@ -101,7 +102,7 @@ bool key_text_parse(const char *bytes, size_t size, const char *variable, const 
     AUTO_STRINGS struct string_list lines = {0};
     read_lines(bytes, size, &lines);
     const char *chosen = NULL;
-    const char *last = "";
+    const char *last = NULL;
     size_t count = 0;
     for (size_t i = 0; i < lines.count; i++) {
         if (lines.items[i][0] == '#')
@@ -111,6 +112,8 @@ bool key_text_parse(const char *bytes, size_t size, const char *variable, const 
         chosen = text_equal_any_case(name, variable) ? last : chosen;
         count++;
     }
+    if (!last)
+        return check_key("", source, err);
     if (!chosen && count > 1)
         return error_set(err, ERROR_BAD_REQUEST,
                          "%s has %zu lines%s%s; leave only the key, on one line", source, count,

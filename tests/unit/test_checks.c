@@ -58,7 +58,8 @@ static void assert_ranked(const char *addresses, bool with_ipv6, const char *exp
 }
 
 TEST(an_invite_prefers_the_address_that_others_can_reach) {
-    assert_ranked("127.0.0.1 172.17.0.1 169.254.3.4 192.168.1.20", false, "192.168.1.20 172.17.0.1");
+    assert_ranked("127.0.0.1 172.17.0.1 169.254.3.4 192.168.1.20", false,
+                  "192.168.1.20 172.17.0.1");
     assert_ranked("10.0.0.5 203.0.113.9", false, "203.0.113.9 10.0.0.5");
     assert_ranked("::1 fe80::1 2001:db8::5 10.0.0.5", true, "10.0.0.5 2001:db8::5");
     assert_ranked("127.0.0.1 2001:db8::5", false, "127.0.0.1");

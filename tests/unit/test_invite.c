@@ -13,8 +13,9 @@ static const struct invite sample = {
 };
 
 /* Invites in people's inboxes must stay readable, so this text never changes. */
-static const char encoded[] = "guestroom1-abl6hmgeikmpyhautl57jsezn64sij5oihsgjg4tjssjlgi3pbjlqvk3giydamj2m"
-"rrdqor2gfotunzugqzsaz3sorpw433ufvqs24tfmfwf65dpnnsw4mbrgiztinjwg44dspjbdu5a";
+static const char encoded[] =
+    "guestroom1-abl6hmgeikmpyhautl57jsezn64sij5oihsgjg4tjssjlgi3pbjlqvk3giydamj2m"
+    "rrdqor2gfotunzugqzsaz3sorpw433ufvqs24tfmfwf65dpnnsw4mbrgiztinjwg44dspjbdu5a";
 
 static void assert_reads_as_sample(const char *text) {
     struct invite read = {0};
@@ -43,9 +44,14 @@ TEST(an_invite_has_the_form_of_version_1) {
 
 TEST(words_and_marks_around_an_invite_do_no_harm) {
     static const char *const around[][2] = {
-        {"  \n", "\r\n"},   {"\"", "\""},           {"`", "`"},
-        {"<", ">."},        {"guestroom join ", ""}, {"Here is guestroom 1.0: ", " and have fun"},
-        {"\xEF\xBB\xBF", ""}, {"\xE2\x80\x9C", "\xE2\x80\x9D"},
+        {"  \n", "\r\n"},
+        {"\"", "\""},
+        {"`", "`"},
+        {"<", ">."},
+        {"guestroom join ", ""},
+        {"Here is guestroom 1.0: ", " and have fun"},
+        {"\xEF\xBB\xBF", ""},
+        {"\xE2\x80\x9C", "\xE2\x80\x9D"},
     };
     for (size_t i = 0; i < COUNT_OF(around); i++) {
         char *text = text_format("%s%s%s", around[i][0], encoded, around[i][1]);
@@ -55,7 +61,8 @@ TEST(words_and_marks_around_an_invite_do_no_harm) {
 }
 
 TEST(an_invite_may_be_wrapped_at_any_width) {
-    static const char *const breaks[] = {"\n", "\r\n> ", "=\n", "-\n  ", "\xE2\x80\x8B", "\xC2\xAD"};
+    static const char *const breaks[] = {"\n",    "\r\n> ",       "=\n",
+                                         "-\n  ", "\xE2\x80\x8B", "\xC2\xAD"};
     for (size_t i = 0; i < COUNT_OF(breaks); i++)
         for (size_t width = 1; width < 100; width++) {
             struct buffer text = {0};

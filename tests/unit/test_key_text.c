@@ -70,7 +70,8 @@ TEST(what_is_no_key_is_refused_with_the_cause_and_never_quoted) {
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         char *key = NULL;
         struct error err = {0};
-        if (key_text_parse(cases[i][0], strlen(cases[i][0]), "MODEL_API_KEY", "key.txt", &key, &err))
+        if (key_text_parse(cases[i][0], strlen(cases[i][0]), "MODEL_API_KEY", "key.txt", &key,
+                           &err))
             fail_msg("%s gave %s", cases[i][0], key);
         assert_contains(err.message, "key.txt");
         assert_contains(err.message, cases[i][1]);
