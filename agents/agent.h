@@ -20,7 +20,7 @@ struct agent_info {
     const char *name;
     /* "Claude Code" */
     const char *title;
-    /* The version that the tests run, or NULL: then it is built from its documentation alone. */
+    /* The version that the tests run, or NULL if they run none. */
     const char *tested_version;
     /* The built-in provider whose key it takes, or NULL. */
     const char *provider;
@@ -39,6 +39,8 @@ MUST_CHECK bool agent_find(const struct agent *agent, char **out, struct error *
 MUST_CHECK bool agent_complete_share(const struct agent *agent, struct share *share,
                                      struct error *err);
 
+/* ERROR_BAD_REQUEST for a name that could be taken for a flag or break out of a settings file. */
+MUST_CHECK bool agent_check_model(const char *model, struct error *err);
 /* ERROR_POLICY, with the reason, if the agent can't work under this policy. */
 MUST_CHECK bool agent_check_policy(const struct agent *agent, const struct policy *policy,
                                    struct error *err);
