@@ -2,26 +2,24 @@
  * The relay and a jail's gateway both go through here, so they enforce the same rules. */
 #pragma once
 
-#include "base/buffer.h"
-#include "base/json.h"
-#include "policy/share.h"
+#include "gateway/model_route.h"
+#include "gateway/upstream.h"
 
-enum { MODEL_REQUEST_MOST_BYTES = 64 * 1024 * 1024 };
-
-/* Borrowed until the call is closed. */
+/* What it points to is borrowed until the call is closed. */
 struct model_request {
     const struct share *share;
     /* Off removes the hosted tools. */
     bool web_search;
-    const char *method;
-    /* What follows the base URL, as it was sent, query included: "/v1/messages?beta=true". */
-    const char *target;
+    const struct model_route *route;
     /* "Name: value", as they were sent. */
     const struct string_list *headers;
-    const struct buffer *body;
-    /* Asked a few times a second while the call waits; true ends it with ERROR_CANCELLED. */
-    bool (*abandoned)(void *context);
-    void *context;
+    struct span body;
+    struct call_watch watch;
+    /* These two get the watch's context. The first is told of each hosted tool, and may be NULL. */
+    void (*removed)(void *context, const char *tool);
+    /* Called once for a call that went to the provider, however it ended: before a read reports
+     * the end, or else when the call fails to open or is closed. */
+    void (*used)(void *context, struct usage usage);
 };
 
 struct model_reply {
@@ -35,10 +33,8 @@ struct model_call;
 /* Once, before any thread starts, and once after the last has ended. */
 void model_calls_init(void);
 void model_calls_end(void);
-
-/* Refuses a route that is not relayed, before its body is read. */
-MUST_CHECK bool model_route_check(const struct share *share, const char *method, const char *target,
-                                  struct error *err);
+/* Now and then: closes the connections to providers that have been idle for too long. */
+void model_calls_tidy(void);
 
 /* Returns once the reply's headers are in. ERROR_HOST_KEY if the provider refused the key. */
 MUST_CHECK bool model_call_open(const struct model_request *request, struct model_call **out,
@@ -47,8 +43,5 @@ const struct model_reply *model_call_reply(const struct model_call *call);
 /* Gives bytes as soon as there are any; *got is 0 at the end. */
 MUST_CHECK bool model_call_read(struct model_call *call, void *bytes, size_t capacity, size_t *got,
                                 struct error *err);
-/* Ends the upstream call if it still runs, and returns the tokens that it used. */
-struct usage model_call_close(struct model_call *call);
-
-/* A refusal in the shape that this API's SDKs show to their users. It has our "error.code" too. */
-json_t *model_error_body(enum model_api api, const struct error *err);
+/* Ends the upstream call if it still runs. Accepts NULL. */
+void model_call_close(struct model_call *call);

@@ -1,0 +1,16 @@
+/* gateway/model_error.h: failures of a model call, read from a provider and written for an SDK. */
+#pragma once
+
+#include "base/json.h"
+#include "policy/share.h"
+
+/* ERROR_HOST_KEY if this error reply, with the key already redacted, refuses the host's key. */
+MUST_CHECK bool model_error_check_key(const struct share *share, unsigned status, const char *body,
+                                      struct error *err);
+
+/* As error_http_status, but a refused host key stays a 401, which no SDK tries again. */
+unsigned model_error_status(const struct error *err);
+/* Adds the headers that go with it, as "Name: value". */
+void model_error_headers(const struct error *err, struct string_list *out);
+/* In the shape that this API's SDKs show to their users. It has our "error.code" too. */
+char *model_error_body(enum model_api api, const struct error *err);

@@ -1,0 +1,41 @@
+/* gateway/visit.h: one connection from a jail, and what all of a run's connections share. */
+#pragma once
+
+#include "gateway/body_budget.h"
+#include "gateway/gateway.h"
+#include "gateway/http_message.h"
+#include "gateway/wire.h"
+
+struct ledger {
+    struct gateway_spec spec;
+    /* The gateway's own, as the jail sees it. */
+    uint16_t port;
+    struct body_budget bodies;
+    _Atomic int64_t calls;
+    pthread_mutex_t lock;
+    /* The targets that the listener has heard of. */
+    struct string_list blocked;
+};
+
+struct visit {
+    struct ledger *ledger;
+    struct wire wire;
+    struct http_input input;
+};
+
+/* In constant time. */
+bool visit_key_is_right(const struct visit *visit, const char *key);
+/* Tells the listener, once for each target, since tools try again and again. */
+void visit_report_blocked(const struct visit *visit, const char *target, const char *reason);
+
+/* Asks for the body if the client waits to be asked, and copies it. */
+MUST_CHECK bool visit_copy_body(struct visit *visit, const struct http_request *request,
+                                const struct writer *to, struct error *err);
+
+/* Each sends the connection's last reply. `status` is a code and its phrase. */
+void visit_end_with(struct visit *visit, const char *status, const struct string_list *headers,
+                    const char *body);
+void visit_end_with_error(struct visit *visit, const struct error *err);
+/* Reads on for a moment, since closing on unread bytes would reset the connection and lose the
+ * reply. */
+void visit_linger(struct visit *visit);
