@@ -145,3 +145,15 @@ uint16_t socket_port(os_socket socket) {
         return 0;
     return ntohs(local.any.sa_family == AF_INET ? local.v4.sin_port : local.v6.sin6_port);
 }
+
+struct ip_address socket_remote_address(os_socket socket) {
+    union endpoint remote = {0};
+    socklen_t size = sizeof remote;
+    if (getpeername((native_socket)socket, &remote.any, &size) != 0 || !ip_is_in(&remote.any))
+        return (struct ip_address){0};
+    return ip_from_system(&remote.any, remote.any.sa_family);
+}
+
+void socket_shut_down(os_socket socket) {
+    shutdown((native_socket)socket, SHUT_RDWR);
+}

@@ -59,6 +59,8 @@ MUST_CHECK bool socket_read(os_socket socket, void *bytes, size_t capacity, size
 MUST_CHECK bool socket_write(os_socket socket, const void *bytes, size_t size, size_t *sent);
 /* The other side reads the end, and can still write. */
 void socket_end_writing(os_socket socket);
+/* Ends both directions, which wakes another thread that waits on the socket. */
+void socket_shut_down(os_socket socket);
 
 struct socket_watch {
     /* Left out if it is NO_SOCKET, or if neither of the next two is set. */
@@ -75,6 +77,8 @@ bool socket_wait(struct socket_watch *watches, size_t count, int64_t most_ms);
 
 /* The port that a socket is bound to. */
 uint16_t socket_port(os_socket socket);
+/* Zeroed if there is none. */
+struct ip_address socket_remote_address(os_socket socket);
 /* Whether the other side has closed or reset the connection. Does not wait and consumes nothing. */
 bool socket_is_hung_up(os_socket socket);
 /* These two accept NO_SOCKET and keep errno. */

@@ -9,6 +9,7 @@ typedef SOCKET native_socket;
 /* There SO_REUSEADDR would let another program take over our port. */
 #define OWN_ADDRESS_OPTION SO_EXCLUSIVEADDRUSE
 #define CONNECT_BEGUN EAGAIN
+#define SHUT_RDWR SD_BOTH
 #else
 #include <arpa/inet.h>
 #include <netdb.h>
