@@ -2,12 +2,10 @@
 
 #include "base/units.h"
 
-#define MOST_BODY_BYTES (64 * MB)
-
 bool body_size_check(uint64_t size, struct error *err) {
-    return size <= MOST_BODY_BYTES ||
+    return size <= MODEL_BODY_MOST_BYTES ||
            error_set(err, ERROR_TOO_LARGE, "a model call can hold at most %s; send less",
-                     amount_show(MOST_BODY_BYTES, UNIT_BYTES).text);
+                     amount_show(MODEL_BODY_MOST_BYTES, UNIT_BYTES).text);
 }
 
 static bool hold(void *context, const void *bytes, size_t size, struct error *err) {

@@ -7,6 +7,8 @@
 #include <stdatomic.h>
 #include <stdint.h>
 
+enum { MODEL_BODY_MOST_BYTES = 64 * 1024 * 1024 };
+
 struct body_budget {
     size_t most_bytes;
     atomic_size_t used_bytes;

@@ -83,7 +83,8 @@ static void hang_up(struct model_call *call) {
         upstream_status(call->upstream) < 300)
         usage = usage_meter_total(&call->meter, call->body.bytes.size, call->ended);
     upstream_close(STEAL(call->upstream));
-    call->request.used(call->request.watch.context, usage);
+    if (call->request.used)
+        call->request.used(call->request.watch.context, usage);
 }
 
 static bool read_more(struct model_call *call, struct error *err) {

@@ -15,7 +15,7 @@ struct model_request {
     const struct string_list *headers;
     struct span body;
     struct call_watch watch;
-    /* These two get the watch's context. The first is told of each hosted tool, and may be NULL. */
+    /* These two may be NULL, and get the watch's context. The first is told of each hosted tool. */
     void (*removed)(void *context, const char *tool);
     /* Called once for a call that went to the provider, however it ended: before a read reports
      * the end, or else when the call fails to open or is closed. */
@@ -45,3 +45,8 @@ MUST_CHECK bool model_call_read(struct model_call *call, void *bytes, size_t cap
                                 struct error *err);
 /* Ends the upstream call if it still runs. Accepts NULL. */
 void model_call_close(struct model_call *call);
+
+/* Asks for the model list, which costs nothing. It fails as model_call_open does, or with
+ * ERROR_UNREACHABLE after about `most_ms`. */
+MUST_CHECK bool model_key_check(const struct share *share, int64_t most_ms, unsigned *status,
+                                struct error *err);
