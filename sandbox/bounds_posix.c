@@ -2,27 +2,38 @@
 
 #include "base/memory.h"
 #include "sandbox/backend.h"
+#include "sandbox/cgroup.h"
 #include "sandbox/family/family.h"
 
 struct bounds {
     const struct limits *limits;
     pid_t head;
     const char *mark;
+    /* NULL leaves it to the watchdog. */
+    char *cgroup;
 };
 
 const char *backend_resource_control(const char *state) {
-    (void)state;
-    return "rlimits and a watchdog";
+    return cgroup_is_in_use(state) ? "cgroup v2" : "rlimits and a watchdog";
 }
 
 struct bounds *bounds_begin(const struct jail_spec *spec, pid_t head, const char *mark) {
     struct bounds *bounds = memory_alloc(sizeof *bounds);
-    *bounds = (struct bounds){spec->limits, head, mark};
+    *bounds = (struct bounds){spec->limits, head, mark, NULL};
+    if (cgroup_of_server()) {
+        /* The helper is the youngest so far, and the program will be its child. */
+        AUTO_FAMILY struct family family = family_list(head, mark, SIZE_MAX);
+        pid_t helper = family.count > 0 ? family.members[family.count - 1] : head;
+        bounds->cgroup = cgroup_make(cgroup_of_server(), helper, spec->limits);
+    }
     return bounds;
 }
 
 bool bounds_check(const struct bounds *bounds, struct error *err) {
     const struct limits *limits = bounds->limits;
+    if (bounds->cgroup)
+        return cgroup_check(bounds->cgroup, limits, err);
+
     size_t most = limits->processes > 0 ? (size_t)limits->processes : SIZE_MAX;
     AUTO_FAMILY struct family family = family_list(bounds->head, bounds->mark, most);
     if (LARGER(family.count, family.threads) > most)
@@ -34,5 +45,10 @@ bool bounds_check(const struct bounds *bounds, struct error *err) {
 }
 
 void bounds_end(struct bounds *bounds) {
+    if (!bounds)
+        return;
+    if (bounds->cgroup)
+        cgroup_remove(bounds->cgroup);
+    free(bounds->cgroup);
     free(bounds);
 }

@@ -29,3 +29,7 @@ struct sandbox_status sandbox_probe(const char *state);
  * refused; *out is written either way. */
 bool sandbox_plan(const char *state, const struct policy *policy, struct jail_facts *out,
                   struct error *err);
+
+/* For the server, once, before it has a thread or a child. If a cgroup v2 is delegated to it, runs
+ * get cgroups of their own from then on. */
+void sandbox_claim_cgroup(const char *state);
