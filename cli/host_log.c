@@ -19,6 +19,7 @@ struct log_reader {
 /* The newest `most` of the entries that it has not seen yet. */
 static bool read_entries(struct log_reader *reader, size_t most, json_t **out, struct error *err) {
     AUTO_JSON json_t *fresh = NULL;
+    /* Even if none is wanted, the newest tells where to go on from. */
     if (!log_list(reader->store, reader->last_id, reader->peer ? LOG_MOST_ENTRIES : (int)most + 1,
                   &fresh, err))
         return false;

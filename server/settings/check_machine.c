@@ -81,20 +81,32 @@ void check_disk(json_t *checks, uint64_t free_bytes, const struct limits *limits
                          "state folder and set GUESTROOM_HOME.");
 }
 
-static bool is_on_windows_drive(const char *folder) {
-    return text_starts_with(folder, "/mnt/") && folder[5] >= 'a' && folder[5] <= 'z' &&
-           (folder[6] == '/' || folder[6] == '\0');
+void check_jail_gaps(json_t *checks, const struct sandbox_status *sandbox) {
+    if (text_equal(sandbox->mechanism, "bubblewrap") && !sandbox->landlock) {
+        check_add(checks, "landlock", CHECK_WARNING,
+                  "this kernel has none: with the shell off, a program that comes with a project "
+                  "could still be started");
+        check_remedy(checks, "Use Linux 5.13 or later, with landlock in its lsm= list.");
+    }
+    if (sandbox->without_proc) {
+        check_add(checks, "/proc", CHECK_WARNING,
+                  "this container lets no jail have one, and some agents need it");
+        check_remedy(checks, "Start the container with `--security-opt systempaths=unconfined` "
+                             "(podman: `--security-opt unmask=ALL`).");
+    }
+    check_add(checks, "resources", CHECK_OK, "a run's memory and processes are bounded by %s",
+              sandbox->resource_control);
 }
 
-void check_state_folder(json_t *checks, const char *folder, uint32_t mode, const char *platform) {
+void check_state_folder(json_t *checks, const char *folder, uint32_t mode, const struct sandbox_status *sandbox) {
     const char *name = "state folder";
-    if (text_equal(platform, "wsl2") && is_on_windows_drive(folder)) {
+    if (sandbox->state_on_windows_drive) {
         check_add(checks, name, CHECK_WARNING,
                   "%s is on a Windows drive, which is slow, loses file modes and does not keep "
                   "your keys private",
                   folder);
         check_remedy(checks, "Move it to the Linux disk, such as ~/.local/state/guestroom.");
-    } else if (!text_equal(platform, "windows") && (mode & 077) != 0) {
+    } else if (!text_equal(sandbox->platform, "windows") && (mode & 077) != 0) {
         check_add(checks, name, CHECK_WARNING, "%s is open to other users", folder);
         check_remedy(checks, "chmod 700 '%s'", folder);
     } else {

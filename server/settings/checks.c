@@ -3,7 +3,6 @@
 #include "base/buffer.h"
 #include "base/os_file.h"
 #include "base/text.h"
-#include "sandbox/probe.h"
 #include "server/settings/check.h"
 #include "server/settings/overview.h"
 #include "server/settings/sandbox_test.h"
@@ -86,7 +85,7 @@ static json_t *check_sandbox(json_t *checks, struct store *store) {
     return test;
 }
 
-static bool check_folder_and_disk(json_t *checks, struct store *store, const char *platform,
+static bool check_folder_and_disk(json_t *checks, struct store *store, const struct sandbox_status *sandbox,
                                   struct error *err) {
     const char *folder = store_folder(store);
     struct limits limits;
@@ -96,7 +95,7 @@ static bool check_folder_and_disk(json_t *checks, struct store *store, const cha
         return false;
     if (!os_stat(folder, &stamp) || !os_free_disk_bytes(folder, &free_bytes))
         return error_system(err, "cannot look at %s", folder);
-    check_state_folder(checks, folder, stamp.mode, platform);
+    check_state_folder(checks, folder, stamp.mode, sandbox);
     check_disk(checks, free_bytes, &limits);
     return true;
 }
@@ -118,11 +117,10 @@ bool checks_run(struct store *store, bool online, json_t **out, struct error *er
 
     check_jail(checks, &sandbox, &policy, json_get_flag(isolation, "refused"));
     AUTO_JSON json_t *test = check_sandbox(checks, store);
-    check_add(checks, "resources", CHECK_OK, "a run's memory and processes are bounded by %s",
-              sandbox.resource_control);
+    check_jail_gaps(checks, &sandbox);
     check_certificate(checks, store);
     check_port(checks, store, sandbox.platform);
-    if (!check_folder_and_disk(checks, store, sandbox.platform, err) ||
+    if (!check_folder_and_disk(checks, store, &sandbox, err) ||
         !check_shares(checks, store, online, err))
         return false;
     *out = json_pack("{sb sO sO sO}", "healthy", none_failed(checks), "isolation", isolation,

@@ -2,7 +2,6 @@
 
 #include "agents/agent.h"
 #include "base/file.h"
-#include "base/os_system.h"
 #include "base/spelling.h"
 #include "base/text.h"
 #include "server/settings/lending_model.h"
@@ -98,15 +97,6 @@ static bool settle_login(const struct lending_request *request, const struct age
     return true;
 }
 
-/* The server has another working folder. Links stay, so that an upgrade of the CLI is followed. */
-static char *absolute_path(const char *path) {
-    AUTO_FREE char *folder = os_current_folder();
-    bool is_absolute = *path == '/' || *path == '\\' || (*path && path[1] == ':');
-    if (is_absolute || !folder)
-        return text_copy(path);
-    return path_join(folder, path + (text_starts_with(path, "./") ? 2 : 0));
-}
-
 static bool prepare_agent(struct store *store, const struct lending_request *request,
                           const struct agent *agent, struct lending *lending, struct error *err) {
     const struct agent_info *info = agent_info(agent);
@@ -115,10 +105,8 @@ static bool prepare_agent(struct store *store, const struct lending_request *req
         return error_set(err, ERROR_USAGE, "%s is an agent; --api is for providers", share->name);
     share->kind = SHARE_AGENT;
     /* A program that has moved is looked for again. */
-    if (request->path || (share->path && !file_exists(share->path))) {
-        free(share->path);
-        share->path = request->path ? absolute_path(request->path) : NULL;
-    }
+    if (request->path || (share->path && !file_exists(share->path)))
+        text_replace(&share->path, request->path);
     struct key_places places = {provider_find(info->provider), info->key_variable};
     if (!settle_login(request, info, share, err) ||
         !lending_settle_model(store, request, places, lending, err) ||

@@ -12,21 +12,38 @@ static void assert_finding(json_t *checks, const char *status, const char *words
     json_decref(checks);
 }
 
-static json_t *folder_findings(const char *folder, uint32_t mode, const char *platform) {
+static json_t *folder_findings(uint32_t mode, const char *platform, bool on_windows_drive) {
     json_t *checks = json_array();
-    check_state_folder(checks, folder, mode, platform);
+    struct sandbox_status sandbox = {.platform = platform,
+                                     .state_on_windows_drive = on_windows_drive};
+    check_state_folder(checks, "/state", mode, &sandbox);
     return checks;
 }
 
-TEST(a_state_folder_on_a_windows_drive_is_noted_under_wsl2_alone) {
-    assert_finding(folder_findings("/mnt/c/state", 0777, "wsl2"), "warning", "Windows drive");
-    assert_finding(folder_findings("/mnt/c/state", 0700, "linux"), "ok", "/mnt/c/state");
-    assert_finding(folder_findings("/mnt/cache/state", 0700, "wsl2"), "ok", "/mnt/cache/state");
+TEST(a_state_folder_on_a_windows_drive_is_noted) {
+    assert_finding(folder_findings(0777, "wsl2", true), "warning", "Windows drive");
+    assert_finding(folder_findings(0700, "wsl2", false), "ok", "/state");
 }
 
 TEST(a_state_folder_that_others_can_enter_is_noted) {
-    assert_finding(folder_findings("/srv/state", 0750, "linux"), "warning", "other users");
-    assert_finding(folder_findings("C:/state", 0777, "windows"), "ok", "C:/state");
+    assert_finding(folder_findings(0750, "linux", false), "warning", "other users");
+    assert_finding(folder_findings(0777, "windows", false), "ok", "/state");
+}
+
+TEST(a_jail_without_landlock_or_proc_is_noted) {
+    struct sandbox_status sandbox = {
+        .mechanism = "bubblewrap", .resource_control = "cgroup v2", .landlock = true};
+    json_t *checks = json_array();
+    check_jail_gaps(checks, &sandbox);
+    assert_finding(checks, "ok", "cgroup v2");
+
+    sandbox.landlock = false;
+    sandbox.without_proc = true;
+    checks = json_array();
+    check_jail_gaps(checks, &sandbox);
+    assert_string_equal(json_get_text(json_array_get(checks, 0), "name"), "landlock");
+    assert_contains(json_get_text(json_array_get(checks, 1), "remedy"), "systempaths=unconfined");
+    json_decref(checks);
 }
 
 static json_t *disk_findings(int64_t free_bytes) {
@@ -68,7 +85,8 @@ TEST(an_invite_prefers_the_address_that_others_can_reach) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(a_state_folder_on_a_windows_drive_is_noted_under_wsl2_alone),
+        cmocka_unit_test(a_state_folder_on_a_windows_drive_is_noted),
+ cmocka_unit_test(a_jail_without_landlock_or_proc_is_noted),
         cmocka_unit_test(a_state_folder_that_others_can_enter_is_noted),
         cmocka_unit_test(free_disk_is_held_against_the_largest_project),
         cmocka_unit_test(an_invite_prefers_the_address_that_others_can_reach),
