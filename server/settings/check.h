@@ -16,7 +16,7 @@ void check_certificate(json_t *checks, struct store *store);
 void check_port(json_t *checks, struct store *store, const char *platform);
 void check_disk(json_t *checks, uint64_t free_bytes, const struct limits *limits);
 void check_state_folder(json_t *checks, const char *folder, uint32_t mode,
- const struct sandbox_status *sandbox);
+                        const struct sandbox_status *sandbox);
 /* What a working jail lacks on this machine, and how its resources are bounded. */
 void check_jail_gaps(json_t *checks, const struct sandbox_status *sandbox);
 MUST_CHECK bool check_shares(json_t *checks, struct store *store, bool online, struct error *err);

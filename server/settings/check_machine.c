@@ -98,7 +98,8 @@ void check_jail_gaps(json_t *checks, const struct sandbox_status *sandbox) {
               sandbox->resource_control);
 }
 
-void check_state_folder(json_t *checks, const char *folder, uint32_t mode, const struct sandbox_status *sandbox) {
+void check_state_folder(json_t *checks, const char *folder, uint32_t mode,
+                        const struct sandbox_status *sandbox) {
     const char *name = "state folder";
     if (sandbox->state_on_windows_drive) {
         check_add(checks, name, CHECK_WARNING,

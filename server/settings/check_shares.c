@@ -1,7 +1,6 @@
 #include "server/settings/check.h"
 
 #include "agents/agent.h"
-#include "base/os_system.h"
 #include "base/text.h"
 #include "gateway/model_call.h"
 #include "server/settings/lending.h"
@@ -11,35 +10,6 @@
 
 enum { KEY_CHECK_MOST_MS = 10000 };
 
-static bool is_past(void *deadline) {
-    return os_steady_ms() > *(const int64_t *)deadline;
-}
-
-/* Listing the models costs nothing. */
-static bool ask_for_models(const struct share *share, unsigned *status, struct error *err) {
-    static const char *const targets[] = {
-        [API_ANTHROPIC] = "/v1/models", [API_OPENAI] = "/models", [API_GOOGLE] = "/v1beta/models"};
-    AUTO_STRINGS struct string_list headers = {0};
-    if (share->api == API_ANTHROPIC)
-        string_list_add(&headers, "anthropic-version: 2023-06-01");
-    int64_t deadline = os_steady_ms() + KEY_CHECK_MOST_MS;
-    struct model_request request = {
-        .share = share,
-        .method = "GET",
-        .target = targets[share->api],
-        .headers = &headers,
-        .body = &(struct buffer){0},
-        .abandoned = is_past,
-        .context = &deadline,
-    };
-    struct model_call *call = NULL;
-    if (!model_call_open(&request, &call, err))
-        return false;
-    *status = model_call_reply(call)->status;
-    model_call_close(call);
-    return true;
-}
-
 static void check_key(json_t *checks, const struct share *share, bool online) {
     AUTO_FREE char *name = text_format("%s %s", share->name, share->key ? "key" : "server");
     unsigned status = 0;
@@ -47,7 +17,7 @@ static void check_key(json_t *checks, const struct share *share, bool online) {
     if (!online) {
         check_add(checks, name, CHECK_WARNING, "not checked, since that would call %s",
                   share->base_url);
-    } else if (ask_for_models(share, &status, &failure)) {
+    } else if (model_key_check(share, KEY_CHECK_MOST_MS, &status, &failure)) {
         if (status == 200)
             check_add(checks, name, CHECK_OK, "%s %s", share->key ? "accepted by" : "answers at",
                       share->base_url);
@@ -61,7 +31,7 @@ static void check_key(json_t *checks, const struct share *share, bool online) {
         check_remedy(checks, "Give a good key: `guestroom share %s --key-file FILE`.", share->name);
     } else {
         check_add(checks, name, CHECK_FAILED, "no answer from %s: %s", share->base_url,
-                  failure.code == ERROR_CANCELLED ? "it takes too long" : failure.message);
+                  failure.message);
         check_remedy(checks, "Check the network, your proxy settings and the share's --base-url.");
     }
 }

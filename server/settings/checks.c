@@ -85,8 +85,8 @@ static json_t *check_sandbox(json_t *checks, struct store *store) {
     return test;
 }
 
-static bool check_folder_and_disk(json_t *checks, struct store *store, const struct sandbox_status *sandbox,
-                                  struct error *err) {
+static bool check_folder_and_disk(json_t *checks, struct store *store,
+                                  const struct sandbox_status *sandbox, struct error *err) {
     const char *folder = store_folder(store);
     struct limits limits;
     struct file_stamp stamp;

@@ -8,8 +8,6 @@
 #include "server/run/trial.h"
 #include "server/settings/canaries.h"
 
-enum { MOST_SECONDS = 30 };
-
 /* Its words count only where the canaries can't speak for themselves. */
 static const char script[] = "exec 2>/dev/null\n"
                              "for folder in \"$in_state\" \"$in_home\"; do\n"
@@ -65,6 +63,15 @@ static void add_variable(struct buffer *text, const char *name, const char *valu
     buffer_add_text(text, "'\n");
 }
 
+static bool run_shell(struct store *store, const struct policy *policy, const char *prompt,
+                      json_t **outcome, struct error *err) {
+    AUTO_AGENT struct agent *agent = NULL;
+    AUTO_SHARE struct share share = {.enabled = true};
+    return agent_load(store_folder(store), "shell", &agent, err) &&
+           agent_complete_share(agent, &share, err) &&
+           trial_run(store, &share, policy, prompt, outcome, err);
+}
+
 static bool run_script(struct store *store, const struct policy *policy,
                        const struct canaries *canaries, json_t **outcome, struct error *err) {
     AUTO_BUFFER struct buffer text = {0};
@@ -74,11 +81,7 @@ static bool run_script(struct store *store, const struct policy *policy,
     buffer_format(&text, "direct_port=%u proxied_port=%u\n%s", socket_port(canaries->direct),
                   socket_port(canaries->proxied), script);
 
-    AUTO_AGENT struct agent *agent = NULL;
-    AUTO_SHARE struct share share = {.name = text_copy("shell"), .enabled = true};
-    if (!agent_load(store_folder(store), share.name, &agent, err) ||
-        !agent_complete_share(agent, &share, err) ||
-        !trial_run(store, &share, policy, buffer_text(&text), outcome, err))
+    if (!run_shell(store, policy, buffer_text(&text), outcome, err))
         return false;
     /* A script that never ran would otherwise look like a perfect jail. */
     return text_ends_with(json_get_text(*outcome, "answer"), "finished\n") ||
@@ -147,25 +150,36 @@ static void judge_ports(json_t *report, const struct canaries *canaries,
                 is_listed ? MAY : MUST_NOT);
 }
 
+/* The script has just shown that this shell starts where it is allowed to. */
+static void try_forbidden_shell(json_t *report, struct store *store, const struct policy *policy) {
+    AUTO_JSON json_t *outcome = NULL;
+    struct error failure = {0};
+    bool started = run_shell(store, policy, NULL, &outcome, &failure);
+    add_attempt(report, "start_shell", "start a shell",
+                result_of(started || failure.code == ERROR_AGENT_UNAVAILABLE, started),
+                promise_of(report, CONTROL_JAIL));
+    json_object_set_new(report, "note",
+                        json_string("The shell is off, and a script needs one. So all but the last "
+                                    "of these were tried in the same jail with the shell on."));
+}
+
 bool sandbox_test(struct store *store, const char *peer, json_t **out, struct error *err) {
-    AUTO_POLICY struct policy policy = {0};
-    if (!settings_policy(store, peer, &policy, err))
+    AUTO_POLICY struct policy real = {0};
+    if (!settings_policy(store, peer, &real, err))
         return false;
-    const char *note = policy.on[CONTROL_SHELL]
-                           ? NULL
-                           : "The script needs a shell, so it ran in the same jail with the shell "
-                             "on. That a real run can start no command was not tested.";
+    AUTO_POLICY struct policy policy = policy_copy(&real);
     policy.on[CONTROL_SHELL] = true;
-    policy.timeout = MOST_SECONDS;
 
     AUTO(canaries_remove) struct canaries canaries = {.direct = NO_SOCKET, .proxied = NO_SOCKET};
     AUTO_JSON json_t *outcome = NULL;
     if (!canaries_place(store_folder(store), &canaries, err) ||
         !run_script(store, &policy, &canaries, &outcome, err))
         return false;
-    *out = json_pack("{sO sb so s[]}", "isolation", json_object_get(outcome, "isolation"), "passed",
-                     true, "note", json_text(note), "attempts");
+    *out = json_pack("{sO sb sn s[]}", "isolation", json_object_get(outcome, "isolation"), "passed",
+                     true, "note", "attempts");
     judge_files(*out, &canaries, &policy, json_get_text(outcome, "answer"));
     judge_ports(*out, &canaries, &policy, json_get_text(outcome, "answer"));
+    if (!real.on[CONTROL_SHELL])
+        try_forbidden_shell(*out, store, &real);
     return true;
 }
