@@ -1,13 +1,16 @@
-/* base/os_prelude_windows.h: comes before every file of a Windows build.
- * Windows has macros named like some of our error codes, and library headers bring them in. They
- * would silently take the codes' place; defined first, they can be removed, and a new clash does
- * not compile. */
+/* base/os_prelude_windows.h: comes before every file of a Windows build. */
 #pragma once
 
-#include <_mingw.h>
+#include <string.h>
 #include <winerror.h>
 
+/* Library headers bring in these macros, which would silently take the place of our error codes.
+ * Defined first, they can be removed, and a new clash does not compile. */
 #undef ERROR_BUSY
 #undef ERROR_CANCELLED
 #undef ERROR_DISK_FULL
 #undef ERROR_NOT_FOUND
+
+/* The C runtime has no words for the errors of sockets and links. */
+const char *windows_strerror(int cause);
+#define strerror windows_strerror

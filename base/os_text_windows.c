@@ -52,6 +52,23 @@ static const struct {
     {WSAESHUTDOWN, EPIPE},
 };
 
+#undef strerror
+const char *windows_strerror(int cause) {
+    static const char *const texts[] = {
+        [EADDRINUSE] = "Address already in use",
+        [EADDRNOTAVAIL] = "No such address on this machine",
+        [EAFNOSUPPORT] = "Address family not supported",
+        [ECONNREFUSED] = "Connection refused",
+        [ECONNRESET] = "Connection reset",
+        [EHOSTUNREACH] = "No route to host",
+        [ELOOP] = "Is a link or a folder",
+        [ENETUNREACH] = "Network is unreachable",
+        [ETIMEDOUT] = "Connection timed out",
+        [EWOULDBLOCK] = "Locked by another program",
+    };
+    return (size_t)cause < COUNT_OF(texts) && texts[cause] ? texts[cause] : strerror(cause);
+}
+
 bool fail_with_errno(int cause) {
     errno = cause;
     return false;

@@ -57,7 +57,12 @@ static bool stop(struct jail *jail, struct error *err) {
     return true;
 }
 
-const struct jail_backend jail_soft = {"none", NULL, start, check, stop};
+const struct jail_backend jail_soft = {
+    .mechanism = "none",
+    .start = start,
+    .check = check,
+    .stop = stop,
+};
 const struct jail_backend *const jail_kernel = NULL;
 
 const char *backend_resource_control(const char *state) {
