@@ -116,7 +116,11 @@ static bool send_reply(struct visit *visit, struct model_call *call, bool chunke
 static void refuse(struct visit *visit, const struct error *err) {
     const struct share *share = visit->ledger->spec.share;
     AUTO_STRINGS struct string_list headers = {0};
-    model_error_headers(err, &headers);
+    string_list_add(&headers, "Content-Type: application/json");
+    if (err->retry_after > 0)
+        string_list_format(&headers, "Retry-After: %u", err->retry_after);
+    if (model_error_is_final(err))
+        string_list_add(&headers, SHOULD_RETRY_HEADER ": false");
     AUTO_FREE char *status = text_format("%u Refused", model_error_status(err));
     AUTO_FREE char *body = model_error_body(share ? share->api : API_NONE, err);
     visit_end_with(visit, status, &headers, body);

@@ -64,13 +64,9 @@ unsigned model_error_status(const struct error *err) {
     return err->code == ERROR_HOST_KEY ? 401 : error_http_status(err->code);
 }
 
-void model_error_headers(const struct error *err, struct string_list *out) {
-    string_list_add(out, "Content-Type: application/json");
-    if (err->retry_after > 0)
-        string_list_format(out, "Retry-After: %u", err->retry_after);
-    /* Anthropic's and OpenAI's SDKs would sleep until the quota resets, and say nothing. */
-    if (err->code == ERROR_QUOTA || err->code == ERROR_HOST_KEY || err->code == ERROR_SHARING_OFF)
-        string_list_add(out, "X-Should-Retry: false");
+bool model_error_is_final(const struct error *err) {
+    return err->code == ERROR_QUOTA || err->code == ERROR_HOST_KEY ||
+           err->code == ERROR_SHARING_OFF;
 }
 
 char *model_error_body(enum model_api api, const struct error *err) {

@@ -10,7 +10,9 @@ MUST_CHECK bool model_error_check_key(const struct share *share, unsigned status
 
 /* As error_http_status, but a refused host key stays a 401, which no SDK tries again. */
 unsigned model_error_status(const struct error *err);
-/* Adds the headers that go with it, as "Name: value". */
-void model_error_headers(const struct error *err, struct string_list *out);
+/* Whether to send this header as "false". Anthropic's and OpenAI's SDKs would otherwise sleep until
+ * a quota resets, and say nothing. */
+#define SHOULD_RETRY_HEADER "X-Should-Retry"
+bool model_error_is_final(const struct error *err);
 /* In the shape that this API's SDKs show to their users. It has our "error.code" too. */
 char *model_error_body(enum model_api api, const struct error *err);

@@ -1,0 +1,226 @@
+"""Each dialect gives a turn as a whole answer, and as the events of a stream."""
+
+import json
+import time
+import uuid
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from .conversation import Json
+
+TOKENS_IN, TOKENS_OUT = 100, 20
+ERROR_TYPES = {
+    400: "invalid_request_error",
+    401: "authentication_error",
+    403: "permission_error",
+    404: "not_found_error",
+    429: "rate_limit_error",
+    529: "overloaded_error",
+}
+
+
+@dataclass
+class Turn:
+    """What the model says next, in no dialect. `input` is a string for a free-form tool."""
+
+    model: str
+    text: str = ""
+    usage_asked: bool = False
+    tool: str = ""
+    input: Json | str = ""
+
+
+def new_id(prefix: str) -> str:
+    return f"{prefix}_{uuid.uuid4().hex[:24]}"
+
+
+Answer = tuple[Json, list[Json | str]]
+
+
+def anthropic(turn: Turn) -> Answer:
+    blocks: list[tuple[Json, Json, Json]] = []  # finished block, emptied fields, delta
+    if turn.text:
+        blocks.append(
+            (
+                {"type": "text", "text": turn.text},
+                {"text": ""},
+                {"type": "text_delta", "text": turn.text},
+            )
+        )
+    if turn.tool:
+        use = {"type": "tool_use", "id": new_id("toolu"), "name": turn.tool, "input": turn.input}
+        blocks.append(
+            (
+                use,
+                {"input": {}},
+                {"type": "input_json_delta", "partial_json": json.dumps(turn.input)},
+            )
+        )
+    stop = {"stop_reason": "tool_use" if turn.tool else "end_turn", "stop_sequence": None}
+    usage = {"input_tokens": TOKENS_IN, "output_tokens": TOKENS_OUT}
+    whole = {
+        "id": new_id("msg"),
+        "type": "message",
+        "role": "assistant",
+        "model": turn.model,
+        "content": [block for block, _, _ in blocks],
+        "usage": usage,
+        **stop,
+    }
+    opening = whole | {"content": [], "stop_reason": None, "usage": usage | {"output_tokens": 1}}
+    events: list[Json | str] = [{"type": "message_start", "message": opening}]
+    for index, (block, emptied, delta) in enumerate(blocks):
+        events += [
+            {"type": "content_block_start", "index": index, "content_block": block | emptied},
+            {"type": "content_block_delta", "index": index, "delta": delta},
+            {"type": "content_block_stop", "index": index},
+        ]
+    events += [
+        {"type": "message_delta", "delta": stop, "usage": {"output_tokens": TOKENS_OUT}},
+        {"type": "message_stop"},
+    ]
+    return whole, events
+
+
+def chat_completions(turn: Turn) -> Answer:
+    message: Json = {"role": "assistant", "content": turn.text or None}
+    if turn.tool:
+        function = {"name": turn.tool, "arguments": json.dumps(turn.input)}
+        message["tool_calls"] = [
+            {"index": 0, "id": new_id("call"), "type": "function", "function": function}
+        ]
+    finish = "tool_calls" if turn.tool else "stop"
+    usage = {
+        "prompt_tokens": TOKENS_IN,
+        "completion_tokens": TOKENS_OUT,
+        "total_tokens": TOKENS_IN + TOKENS_OUT,
+    }
+    head = {"id": new_id("chatcmpl"), "created": int(time.time()), "model": turn.model}
+    whole = head | {
+        "object": "chat.completion",
+        "usage": usage,
+        "choices": [{"index": 0, "message": message, "finish_reason": finish}],
+    }
+    chunk = head | {"object": "chat.completion.chunk"}
+    return whole, [
+        chunk | {"choices": [{"index": 0, "delta": message, "finish_reason": None}]},
+        chunk | {"choices": [{"index": 0, "delta": {}, "finish_reason": finish}]},
+        *([chunk | {"choices": [], "usage": usage}] if turn.usage_asked else []),
+        "[DONE]",
+    ]
+
+
+def responses(turn: Turn) -> Answer:
+    items: list[tuple[Json, Json, Json]] = []  # finished item, emptied fields, delta event
+    if turn.text:
+        part = {"type": "output_text", "text": turn.text, "annotations": []}
+        items.append(
+            (
+                {"type": "message", "id": new_id("msg"), "role": "assistant", "content": [part]},
+                {"content": []},
+                {
+                    "type": "response.output_text.delta",
+                    "content_index": 0,
+                    "delta": turn.text,
+                    "logprobs": [],
+                },
+            )
+        )
+    if turn.tool:
+        kind, field, payload = (
+            ("custom_tool_call", "input", turn.input)
+            if isinstance(turn.input, str)
+            else ("function_call", "arguments", json.dumps(turn.input))
+        )
+        items.append(
+            (
+                {
+                    "type": kind,
+                    "id": new_id("fc"),
+                    "call_id": new_id("call"),
+                    "name": turn.tool,
+                    field: payload,
+                },
+                {field: ""},
+                {"type": f"response.{kind}_{field}.delta", "delta": payload},
+            )
+        )
+    usage = {
+        "input_tokens": TOKENS_IN,
+        "input_tokens_details": {"cached_tokens": 0},
+        "output_tokens": TOKENS_OUT,
+        "output_tokens_details": {"reasoning_tokens": 0},
+        "total_tokens": TOKENS_IN + TOKENS_OUT,
+    }
+    output = [item | {"status": "completed"} for item, _, _ in items]
+    whole = {
+        "id": new_id("resp"),
+        "object": "response",
+        "created_at": int(time.time()),
+        "model": turn.model,
+        "status": "completed",
+        "output": output,
+        "usage": usage,
+    }
+    opening = whole | {"status": "in_progress", "output": [], "usage": None}
+    events: list[Json] = [{"type": "response.created", "response": opening}]
+    for index, (item, emptied, delta) in enumerate(items):
+        events += [
+            {
+                "type": "response.output_item.added",
+                "output_index": index,
+                "item": item | emptied | {"status": "in_progress"},
+            },
+            delta | {"output_index": index, "item_id": item["id"]},
+            {"type": "response.output_item.done", "output_index": index, "item": output[index]},
+        ]
+    events.append({"type": "response.completed", "response": whole})
+    return whole, [event | {"sequence_number": n} for n, event in enumerate(events)]
+
+
+def gemini(turn: Turn) -> Answer:
+    parts: list[Json] = [{"text": turn.text}] if turn.text else []
+    if turn.tool:
+        parts.append({"functionCall": {"name": turn.tool, "args": turn.input}})
+    candidate = {"index": 0, "content": {"role": "model", "parts": parts}, "finishReason": "STOP"}
+    whole = {
+        "candidates": [candidate],
+        "modelVersion": turn.model,
+        "responseId": new_id("resp"),
+        "usageMetadata": {
+            "promptTokenCount": TOKENS_IN,
+            "candidatesTokenCount": TOKENS_OUT,
+            "totalTokenCount": TOKENS_IN + TOKENS_OUT,
+        },
+    }
+    return whole, [whole]
+
+
+DIALECTS: dict[str, Callable[[Turn], Answer]] = {
+    "/messages": anthropic,
+    "/chat/completions": chat_completions,
+    "/responses": responses,
+    ":generateContent": gemini,
+    ":streamGenerateContent": gemini,
+}
+
+
+def server_sent_event(event: Json | str) -> str:
+    if isinstance(event, str):
+        return f"data: {event}\n\n"
+    name = f"event: {event['type']}\n" if "type" in event else ""
+    return f"{name}data: {json.dumps(event)}\n\n"
+
+
+def error_body(status: int, message: str) -> Json:
+    return {
+        "type": "error",
+        "error": {"type": ERROR_TYPES.get(status, "api_error"), "message": message},
+    }
+
+
+def model_list(names: list[str], google: bool) -> Json:
+    if google:
+        return {"models": [{"name": f"models/{name}"} for name in names]}
+    data = [{"id": name, "object": "model", "created": 0, "owned_by": "mock"} for name in names]
+    return {"object": "list", "data": data, "has_more": False}
