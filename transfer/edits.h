@@ -3,7 +3,7 @@
 #pragma once
 
 #include "base/os_file.h"
-#include "base/stream.h"
+#include "transfer/slice.h"
 
 enum { EDIT_HASH_BYTES = 32 };
 
@@ -50,3 +50,5 @@ const char *edit_change_name(const struct edit *edit);
 /* Writes one side's bytes, and fails if they do not match its hash. */
 MUST_CHECK bool edits_copy_side(const struct edits *edits, const struct edit_side *side,
                                 const struct writer *to, struct error *err);
+/* The same bytes, unchecked, for reading a part of them. */
+struct slice edits_side_slice(const struct edits *edits, const struct edit_side *side);

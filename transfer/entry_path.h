@@ -18,6 +18,8 @@ MUST_CHECK bool entry_path_check(const char *path, const char *os, struct error 
 /* Whether any part is ".git" to some file system: ".GIT", "git~1", ".git. ", ".git:x", or with
  * characters that HFS+ skips. A backslash counts as a separator here. */
 bool entry_path_is_git(const char *path);
+/* The length of the path up to the end of the first such part; 0 if there is none. */
+size_t entry_path_git_length(const char *path);
 
 /* "a/b" has 2. */
 size_t entry_path_depth(const char *path);

@@ -14,6 +14,8 @@ struct walk_entry {
     /* What is in force in `parent`. */
     const struct ignore *rules;
     bool in_ignored_folder;
+    /* If so, the length of the path of the topmost one. */
+    size_t ignored_length;
 };
 
 /* WALK_PRUNE stays out of a folder. WALK_FAIL ends the walk with the error that was set. */

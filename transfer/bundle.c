@@ -1,0 +1,102 @@
+#include "transfer/bundle.h"
+
+#include "base/file.h"
+#include "transfer/batcher.h"
+#include "transfer/cursor.h"
+#include "transfer/slice.h"
+#include "transfer/squeezer.h"
+#include "transfer/tar_write.h"
+
+#include <errno.h>
+
+enum { MOST_TRIES = 3, ONE_READ_BYTES = 64 * 1024 };
+
+static bool leave_out_if_gone(struct listed_file *file, struct error *err) {
+    if (errno != ENOENT && errno != ENOTDIR && errno != ELOOP && errno != EINVAL)
+        return error_system(err, "cannot read %s", file->path);
+    file->stamp = (struct file_stamp){0};
+    return true;
+}
+
+static bool send_content(int fd, struct listed_file *file, const struct writer *to,
+                         struct error *err) {
+    struct slice content = {fd, 0, file->stamp.size};
+    struct reader from = slice_reader(&content);
+    if (!tar_write_header(to, file->path, &file->stamp, NULL, err) ||
+        !fingerprint_stream(&from, to, &file->fingerprint, err))
+        return false;
+    /* The host got zeros for what went missing, so no content may seem to match. */
+    if (content.size > 0)
+        file->fingerprint = (struct fingerprint){0};
+    return tar_write_padding(to, content.offset, file->stamp.size, err);
+}
+
+static bool send_regular(const struct dir *parent, struct listed_file *file,
+                         const struct writer *to, struct error *err) {
+    AUTO_CLOSE int fd = dir_open_file(parent, path_name(file->path));
+    if (fd < 0 || !os_stat_fd(fd, &file->stamp))
+        return leave_out_if_gone(file, err);
+    if (file->stamp.kind != FILE_REGULAR) {
+        file->stamp = (struct file_stamp){0};
+        return true;
+    }
+    /* Of two members with one name, the later counts. */
+    for (int tries = 1;; tries++) {
+        if (!send_content(fd, file, to, err))
+            return false;
+        bool whole = !fingerprint_equal(file->fingerprint, (struct fingerprint){0});
+        struct file_stamp now;
+        if ((whole && file->stamp.size <= ONE_READ_BYTES) || tries == MOST_TRIES ||
+            !os_stat_fd(fd, &now) || now.size == file->stamp.size)
+            return true;
+        file->stamp = now;
+    }
+}
+
+static bool send_link(const struct dir *parent, struct listed_file *file, const struct writer *to,
+                      struct error *err) {
+    AUTO_FREE char *target = dir_read_link(parent, path_name(file->path));
+    if (!target)
+        return leave_out_if_gone(file, err);
+    file->fingerprint = fingerprint_of(target, strlen(target));
+    return tar_write_header(to, file->path, &file->stamp, target, err);
+}
+
+static bool send_file(struct cursor *cursor, struct listed_file *file, const struct writer *to,
+                      struct error *err) {
+    const struct dir *parent = cursor_parent(cursor, file->path);
+    if (!parent || (file->stamp.kind != FILE_REGULAR &&
+                    !dir_stat(parent, path_name(file->path), &file->stamp)))
+        return leave_out_if_gone(file, err);
+    switch (file->stamp.kind) {
+    case FILE_REGULAR:
+        return send_regular(parent, file, to, err);
+    case FILE_LINK:
+        return send_link(parent, file, to, err);
+    case FILE_FOLDER:
+        return tar_write_header(to, file->path, &file->stamp, NULL, err);
+    default:
+        file->stamp = (struct file_stamp){0};
+        return true;
+    }
+}
+
+static bool send_tar(const struct dir *top, struct listing *files, const struct writer *to,
+                     struct error *err) {
+    AUTO_CURSOR struct cursor *cursor = cursor_new(top);
+    AUTO_BATCHER struct batcher batcher = {.to = to};
+    struct writer batched = batcher_writer(&batcher);
+    for (size_t i = 0; i < files->count; i++)
+        if (!send_file(cursor, &files->files[i], &batched, err))
+            return false;
+    return tar_write_end(&batched, err) && batcher_flush(&batcher, err);
+}
+
+bool bundle_write(const struct dir *top, struct listing *files, enum bundle_packing packing,
+                  const struct writer *to, struct error *err) {
+    if (packing == BUNDLE_PLAIN)
+        return send_tar(top, files, to, err);
+    AUTO_SQUEEZER struct squeezer *squeezer = squeezer_new(to);
+    struct writer squeezed = squeezer_writer(squeezer);
+    return send_tar(top, files, &squeezed, err) && squeezer_finish(squeezer, err);
+}
