@@ -98,11 +98,15 @@ const struct dir *cursor_folder(struct cursor *cursor, const char *path) {
     return move(cursor, path, strlen(path), false);
 }
 
-void cursor_remove_empty_parents(struct cursor *cursor, const char *path) {
-    bool removed = cursor_parent(cursor, path) || errno == ENOENT;
-    while (removed && cursor->depth > 0) {
+size_t cursor_remove_empty_parents(struct cursor *cursor, const char *path) {
+    if (!cursor_parent(cursor, path) && errno != ENOENT)
+        return 0;
+    size_t removed = 0;
+    for (; cursor->depth > 0; removed++) {
         AUTO_FREE char *name = STEAL(cursor->levels[cursor->depth - 1].name);
         climb_to(cursor, cursor->depth - 1);
-        removed = dir_remove_child(deepest(cursor), name);
+        if (!dir_remove_child(deepest(cursor), name))
+            break;
     }
+    return removed;
 }

@@ -21,7 +21,7 @@ const struct dir *cursor_make_parent(struct cursor *cursor, const char *path);
 /* The folder at `path` itself; "" is the top. */
 const struct dir *cursor_folder(struct cursor *cursor, const char *path);
 
-/* Removes the folders above `path` that are empty, from the deepest up. */
-void cursor_remove_empty_parents(struct cursor *cursor, const char *path);
+/* Removes the folders above `path` that are empty, from the deepest up, and counts them. */
+size_t cursor_remove_empty_parents(struct cursor *cursor, const char *path);
 /* Closes the open folders. Call it before one of them is removed or renamed by other means. */
 void cursor_reset(struct cursor *cursor);

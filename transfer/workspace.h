@@ -15,8 +15,9 @@ void workspace_close(struct workspace *workspace);
 /* The path of the project's tree. */
 const char *workspace_project(const struct workspace *workspace);
 uint64_t workspace_disk_bytes(const struct workspace *workspace);
-
-/* After a failure of these two the tree is in no known state, and only a fill mends it. */
+/* A failed fill, update or collect, a crash or a power cut can leave the tree in no known state.
+ * This then fails with ERROR_WORKSPACE_CHANGED, as do all the calls below but a fill. */
+MUST_CHECK bool workspace_check_whole(const struct workspace *workspace, struct error *err);
 
 /* Replaces the tree with an archive in any of the accepted formats, read to its end. */
 MUST_CHECK bool workspace_fill(struct workspace *workspace, const struct reader *archive,
