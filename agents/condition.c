@@ -13,7 +13,6 @@ static const struct {
     {"model", offsetof(struct situation, model)},
     {"session", offsetof(struct situation, session)},
     {"instructions", offsetof(struct situation, instructions)},
-    {"long_prompt", offsetof(struct situation, long_prompt)},
 };
 
 /* The controls come first, then the facts. */

@@ -11,8 +11,6 @@ struct situation {
     bool model;
     bool session;
     bool instructions;
-    /* The prompt would not fit in a command line on every system. */
-    bool long_prompt;
 };
 
 MUST_CHECK bool condition_check(const char *when, struct error *err);

@@ -94,7 +94,6 @@ static const struct field agent_fields[] = {
     {"program", SHAPE_OBJECT, .required = true, .fields = program_fields},
     {"key", SHAPE_OBJECT, .fields = key_fields},
     {"login", SHAPE_OBJECT, .fields = login_fields},
-    {"default_model", SHAPE_TEXT, .check = agent_check_model},
     {"obeys", SHAPE_TEXT_LIST, .check = check_control},
     {"hooks", SHAPE_TEXT_LIST, .check = check_path},
     {"instructions", SHAPE_TEXT_LIST, .check = check_path},

@@ -11,11 +11,11 @@ static bool has_failure(const json_t *output) {
 }
 
 static enum tool_state state_of_end(const json_t *event) {
-    const char *error = json_get_text(event, "error");
-    if (error)
-        return strstr(error, "unavailable tool") || strstr(error, "Unknown tool") ? TOOL_DENIED
-                                                                                  : TOOL_FAILED;
-    return has_failure(json_object_get(event, "output")) ? TOOL_FAILED : TOOL_DONE;
+    const json_t *output = json_object_get(event, "output");
+    const char *error = json_get_text(output, "error");
+    if (error && strstr(error, "unavailable tool"))
+        return TOOL_DENIED;
+    return error || json_get_text(event, "error") || has_failure(output) ? TOOL_FAILED : TOOL_DONE;
 }
 
 static void read_content(struct transcript *transcript, const json_t *event) {

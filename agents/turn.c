@@ -13,8 +13,7 @@
 #include "base/text.h"
 #include "base/units.h"
 
-/* Windows takes 32,767 characters for a whole command line, after quoting. */
-enum { LONG_PROMPT = 12 * KB, LARGEST_REPORT = 16 * MB };
+enum { LARGEST_REPORT = 16 * MB };
 
 struct turn {
     struct turn_spec spec;
@@ -30,12 +29,6 @@ struct turn {
 
 static bool asks_version(const struct turn *turn) {
     return turn->spec.prompt == NULL;
-}
-
-static const char *model_of(const struct turn_spec *spec) {
-    if (spec->model || spec->share->login)
-        return spec->model;
-    return json_get_text(spec->agent->descriptor, "default_model");
 }
 
 static struct turn *turn_new(const struct turn_spec *spec) {
@@ -112,17 +105,16 @@ static bool follow_recipe(struct turn *turn, struct error *err) {
         .policy = spec->policy,
         .key = spec->share->key != NULL,
         .login = spec->share->login,
-        .model = model_of(spec) != NULL,
+        .model = spec->model != NULL,
         .session = turn->conversation.session != NULL,
         .instructions = instructions != NULL,
-        .long_prompt = strlen(prompt) > LONG_PROMPT,
     };
     const struct template_values values = {{
         [PLACEHOLDER_PROJECT] = spec->view->project,
         [PLACEHOLDER_HOME] = spec->view->home,
         [PLACEHOLDER_GATEWAY] = spec->view->gateway_url,
         [PLACEHOLDER_KEY] = brokered ? spec->gateway_key : spec->share->key,
-        [PLACEHOLDER_MODEL] = model_of(spec),
+        [PLACEHOLDER_MODEL] = spec->model,
         [PLACEHOLDER_SESSION] = turn->conversation.session,
         [PLACEHOLDER_PROMPT] = prompt,
         [PLACEHOLDER_INSTRUCTIONS] = instructions,
@@ -232,11 +224,7 @@ static bool keep_conversation(struct turn *turn, bool succeeded, struct error *e
 
 struct turn_outcome turn_end(struct turn *turn, int exit_code) {
     struct turn_outcome outcome = {0};
-    struct error trouble = {0};
-    if (!login_sync(turn->login, &trouble))
-        error_format_prefix(&trouble, "the host may have to sign in again");
-    else
-        trouble.code = ERROR_NONE;
+    turn_tick(turn);
     read_report(turn);
     if (asks_version(turn) && exit_code < 0 && turn_is_over(turn))
         exit_code = 0;
@@ -245,14 +233,18 @@ struct turn_outcome turn_end(struct turn *turn, int exit_code) {
     if (asks_version(turn))
         text_trim(turn->answer);
 
-    keep_conversation(turn, outcome.failure.code == ERROR_NONE, &trouble);
-    hooks_restore(&turn->hooks, report_displaced, turn, &trouble);
-    if (trouble.code != ERROR_NONE)
+    /* Each is tried whatever became of the others. */
+    struct error trouble;
+    if (!keep_conversation(turn, outcome.failure.code == ERROR_NONE, &trouble))
+        outcome.failure = trouble;
+    if (!login_sync(turn->login, &trouble))
+        outcome.failure = trouble;
+    if (!hooks_restore(&turn->hooks, report_displaced, turn, &trouble))
         outcome.failure = trouble;
 
     const struct transcript *transcript = &turn->output.transcript;
     outcome.answer = turn->answer;
-    outcome.model = transcript->model ? transcript->model : model_of(&turn->spec);
+    outcome.model = transcript->model ? transcript->model : turn->spec.model;
     outcome.usage = transcript->usage;
     return outcome;
 }
