@@ -13,7 +13,7 @@ static const char *enforcer_of_off(enum control control, const struct jail_facts
     case CONTROL_EDITS:
         return jail->project_read_only ? "kernel" : at_most;
     case CONTROL_SHELL:
-        return jail->programs_confined ? "kernel" : at_most;
+        return jail->programs_confined && !agent->brings_shell ? "kernel" : at_most;
     default:
         return "none";
     }

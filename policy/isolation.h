@@ -25,6 +25,8 @@ struct agent_facts {
     enum credentials credentials;
     /* It can reach its model unseen by the gateway, which then can't filter its tools. */
     bool model_unseen;
+    /* Its own program is a shell script, so its jail holds a shell even with the shell off. */
+    bool brings_shell;
     /* It has a flag or setting that turns the control off. */
     bool obeys[CONTROL_COUNT];
 };

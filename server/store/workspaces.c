@@ -38,6 +38,10 @@ bool workspaces_remove(struct store *store, const char *id, struct error *err) {
     return sql_run(store, "DELETE FROM workspaces WHERE id = ?", SQL_VALUES(sql_text(id)), err);
 }
 
+bool workspaces_remove_unborn(struct store *store, struct error *err) {
+    return sql_run(store, "DELETE FROM workspaces WHERE version = 0", NULL, err);
+}
+
 bool workspaces_get(struct store *store, const struct peer *peer, const char *id, json_t **out,
                     struct error *err) {
     if (!sql_row(store, SELECT_WORKSPACES " WHERE id = ? AND peer_id = ?",

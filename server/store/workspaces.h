@@ -14,6 +14,8 @@ MUST_CHECK bool workspaces_unsettle_all(struct store *store, struct error *err);
 MUST_CHECK bool workspaces_settle(struct store *store, const char *id, uint64_t bytes,
                                   int64_t *version, struct error *err);
 MUST_CHECK bool workspaces_remove(struct store *store, const char *id, struct error *err);
+/* Those whose first upload never ended, so that no peer has their id. */
+MUST_CHECK bool workspaces_remove_unborn(struct store *store, struct error *err);
 
 /* ERROR_NOT_FOUND unless the workspace is this peer's. */
 MUST_CHECK bool workspaces_get(struct store *store, const struct peer *peer, const char *id,

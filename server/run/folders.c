@@ -1,0 +1,25 @@
+#include "server/run/folders.h"
+
+#include "base/random.h"
+#include "base/remove.h"
+#include "base/text.h"
+
+char *folder_new_id(void) {
+    return random_hex(10);
+}
+
+char *folder_path(const char *state, const char *area, const char *id) {
+    return text_format("%s/%s/%s", state, area, id);
+}
+
+char *folder_result_file(const char *state, const char *id, const char *name) {
+    return text_format("%s/" RESULTS "/%s/%s", state, id, name);
+}
+
+void folder_discard(const char *path) {
+    struct error err;
+    if (path && !remove_tree(path)) {
+        error_format_system(&err, "cannot remove %s", path);
+        fprintf(stderr, "guestroom: %s\n", err.message);
+    }
+}

@@ -1,0 +1,48 @@
+/* server/run/lease.h: the sole use of one project on disk, by an upload or a run. */
+#pragma once
+
+#include "server/service.h"
+#include "server/store/peers.h"
+#include "transfer/workspace.h"
+
+/* Which projects are in use now. */
+struct leases;
+
+struct leases *leases_new(void);
+void leases_free(struct leases *leases);
+/* The size of the one-off projects, which the store does not know of. */
+uint64_t leases_one_off_bytes(struct leases *leases);
+
+struct lease {
+    struct service *service;
+    /* The kept workspace's, or NULL for a one-off project. */
+    char *id;
+    char *folder;
+    /* Open from the first change on. */
+    struct workspace *workspace;
+    /* 0 while the tree is in no known state. */
+    int64_t version;
+    /* Whether the folder goes when the lease does. */
+    bool doomed;
+    uint64_t one_off_bytes;
+};
+
+#define AUTO_LEASE AUTO(lease_release)
+
+struct lease *lease_one_off(struct service *service);
+/* A new kept workspace, which goes again unless a change of it ends well. */
+MUST_CHECK bool lease_new(struct service *service, const struct peer *peer, struct lease **out,
+                          struct error *err);
+/* ERROR_NOT_FOUND, or ERROR_WORKSPACE_IN_USE. A NULL peer takes anyone's, only to doom it. */
+MUST_CHECK bool lease_take(struct service *service, const struct peer *peer, const char *id,
+                           struct lease **out, struct error *err);
+/* ERROR_WORKSPACE_CHANGED unless the tree is whole and, if `version` is not 0, at that version. */
+MUST_CHECK bool lease_check_version(const struct lease *lease, int64_t version, struct error *err);
+
+enum lease_start { FROM_LAST_TREE, FROM_EMPTY_TREE };
+/* Bracket every change of the tree, so that one that is cut short is never taken for whole. */
+MUST_CHECK bool lease_begin_change(struct lease *lease, enum lease_start start, struct error *err);
+MUST_CHECK bool lease_end_change(struct lease *lease, struct error *err);
+
+/* Accepts a pointer to NULL. */
+void lease_release(struct lease **owner);

@@ -1,0 +1,237 @@
+#include "server/run/queue.h"
+
+#include "base/memory.h"
+#include "base/text.h"
+#include "server/run/access.h"
+#include "server/store/runs.h"
+#include "server/store/settings.h"
+#include "server/store/usage.h"
+
+struct place {
+    struct run *run;
+    bool running;
+    /* How many runs its peer may have at once. */
+    int64_t peer_at_once;
+    /* When its peer last had a turn, on the queue's clock. */
+    uint64_t served;
+};
+
+struct queue {
+    struct store *store;
+    pthread_mutex_t mutex;
+    pthread_cond_t changed;
+    /* Oldest first. */
+    struct place *places;
+    size_t count;
+    size_t capacity;
+    size_t threads;
+    int64_t host_at_once;
+    uint64_t clock;
+};
+
+enum { EVERY_PEER = 0 };
+
+struct queue *queue_new(struct store *store) {
+    struct queue *queue = memory_alloc(sizeof *queue);
+    queue->store = store;
+    pthread_mutex_init(&queue->mutex, NULL);
+    pthread_cond_init(&queue->changed, NULL);
+    return queue;
+}
+
+void queue_free(struct queue *queue) {
+    pthread_mutex_destroy(&queue->mutex);
+    pthread_cond_destroy(&queue->changed);
+    free(queue->places);
+    free(queue);
+}
+
+static uint64_t count_running(const struct queue *queue, int64_t peer_id) {
+    uint64_t count = 0;
+    for (size_t i = 0; i < queue->count; i++)
+        count += queue->places[i].running &&
+                 (peer_id == EVERY_PEER || queue->places[i].run->peer.id == peer_id);
+    return count;
+}
+
+static bool could_start(const struct queue *queue, int64_t peer_id, int64_t peer_at_once) {
+    return !limit_exceeded(queue->host_at_once, count_running(queue, EVERY_PEER) + 1) &&
+           !limit_exceeded(peer_at_once, count_running(queue, peer_id) + 1);
+}
+
+static void send_to_back(struct queue *queue, int64_t peer_id) {
+    queue->clock++;
+    for (size_t i = 0; i < queue->count; i++)
+        if (queue->places[i].run->peer.id == peer_id)
+            queue->places[i].served = queue->clock;
+}
+
+/* The peer with the fewest runs going comes first, then the one served longest ago. */
+static bool comes_before(const struct queue *queue, const struct place *a, const struct place *b) {
+    uint64_t of_a = count_running(queue, a->run->peer.id);
+    uint64_t of_b = count_running(queue, b->run->peer.id);
+    return of_a != of_b ? of_a < of_b : a->served < b->served;
+}
+
+static struct place *choose_next(struct queue *queue) {
+    struct place *best = NULL;
+    for (size_t i = 0; i < queue->count; i++) {
+        struct place *place = &queue->places[i];
+        if (!place->running && could_start(queue, place->run->peer.id, place->peer_at_once) &&
+            (!best || comes_before(queue, place, best)))
+            best = place;
+    }
+    return best;
+}
+
+static void give_turns(struct queue *queue) {
+    for (struct place *next = choose_next(queue); next; next = choose_next(queue)) {
+        next->running = true;
+        send_to_back(queue, next->run->peer.id);
+    }
+    pthread_cond_broadcast(&queue->changed);
+}
+
+static bool read_host_limit(struct queue *queue, struct error *err) {
+    struct limits limits;
+    if (!settings_limits(queue->store, NULL, &limits, err))
+        return false;
+    queue->host_at_once = limits.runs_at_once;
+    return true;
+}
+
+static bool check_room(struct queue *queue, const struct peer *peer, const struct limits *limits,
+                       struct error *err) {
+    if (!read_host_limit(queue, err) || !usage_check_runs(queue->store, peer, limits, err))
+        return false;
+    uint64_t running = count_running(queue, EVERY_PEER);
+    uint64_t waiting = queue->count - running;
+    if (could_start(queue, peer->id, limits->runs_at_once) ||
+        waiting < (uint64_t)limits->runs_waiting)
+        return true;
+    error_format(err, ERROR_BUSY,
+                 "the host is busy, with %u running and %u waiting, which is all that it allows; "
+                 "try again shortly",
+                 (unsigned)running, (unsigned)waiting);
+    err->retry_after = 10;
+    return false;
+}
+
+bool queue_check_room(struct queue *queue, const struct peer *peer, const struct limits *limits,
+                      struct error *err) {
+    LOCK_SCOPE(&queue->mutex);
+    return check_room(queue, peer, limits, err);
+}
+
+bool queue_add(struct queue *queue, struct run *run, const struct limits *limits,
+               const char *idempotency_key, struct error *err) {
+    AUTO_JSON json_t *summary = run_summary(run);
+    LOCK_SCOPE(&queue->mutex);
+    if (!check_room(queue, &run->peer, limits, err) ||
+        !runs_add(queue->store, &run->peer, idempotency_key, summary, err))
+        return false;
+    if (!usage_add(queue->store, &run->peer, (struct spending){.runs = 1}, err))
+        brake_pull(&run->brake, err);
+
+    queue->places =
+        memory_make_room(queue->places, queue->count, &queue->capacity, sizeof *queue->places);
+    queue->places[queue->count++] =
+        (struct place){run_hold(run), false, limits->runs_at_once, ++queue->clock};
+    queue->threads++;
+    give_turns(queue);
+    return true;
+}
+
+static struct place *place_of(struct queue *queue, const char *id) {
+    for (size_t i = 0; i < queue->count; i++)
+        if (text_equal(queue->places[i].run->id, id))
+            return &queue->places[i];
+    return NULL;
+}
+
+bool queue_await_turn(struct queue *queue, struct run *run, struct error *err) {
+    LOCK_SCOPE(&queue->mutex);
+    if (!place_of(queue, run->id)->running) {
+        AUTO_JSON json_t *event = json_pack("{ss}", "id", run->id);
+        run_emit(run, "queued", event);
+    }
+    while (brake_check(&run->brake, err)) {
+        if (place_of(queue, run->id)->running)
+            return true;
+        pthread_cond_wait(&queue->changed, &queue->mutex);
+    }
+    return false;
+}
+
+void queue_remove(struct queue *queue, struct run *run) {
+    LOCK_SCOPE(&queue->mutex);
+    struct place *place = place_of(queue, run->id);
+    AUTO_RUN struct run *held = place->run;
+    if (place->running)
+        send_to_back(queue, run->peer.id);
+    queue->count--;
+    memmove(place, place + 1, (size_t)(queue->places + queue->count - place) * sizeof *place);
+    give_turns(queue);
+}
+
+void queue_thread_done(struct queue *queue) {
+    LOCK_SCOPE(&queue->mutex);
+    queue->threads--;
+}
+
+struct run *queue_find(struct queue *queue, const char *id) {
+    LOCK_SCOPE(&queue->mutex);
+    struct place *place = place_of(queue, id);
+    return place ? run_hold(place->run) : NULL;
+}
+
+json_t *queue_list(struct queue *queue) {
+    LOCK_SCOPE(&queue->mutex);
+    json_t *summaries = json_array();
+    for (size_t i = 0; i < queue->count; i++) {
+        json_t *summary = run_summary(queue->places[i].run);
+        json_object_set_new(summary, "peer", json_text(queue->places[i].run->peer.name));
+        json_array_append_new(summaries, summary);
+    }
+    return summaries;
+}
+
+bool queue_is_idle(struct queue *queue) {
+    LOCK_SCOPE(&queue->mutex);
+    return queue->threads == 0;
+}
+
+void queue_stop(struct queue *queue, struct run *run, const struct error *cause) {
+    LOCK_SCOPE(&queue->mutex);
+    brake_pull(&run->brake, cause);
+    pthread_cond_broadcast(&queue->changed);
+}
+
+void queue_stop_all(struct queue *queue, enum queue_scope scope, const struct error *cause) {
+    LOCK_SCOPE(&queue->mutex);
+    for (size_t i = 0; i < queue->count; i++)
+        if (scope == ALL_RUNS || !queue->places[i].running)
+            brake_pull(&queue->places[i].run->brake, cause);
+    pthread_cond_broadcast(&queue->changed);
+}
+
+static bool review_place(struct store *store, struct place *place, struct error *err) {
+    const struct run *run = place->run;
+    AUTO_SHARE struct share share = {0};
+    struct limits limits;
+    if (!access_share(store, &run->peer, SHARE_AGENT, run->order.agent, &share, err) ||
+        !settings_limits(store, run->peer.name, &limits, err))
+        return false;
+    place->peer_at_once = limits.runs_at_once;
+    return true;
+}
+
+void queue_review(struct queue *queue) {
+    LOCK_SCOPE(&queue->mutex);
+    struct error err;
+    for (size_t i = 0; i < queue->count; i++)
+        if (!review_place(queue->store, &queue->places[i], &err))
+            brake_pull(&queue->places[i].run->brake, &err);
+    read_host_limit(queue, &err);
+    give_turns(queue);
+}

@@ -1,0 +1,109 @@
+#include "server/run/recovery.h"
+
+#include "base/file.h"
+#include "base/text.h"
+#include "server/run/folders.h"
+#include "server/run/result.h"
+#include "server/store/log.h"
+#include "server/store/runs.h"
+#include "server/store/settings.h"
+#include "server/store/workspaces.h"
+
+/* The boot in which a server started and has not stopped in good order. */
+#define FACT_OPEN_BOOT "open_boot"
+#define UNKNOWN_BOOT "unknown"
+
+static const struct error interrupted = {
+    ERROR_INTERRUPTED, 0,
+    "the run was interrupted: the host's server stopped before it ended; send it again"};
+
+/* A result that was written whole stands, even if the store never heard of it. */
+static bool settle_run(struct store *store, json_t *summary, struct error *err) {
+    const char *state = store_folder(store);
+    AUTO_FREE char *id = text_copy(json_get_text(summary, "id"));
+    AUTO_FREE char *peer = text_copy(json_get_text(summary, "peer"));
+    AUTO_FREE char *result_path = folder_result_file(state, id, RESULT_FILE);
+    AUTO_FREE char *edits_path = folder_result_file(state, id, EDITS_FILE);
+    AUTO_BUFFER struct buffer text = {0};
+    AUTO_JSON json_t *result = NULL;
+    json_object_del(summary, "peer");
+    if (file_read(result_path, SIZE_MAX, &text, err) &&
+        json_parse_object(text.data, text.size, RESULT_FILE, &result, err)) {
+        json_object_update_existing(summary, result);
+    } else {
+        os_remove_file(result_path);
+        os_remove_file(edits_path);
+        result_set_ending(summary, &interrupted);
+        log_add(store, "run", peer,
+                json_pack("{ss ss ss}", "run", id, "status", "failed", "error_code", "interrupted"),
+                "%s interrupted, run %s", json_get_text(summary, "agent"), id);
+    }
+    return runs_finish(store, summary, text.size, err);
+}
+
+static bool settle_runs(struct store *store, struct error *err) {
+    AUTO_JSON json_t *unfinished = NULL;
+    if (!runs_unfinished(store, &unfinished, err))
+        return false;
+    for (size_t i = 0; i < json_array_size(unfinished); i++)
+        if (!settle_run(store, json_array_get(unfinished, i), err))
+            return false;
+    return true;
+}
+
+static bool remove_all_but(const char *state, const char *area, const struct string_list *known,
+                           struct error *err) {
+    AUTO_JSON json_t *wanted = json_object();
+    for (size_t i = 0; i < known->count; i++)
+        json_object_set_new(wanted, known->items[i], json_true());
+    AUTO_FREE char *folder = path_join(state, area);
+    AUTO_STRINGS struct string_list names = {0};
+    if (!folder_list(folder, &names, err))
+        return false;
+    for (size_t i = 0; i < names.count; i++) {
+        AUTO_FREE char *path = path_join(folder, names.items[i]);
+        if (!json_object_get(wanted, names.items[i]))
+            folder_discard(path);
+    }
+    return true;
+}
+
+static bool remove_leftovers(struct store *store, struct error *err) {
+    const char *state = store_folder(store);
+    AUTO_STRINGS struct string_list runs = {0};
+    AUTO_STRINGS struct string_list workspaces = {0};
+    return remove_all_but(state, ROOMS, &(struct string_list){0}, err) &&
+           runs_ids(store, &runs, err) && remove_all_but(state, RESULTS, &runs, err) &&
+           workspaces_remove_unborn(store, err) &&
+           workspaces_idle(store, INT64_MAX, &workspaces, err) &&
+           remove_all_but(state, WORKSPACES, &workspaces, err);
+}
+
+static char *this_boot(void) {
+    AUTO_BUFFER struct buffer id = {0};
+    struct error not_linux;
+    return file_read("/proc/sys/kernel/random/boot_id", 100, &id, &not_linux)
+               ? text_trim(buffer_take(&id))
+               : text_copy(UNKNOWN_BOOT);
+}
+
+/* Workspaces are never synced, for speed. Files that a power cut emptied would come back to their
+ * peer as edits, so after what may have been one, every tree must be sent again. */
+static bool distrust_after_power_cut(struct store *store, struct error *err) {
+    AUTO_FREE char *open_boot = NULL;
+    AUTO_FREE char *boot = this_boot();
+    if (!settings_fact(store, FACT_OPEN_BOOT, &open_boot, err))
+        return false;
+    bool trusted = !open_boot || (text_equal(open_boot, boot) && !text_equal(boot, UNKNOWN_BOOT));
+    return (trusted || workspaces_unsettle_all(store, err)) &&
+           settings_set_fact(store, FACT_OPEN_BOOT, boot, err);
+}
+
+bool recovery_run(struct store *store, struct error *err) {
+    return remove_leftovers(store, err) && settle_runs(store, err) &&
+           distrust_after_power_cut(store, err);
+}
+
+bool recovery_note_clean_stop(struct store *store, struct error *err) {
+    return settings_set_fact(store, FACT_OPEN_BOOT, NULL, err);
+}

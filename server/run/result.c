@@ -1,0 +1,137 @@
+#include "server/run/result.h"
+
+#include "base/encoding.h"
+#include "base/text.h"
+#include "base/utf8.h"
+#include "transfer/patch.h"
+
+#define MOST_INLINE_PATCH_BYTES ((size_t)MB)
+enum { BLOCK_BYTES = 64 * 1024 };
+
+static const char *status_of(enum error_code code) {
+    switch (code) {
+    case ERROR_NONE:
+        return "succeeded";
+    case ERROR_TIMED_OUT:
+        return "timed_out";
+    case ERROR_CANCELLED:
+    case ERROR_SHARING_OFF:
+    case ERROR_NOT_SHARED:
+    case ERROR_UNAUTHORIZED:
+        return "cancelled";
+    default:
+        return "failed";
+    }
+}
+
+void result_set_ending(json_t *summary, const struct error *failure) {
+    bool failed = failure->code != ERROR_NONE;
+    json_object_set_new(summary, "status", json_string(status_of(failure->code)));
+    json_object_set_new(summary, "error", json_text(failed ? failure->message : NULL));
+    json_object_set_new(summary, "error_code",
+                        json_text(failed ? error_code_name(failure->code) : NULL));
+}
+
+void result_fill_blanks(json_t *summary) {
+    AUTO_JSON json_t *blanks =
+        json_pack("{ss s[] s[] s[] ss}", "answer", "", "denied", "changes", "omitted", "patch", "");
+    json_object_update_missing(summary, blanks);
+}
+
+static bool gather_patch(void *patch, const void *bytes, size_t size, struct error *err) {
+    if (((struct buffer *)patch)->size + size > MOST_INLINE_PATCH_BYTES)
+        return error_set(err, ERROR_TOO_LARGE, "the patch is too large to inline");
+    buffer_add(patch, bytes, size);
+    return true;
+}
+
+static json_t *inline_patch(const struct edits *edits) {
+    AUTO_BUFFER struct buffer patch = {0};
+    struct error too_large;
+    if (edits->change_count > 0 &&
+        !patch_write(edits, &(struct writer){gather_patch, &patch}, &too_large))
+        return json_null();
+    const char *text = buffer_text(&patch);
+    bool is_text = strlen(text) == patch.size && utf8_is_valid(text, patch.size);
+    return is_text ? json_string_nocheck(text) : json_null();
+}
+
+static json_t *hash_of(const struct edit_side *side) {
+    AUTO_FREE char *hex = hex_encode(side->hash, sizeof side->hash);
+    return json_text(side->kind == FILE_NONE ? NULL : hex);
+}
+
+static json_t *change_at(const struct edits *edits, size_t index) {
+    const struct edit *edit = &edits->changes[index];
+    json_t *change = json_object();
+    json_set_path(change, edit->path);
+    json_object_set_new(change, "change", json_string(edit_change_name(edit)));
+    json_object_set_new(change, "before", hash_of(&edit->before));
+    json_object_set_new(change, "after", hash_of(&edit->after));
+    return change;
+}
+
+static json_t *omission_at(const struct edits *edits, size_t index) {
+    json_t *omission = json_object();
+    json_set_path(omission, edits->omitted[index].path);
+    json_object_set_new(omission, "reason", json_text(edits->omitted[index].reason));
+    return omission;
+}
+
+struct output {
+    int fd;
+    struct buffer pending;
+};
+
+static bool flush(struct output *output) {
+    bool written = os_write(output->fd, output->pending.data, output->pending.size);
+    buffer_resize(&output->pending, 0);
+    return written;
+}
+
+/* Takes `value`. */
+static void add_value(struct output *output, json_t *value) {
+    AUTO_FREE char *text = json_to_text(value);
+    buffer_add_text(&output->pending, text);
+    json_decref(value);
+}
+
+static bool add_list(struct output *output, const char *name, const struct edits *edits,
+                     size_t count, json_t *(*item_at)(const struct edits *, size_t)) {
+    buffer_format(&output->pending, ",\"%s\":[", name);
+    for (size_t i = 0; i < count; i++) {
+        buffer_add_text(&output->pending, i > 0 ? "," : "");
+        add_value(output, item_at(edits, i));
+        if (output->pending.size > BLOCK_BYTES && !flush(output))
+            return false;
+    }
+    buffer_add_byte(&output->pending, ']');
+    return true;
+}
+
+static bool write_fields(struct output *output, const json_t *head, const struct edits *edits) {
+    add_value(output, json_incref((json_t *)head));
+    buffer_resize(&output->pending, output->pending.size - strlen("}"));
+    if (!add_list(output, "changes", edits, edits->change_count, change_at) ||
+        !add_list(output, "omitted", edits, edits->omitted_count, omission_at))
+        return false;
+    buffer_add_text(&output->pending, ",\"patch\":");
+    add_value(output, inline_patch(edits));
+    buffer_add_text(&output->pending, "}\n");
+    return flush(output);
+}
+
+bool result_write(const char *path, const json_t *head, const struct edits *edits,
+                  struct error *err) {
+    AUTO_FREE char *draft = text_format("%s.draft", path);
+    struct output output = {.fd = os_open(draft, OPEN_TRUNCATE)};
+    if (output.fd < 0)
+        return error_system(err, "cannot store the result");
+    bool written = write_fields(&output, head, edits ? edits : &(struct edits){.fd = -1});
+    buffer_free(&output.pending);
+    if (close(output.fd) == 0 && written && os_rename(draft, path))
+        return true;
+    error_format_system(err, "cannot store the result");
+    os_remove_file(draft);
+    return false;
+}

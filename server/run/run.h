@@ -1,0 +1,62 @@
+/* server/run/run.h: a run that has not ended yet, and what others can watch of it. */
+#pragma once
+
+#include "policy/share.h"
+#include "server/run/brake.h"
+#include "server/run/lease.h"
+#include "server/run/order.h"
+
+struct run {
+    /* Fixed. */
+    struct service *service;
+    char *id;
+    struct peer peer;
+    struct order order;
+    /* On the steady clock. */
+    int64_t created_ms;
+    atomic_int holders;
+
+    /* For the run's own thread. */
+    struct lease *lease;
+    struct brake brake;
+
+    /* The rest is guarded. */
+    pthread_mutex_t mutex;
+    pthread_cond_t changed;
+    json_t *summary;
+    json_t *denied;
+    /* One line for each event: its type, a space, and its JSON. */
+    int events;
+    uint64_t event_bytes;
+    bool finished;
+};
+
+#define AUTO_RUN AUTO(run_release)
+
+/* Takes the order's contents and the lease. */
+struct run *run_new(struct service *service, const struct peer *peer, struct order *order,
+                    struct lease *lease, int64_t upload_ms);
+struct run *run_hold(struct run *run);
+/* Accepts a pointer to NULL. */
+void run_release(struct run **owner);
+
+/* Makes the run's folder of results. */
+MUST_CHECK bool run_open_events(struct run *run, struct error *err);
+/* Records an event, which is borrowed. If the disk takes no more, the run is stopped. */
+void run_emit(struct run *run, const char *type, const json_t *data);
+
+/* A copy of the summary, as server/store/runs.h describes it. */
+json_t *run_summary(struct run *run);
+/* Takes `fields`, and sets each in the summary. */
+void run_set(struct run *run, json_t *fields);
+void run_set_timing(struct run *run, const char *name, int64_t duration_ms);
+void run_add_usage(struct run *run, struct usage usage);
+/* Returns false if the target is noted already, or too many are. */
+bool run_note_blocked(struct run *run, const json_t *blocked);
+void run_note_denied(struct run *run, const json_t *tool);
+
+/* Tells those who wait that the result is stored. */
+void run_announce_end(struct run *run);
+/* Waits until the run has ended, which it returns, or has more than `event_bytes` of events, or
+ * the time is up. */
+bool run_await(struct run *run, uint64_t event_bytes, int64_t most_ms);

@@ -1,0 +1,81 @@
+#include "server/run/trial.h"
+
+#include "base/file.h"
+#include "base/text.h"
+#include "server/run/attempt.h"
+#include "server/run/folders.h"
+
+enum { TRIAL_MOST_SECONDS = 60 };
+
+struct notes {
+    pthread_mutex_t mutex;
+    json_t *report;
+};
+
+static void on_started(void *context, json_t *isolation) {
+    json_object_set(((struct notes *)context)->report, "isolation", isolation);
+}
+
+static void on_event(void *context, const char *type, json_t *data) {
+    struct notes *notes = context;
+    LOCK_SCOPE(&notes->mutex);
+    if (text_equal(type, "blocked"))
+        json_array_append(json_object_get(notes->report, "blocked"),
+                          json_object_get(data, "target"));
+}
+
+static bool on_model_call(void *context, struct error *err) {
+    (void)context;
+    return error_set(err, ERROR_POLICY, "a trial spends no tokens, so it can't call a model");
+}
+
+static void on_usage(void *context, struct usage usage) {
+    (void)context;
+    (void)usage;
+}
+
+static bool try_in(const char *state, const char *room, const struct permit *permit,
+                   const char *prompt, json_t **out, struct error *err) {
+    AUTO_FREE char *project = path_join(room, "project");
+    if (!folder_make(project, err))
+        return false;
+    AUTO_JSON json_t *report = json_pack("{s[]}", "blocked");
+    struct notes notes = {PTHREAD_MUTEX_INITIALIZER, report};
+    AUTO(brake_destroy) struct brake brake;
+    brake_init(&brake);
+    AUTO_OUTCOME struct attempt_outcome outcome = attempt_run(&(struct attempt_spec){
+        .permit = permit,
+        .prompt = prompt,
+        .state = state,
+        .project = project,
+        .room = room,
+        .brake = &brake,
+        .watcher = {on_started, on_event, on_model_call, on_usage, &notes},
+    });
+    *err = outcome.failure;
+    if (err->code != ERROR_NONE)
+        return false;
+    json_object_set_new(report, "answer", json_text(outcome.answer));
+    *out = STEAL(report);
+    return true;
+}
+
+bool trial_run(struct store *store, const struct share *share, const struct policy *policy,
+               const char *prompt, json_t **out, struct error *err) {
+    const char *state = store_folder(store);
+    AUTO_AGENT struct agent *agent = NULL;
+    /* It only borrows, so it is not freed. */
+    struct permit permit = {.share = *share, .policy = *policy};
+    if (!agent_load(state, share->name, &agent, err) ||
+        (prompt && !agent_check_policy(agent, policy, err)) ||
+        !settings_limits(store, NULL, &permit.limits, err))
+        return false;
+    permit.agent = agent;
+    permit.policy.timeout = TRIAL_MOST_SECONDS;
+
+    AUTO_FREE char *id = folder_new_id();
+    AUTO_FREE char *room = folder_path(state, ROOMS, id);
+    bool succeeded = try_in(state, room, &permit, prompt, out, err);
+    folder_discard(room);
+    return succeeded;
+}

@@ -1,0 +1,20 @@
+/* server/run/upload.h: unpacks a project on a thread of its own while its bytes still arrive. */
+#pragma once
+
+#include "server/run/lease.h"
+
+enum upload_kind { UPLOAD_ARCHIVE, UPLOAD_DELTA };
+
+struct upload;
+
+/* Borrows the lease, whose change it begins, and the limits. ERROR_BUSY if the peer has too many
+ * uploads under way. */
+MUST_CHECK bool upload_start(struct lease *lease, const struct peer *peer,
+                             const struct limits *limits, enum upload_kind kind,
+                             struct upload **out, struct error *err);
+/* A write fails, with the cause, once unpacking has. */
+struct writer upload_writer(struct upload *upload);
+/* Waits for the unpacking and ends the lease's change. */
+MUST_CHECK bool upload_finish(struct upload *upload, struct error *err);
+/* Gives up one that is unfinished. Accepts NULL. */
+void upload_free(struct upload *upload);
