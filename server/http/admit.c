@@ -1,0 +1,43 @@
+#include "server/http/admit.h"
+
+#include "base/text.h"
+#include "server/http/throttle.h"
+#include "server/store/runs.h"
+#include "server/store/settings.h"
+#include "server/store/workspaces.h"
+
+bool admit_anyone(struct request *request, struct error *err) {
+    (void)request;
+    (void)err;
+    return true;
+}
+
+bool admit_token(struct request *request, const char *token, struct error *err) {
+    struct store *store = request->service->store;
+    if (text_is_empty(token))
+        return error_set(
+            err, ERROR_UNAUTHORIZED,
+            "no token was sent; send your invite's as \"Authorization: Bearer TOKEN\"");
+    AUTO_FREE char *trimmed = text_trim(text_copy(token));
+    if (peers_authenticate(store, trimmed, &request->peer, err))
+        return settings_limits(store, request->peer.name, &request->limits, err);
+    if (err->code == ERROR_UNAUTHORIZED)
+        throttle_wrong_secret(request);
+    return false;
+}
+
+bool admit_peer(struct request *request, struct error *err) {
+    return admit_token(request, request_bearer(request), err);
+}
+
+bool admit_run_owner(struct request *request, struct error *err) {
+    AUTO_JSON json_t *run = NULL;
+    return admit_peer(request, err) &&
+           runs_get(request->service->store, &request->peer, request->id, &run, err);
+}
+
+bool admit_workspace_owner(struct request *request, struct error *err) {
+    AUTO_JSON json_t *workspace = NULL;
+    return admit_peer(request, err) &&
+           workspaces_get(request->service->store, &request->peer, request->id, &workspace, err);
+}

@@ -1,0 +1,34 @@
+#include "server/http/api.h"
+
+#include "server/http/admit.h"
+#include "server/http/relay.h"
+
+/* clang-format off */
+const struct route api_routes[] = {
+    {"GET",    "/healthz",              admit_anyone,    .handle = api_health},
+    {"GET",    "/v1/host",              admit_peer,      .handle = api_host},
+
+    {"POST",   "/v1/runs",              admit_peer,      .handle = api_new_run,
+                                                         .begin = api_new_run_begin},
+    {"GET",    "/v1/runs",              admit_peer,      .handle = api_list_runs},
+    {"GET",    "/v1/runs/{id}",         admit_run_owner, .handle = api_run},
+    {"GET",    "/v1/runs/{id}/events",  admit_run_owner, .handle = api_events},
+    {"GET",    "/v1/runs/{id}/patch",   admit_run_owner, .handle = api_patch},
+    {"GET",    "/v1/runs/{id}/archive", admit_run_owner, .handle = api_archive},
+    {"GET",    "/v1/runs/{id}/edits",   admit_run_owner, .handle = api_edits},
+    {"POST",   "/v1/runs/{id}/cancel",  admit_run_owner, .handle = api_cancel_run},
+
+    {"POST",   "/v1/workspaces",      admit_peer,            .handle = api_workspace_uploaded,
+                                                             .begin = api_new_workspace_begin},
+    {"GET",    "/v1/workspaces",      admit_peer,            .handle = api_list_workspaces},
+    {"GET",    "/v1/workspaces/{id}", admit_workspace_owner, .handle = api_workspace},
+    {"PUT",    "/v1/workspaces/{id}", admit_workspace_owner, .handle = api_workspace_uploaded,
+                                                             .begin = api_replace_workspace_begin},
+    {"PATCH",  "/v1/workspaces/{id}", admit_workspace_owner, .handle = api_workspace_uploaded,
+                                                             .begin = api_update_workspace_begin},
+    {"DELETE", "/v1/workspaces/{id}", admit_workspace_owner, .handle = api_delete_workspace},
+
+    {NULL,     "/v1/providers/{name}*", relay_admit, relay_handle, relay_begin, relay_refuse},
+    {0},
+};
+/* clang-format on */

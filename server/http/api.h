@@ -1,0 +1,33 @@
+/* server/http/api.h: the routes that peers call, as docs/api.md describes them. */
+#pragma once
+
+#include "server/http/route.h"
+
+extern const struct route api_routes[];
+
+/* api_host.c */
+route_step api_health, api_host;
+/* api_new_run.c */
+route_step api_new_run_begin, api_new_run;
+/* api_runs.c */
+route_step api_list_runs, api_run, api_cancel_run;
+/* api_events.c */
+route_step api_events;
+/* api_downloads.c */
+route_step api_patch, api_archive, api_edits;
+/* api_workspaces.c */
+route_step api_list_workspaces, api_workspace, api_delete_workspace, api_workspace_uploaded;
+route_step api_new_workspace_begin, api_replace_workspace_begin, api_update_workspace_begin;
+
+/* Answers that several routes give, about a run of the request's peer. */
+
+/* The result as it stands. */
+MUST_CHECK bool api_reply_result(struct request *request, const char *id, unsigned status,
+                                 struct error *err);
+/* The result once the run has ended. */
+MUST_CHECK bool api_reply_final_result(struct request *request, const char *id, struct error *err);
+MUST_CHECK bool api_reply_events(struct request *request, const char *id, struct error *err);
+
+/* Opens a run's result, one line of JSON: as a file if it has one, else as text. */
+MUST_CHECK bool api_open_result(const struct request *request, const char *id, int *file,
+                                struct buffer *text, struct error *err);

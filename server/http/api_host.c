@@ -1,0 +1,122 @@
+/* GET /healthz and GET /v1/host. */
+#include "server/http/api.h"
+
+#include "base/memory.h"
+#include "base/text.h"
+#include "sandbox/probe.h"
+#include "server/http/reply.h"
+#include "server/run/access.h"
+#include "server/run/permit.h"
+#include "server/store/settings.h"
+#include "server/store/shares.h"
+#include "server/store/usage.h"
+
+bool api_health(struct request *request, struct error *err) {
+    (void)err;
+    AUTO_JSON json_t *body = json_pack("{ss}", "status", "ok");
+    return reply_json(request, 200, body);
+}
+
+static json_t *describe_agent(const struct request *request, const char *name,
+                              const struct jail_facts *jail) {
+    AUTO_PERMIT struct permit permit = {0};
+    struct order order = {.agent = (char *)name};
+    struct error refusal = {0};
+    bool allowed =
+        permit_decide(request->service->store, &request->peer, &order, &permit, &refusal);
+    json_t *agent =
+        json_pack("{ss so so}", "name", name, "models", json_from_strings(&permit.share.models),
+                  "refused", allowed ? json_null() : json_from_error(&refusal));
+    if (permit.agent) {
+        const struct agent_info *info = agent_info(permit.agent);
+        struct agent_facts facts = agent_facts(permit.agent, &permit.share);
+        json_object_set_new(agent, "title", json_text(info->title));
+        json_object_set_new(agent, "tested", json_boolean(info->tested_version));
+        json_object_set_new(agent, "isolation", isolation_report(&permit.policy, jail, &facts));
+    }
+    return agent;
+}
+
+static bool add_shares(const struct request *request, const struct jail_facts *jail, json_t *host,
+                       struct error *err) {
+    struct store *store = request->service->store;
+    AUTO_STRINGS struct string_list agents = {0};
+    AUTO_STRINGS struct string_list relayed = {0};
+    if (!access_shared_names(store, SHARE_AGENT, &agents, err) ||
+        !access_shared_names(store, SHARE_PROVIDER, &relayed, err))
+        return false;
+    for (size_t i = 0; i < agents.count; i++)
+        json_array_append_new(json_object_get(host, "agents"),
+                              describe_agent(request, agents.items[i], jail));
+    for (size_t i = 0; i < relayed.count; i++) {
+        AUTO_SHARE struct share share = {0};
+        if (shares_get(store, relayed.items[i], &share, err))
+            json_array_append_new(json_object_get(host, "providers"),
+                                  json_pack("{ss ss so}", "name", share.name, "api",
+                                            model_api_name(share.api), "models",
+                                            json_from_strings(&share.models)));
+    }
+    return true;
+}
+
+static json_t *left_of(int64_t quota, int64_t used) {
+    return quota ? json_integer(LARGER(quota - used, 0)) : json_null();
+}
+
+static bool add_spending(const struct request *request, json_t *host, struct error *err) {
+    struct spending today;
+    if (!usage_today(request->service->store, &request->peer, &today, err))
+        return false;
+    int64_t tokens = today.usage.input_tokens + today.usage.output_tokens;
+    json_t *limits = limits_to_json(&request->limits);
+    json_object_set_new(limits, "tokens_left", left_of(request->limits.tokens_per_day, tokens));
+    json_object_set_new(limits, "runs_left", left_of(request->limits.runs_per_day, today.runs));
+    json_object_set_new(limits, "resets_in_seconds", json_integer(usage_seconds_to_reset()));
+    json_object_set_new(host, "limits", limits);
+    json_object_set_new(host, "usage",
+                        json_pack("{sI sI sI}", "input_tokens",
+                                  (json_int_t)today.usage.input_tokens, "output_tokens",
+                                  (json_int_t)today.usage.output_tokens, "runs",
+                                  (json_int_t)today.runs));
+    return true;
+}
+
+/* For no agent in particular: the weakest credentials of those shared, and no flag relied on. */
+static json_t *describe_isolation(const struct request *request, const struct policy *policy,
+                                  const struct jail_facts *jail, const json_t *agents) {
+    struct agent_facts any = {.credentials = CREDENTIALS_BROKERED};
+    for (size_t i = 0; i < json_array_size(agents); i++) {
+        const json_t *isolation = json_object_get(json_array_get(agents, i), "isolation");
+        if (text_equal(json_get_text(isolation, "credentials"), "exposed"))
+            any = (struct agent_facts){CREDENTIALS_EXPOSED, .model_unseen = true};
+    }
+    json_t *report = isolation_report(policy, jail, &any);
+    if (!jail->available) {
+        struct sandbox_status status = sandbox_probe(request->service->state);
+        json_object_set_new(report, "cause", json_text(status.cause));
+        json_object_set_new(report, "remedy", json_text(status.remedy));
+    }
+    return report;
+}
+
+bool api_host(struct request *request, struct error *err) {
+    struct store *store = request->service->store;
+    bool sharing = false;
+    AUTO_POLICY struct policy policy = {0};
+    if (!settings_sharing(store, &sharing, err) ||
+        !settings_policy(store, request->peer.name, &policy, err))
+        return false;
+    struct jail_facts jail;
+    struct error refusal;
+    sandbox_plan(request->service->state, &policy, &jail, &refusal);
+
+    AUTO_JSON json_t *host =
+        json_pack("{ss ss sb s[] s[] so}", "version", GUESTROOM_VERSION, "peer", request->peer.name,
+                  "sharing", sharing, "agents", "providers", "policy", policy_to_json(&policy));
+    if ((sharing && !add_shares(request, &jail, host, err)) || !add_spending(request, host, err))
+        return false;
+    json_object_set_new(
+        host, "isolation",
+        describe_isolation(request, &policy, &jail, json_object_get(host, "agents")));
+    return reply_json(request, 200, host);
+}

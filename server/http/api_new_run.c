@@ -1,0 +1,126 @@
+/* POST /v1/runs. */
+#include "server/http/api.h"
+
+#include "base/os_system.h"
+#include "base/text.h"
+#include "server/http/intake.h"
+#include "server/http/reply.h"
+#include "server/run/permit.h"
+#include "server/run/queue.h"
+#include "server/run/space.h"
+#include "server/run/worker.h"
+#include "server/store/runs.h"
+
+enum { MOST_KEY_BYTES = 255, MOST_BYTES_PER_ESCAPE = 6, OTHER_FIELDS_BYTES = 64 * 1024 };
+
+static const char *idempotency_key(const struct request *request) {
+    const char *key = request_header(request, "Idempotency-Key");
+    return text_is_empty(key) ? NULL : key;
+}
+
+/* The id of the run that this request repeats, or NULL. */
+static bool find_repeated(const struct request *request, char **out, struct error *err) {
+    const char *key = idempotency_key(request);
+    if (key && strlen(key) > MOST_KEY_BYTES)
+        return error_set(err, ERROR_BAD_REQUEST, "an Idempotency-Key has at most %d bytes",
+                         MOST_KEY_BYTES);
+    return !key || runs_find_by_key(request->service->store, &request->peer, key, out, err);
+}
+
+static bool drop_bytes(void *context, const void *bytes, size_t size, struct error *err) {
+    (void)context, (void)bytes, (void)size, (void)err;
+    return true;
+}
+
+static bool expect_json(struct request *request, struct error *err) {
+    if (!request_header_has(request, "Content-Type", "json"))
+        return error_set(err, ERROR_BAD_REQUEST,
+                         "the Content-Type must be multipart/form-data (curl's -F) or "
+                         "application/json");
+    uint64_t prompt = (uint64_t)request->limits.prompt_bytes;
+    return prompt == 0 ||
+           request_limit_body(request, prompt * MOST_BYTES_PER_ESCAPE + OTHER_FIELDS_BYTES,
+                              "request, with its prompt,", err);
+}
+
+bool api_new_run_begin(struct request *request, struct error *err) {
+    struct service *service = request->service;
+    AUTO_FREE char *repeated = NULL;
+    if (!find_repeated(request, &repeated, err))
+        return false;
+    if (repeated) {
+        request->sink = (struct writer){.write = drop_bytes};
+        return request_limit_body(request, (uint64_t)request->limits.upload_bytes, "upload", err);
+    }
+    struct intake *intake = NULL;
+    if (!intake_open(request, &intake, err) ||
+        !queue_check_room(service->queue, &request->peer, &request->limits, err))
+        return false;
+    return form_is_multipart(request_header(request, "Content-Type"))
+               ? intake_expect_form(intake, err)
+               : expect_json(request, err);
+}
+
+static bool read_order(struct intake *intake, struct error *err) {
+    const struct request *request = intake->request;
+    AUTO_JSON json_t *fields = NULL;
+    if (!intake->form &&
+        (!request_json(request, &fields, err) || !order_set_all(&intake->order, fields, err)))
+        return false;
+    return (!intake->form || form_finish(intake->form, err)) &&
+           order_check(&intake->order, intake->upload != NULL, &request->limits, err);
+}
+
+static bool take_workspace(struct intake *intake, struct error *err) {
+    const struct request *request = intake->request;
+    const struct order *order = &intake->order;
+    return lease_take(request->service, &request->peer, order->workspace, &intake->lease, err) &&
+           lease_check_version(intake->lease, order->workspace_version, err) &&
+           space_make_fit(request->service, &request->limits, err);
+}
+
+static bool start_run(struct request *request, char **id, struct error *err) {
+    struct intake *intake = request->state;
+    AUTO_PERMIT struct permit permit = {0};
+    if (!intake)
+        return error_set(err, ERROR_NOT_FOUND, "the run of that Idempotency-Key has just expired");
+    if (!read_order(intake, err) ||
+        !permit_decide(request->service->store, &request->peer, &intake->order, &permit, err) ||
+        !(intake->upload ? intake_finish(intake, err) : take_workspace(intake, err)))
+        return false;
+    AUTO_RUN struct run *run = run_new(request->service, &request->peer, &intake->order,
+                                       STEAL(intake->lease), os_steady_ms() - intake->began_ms);
+    if (!worker_start(run, &permit.limits, idempotency_key(request), err))
+        return false;
+    *id = text_copy(run->id);
+    return true;
+}
+
+static bool reply_as_asked(struct request *request, const char *id, struct error *err) {
+    if (request_header_has(request, "Accept", "text/event-stream"))
+        return api_reply_events(request, id, err);
+    if (!request_header_has(request, "Prefer", "respond-async"))
+        return api_reply_final_result(request, id, err);
+    if (!api_reply_result(request, id, 202, err))
+        return false;
+    reply_header(request, "Preference-Applied", "respond-async");
+    return true;
+}
+
+bool api_new_run(struct request *request, struct error *err) {
+    AUTO_FREE char *id = NULL;
+    struct error unheard;
+    if (!find_repeated(request, &id, err))
+        return false;
+    /* A twin of this request may have got there in between. */
+    if (!id && !start_run(request, &id, err) && (!find_repeated(request, &id, &unheard) || !id))
+        return false;
+    request_keep(request, NULL, NULL);
+    buffer_free(&request->body);
+
+    if (!reply_as_asked(request, id, err))
+        return false;
+    AUTO_FREE char *location = text_format("/v1/runs/%s", id);
+    reply_header(request, "Location", location);
+    return true;
+}

@@ -1,0 +1,83 @@
+/* GET /v1/runs, a run's result, and cancelling it. */
+#include "server/http/api.h"
+
+#include "base/os_file.h"
+#include "base/text.h"
+#include "server/http/reply.h"
+#include "server/run/folders.h"
+#include "server/run/queue.h"
+#include "server/run/result.h"
+#include "server/store/runs.h"
+
+enum { USUAL_LIST_LENGTH = 100, LONGEST_LIST = 10000, LOOK_FOR_CALLER_MS = 500 };
+
+bool api_list_runs(struct request *request, struct error *err) {
+    const char *asked = request_query(request, "limit");
+    int64_t most = USUAL_LIST_LENGTH;
+    if (asked && (!amount_parse(asked, UNIT_COUNT, &most, err) || most < 1 || most > LONGEST_LIST))
+        return error_set(err, ERROR_BAD_REQUEST, "limit must be a number from 1 to %d",
+                         LONGEST_LIST);
+    json_t *runs = NULL;
+    if (!runs_list(request->service->store, &request->peer, (int)most, &runs, err))
+        return false;
+    AUTO_JSON json_t *body = json_pack("{so}", "runs", runs);
+    return reply_json(request, 200, body);
+}
+
+/* Of a run that no thread is working on. Only a full disk leaves such a run unfinished. */
+static bool read_summary(const struct request *request, const char *id, json_t **out,
+                         struct error *err) {
+    if (!runs_get(request->service->store, &request->peer, id, out, err))
+        return false;
+    const char *status = json_get_text(*out, "status");
+    if (text_equal(status, "queued") || text_equal(status, "running"))
+        result_set_ending(*out, &(struct error){ERROR_DISK_FULL, 0,
+                                                "the host's disk is full, so the run's result "
+                                                "could not be stored"});
+    return true;
+}
+
+bool api_open_result(const struct request *request, const char *id, int *file, struct buffer *text,
+                     struct error *err) {
+    AUTO_RUN struct run *run = queue_find(request->service->queue, id);
+    AUTO_FREE char *path = folder_result_file(request->service->state, id, RESULT_FILE);
+    *file = run ? -1 : os_open(path, OPEN_READ);
+    if (*file >= 0)
+        return true;
+    AUTO_JSON json_t *summary = run ? run_summary(run) : NULL;
+    if (!run && !read_summary(request, id, &summary, err))
+        return false;
+    result_fill_blanks(summary);
+    AUTO_FREE char *json = json_to_text(summary);
+    buffer_format(text, "%s\n", json);
+    return true;
+}
+
+bool api_reply_result(struct request *request, const char *id, unsigned status, struct error *err) {
+    int file = -1;
+    AUTO_BUFFER struct buffer text = {0};
+    if (!api_open_result(request, id, &file, &text, err))
+        return false;
+    return file < 0 ? reply_bytes(request, status, JSON_TYPE, text.data, text.size)
+                    : reply_file(request, status, JSON_TYPE, file, err);
+}
+
+bool api_reply_final_result(struct request *request, const char *id, struct error *err) {
+    AUTO_RUN struct run *run = queue_find(request->service->queue, id);
+    while (run && !run_await(run, UINT64_MAX, LOOK_FOR_CALLER_MS))
+        if (request_is_abandoned(request))
+            return error_set(err, ERROR_INTERRUPTED, "the run goes on; GET /v1/runs/%s", id);
+    return api_reply_result(request, id, 200, err);
+}
+
+bool api_run(struct request *request, struct error *err) {
+    return api_reply_result(request, request->id, 200, err);
+}
+
+bool api_cancel_run(struct request *request, struct error *err) {
+    AUTO_RUN struct run *run = queue_find(request->service->queue, request->id);
+    if (run)
+        queue_stop(request->service->queue, run,
+                   &(struct error){ERROR_CANCELLED, 0, "the run was cancelled"});
+    return api_reply_final_result(request, request->id, err);
+}

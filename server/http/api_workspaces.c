@@ -1,0 +1,88 @@
+/* /v1/workspaces. */
+#include "server/http/api.h"
+
+#include "base/text.h"
+#include "server/http/intake.h"
+#include "server/http/reply.h"
+#include "server/store/workspaces.h"
+
+bool api_list_workspaces(struct request *request, struct error *err) {
+    json_t *workspaces = NULL;
+    if (!workspaces_list(request->service->store, &request->peer, &workspaces, err))
+        return false;
+    AUTO_JSON json_t *body = json_pack("{so}", "workspaces", workspaces);
+    return reply_json(request, 200, body);
+}
+
+static bool reply_workspace(struct request *request, const char *id, unsigned status,
+                            struct error *err) {
+    AUTO_JSON json_t *workspace = NULL;
+    return workspaces_get(request->service->store, &request->peer, id, &workspace, err) &&
+           reply_json(request, status, workspace);
+}
+
+bool api_workspace(struct request *request, struct error *err) {
+    return reply_workspace(request, request->id, 200, err);
+}
+
+bool api_delete_workspace(struct request *request, struct error *err) {
+    AUTO_LEASE struct lease *lease = NULL;
+    if (!lease_take(request->service, &request->peer, request->id, &lease, err))
+        return false;
+    lease->doomed = true;
+    return reply_bytes(request, 204, NULL, "", 0);
+}
+
+static bool expect_archive(struct intake *intake, struct error *err) {
+    return form_is_multipart(request_header(intake->request, "Content-Type"))
+               ? intake_expect_form(intake, err)
+               : intake_expect_project(intake, UPLOAD_ARCHIVE, err);
+}
+
+bool api_new_workspace_begin(struct request *request, struct error *err) {
+    struct intake *intake = NULL;
+    return intake_open(request, &intake, err) &&
+           lease_new(request->service, &request->peer, &intake->lease, err) &&
+           expect_archive(intake, err);
+}
+
+static bool open_existing(struct request *request, struct intake **out, struct error *err) {
+    return intake_open(request, out, err) &&
+           lease_take(request->service, &request->peer, request->id, &(*out)->lease, err);
+}
+
+bool api_replace_workspace_begin(struct request *request, struct error *err) {
+    struct intake *intake = NULL;
+    return open_existing(request, &intake, err) && expect_archive(intake, err);
+}
+
+/* 0 if any version will do. */
+static bool read_if_match(const struct request *request, int64_t *out, struct error *err) {
+    const char *header = request_header(request, "If-Match");
+    if (!header || text_equal(header, "*"))
+        return true;
+    header += *header == '"';
+    AUTO_FREE char *number = text_copy_part(header, strcspn(header, "\""));
+    return amount_parse(number, UNIT_COUNT, out, err) ||
+           error_set(err, ERROR_BAD_REQUEST, "If-Match must be the workspace's version");
+}
+
+bool api_update_workspace_begin(struct request *request, struct error *err) {
+    struct intake *intake = NULL;
+    int64_t version = 0;
+    return read_if_match(request, &version, err) && open_existing(request, &intake, err) &&
+           lease_check_version(intake->lease, version, err) &&
+           intake_expect_project(intake, UPLOAD_DELTA, err);
+}
+
+bool api_workspace_uploaded(struct request *request, struct error *err) {
+    struct intake *intake = request->state;
+    if (!intake->upload || intake->order.given)
+        return error_set(err, ERROR_BAD_REQUEST, "the form must have just one field, \"project\"");
+    if (!intake_finish(intake, err) ||
+        !reply_workspace(request, intake->lease->id, request->id ? 200 : 201, err))
+        return false;
+    /* Free for the next request before the peer has this answer. */
+    request_keep(request, NULL, NULL);
+    return true;
+}

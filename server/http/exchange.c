@@ -1,0 +1,102 @@
+#include "server/http/exchange.h"
+
+#include "base/os_system.h"
+#include "base/text.h"
+#include "server/http/reply.h"
+
+#include <microhttpd.h>
+
+#define MOST_PLAIN_BODY_BYTES (64 * KB)
+#define MOST_DROPPED_BYTES (4 * GB)
+enum { LEAST_BYTES_PER_SECOND = 1000 };
+
+static bool has_failed(const struct exchange *exchange) {
+    return exchange->failure.code != ERROR_NONE;
+}
+
+/* What the route holds goes before the answer does, so a refusal leaves nothing behind. */
+static void fail(struct exchange *exchange, const struct error *err) {
+    exchange->failure = *err;
+    request_keep(&exchange->request, NULL, NULL);
+    buffer_free(&exchange->request.body);
+}
+
+static bool open_route(struct exchange *exchange, const struct route *routes, struct error *err) {
+    struct request *request = &exchange->request;
+    if (!route_find(routes, request, &exchange->route, err))
+        return false;
+    const struct route *route = exchange->route;
+    if (!route->admit)
+        return error_set(err, ERROR_UNAUTHORIZED, "this route is closed");
+    return route->admit(request, err) && (!route->begin || route->begin(request, err));
+}
+
+static bool has_body(const struct request *request) {
+    const char *length = request_header(request, "Content-Length");
+    return request_header(request, "Transfer-Encoding") || (length && !text_equal(length, "0"));
+}
+
+bool exchange_begin(struct exchange *exchange, const struct route *routes) {
+    exchange->request.most_body = MOST_PLAIN_BODY_BYTES;
+    exchange->request.body_name = "request's body";
+    struct error err = {0};
+    if (!open_route(exchange, routes, &err))
+        fail(exchange, &err);
+    exchange->began_ms = os_steady_ms();
+    return !has_failed(exchange) || !has_body(&exchange->request);
+}
+
+/* A byte now and then would otherwise hold an upload open for ever. */
+static bool is_too_slow(const struct exchange *exchange, int64_t now) {
+    int64_t grace = exchange->request.service->idle_ms;
+    int64_t waited = now - exchange->began_ms - exchange->busy_ms;
+    return grace > 0 && waited > grace &&
+           exchange->request.received / LEAST_BYTES_PER_SECOND < (uint64_t)(waited - grace) / 1000;
+}
+
+bool exchange_receive(struct exchange *exchange, const char *bytes, size_t size) {
+    int64_t start = os_steady_ms();
+    exchange->request.received += size;
+    struct error err;
+    if (has_failed(exchange))
+        exchange->dropped += size;
+    else if (!request_receive(&exchange->request, bytes, size, &err))
+        fail(exchange, &err);
+    bool hopeless = is_too_slow(exchange, start) || exchange->dropped > MOST_DROPPED_BYTES;
+    exchange->busy_ms += os_steady_ms() - start;
+    return !hopeless;
+}
+
+static void refuse(struct exchange *exchange) {
+    struct request *request = &exchange->request;
+    const struct error *err = &exchange->failure;
+    if (exchange->route && exchange->route->refuse)
+        exchange->route->refuse(request, err);
+    else
+        reply_error(request, err);
+    if (err->retry_after > 0) {
+        AUTO_FREE char *seconds = text_format("%u", err->retry_after);
+        reply_header(request, "Retry-After", seconds);
+    }
+    if (err->code == ERROR_UNAUTHORIZED)
+        reply_header(request, "WWW-Authenticate", "Bearer");
+}
+
+void exchange_answer(struct exchange *exchange) {
+    struct error err = {0};
+    if (!has_failed(exchange) && !exchange->route->handle(&exchange->request, &err)) {
+        fail(exchange, &err);
+        refuse(exchange);
+    } else if (has_failed(exchange)) {
+        refuse(exchange);
+    }
+}
+
+void exchange_end(struct exchange *exchange) {
+    struct request *request = &exchange->request;
+    request_keep(request, NULL, NULL);
+    if (request->response)
+        MHD_destroy_response(request->response);
+    buffer_free(&request->body);
+    free(request->id);
+}

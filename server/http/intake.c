@@ -1,0 +1,99 @@
+#include "server/http/intake.h"
+
+#include "base/memory.h"
+#include "base/os_system.h"
+#include "base/text.h"
+#include "server/run/access.h"
+#include "server/run/permit.h"
+
+enum { MOST_FIELD_BYTES = 64 * 1024 };
+
+static void intake_free(void *state) {
+    AUTO_FREE struct intake *intake = state;
+    upload_free(intake->upload);
+    lease_release(&intake->lease);
+    order_free(&intake->order);
+    form_free(intake->form);
+    free(intake->field);
+    buffer_free(&intake->value);
+}
+
+bool intake_open(struct request *request, struct intake **out, struct error *err) {
+    if (request->service->draining)
+        return error_set(err, ERROR_INTERRUPTED, "the host is shutting down; try again later");
+    if (!access_check(request->service->store, &request->peer, err) ||
+        !request_limit_body(request, (uint64_t)request->limits.upload_bytes, "upload", err))
+        return false;
+    struct intake *intake = memory_alloc(sizeof *intake);
+    intake->request = request;
+    intake->began_ms = os_steady_ms();
+    request_keep(request, intake, intake_free);
+    *out = intake;
+    return true;
+}
+
+static bool start_upload(struct intake *intake, enum upload_kind kind, struct writer *out,
+                         struct error *err) {
+    struct request *request = intake->request;
+    if (intake->upload)
+        return error_set(err, ERROR_BAD_REQUEST, "the field \"project\" is given twice");
+    if (!intake->lease)
+        intake->lease = lease_one_off(request->service);
+    if (!upload_start(intake->lease, &request->peer, &request->limits, kind, &intake->upload, err))
+        return false;
+    *out = upload_writer(intake->upload);
+    return true;
+}
+
+/* Where the fields so far already doom the run, its project need not touch the disk. */
+static bool check_so_far(const struct intake *intake, struct error *err) {
+    const struct request *request = intake->request;
+    AUTO_PERMIT struct permit permit = {0};
+    return text_is_empty(intake->order.agent) ||
+           permit_decide(request->service->store, &request->peer, &intake->order, &permit, err);
+}
+
+static bool write_field(void *context, const void *bytes, size_t size, struct error *err) {
+    struct intake *intake = context;
+    buffer_add(&intake->value, bytes, size);
+    if (text_equal(intake->field, "prompt"))
+        return order_check_prompt_size(intake->value.size, &intake->request->limits, err);
+    return intake->value.size <= MOST_FIELD_BYTES ||
+           error_set(err, ERROR_BAD_REQUEST,
+                     "the field \"%.100s\" is too long; an archive goes in the field \"project\"",
+                     intake->field);
+}
+
+static bool begin_part(void *context, const char *name, struct writer *out, struct error *err) {
+    struct intake *intake = context;
+    if (text_equal(name, "project"))
+        return check_so_far(intake, err) && start_upload(intake, UPLOAD_ARCHIVE, out, err);
+    intake->field = text_copy(name);
+    *out = (struct writer){write_field, intake};
+    return true;
+}
+
+static bool end_part(void *context, struct error *err) {
+    struct intake *intake = context;
+    AUTO_FREE char *field = STEAL(intake->field);
+    size_t size = intake->value.size;
+    AUTO_FREE char *value = buffer_take(&intake->value);
+    return !field || order_set(&intake->order, field, value, size, err);
+}
+
+bool intake_expect_form(struct intake *intake, struct error *err) {
+    struct form_listener listener = {begin_part, end_part, intake};
+    if (!form_open(request_header(intake->request, "Content-Type"), listener, &intake->form, err))
+        return false;
+    intake->request->sink = form_writer(intake->form);
+    return true;
+}
+
+bool intake_expect_project(struct intake *intake, enum upload_kind kind, struct error *err) {
+    return start_upload(intake, kind, &intake->request->sink, err);
+}
+
+bool intake_finish(struct intake *intake, struct error *err) {
+    return (!intake->form || form_finish(intake->form, err)) &&
+           (!intake->upload || upload_finish(intake->upload, err));
+}

@@ -1,0 +1,33 @@
+/* server/http/intake.h: receives a body that brings a project, a run's fields, or both.
+ * It lives as the request's state, so whatever it still holds goes when the request fails. */
+#pragma once
+
+#include "server/http/form.h"
+#include "server/http/request.h"
+#include "server/run/order.h"
+#include "server/run/upload.h"
+
+struct intake {
+    struct request *request;
+    int64_t began_ms;
+    struct order order;
+    /* Where the project goes; a one-off one unless the route sets it first. */
+    struct lease *lease;
+    struct upload *upload;
+
+    struct form *form;
+    /* The form's present part, unless that is the project. */
+    char *field;
+    struct buffer value;
+};
+
+/* Refuses new work on a host that is not taking any, and sets the body's limit. */
+MUST_CHECK bool intake_open(struct request *request, struct intake **out, struct error *err);
+
+/* Say how the body is read: as a form, or as the project itself. */
+MUST_CHECK bool intake_expect_form(struct intake *intake, struct error *err);
+MUST_CHECK bool intake_expect_project(struct intake *intake, enum upload_kind kind,
+                                      struct error *err);
+
+/* Once the body is in: waits for the project, if there is one, to be unpacked. */
+MUST_CHECK bool intake_finish(struct intake *intake, struct error *err);

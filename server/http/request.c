@@ -1,0 +1,84 @@
+#include "server/http/request.h"
+
+#include "base/text.h"
+
+#include <microhttpd.h>
+
+const char *request_header(const struct request *request, const char *name) {
+    return MHD_lookup_connection_value(request->connection, MHD_HEADER_KIND, name);
+}
+
+const char *request_query(const struct request *request, const char *name) {
+    return MHD_lookup_connection_value(request->connection, MHD_GET_ARGUMENT_KIND, name);
+}
+
+static enum MHD_Result add_header(void *list, enum MHD_ValueKind kind, const char *name,
+                                  const char *value) {
+    (void)kind;
+    string_list_format(list, "%s: %s", name, value ? value : "");
+    return MHD_YES;
+}
+
+void request_headers(const struct request *request, struct string_list *out) {
+    MHD_get_connection_values(request->connection, MHD_HEADER_KIND, add_header, out);
+}
+
+bool request_header_has(const struct request *request, const char *name, const char *word) {
+    AUTO_FREE char *value = text_copy(request_header(request, name));
+    return value && strstr(text_lower(value), word);
+}
+
+const char *request_bearer(const struct request *request) {
+    const char *value = request_header(request, "Authorization");
+    if (!text_starts_with_any_case(value, "Bearer "))
+        return NULL;
+    value += strlen("Bearer");
+    return value + strspn(value, " ");
+}
+
+static bool check_size(const struct request *request, uint64_t size, struct error *err) {
+    if (request->most_body == 0 || size <= request->most_body)
+        return true;
+    return error_set(err, ERROR_TOO_LARGE, "the %s is over this host's limit of %s; send less",
+                     request->body_name, amount_show((int64_t)request->most_body, UNIT_BYTES).text);
+}
+
+bool request_limit_body(struct request *request, uint64_t most, const char *name,
+                        struct error *err) {
+    request->most_body = most;
+    request->body_name = name;
+    const char *declared = request_header(request, "Content-Length");
+    return !declared || check_size(request, strtoull(declared, NULL, 10), err);
+}
+
+bool request_receive(struct request *request, const char *bytes, size_t size, struct error *err) {
+    if (!check_size(request, request->received, err))
+        return false;
+    struct writer to = request->sink.write ? request->sink : writer_to_buffer(&request->body);
+    return writer_write(&to, bytes, size, err);
+}
+
+bool request_json(const struct request *request, json_t **out, struct error *err) {
+    return json_parse_object(request->body.data, request->body.size, "the request's body", out,
+                             err);
+}
+
+void request_keep(struct request *request, void *state, void (*release)(void *state)) {
+    if (request->state)
+        request->release(request->state);
+    request->state = state;
+    request->release = release;
+}
+
+bool request_is_abandoned(const struct request *request) {
+    return request->service->stopping || socket_is_hung_up(request->socket);
+}
+
+void request_pause_clock(const struct request *request) {
+    MHD_set_connection_option(request->connection, MHD_CONNECTION_OPTION_TIMEOUT, 0U);
+}
+
+void request_resume_clock(const struct request *request) {
+    unsigned seconds = (unsigned)(request->service->idle_ms / 1000);
+    MHD_set_connection_option(request->connection, MHD_CONNECTION_OPTION_TIMEOUT, seconds);
+}

@@ -1,0 +1,71 @@
+/* server/http/request.h: one HTTP request, as a route's functions see it. */
+#pragma once
+
+#include "base/os_socket.h"
+#include "base/stream.h"
+#include "policy/limits.h"
+#include "server/service.h"
+#include "server/store/peers.h"
+
+struct request {
+    struct service *service;
+    /* The listener's own, from its spec. */
+    void *context;
+    const char *method;
+    /* Decoded, without the query. */
+    const char *path;
+    /* As it was sent, query included. */
+    const char *target;
+    /* What the pattern's {…} matched, or NULL. */
+    char *id;
+
+    /* Set when a peer is admitted. */
+    struct peer peer;
+    struct limits limits;
+
+    /* The body is gathered here, unless the route's `begin` sets a sink. */
+    struct buffer body;
+    struct writer sink;
+    /* The route's own: `release` is called on it when the request ends, however it ends. */
+    void *state;
+    void (*release)(void *state);
+
+    /* The rest is for server/http itself. */
+    struct MHD_Connection *connection;
+    os_socket socket;
+    struct MHD_Response *response;
+    unsigned status;
+    uint64_t most_body;
+    const char *body_name;
+    uint64_t received;
+};
+
+/* These two give NULL for one that is missing. */
+const char *request_header(const struct request *request, const char *name);
+const char *request_query(const struct request *request, const char *name);
+/* Adds each as "Name: value". */
+void request_headers(const struct request *request, struct string_list *out);
+/* Whether a header's value holds `word`, in any case. */
+bool request_header_has(const struct request *request, const char *name, const char *word);
+/* What follows "Authorization: Bearer", or NULL. */
+const char *request_bearer(const struct request *request);
+
+/* For a route's `begin`: raises the body's limit, which starts small; 0 is none. Refuses at once a
+ * body that is declared to be larger. Errors call it `name`. */
+MUST_CHECK bool request_limit_body(struct request *request, uint64_t most, const char *name,
+                                   struct error *err);
+/* Takes the next piece of the body. */
+MUST_CHECK bool request_receive(struct request *request, const char *bytes, size_t size,
+                                struct error *err);
+/* The gathered body as a JSON object. */
+MUST_CHECK bool request_json(const struct request *request, json_t **out, struct error *err);
+
+/* Sets the route's state, and releases any that it had. */
+void request_keep(struct request *request, void *state, void (*release)(void *state));
+
+/* Nobody will read the answer: the caller has hung up, or the host is stopping. */
+bool request_is_abandoned(const struct request *request);
+
+/* Time that the host spends on a request is not the caller's idling. */
+void request_pause_clock(const struct request *request);
+void request_resume_clock(const struct request *request);

@@ -1,0 +1,28 @@
+#include "server/http/throttle.h"
+
+#include "base/memory.h"
+#include "base/os_system.h"
+
+#include <xxhash.h>
+
+enum { FREE_FAILURES = 10, STEP_MS = 100, LONGEST_MS = 2000, FORGIVEN_AFTER_MS = 60000 };
+
+/* Addresses that share a slot share a count, which keeps the table's size fixed. */
+static struct record {
+    int64_t failures;
+    int64_t last_ms;
+} records[1024];
+static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
+
+int64_t throttle_delay_ms(const struct ip_address *address, int64_t now_ms) {
+    LOCK_SCOPE(&mutex);
+    struct record *record = &records[XXH3_64bits(address, sizeof *address) % COUNT_OF(records)];
+    record->failures = now_ms - record->last_ms > FORGIVEN_AFTER_MS ? 1 : record->failures + 1;
+    record->last_ms = now_ms;
+    return SMALLER(LARGER(record->failures - FREE_FAILURES, 0) * STEP_MS, LONGEST_MS);
+}
+
+void throttle_wrong_secret(const struct request *request) {
+    struct ip_address address = socket_remote_address(request->socket);
+    os_sleep_ms(throttle_delay_ms(&address, os_steady_ms()));
+}

@@ -1,0 +1,170 @@
+#include "server/serve.h"
+
+#include "base/file.h"
+#include "base/os_system.h"
+#include "base/text.h"
+#include "base/thread.h"
+#include "gateway/model_call.h"
+#include "sandbox/probe.h"
+#include "server/http/api.h"
+#include "server/http/listener.h"
+#include "server/run/queue.h"
+#include "server/run/recovery.h"
+#include "server/store/log.h"
+#include "server/store/settings.h"
+#include "server/upkeep.h"
+
+enum { TICK_MS = 100, STOP_TICK_MS = 10, DRAIN_MS = 60000, LAST_ANSWERS_MS = 2000 };
+
+struct server {
+    struct service service;
+    struct identity identity;
+    struct listener *peers;
+};
+
+static int open_lock(const char *state) {
+    AUTO_FREE char *path = path_join(state, "serve.lock");
+    return os_open(path, OPEN_UPDATE);
+}
+
+bool serve_is_running(const char *state) {
+    AUTO_CLOSE int lock = open_lock(state);
+    return lock >= 0 && !os_lock(lock, false);
+}
+
+static bool take_lock(const char *state, int *lock, struct error *err) {
+    *lock = open_lock(state);
+    if (*lock < 0)
+        return error_system(err, "cannot lock %s", state);
+    /* serve_is_running holds it for an instant. */
+    for (int tries = 0; tries < 20; tries++) {
+        if (os_lock(*lock, false))
+            return true;
+        os_sleep_ms(STOP_TICK_MS);
+    }
+    return error_set(err, ERROR_CONFLICT,
+                     "another guestroom server is already running on %s; stop it, or use another "
+                     "--home",
+                     state);
+}
+
+static bool load_identity(const struct serve_options *options, struct server *server,
+                          struct error *err) {
+    return options->certificate
+               ? identity_load(options->certificate, options->key, &server->identity, err)
+               : identity_own(server->service.state, &server->identity, err);
+}
+
+static bool open_for_peers(struct server *server, const char *asked, char **address,
+                           struct error *err) {
+    struct store *store = server->service.store;
+    os_socket socket = NO_SOCKET;
+    if (!socket_listen(asked, &socket, err))
+        return false;
+    *address = text_format("%.*s:%u", (int)(strrchr(asked, ':') - asked), asked,
+                           (unsigned)socket_port(socket));
+    AUTO_FREE char *expiry = text_format("%lld", (long long)server->identity.expires_ms);
+    struct listener_spec spec = {&server->service, api_routes, .identity = &server->identity};
+    return listener_open(&spec, socket, &server->peers, err) &&
+           settings_set_fact(store, FACT_LISTEN_ADDRESS, *address, err) &&
+           settings_set_fact(store, FACT_CERTIFICATE_EXPIRES, expiry, err) &&
+           settings_set_fact(store, FACT_PIN, server->identity.pin, err);
+}
+
+static bool open_listeners(const struct serve_options *options, struct server *server,
+                           struct error *err) {
+    AUTO_FREE char *address = NULL;
+    if (!open_for_peers(server, options->listen ? options->listen : DEFAULT_LISTEN_ADDRESS,
+                        &address, err))
+        return false;
+    log_add(server->service.store, "server", NULL, NULL, "started on %s", address);
+    printf("listening on https://%s\n", address);
+    fflush(stdout);
+    return true;
+}
+
+static void tick(struct server *server, int64_t duration_ms) {
+    os_sleep_ms(duration_ms);
+    upkeep_follow_settings(&server->service);
+    listener_drop_stalled(server->peers);
+}
+
+static bool is_idle(struct server *server) {
+    return queue_is_idle(server->service.queue) && listener_request_count(server->peers) == 0;
+}
+
+static void stop_runs(struct server *server, enum queue_scope scope) {
+    static const struct error shutting_down = {
+        ERROR_INTERRUPTED, 0, "the run was interrupted because the host is shutting down"};
+    queue_stop_all(server->service.queue, scope, &shutting_down);
+}
+
+/* Gives work in progress time to end, until a second interrupt. */
+static void drain(struct server *server) {
+    server->service.draining = true;
+    if (!queue_is_idle(server->service.queue))
+        fputs("waiting for runs to end; interrupt again to stop them\n", stderr);
+    int64_t end = os_steady_ms() + DRAIN_MS;
+    while (!is_idle(server) && os_interrupt_count() < 2 && os_steady_ms() < end) {
+        stop_runs(server, ONLY_WAITING);
+        tick(server, STOP_TICK_MS);
+    }
+}
+
+static void end_all_runs(struct server *server) {
+    while (!queue_is_idle(server->service.queue)) {
+        stop_runs(server, ALL_RUNS);
+        os_sleep_ms(STOP_TICK_MS);
+    }
+}
+
+static void serve_until_interrupted(struct server *server) {
+    while (os_interrupt_count() == 0)
+        tick(server, TICK_MS);
+    drain(server);
+    end_all_runs(server);
+    for (int64_t end = os_steady_ms() + LAST_ANSWERS_MS; !is_idle(server) && os_steady_ms() < end;)
+        os_sleep_ms(STOP_TICK_MS);
+    log_add(server->service.store, "server", NULL, NULL, "stopped");
+}
+
+static bool run_server(const struct serve_options *options, struct server *server,
+                       struct error *err) {
+    struct service *service = &server->service;
+    pthread_t sweeper;
+    upkeep_follow_settings(service);
+    if (!thread_start(upkeep_sweep, service, &sweeper, err))
+        return false;
+    bool opened = open_listeners(options, server, err);
+    if (opened)
+        serve_until_interrupted(server);
+
+    service->stopping = true;
+    listener_close(server->peers);
+    /* An upload that ended at the last moment may have started one more. */
+    end_all_runs(server);
+    pthread_join(sweeper, NULL);
+    struct error unheard;
+    return recovery_note_clean_stop(service->store, opened ? err : &unheard) && opened;
+}
+
+bool serve(const struct serve_options *options, struct error *err) {
+    AUTO_STORE struct store *store = NULL;
+    AUTO_CLOSE int lock = -1;
+    if (!store_open(options->state, &store, err) || !take_lock(store_folder(store), &lock, err))
+        return false;
+    sandbox_claim_cgroup(store_folder(store));
+    os_raise_file_limit();
+    os_catch_interrupts();
+    model_calls_init();
+
+    struct server server = {.service = {store, store_folder(store), queue_new(store), leases_new(),
+                                        .started_ms = os_now_ms()}};
+    bool served = load_identity(options, &server, err) && recovery_run(store, err) &&
+                  run_server(options, &server, err);
+    identity_free(&server.identity);
+    leases_free(server.service.leases);
+    queue_free(server.service.queue);
+    model_calls_end();
+    return served;
+}

@@ -1,0 +1,38 @@
+#include "server/upkeep.h"
+
+#include "base/memory.h"
+#include "base/os_system.h"
+#include "gateway/model_call.h"
+#include "server/run/queue.h"
+#include "server/run/space.h"
+#include "server/store/settings.h"
+
+enum { SWEEP_EVERY_MS = 1000, NAP_MS = 100, LONGEST_IDLE_SECONDS = 86400 };
+
+void upkeep_follow_settings(struct service *service) {
+    int64_t revision = store_revision(service->store);
+    struct limits limits;
+    struct error err;
+    if (revision == service->revision || !settings_limits(service->store, NULL, &limits, &err))
+        return;
+    service->idle_ms = SMALLER(limits.idle_seconds, LONGEST_IDLE_SECONDS) * 1000;
+    service->revision = revision;
+    queue_review(service->queue);
+}
+
+void *upkeep_sweep(void *context) {
+    struct service *service = context;
+    bool failing = false;
+    while (!service->stopping) {
+        struct error err;
+        bool swept = space_expire(service, &err);
+        if (!swept && !failing)
+            fprintf(stderr, "guestroom: cannot remove what has expired: %s\n", err.message);
+        failing = !swept;
+        model_calls_tidy();
+        os_trim_memory();
+        for (int slept = 0; slept < SWEEP_EVERY_MS && !service->stopping; slept += NAP_MS)
+            os_sleep_ms(NAP_MS);
+    }
+    return NULL;
+}
