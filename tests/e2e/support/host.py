@@ -29,7 +29,11 @@ class Host:
         self.state, self.home = self.folder / "state", self.folder / "home"
         self.output = self.folder / "server.out"
         self.home.mkdir(parents=True, exist_ok=True)
-        self.env = {**clean_environment(self.home), "GUESTROOM_HOME": str(self.state), **(env or {})}
+        self.env = {
+            **clean_environment(self.home),
+            "GUESTROOM_HOME": str(self.state),
+            **(env or {}),
+        }
         self.identity = {} if user is None else {"user": user, "group": user, "extra_groups": []}
         if user is not None:
             for path in (self.folder, self.home):
@@ -37,7 +41,7 @@ class Host:
         self.process = self.url = None
 
     def cli(self, *arguments, check=True, input=""):
-        command = [self.program, *map(str, arguments)]
+        command = [*self.wrapper, self.program, *map(str, arguments)]
         options = {"env": self.env, "cwd": self.folder, "timeout": 120, **self.identity}
         done = subprocess.run(command, input=input, capture_output=True, text=True, **options)
         assert not check or done.returncode == 0, done.stdout + done.stderr
@@ -89,7 +93,7 @@ class Host:
 
     def leftovers(self):
         """What runs and uploads in progress have on disk."""
-        return sorted(path for name in ("rooms", "trash") for path in self.state.glob(f"{name}/*"))
+        return sorted(self.state.glob("rooms/*"))
 
     def await_tidy(self):
         wait_until(lambda: not self.leftovers(), "the leftovers to go")

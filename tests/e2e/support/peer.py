@@ -72,13 +72,14 @@ class Peer:
     def __init__(self, host, name, invitation):
         self.host, self.name = host, name
         self.invite, self.pin, self.token = (invitation[k] for k in ("invite", "pin", "token"))
+        self.authorization = {"Authorization": f"Bearer {self.token}"}
 
     def connect(self):
         return http.client.HTTPSConnection(urlsplit(self.host.url).netloc, context=TLS, timeout=120)
 
     def open(self, method, path, body=None, headers=None):
         """Send a request and return the response unread. A None header is left out."""
-        headers = {"Authorization": f"Bearer {self.token}", **(headers or {})}
+        headers = {**self.authorization, **(headers or {})}
         if isinstance(body, dict):
             body = json.dumps(body).encode()
             headers.setdefault("Content-Type", "application/json")
@@ -88,6 +89,13 @@ class Peer:
         except (ConnectionError, ssl.SSLError):
             pass  # Refused by its headers: the answer is already there.
         return connection.getresponse()
+
+    def begin_upload(self, path, body, headers=None):
+        """Send half of a body, and return the socket."""
+        connection = self.connect()
+        headers = {**self.authorization, **(headers or {}), "Content-Length": len(body)}
+        connection.request("POST", path, body[: len(body) // 2], headers)
+        return connection.sock
 
     def request(self, method, path, body=None, headers=None):
         with self.open(method, path, body, headers) as response:

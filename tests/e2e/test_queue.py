@@ -1,0 +1,82 @@
+"""Taking turns, and the limits on how many runs there may be."""
+
+import pytest
+
+from support.waiting import wait_until
+
+pytestmark = pytest.mark.concurrent
+
+
+def status(peer, run):
+    return peer.get(f"/v1/runs/{run}").ok()["status"]
+
+
+def hold_a_slot(peer):
+    run = peer.start("echo ready; sleep 600")
+    peer.await_text(run, "ready")
+    return run
+
+
+def cancel(peer, run):
+    return peer.request("POST", f"/v1/runs/{run}/cancel").ok()
+
+
+def test_peers_take_turns(host, peer):
+    host.cli("limit", "--runs-at-once", "1")
+    other = host.invite("other")
+    first = hold_a_slot(peer)
+    runs = [(who, who.start("date +%s%N")) for who in (peer, peer, peer, other, other)]
+    assert {status(*run) for run in runs} == {"queued"}
+    cancel(peer, first)
+    began = sorted((int(who.await_result(run)["answer"]), who.name) for who, run in runs)
+    assert [name for _, name in began] == ["other", "guest", "other", "guest", "guest"]
+
+
+def test_a_full_queue_is_429_until_there_is_room(host, peer):
+    host.cli("limit", "--runs-at-once", "1", "--runs-waiting", "1")
+    hold_a_slot(peer)
+    waiting = peer.start("true")
+    reply = peer.post_run("true")
+    assert "busy" in reply.refused(429, "busy") and int(reply.headers["Retry-After"]) > 0
+
+    result = cancel(peer, waiting)
+    assert (result["status"], result["isolation"], result["changes"]) == ("cancelled", None, [])
+    assert [event.type for event in peer.events(waiting)] == ["queued", "result"]
+    assert peer.get(f"/v1/runs/{waiting}/patch").body == b""
+    peer.start("true")
+
+
+def test_one_peers_limit_does_not_hold_up_another(host, peer):
+    host.cli("limit", "--peer", peer.name, "--runs-at-once", "1")
+    hold_a_slot(peer)
+    second = peer.start("true")
+    assert host.invite("other").run("true")["status"] == "succeeded"
+    assert status(peer, second) == "queued"
+    host.cli("limit", "--peer", peer.name, "--runs-at-once", "2")
+    wait_until(lambda: status(peer, second) == "succeeded")
+
+
+def test_a_waiting_run_gets_the_policy_of_when_it_starts(host, peer):
+    host.cli("limit", "--runs-at-once", "1")
+    first = hold_a_slot(peer)
+    second = peer.start("touch new")
+    host.cli("policy", "--edits", "off")
+    cancel(peer, first)
+    result = peer.await_result(second)
+    assert not result["isolation"]["controls"]["edits"]["on"] and result["changes"] == []
+
+
+def test_runs_per_day_are_counted_for_each_peer(host, peer):
+    host.cli("limit", "--runs-per-day", "2")
+    peer.post_run("true", agent="claude").refused(403, "not_shared")
+    for left in (1, 0):
+        peer.run("true")
+        assert peer.get("/v1/host").ok()["limits"]["runs_left"] == left
+    reply = peer.post_run("true")
+    message = reply.refused(429, "quota")
+    assert "runs per day" in message and "midnight UTC" in message
+    assert 0 < int(reply.headers["Retry-After"]) <= 86400
+    assert host.invite("other").run("true")["status"] == "succeeded"
+
+    host.cli("limit", "--peer", peer.name, "--runs-per-day", "3")
+    assert peer.run("true")["status"] == "succeeded"
