@@ -1,0 +1,184 @@
+#include "server/http/relay.h"
+
+#include "base/memory.h"
+#include "base/text.h"
+#include "gateway/body_budget.h"
+#include "gateway/model_call.h"
+#include "gateway/model_error.h"
+#include "gateway/model_headers.h"
+#include "server/http/admit.h"
+#include "server/http/reply.h"
+#include "server/run/access.h"
+#include "server/store/log.h"
+#include "server/store/settings.h"
+#include "server/store/usage.h"
+
+#include <inttypes.h>
+
+static const char prefix[] = "/v1/providers/";
+
+/* For all peers together. */
+static struct body_budget bodies = {.most_bytes = 512 * MB};
+
+struct relay {
+    struct request *request;
+    struct string_list headers;
+    struct share share;
+    bool web_search;
+    struct model_route route;
+    struct held_body body;
+    struct model_call *call;
+    /* The settings as they were when access was last checked, and why it has ended since. */
+    int64_t revision;
+    struct error withdrawn;
+};
+
+bool relay_admit(struct request *request, struct error *err) {
+    AUTO_STRINGS struct string_list headers = {0};
+    AUTO_STRINGS struct string_list tokens = {0};
+    request_headers(request, &headers);
+    model_keys_presented(&headers, request->target, &tokens);
+    if (tokens.count == 0)
+        return error_set(err, ERROR_UNAUTHORIZED,
+                         "no token was sent; give your invite's token as the API key");
+    /* A tool may send some other key of its user's beside the token. */
+    for (size_t i = 0; i < tokens.count; i++)
+        if (admit_token(request, tokens.items[i], err))
+            return true;
+    return false;
+}
+
+static void relay_free(void *state) {
+    struct relay *relay = state;
+    model_call_close(relay->call);
+    held_body_free(&relay->body);
+    model_route_free(&relay->route);
+    share_free(&relay->share);
+    string_list_free(&relay->headers);
+    free(relay);
+}
+
+/* What follows the provider's name, as it was sent: the decoded path could hide a trick. */
+static const char *provider_target(const struct request *request) {
+    if (!text_starts_with(request->target, prefix))
+        return request->target;
+    const char *name = request->target + strlen(prefix);
+    return name + strcspn(name, "/?");
+}
+
+bool relay_begin(struct request *request, struct error *err) {
+    struct store *store = request->service->store;
+    struct relay *relay = memory_alloc(sizeof *relay);
+    *relay =
+        (struct relay){request, .body.budget = &bodies, .revision = request->service->revision};
+    request_keep(request, relay, relay_free);
+    if (request->service->draining)
+        return error_set(err, ERROR_INTERRUPTED, "the host is shutting down; try again later");
+
+    AUTO_POLICY struct policy policy = {0};
+    if (!access_share(store, &request->peer, SHARE_PROVIDER, request->id, &relay->share, err) ||
+        !model_route_find(&relay->share, request->method, provider_target(request), &relay->route,
+                          err) ||
+        !settings_policy(store, request->peer.name, &policy, err))
+        return false;
+    if (route_spends_tokens(relay->route.kind) &&
+        !usage_check_tokens(store, &request->peer, &request->limits, err))
+        return false;
+    relay->web_search = policy.on[CONTROL_WEB_SEARCH];
+    request_headers(request, &relay->headers);
+    request->sink = held_body_writer(&relay->body);
+    return request_limit_body(request, MODEL_BODY_MOST_BYTES, "model call", err);
+}
+
+/* Sharing off, a revoked invite and an unshared provider each end a call that is under way. */
+static bool is_abandoned(void *context) {
+    struct relay *relay = context;
+    const struct request *request = relay->request;
+    int64_t revision = request->service->revision;
+    if (revision != relay->revision) {
+        AUTO_SHARE struct share share = {0};
+        struct error err = {0};
+        relay->revision = revision;
+        if (!access_share(request->service->store, &request->peer, SHARE_PROVIDER, request->id,
+                          &share, &err))
+            relay->withdrawn = err;
+    }
+    return relay->withdrawn.code != ERROR_NONE || request_is_abandoned(request);
+}
+
+static void record_usage(void *context, struct usage usage) {
+    const struct relay *relay = context;
+    const struct request *request = relay->request;
+    struct store *store = request->service->store;
+    struct error err = {0};
+    if (!usage_add(store, &request->peer, (struct spending){usage, .calls = 1}, &err))
+        log_add(store, "relay", request->peer.name, NULL,
+                "%" PRId64 " tokens of %s were not counted: %s",
+                usage.input_tokens + usage.output_tokens, relay->share.name, err.message);
+}
+
+static bool read_reply(void *call, void *bytes, size_t capacity, size_t *got, struct error *err) {
+    return model_call_read(call, bytes, capacity, got, err);
+}
+
+static void add_headers(struct request *request, const struct string_list *headers) {
+    for (size_t i = 0; i < headers->count; i++) {
+        size_t length = strcspn(headers->items[i], ":");
+        AUTO_FREE char *name = text_copy_part(headers->items[i], length);
+        reply_header(request, name, headers->items[i] + length + strlen(": "));
+    }
+}
+
+bool relay_handle(struct request *request, struct error *err) {
+    struct relay *relay = request->state;
+    const struct model_request call = {
+        .share = &relay->share,
+        .web_search = relay->web_search,
+        .route = &relay->route,
+        .headers = &relay->headers,
+        .body = {buffer_text(&relay->body.bytes), relay->body.bytes.size},
+        .watch = {is_abandoned, relay, {request->socket, NO_SOCKET}},
+        .used = record_usage,
+    };
+    if (!model_call_open(&call, &relay->call, err)) {
+        if (relay->withdrawn.code != ERROR_NONE)
+            *err = relay->withdrawn;
+        return false;
+    }
+    const struct model_reply *reply = model_call_reply(relay->call);
+    reply_stream(request, reply->status, NULL, (struct reader){read_reply, relay->call});
+    add_headers(request, &reply->headers);
+    return true;
+}
+
+/* By its code alone, since a message may quote the request or the reply. */
+static void log_refusal(const struct relay *relay, const struct error *err) {
+    const struct request *request = relay->request;
+    const char *name = relay->share.name;
+    if (!name || err->code == ERROR_CANCELLED)
+        return;
+    if (err->code == ERROR_HOST_KEY)
+        log_add(request->service->store, "relay", request->peer.name, NULL,
+                "%s refused the host's key; set a working one with `guestroom share %s --key-file "
+                "FILE`",
+                name, name);
+    else
+        log_add(request->service->store, "relay", request->peer.name, NULL,
+                "a call to %s was refused: %s", name, error_code_name(err->code));
+}
+
+bool relay_refuse(struct request *request, const struct error *err) {
+    const struct relay *relay = request->state;
+    /* A caller without a token learns nothing of what is shared, not even its dialect. */
+    const struct provider *known = provider_find(request->id);
+    enum model_api api = relay && relay->share.name ? relay->share.api
+                         : known                    ? known->api
+                                                    : API_OPENAI;
+    if (relay)
+        log_refusal(relay, err);
+    AUTO_FREE char *body = model_error_body(api, err);
+    reply_bytes(request, model_error_status(err), JSON_TYPE, body, strlen(body));
+    if (model_error_is_final(err))
+        reply_header(request, SHOULD_RETRY_HEADER, "false");
+    return true;
+}
