@@ -50,12 +50,11 @@ static void print_entry(const json_t *entry) {
 static void print_entries(const json_t *entries, bool as_json) {
     for (size_t i = 0; i < json_array_size(entries); i++)
         (as_json ? output_json_line : print_entry)(json_array_get(entries, i));
-    fflush(stdout);
 }
 
 /* Until Ctrl-C, or until nobody reads the output any more. */
 static bool follow(struct log_reader *reader, bool as_json, struct error *err) {
-    while (os_interrupt_count() == 0 && !ferror(stdout)) {
+    while (os_interrupt_count() == 0 && output_flush()) {
         os_sleep_ms(POLL_MS);
         AUTO_JSON json_t *entries = NULL;
         if (!read_entries(reader, LOG_MOST_ENTRIES, &entries, err))

@@ -3,8 +3,6 @@
 #include "cli/invocation.h"
 #include "cli/output.h"
 
-#include <errno.h>
-
 enum { EXIT_USAGE = 2 };
 
 static bool dispatch(struct invocation *call, struct error *err) {
@@ -22,11 +20,6 @@ static bool dispatch(struct invocation *call, struct error *err) {
     return true;
 }
 
-/* A reader that has seen enough, such as `head`, is no failure. A full disk is. */
-static bool finish_output(struct error *err) {
-    return fflush(stdout) == 0 || errno == EPIPE || error_system(err, "cannot write the output");
-}
-
 static void report(const struct invocation *call, const struct error *err) {
     if (*err->message == '\0')
         return;
@@ -42,7 +35,7 @@ int main(int argc, char **argv) {
     AUTO_INVOCATION struct invocation call = {0};
     struct error err = {0};
     if (invocation_parse(&call, argv + (argc > 0), &err) && dispatch(&call, &err) &&
-        finish_output(&err))
+        output_conclude(&err))
         return call.exit_code;
     report(&call, &err);
     if (call.exit_code != EXIT_SUCCESS)

@@ -6,6 +6,8 @@
 #include "base/text.h"
 #include "base/utf8.h"
 
+#include <errno.h>
+
 enum { USUAL_WIDTH = 80, WIDEST_PARAGRAPH = 100, NARROWEST_PARAGRAPH = 30 };
 
 static const char *const style_codes[] = {
@@ -14,6 +16,21 @@ static const char *const style_codes[] = {
 };
 
 static bool json_printed;
+/* The errno of the last write to standard output that failed. */
+static int write_failure;
+
+bool output_flush(void) {
+    if (fflush(stdout) != 0)
+        write_failure = errno;
+    return write_failure == 0;
+}
+
+bool output_conclude(struct error *err) {
+    if (output_flush() || write_failure == EPIPE)
+        return true;
+    errno = write_failure;
+    return error_system(err, "cannot write the output");
+}
 
 bool output_is_live(FILE *stream) {
     return os_terminal_takes_escapes(stream);
@@ -48,7 +65,7 @@ size_t output_columns(const char *text) {
 static void put(FILE *stream, enum style style, const char *text) {
     AUTO_FREE char *printable = utf8_printable(text, UTF8_MANY_LINES);
     if (stream == stderr)
-        fflush(stdout);
+        output_flush();
     if (style != STYLE_PLAIN && *printable && !os_env("NO_COLOR") && output_is_live(stream))
         fprintf(stream, "\033[%sm%s\033[0m", style_codes[style], printable);
     else
@@ -126,7 +143,7 @@ static void put_json(const json_t *value, size_t layout) {
     size_t escapes = os_is_terminal(stdout) ? JSON_ENSURE_ASCII : 0;
     json_dumpf(value, stdout, layout | escapes | JSON_ENCODE_ANY);
     fputc('\n', stdout);
-    fflush(stdout);
+    output_flush();
     json_printed = true;
 }
 

@@ -25,6 +25,11 @@ void output_paragraph(FILE *stream, enum style style, size_t indent, const char 
  */
 void output_erase_line(FILE *stream);
 
+/* Sends standard output on its way. False once some of it was lost, or nobody reads it any more. */
+bool output_flush(void);
+/* The last call. A reader that has seen enough, such as `head`, is no failure; a full disk is. */
+MUST_CHECK bool output_conclude(struct error *err);
+
 /* These two go to standard error, behind "warning: " and "error: ". */
 void output_warning(const char *format, ...) PRINTF_LIKE(1);
 void output_error(const struct error *err);

@@ -19,7 +19,7 @@ enum { NOTICE_DAYS = 14 };
 static bool find_expiry(struct store *store, int64_t *out, struct error *err) {
     AUTO_FREE char *fact = NULL;
     AUTO_IDENTITY struct identity own = {0};
-    if (!settings_fact(store, "certificate_expires_ms", &fact, err) ||
+    if (!settings_fact(store, FACT_CERTIFICATE_EXPIRES, &fact, err) ||
         (!fact && !identity_own(store_folder(store), &own, err)))
         return false;
     *out = fact ? strtoll(fact, NULL, 10) : own.expires_ms;

@@ -86,7 +86,7 @@ TEST(an_invite_prefers_the_address_that_others_can_reach) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_state_folder_on_a_windows_drive_is_noted),
- cmocka_unit_test(a_jail_without_landlock_or_proc_is_noted),
+        cmocka_unit_test(a_jail_without_landlock_or_proc_is_noted),
         cmocka_unit_test(a_state_folder_that_others_can_enter_is_noted),
         cmocka_unit_test(free_disk_is_held_against_the_largest_project),
         cmocka_unit_test(an_invite_prefers_the_address_that_others_can_reach),
