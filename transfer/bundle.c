@@ -81,10 +81,23 @@ static bool send_file(struct cursor *cursor, struct listed_file *file, const str
     }
 }
 
+struct meter {
+    const struct writer *to;
+    _Atomic uint64_t *bytes;
+};
+
+static bool write_metered(void *context, const void *bytes, size_t size, struct error *err) {
+    const struct meter *meter = context;
+    *meter->bytes += size;
+    return writer_write(meter->to, bytes, size, err);
+}
+
 static bool send_tar(const struct dir *top, struct listing *files, const struct writer *to,
                      struct error *err) {
     AUTO_CURSOR struct cursor *cursor = cursor_new(top);
-    AUTO_BATCHER struct batcher batcher = {.to = to};
+    struct meter meter = {to, &files->tar_bytes};
+    struct writer metered = {write_metered, &meter};
+    AUTO_BATCHER struct batcher batcher = {.to = &metered};
     struct writer batched = batcher_writer(&batcher);
     for (size_t i = 0; i < files->count; i++)
         if (!send_file(cursor, &files->files[i], &batched, err))
@@ -96,7 +109,10 @@ bool bundle_write(const struct dir *top, struct listing *files, enum bundle_pack
                   const struct writer *to, struct error *err) {
     if (packing == BUNDLE_PLAIN)
         return send_tar(top, files, to, err);
-    AUTO_SQUEEZER struct squeezer *squeezer = squeezer_new(to);
+    enum squeeze when = packing == BUNDLE_ZSTD       ? SQUEEZE_ALWAYS
+                        : packing == BUNDLE_ADAPTIVE ? SQUEEZE_UNTIL_FAST
+                                                     : SQUEEZE_ONCE_SLOW;
+    AUTO_SQUEEZER struct squeezer *squeezer = squeezer_new(when, to);
     struct writer squeezed = squeezer_writer(squeezer);
     return send_tar(top, files, &squeezed, err) && squeezer_finish(squeezer, err);
 }

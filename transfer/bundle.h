@@ -6,8 +6,11 @@
 
 enum bundle_packing {
     BUNDLE_PLAIN,
-    /* zstd, which works less hard, down to not at all, the faster the writer takes the bytes. */
+    BUNDLE_ZSTD,
+    /* zstd that works less hard, down to not at all, the faster the writer takes the bytes. */
     BUNDLE_ADAPTIVE,
+    /* The same, but it starts from not at all: for a link that seems fast. */
+    BUNDLE_ADAPTIVE_FROM_PLAIN,
 };
 
 /* Sends the listed files, links and (empty) folders; sorted is fastest. Sets each one's stamp and

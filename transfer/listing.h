@@ -15,6 +15,9 @@ struct listing {
     size_t count;
     size_t capacity;
     pthread_mutex_t lock;
+    /* For a progress bar on another thread: how much bundle_write has sent, before compression.
+     * A file takes its size and 768 bytes more, on average. */
+    _Atomic uint64_t tar_bytes;
 };
 
 #define LISTING_EMPTY ((struct listing){.lock = PTHREAD_MUTEX_INITIALIZER})

@@ -8,7 +8,10 @@
 
 /* The first is little more than a copy. */
 static const int levels[] = {-500, -3, 1, 4, 7};
-enum { FIRST_GEAR = 3, WINDOW_LOG = 23 };
+enum { USUAL_GEAR = 3, WINDOW_LOG = 23 };
+
+/* A shorter wait in one stretch is the cost of sending; a longer one is surely a slow link. */
+enum { NOTICEABLE_MS = 16, SLOW_MS = 200 };
 
 /* Buffers on the way swallow the first megabytes at once, which says nothing about the link. */
 #define FIRST_STRETCH (8 * MB)
@@ -17,6 +20,7 @@ enum { FIRST_GEAR = 3, WINDOW_LOG = 23 };
 struct squeezer {
     const struct writer *to;
     ZSTD_CCtx *zstd;
+    bool adaptive;
     size_t gear;
     /* Of the present stretch of output, after which the gear is chosen anew. */
     int64_t bytes_left, compressing_ms, sending_ms;
@@ -26,17 +30,18 @@ struct squeezer {
 static void start_frame(struct squeezer *squeezer, size_t gear) {
     squeezer->gear = gear;
     ZSTD_CCtx_setParameter(squeezer->zstd, ZSTD_c_compressionLevel, levels[gear]);
-    ZSTD_CCtx_setParameter(squeezer->zstd, ZSTD_c_windowLog, gear >= FIRST_GEAR ? WINDOW_LOG : 0);
+    ZSTD_CCtx_setParameter(squeezer->zstd, ZSTD_c_windowLog, gear >= USUAL_GEAR ? WINDOW_LOG : 0);
 }
 
-struct squeezer *squeezer_new(const struct writer *to) {
+struct squeezer *squeezer_new(enum squeeze when, const struct writer *to) {
     struct squeezer *squeezer = memory_alloc(sizeof *squeezer);
     squeezer->to = to;
+    squeezer->adaptive = when != SQUEEZE_ALWAYS;
     squeezer->bytes_left = FIRST_STRETCH;
     squeezer->zstd = ZSTD_createCCtx();
     if (!squeezer->zstd)
         abort();
-    start_frame(squeezer, FIRST_GEAR);
+    start_frame(squeezer, when == SQUEEZE_ONCE_SLOW ? 0 : USUAL_GEAR);
     return squeezer;
 }
 
@@ -69,9 +74,9 @@ bool squeezer_finish(struct squeezer *squeezer, struct error *err) {
 }
 
 static size_t best_gear(const struct squeezer *squeezer) {
-    /* A shorter wait is the cost of sending, not a slow link. */
-    enum { NOTICEABLE_MS = 16 };
     int64_t waited = squeezer->sending_ms;
+    if (waited > SLOW_MS && squeezer->gear < USUAL_GEAR)
+        return USUAL_GEAR;
     if (waited > LARGER(2 * squeezer->compressing_ms, NOTICEABLE_MS))
         return SMALLER(squeezer->gear + 1, COUNT_OF(levels) - 1);
     if (waited < squeezer->compressing_ms / 2 && squeezer->gear > 0)
@@ -81,7 +86,7 @@ static size_t best_gear(const struct squeezer *squeezer) {
 
 static bool write_squeezed(void *context, const void *bytes, size_t size, struct error *err) {
     struct squeezer *squeezer = context;
-    if (squeezer->bytes_left <= 0) {
+    if (squeezer->adaptive && (squeezer->bytes_left <= 0 || squeezer->sending_ms > SLOW_MS)) {
         size_t gear = best_gear(squeezer);
         if (gear != squeezer->gear) {
             if (!squeezer_finish(squeezer, err))

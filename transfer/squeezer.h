@@ -3,12 +3,14 @@
 
 #include "base/stream.h"
 
+enum squeeze { SQUEEZE_ALWAYS, SQUEEZE_UNTIL_FAST, SQUEEZE_ONCE_SLOW };
+
 struct squeezer;
 
 #define AUTO_SQUEEZER AUTO(squeezer_release)
 
 /* Borrows `to`. */
-struct squeezer *squeezer_new(const struct writer *to);
+struct squeezer *squeezer_new(enum squeeze when, const struct writer *to);
 void squeezer_release(struct squeezer **owner);
 
 struct writer squeezer_writer(struct squeezer *squeezer);

@@ -15,6 +15,7 @@ struct folder {
     char *path;
     struct ignore *outer_rules;
     size_t ignored_length;
+    const void *outer_scope;
 };
 
 struct walk {
@@ -73,6 +74,7 @@ static void add_folder(struct walker *walker) {
     struct folder *folder = memory_alloc(sizeof *folder);
     folder->path = text_copy(entry->path);
     folder->outer_rules = ignore_share(walker->rules);
+    folder->outer_scope = entry->scope;
     if (walk_is_ignored(entry))
         folder->ignored_length =
             entry->in_ignored_folder ? entry->ignored_length : strlen(entry->path);
@@ -121,6 +123,8 @@ static void list_folder(struct walker *walker, const struct folder *folder) {
                                         .rules = walker->rules,
                                         .in_ignored_folder = ignored,
                                         .ignored_length = folder->ignored_length};
+    if (hooks->enter)
+        walker->entry.scope = hooks->enter(hooks->context, dir, folder->path, folder->outer_scope);
     buffer_resize(&walker->path, 0);
     buffer_add_text(&walker->path, folder->path);
     buffer_add_text(&walker->path, *folder->path ? "/" : "");

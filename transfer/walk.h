@@ -16,6 +16,8 @@ struct walk_entry {
     bool in_ignored_folder;
     /* If so, the length of the path of the topmost one. */
     size_t ignored_length;
+    /* What the `enter` hook gave for `parent`. */
+    const void *scope;
 };
 
 /* WALK_PRUNE stays out of a folder. WALK_FAIL ends the walk with the error that was set. */
@@ -29,6 +31,10 @@ struct walk_hooks {
      * "" for the top; `outer` is NULL there. Not called inside an ignored folder. */
     struct ignore *(*rules)(void *context, const struct dir *folder, const char *path,
                             struct ignore *outer);
+    /* Optional. Called for every folder before its content, with what it gave for the folder
+     * above, or NULL at the top. What it gives stays the caller's. */
+    const void *(*enter)(void *context, const struct dir *folder, const char *path,
+                         const void *outer);
     void *context;
 };
 
