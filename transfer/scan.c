@@ -175,7 +175,7 @@ bool scan_workspace(struct workspace *workspace, const struct dir *top,
                                   .options = options,
                                   .scan = out,
                                   .path_bytes = workspace->catalog.paths.size};
-        struct walk_hooks hooks = {visit, rules_as_uploaded, &scanner};
+        struct walk_hooks hooks = {.visit = visit, .rules = rules_as_uploaded, .context = &scanner};
         pthread_mutex_init(&scanner.lock, NULL);
         bool done = walk_tree(top, &hooks, err);
         pthread_mutex_destroy(&scanner.lock);
