@@ -54,3 +54,9 @@ returns the edits, and the peer's client for it.")
     ${PROJECT_SOURCE_DIR}/packaging/linux/postinst ${PROJECT_SOURCE_DIR}/packaging/linux/postrm)
   include(CPack)
 endif()
+
+# What the tests of guestroom.exe share as an agent.
+if(WIN32 AND GUESTROOM_TESTS)
+  add_executable(stub_agent tests/platforms/stub_agent_windows.c)
+  target_link_libraries(stub_agent PRIVATE ws2_32)
+endif()

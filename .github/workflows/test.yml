@@ -19,7 +19,6 @@ jobs:
     runs-on: ubuntu-24.04
     steps:
       - uses: actions/checkout@v4
-      - run: scripts/install-packages build python3-pytest
       - run: sudo git config --system safe.directory '*'
       - run: sudo packaging/test packages -k 'not cmake'
 
@@ -50,7 +49,6 @@ jobs:
       GUESTROOM_CACHE: /tmp/cache
     steps:
       - uses: actions/checkout@v4
-      - run: scripts/install-packages build
       - uses: actions/cache@v4
         with:
           key: windows-${{ hashFiles('packaging/windows/build-libraries') }}

@@ -101,7 +101,7 @@ function Install-Guestroom {
     Invoke-Wsl --user root --exec apt-get install -y git systemd dbus-user-session libpam-systemd
     Invoke-Wsl --user root --exec git -c 'safe.directory=*' -C $checkout archive -o "$folder/source.tar" HEAD
     Invoke-Wsl --user root --cd $folder --exec sh -ec `
-        'tar xf source.tar; scripts/install-packages build; apt-get install -y --reinstall $(packaging/linux/build-deb)'
+        'tar xf source.tar; apt-get install -y --reinstall $(packaging/linux/build-deb)'
     Invoke-Wsl --user root --exec rm -rf $folder
 }
 
