@@ -31,9 +31,10 @@ const struct command serve_command = {
     .name = "serve",
     .side = SIDE_HOST,
     .summary = "Take your peers' requests, until Ctrl-C",
-    .details = "The first start makes a certificate, whose key every invite pins. The other "
-               "commands work while it runs, and hold from the next request.\n"
-               "Ctrl-C or SIGTERM lets the runs in progress finish; a second one ends them.",
+    .details =
+        "The first start makes a certificate, whose key every invite pins. The other "
+        "commands work while it runs, and hold from the next request.\n"
+        "Ctrl-C or SIGTERM gives the runs in progress a minute to finish; a second one ends them.",
     .flags =
         (const struct flag[]){
             {"listen", "ADDR:PORT",
