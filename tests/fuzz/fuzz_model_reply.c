@@ -1,0 +1,43 @@
+/* However a reply is cut into pieces, it counts the same, reads the same and shows no secret. */
+#include "base/memory.h"
+#include "base/text.h"
+#include "gateway/chat_usage.h"
+#include "gateway/model_error.h"
+#include "gateway/redactor.h"
+#include "gateway/usage_meter.h"
+
+static const char secret[] = "sk-sk-1";
+
+static struct usage pass(struct span reply, size_t piece_size, struct buffer *out) {
+    struct usage_meter meter = {0};
+    struct usage_hider hider = {0};
+    struct redactor redactor = {.secret = secret};
+    AUTO_BUFFER struct buffer shown = {0};
+    for (size_t at = 0; at < reply.size; at += piece_size) {
+        struct span piece = {reply.data + at, SMALLER(piece_size, reply.size - at)};
+        usage_meter_add(&meter, piece);
+        usage_hider_add(&hider, piece, &shown);
+        redactor_add(&redactor, piece, out);
+    }
+    usage_hider_finish(&hider, &shown);
+    redactor_finish(&redactor, out);
+    if (shown.size > reply.size || text_find_bytes(out->data, out->size, secret, strlen(secret)))
+        abort();
+    return usage_meter_total(&meter, 0, false);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
+    const struct span reply = {(const char *)data, size};
+    AUTO_BUFFER struct buffer whole = {0};
+    AUTO_BUFFER struct buffer pieces = {0};
+    struct usage a = pass(reply, size, &whole);
+    struct usage b = pass(reply, 1 + size % 7, &pieces);
+    if (a.input_tokens < 0 || a.output_tokens < 0 || a.input_tokens != b.input_tokens ||
+        a.output_tokens != b.output_tokens || whole.size != pieces.size ||
+        memcmp(whole.data, pieces.data, whole.size) != 0)
+        abort();
+    struct error err;
+    if (model_error_check_key(&(struct share){.name = "fuzz"}, 401, whole.data, &err))
+        abort();
+    return 0;
+}
