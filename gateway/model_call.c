@@ -71,7 +71,7 @@ static void end_reply(struct model_call *call) {
     AUTO_BUFFER struct buffer shown = {0};
     usage_hider_finish(&call->hider, &shown);
     redactor_add(&call->redactor, span_of(&shown), &call->ready);
-    redactor_finish(&call->redactor, &call->ready);
+    redactor_end(&call->redactor, &call->ready);
     call->ended = true;
 }
 

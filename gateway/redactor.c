@@ -31,7 +31,7 @@ void redactor_add(struct redactor *redactor, struct span bytes, struct buffer *o
     buffer_drop_front(held, held->size - kept);
 }
 
-void redactor_finish(struct redactor *redactor, struct buffer *out) {
+void redactor_end(struct redactor *redactor, struct buffer *out) {
     buffer_add(out, buffer_text(&redactor->held), redactor->held.size);
     buffer_free(&redactor->held);
 }
@@ -40,6 +40,6 @@ char *redact_text(const char *secret, const char *text) {
     struct redactor redactor = {.secret = secret};
     struct buffer out = {0};
     redactor_add(&redactor, (struct span){text, strlen(text)}, &out);
-    redactor_finish(&redactor, &out);
+    redactor_end(&redactor, &out);
     return buffer_take(&out);
 }

@@ -13,6 +13,6 @@ struct redactor {
 
 void redactor_add(struct redactor *redactor, struct span bytes, struct buffer *out);
 /* Passes on what is held, and frees the redactor. */
-void redactor_finish(struct redactor *redactor, struct buffer *out);
+void redactor_end(struct redactor *redactor, struct buffer *out);
 
 char *redact_text(const char *secret, const char *text);

@@ -20,7 +20,7 @@ static struct usage pass(struct span reply, size_t piece_size, struct buffer *ou
         redactor_add(&redactor, piece, out);
     }
     usage_hider_finish(&hider, &shown);
-    redactor_finish(&redactor, out);
+    redactor_end(&redactor, out);
     if (shown.size > reply.size || text_find_bytes(out->data, out->size, secret, strlen(secret)))
         abort();
     return usage_meter_total(&meter, 0, false);

@@ -87,7 +87,7 @@ TEST(a_secret_is_redacted_wherever_the_stream_is_cut) {
         struct buffer out = {0};
         redactor_add(&redactor, (struct span){text, cut}, &out);
         redactor_add(&redactor, (struct span){text + cut, strlen(text) - cut}, &out);
-        redactor_finish(&redactor, &out);
+        redactor_end(&redactor, &out);
         assert_string_equal(out.data,
                             "sk-[the host's key], sk-secre, [the host's key][the host's key] sk-");
         buffer_free(&out);
