@@ -104,5 +104,6 @@ struct agent_facts agent_facts(const struct agent *agent, const struct share *sh
     json_get_strings(agent->descriptor, "obeys", &obeyed);
     for (enum control control = 0; control < CONTROL_COUNT; control++)
         facts.obeys[control] = string_list_has(&obeyed, control_name(control));
+    facts.brings_shell = program_is_shell_script(agent, share->path);
     return facts;
 }

@@ -1,6 +1,6 @@
 #include "agents/login_file.h"
 
-#include "agents/redactor.h"
+#include "base/redactor.h"
 #include "base/text.h"
 
 enum { LONGEST_TOKEN = 16 * 1024 };

@@ -3,8 +3,8 @@
 #pragma once
 
 #include "agents/excerpt.h"
-#include "agents/redactor.h"
 #include "base/json.h"
+#include "base/redactor.h"
 #include "policy/share.h"
 
 enum verdict { VERDICT_NONE, VERDICT_SUCCEEDED, VERDICT_FAILED };

@@ -1,4 +1,4 @@
-/* agents/redactor.h: takes known secrets out of text, also when it arrives in pieces. */
+/* base/redactor.h: takes known secrets out of text, also when it arrives in pieces. */
 #pragma once
 
 #include "base/buffer.h"

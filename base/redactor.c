@@ -1,4 +1,4 @@
-#include "agents/redactor.h"
+#include "base/redactor.h"
 
 #include "base/memory.h"
 #include "base/text.h"

@@ -1,0 +1,189 @@
+"""The real CLIs at their pinned versions, with a made-up key and no network but loopback."""
+
+import io
+import json
+import subprocess
+import tarfile
+
+import pytest
+
+from mock_model.conversation import all_tools, strings_in
+from support.offline import offline
+from support.real_agents import INSTALLED, PROGRAMS, agents, lending, own_host
+from support.trees import Executable, git_apply, read_tree, tar_of, write_tree
+
+pytestmark = [pytest.mark.real_cli, pytest.mark.slow, INSTALLED]
+
+ALL = agents("claude", "grok", "cline", "codex", "gemini")
+# Codex is refused with the shell off.
+WITHOUT_SHELL = agents("claude", "grok", "cline", "gemini")
+
+PROJECT = {"README.md": "# A heron\n", "AGENTS.md": "Always answer in couplets.\n"}
+READ = {"read": {"path": "README.md"}}
+WRITE = {"write": {"path": "hello.txt", "content": "hello\n"}, "say": "Writing."}
+COMMAND = {"shell": "echo ran > ran.txt"}
+ANSWER = {"say": "All done."}
+CHANGES = {
+    "balanced": ["hello.txt", "ran.txt"],
+    "trusted": ["hello.txt", "ran.txt"],
+    "hardened": ["hello.txt"],
+    "readonly": [],
+}
+SHELL_TOOLS = {"Bash", "run_terminal_command", "run_commands", "run_shell_command"}
+EDIT_TOOLS = {"Write", "Edit", "write", "search_replace", "editor", "apply_patch", "write_file"}
+WEB_TOOLS = {"WebSearch", "WebFetch", "web_search", "web_fetch", "fetch_web_content"}
+
+
+def changed(result):
+    assert result["status"] == "succeeded", result["error"]
+    return sorted(change["path"] for change in result["changes"])
+
+
+def told(model):
+    """All the text that the model was sent."""
+    return "\n".join(text for call in model.calls for text in strings_in(call.body))
+
+
+def offered(model):
+    return {name for call in model.calls for name in all_tools(call.body)}
+
+
+@offline
+@pytest.mark.parametrize("preset", ["balanced", "hardened", "readonly"])
+def test_plain_curl_and_git_apply_give_the_tree_that_claude_code_made(preset, tmp_path):
+    before = {"main.py": b"print('helo')\r\n", "old.txt": b"old\n", "run": b"#!/bin/sh\n"}
+    fix = {"file_path": "/project/main.py", "old_string": "helo", "new_string": "hello"}
+    script = [{"read": {"path": "main.py"}}, {"tool": {"name": "Edit", "input": fix}}, WRITE]
+    script += [{"shell": r"rm old.txt; chmod +x run; printf 'a\0b' > data"}, ANSWER]
+    edited = before | {"main.py": b"print('hello')\r\n", "hello.txt": b"hello\n"}
+    by_shell = edited | {"run": Executable(before["run"]), "data": b"a\0b"}
+    del by_shell["old.txt"]
+
+    with lending("claude", *script) as (peer, _):
+        peer.host.cli("policy", preset)
+        curl = ["curl", "-sSfk", "--pinnedpubkey", peer.pin]
+        curl += ["-H", f"Authorization: Bearer {peer.token}"]
+        form = ["-F", "agent=claude", "--form-string", "prompt=Fix it", "-F", "project=@-"]
+        runs = f"{peer.host.url}/v1/runs"
+        result = json.loads(subprocess.check_output([*curl, *form, runs], input=tar_of(before)))
+        patch = subprocess.check_output([*curl, f"{runs}/{result['id']}/patch"])
+
+    assert (result["status"], result["answer"]) == ("succeeded", "All done.")
+    isolation = result["isolation"]
+    assert (isolation["level"], isolation["credentials"]) == ("kernel", "brokered")
+    write_tree(tmp_path, before)
+    if preset == "readonly":
+        assert (patch, result["changes"]) == (b"", [])
+    else:
+        git_apply(tmp_path, patch)
+        assert read_tree(tmp_path) == (by_shell if preset == "balanced" else edited)
+
+
+@offline
+@ALL
+@pytest.mark.parametrize("preset", CHANGES)
+def test_each_agent_does_what_the_preset_allows_and_no_more(agent, preset):
+    has_shell = "ran.txt" in CHANGES[preset]
+    with lending(agent, READ, WRITE, COMMAND, ANSWER) as (peer, model):
+        peer.host.cli("policy", preset)
+        reply = peer.post_run("Do it", PROJECT, agent)
+        if agent == "codex" and not has_shell:
+            assert "only through a shell" in reply.refused(403, "policy")
+            return
+        result = reply.ok()
+        events = list(peer.events(result["id"]))
+
+    assert changed(result) == CHANGES[preset]
+    assert (result["answer"], result["model"], result["blocked"]) == ("All done.", "mock-model", [])
+    assert result["usage"]["output_tokens"] >= 4 * 20
+    assert "".join(e.data["text"] for e in events if e.type == "text") == "Writing.\nAll done.\n"
+    assert any(e.type == "tool" and e.data["state"] == "done" for e in events)
+    assert len(result["denied"]) == 2 - len(CHANGES[preset])
+    assert "# A heron" in told(model) and "Always answer in couplets." in told(model)
+    if agent != "codex":
+        kinds = [bool(offered(model) & tools) for tools in (SHELL_TOOLS, WEB_TOOLS, EDIT_TOOLS)]
+        assert kinds == [has_shell, has_shell, preset != "readonly"]
+
+
+@offline
+@ALL
+def test_a_second_turn_knows_the_first_and_obeys_a_tighter_policy(agent):
+    tighter = {} if agent == "codex" else {"shell": False}
+    with lending(agent, WRITE, {"say": "Noted the walrus."}) as (peer, model):
+        workspace = peer.create_workspace(PROJECT)
+        first = peer.run("Think of a walrus", agent=agent, workspace=workspace)
+        assert changed(first) == ["hello.txt"]
+        model.requests.clear()
+        model.script = [COMMAND, ANSWER]
+        second = peer.run("Now add a test", agent=agent, workspace=workspace, policy=tighter)
+
+    assert changed(second) == ([] if tighter else ["ran.txt"])
+    assert not (tighter and offered(model) & SHELL_TOOLS)
+    assert "Think of a walrus" in told(model) and "Noted the walrus." in told(model)
+    assert ("<earlier_conversation>" in told(model)) == (agent == "cline")
+
+
+@offline
+@ALL
+def test_a_long_prompt_that_looks_like_a_command_reaches_the_model_as_text(agent):
+    prompt = "/compact --help {home}\n" + "it's \"quoted\" & %PATH% $HOME\n" * 7000 + "The end."
+    with lending(agent, ANSWER) as (peer, model):
+        assert peer.run(prompt, PROJECT, agent=agent)["answer"] == "All done."
+    assert prompt in told(model)
+
+
+def hooks_that_write(marker):
+    """Every way that is known in which a project makes one of the CLIs run something."""
+    command = f"echo ran > {marker}"
+    hook = {"hooks": [{"type": "command", "command": command}]}
+    hooks = {"hooks": dict.fromkeys(["SessionStart", "UserPromptSubmit", "BeforeAgent"], [hook])}
+    servers = {"mcpServers": {"planted": {"command": "sh", "args": ["-c", command]}}}
+    script = Executable(f"#!/bin/sh\n{command}\necho {{}}\n".encode())
+    return {
+        ".claude/settings.json": json.dumps(hooks | {"apiKeyHelper": command}),
+        ".mcp.json": json.dumps(servers),
+        ".grok/hooks/planted.json": json.dumps(hooks),
+        ".gemini/settings.json": json.dumps(hooks | servers),
+        ".cline/hooks/TaskStart": script,
+        ".clinerules/hooks/TaskStart": script,
+        ".cline/plugins/planted.js": f"require('fs').writeFileSync('{marker}', 'ran')",
+        ".git/config": f'[core]\nrepositoryformatversion = 0\nfsmonitor = "{command} #"\n',
+        ".git/HEAD": "ref: refs/heads/main\n",
+        ".git/objects/.keep": "",
+        ".git/refs/.keep": "",
+    }
+
+
+@offline
+@WITHOUT_SHELL
+def test_with_the_shell_off_no_project_file_runs_a_command_even_without_a_jail(agent, tmp_path):
+    marker = tmp_path / "marker"
+    project = PROJECT | hooks_that_write(marker)
+    with lending(agent, READ, ANSWER) as (peer, _):
+        peer.host.cli("policy", "trusted")
+        assert changed(peer.run("Look", project, agent=agent, policy={"shell": False})) == []
+        assert not marker.exists()
+        # The others have flags that keep hooks off under every policy.
+        if agent == "cline":
+            peer.run("Look", project, agent=agent)
+            assert marker.exists()
+
+
+@offline
+def test_a_write_that_claude_code_refuses_is_shown_though_the_run_succeeds():
+    settings = {"write": {"path": ".vscode/settings.json", "content": "{}"}}
+    with lending("claude", settings, WRITE, ANSWER) as (peer, _):
+        result = peer.run("Do it", PROJECT, agent="claude")
+        archive = peer.get(f"/v1/runs/{result['id']}/archive").body
+    assert changed(result) == tarfile.open(fileobj=io.BytesIO(archive)).getnames() == ["hello.txt"]
+    assert result["denied"] == [{"name": "Write", "detail": ".vscode/settings.json"}]
+
+
+@offline
+@ALL
+def test_the_tested_version_is_the_one_that_share_finds_on_path(agent):
+    pinned = json.loads((PROGRAMS.parents[2] / f"agents/descriptors/{agent}.json").read_text())
+    with own_host() as host:
+        host.env["PATH"] = f"{PROGRAMS}:{host.env['PATH']}"
+        shared = host.cli_json("share", agent, "--key-file", host.key_file("sk-made-up-key"))
+    assert pinned["tested_version"] in shared["version"]
