@@ -10,6 +10,7 @@
 #include "server/http/listener.h"
 #include "server/run/queue.h"
 #include "server/run/recovery.h"
+#include "server/settings/admin.h"
 #include "server/store/log.h"
 #include "server/store/settings.h"
 #include "server/upkeep.h"
@@ -20,6 +21,7 @@ struct server {
     struct service service;
     struct identity identity;
     struct listener *peers;
+    struct admin *admin;
 };
 
 static int open_lock(const char *state) {
@@ -75,11 +77,13 @@ static bool open_listeners(const struct serve_options *options, struct server *s
                            struct error *err) {
     AUTO_FREE char *address = NULL;
     if (!open_for_peers(server, options->listen ? options->listen : DEFAULT_LISTEN_ADDRESS,
-                        &address, err))
+                        &address, err) ||
+        !admin_open(&server->service, &server->identity, options->admin, &server->admin, err))
         return false;
     log_add(server->service.store, "server", NULL, NULL, "started on %s", address);
     printf("listening on https://%s\n", address);
     fflush(stdout);
+    admin_announce(server->admin);
     return true;
 }
 
@@ -87,6 +91,7 @@ static void tick(struct server *server, int64_t duration_ms) {
     os_sleep_ms(duration_ms);
     upkeep_follow_settings(&server->service);
     listener_drop_stalled(server->peers);
+    admin_drop_stalled(server->admin);
 }
 
 static bool is_idle(struct server *server) {
@@ -140,6 +145,7 @@ static bool run_server(const struct serve_options *options, struct server *serve
         serve_until_interrupted(server);
 
     service->stopping = true;
+    admin_close(server->admin);
     listener_close(server->peers);
     /* An upload that ended at the last moment may have started one more. */
     end_all_runs(server);

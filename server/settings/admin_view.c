@@ -1,0 +1,76 @@
+/* All that the page shows, in one answer. It holds no key, token or prompt. */
+#include "server/settings/admin_routes.h"
+
+#include "base/os_system.h"
+#include "server/http/reply.h"
+#include "server/run/queue.h"
+#include "server/settings/lending.h"
+#include "server/settings/overview.h"
+#include "server/store/settings.h"
+#include "server/store/usage.h"
+
+enum { CHART_DAYS = 14 };
+
+static json_t *list_presets(void) {
+    json_t *list = json_array();
+    for (size_t i = 0; i < PRESET_COUNT; i++) {
+        struct policy policy = {.timeout = presets[i].timeout};
+        memcpy(policy.on, presets[i].on, sizeof policy.on);
+        json_array_append_new(list, policy_to_json(&policy));
+    }
+    return list;
+}
+
+static json_t *list_limit_fields(void) {
+    static const char *const units[] = {
+        [UNIT_COUNT] = "count", [UNIT_BYTES] = "bytes", [UNIT_SECONDS] = "seconds"};
+    json_t *list = json_array();
+    for (const struct limit_field *field = limit_fields; field < limit_fields + LIMIT_COUNT;
+         field++)
+        json_array_append_new(list,
+                              json_pack("{ss ss sI sb ss}", "name", field->name, "unit",
+                                        units[field->unit], "standard", (json_int_t)field->standard,
+                                        "per_peer", field->per_peer, "meaning", field->meaning));
+    return list;
+}
+
+/* A peer's own policy may be looser than the host's, and the indicator has to say so. */
+static void add_what_holds(struct store *store, json_t *view, json_t *peer) {
+    AUTO_POLICY struct policy policy = policy_default();
+    policy_add_layer(&policy, json_object_get(view, "policy"));
+    policy_add_layer(&policy, json_object_get(peer, "policy"));
+    bool has_own = json_object_size(json_object_get(peer, "policy")) > 0;
+    json_object_set_new(peer, "effective_policy", policy_to_json(&policy));
+    json_object_set_new(peer, "isolation",
+                        has_own ? overview_isolation(store, &policy)
+                                : json_incref(json_object_get(view, "isolation")));
+}
+
+bool admin_view(struct request *request, struct error *err) {
+    struct store *store = request->service->store;
+    AUTO_JSON json_t *view = NULL;
+    AUTO_JSON json_t *offers = NULL;
+    AUTO_JSON json_t *limits = NULL;
+    AUTO_JSON json_t *usage = NULL;
+    if (!overview(store, &view, err) || !lending_offers(store, &offers, err) ||
+        !settings_layer(store, LAYER_LIMITS, NULL, &limits, err) ||
+        !usage_history(store, CHART_DAYS, &usage, err))
+        return false;
+
+    json_t *peers = json_object_get(view, "peers");
+    for (size_t i = 0; i < json_array_size(peers); i++)
+        add_what_holds(store, view, json_array_get(peers, i));
+    /* clang-format off */
+    AUTO_JSON json_t *more = json_pack("{sI sO sO sO si so so so}",
+        "now_ms", (json_int_t)os_now_ms(),
+        "offers", offers,
+        "limits", limits,
+        "usage", usage,
+        "usage_days", CHART_DAYS,
+        "runs", queue_list(request->service->queue),
+        "presets", list_presets(),
+        "limit_fields", list_limit_fields());
+    /* clang-format on */
+    json_object_update(view, more);
+    return reply_json(request, 200, view);
+}
