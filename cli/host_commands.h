@@ -18,3 +18,7 @@ void host_print_isolation(const json_t *isolation, size_t column);
 /* Tables of what overview_peers and shares_list give. */
 void host_print_peers(const json_t *peers, size_t indent);
 void host_print_shares(const json_t *shares, size_t indent);
+/* `share` with no name. */
+MUST_CHECK bool host_list_shares(const struct invocation *call, struct store *store,
+                                 struct error *err);
+void host_warn_if_off(bool sharing);

@@ -13,7 +13,7 @@ static const struct {
 } controls[CONTROL_COUNT] = {
     [CONTROL_JAIL] = {"jail", "sees the project and the system, none of your files",
                       "can read and write all that you can"},
-    [CONTROL_NETWORK] = {"network", "reaches the internet, but not your machine or LAN",
+    [CONTROL_NETWORK] = {"network", "reaches the internet; your machine and LAN only if allowed",
                          "reaches only its model and the allowed hosts"},
     [CONTROL_WEB_SEARCH] = {"web-search", "may search and fetch through its vendor",
                             "has no search or fetch tool"},

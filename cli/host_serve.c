@@ -1,7 +1,11 @@
 #include "cli/host_commands.h"
 
+#include "base/os_terminal.h"
 #include "base/text.h"
+#include "cli/output.h"
 #include "server/serve.h"
+#include "server/store/peers.h"
+#include "server/store/shares.h"
 
 /* A port alone, "8443" or ":8443", keeps the host of the default address. */
 static char *whole_address(const char *typed, const char *standard) {
@@ -9,6 +13,23 @@ static char *whole_address(const char *typed, const char *standard) {
     if (*port == '\0' || port[strspn(port, "0123456789")] != '\0')
         return text_copy(typed);
     return text_format("%.*s:%s", (int)strcspn(standard, ":"), standard, port);
+}
+
+/* For a person at a terminal; a service's journal is spared it. */
+static bool point_to_next_steps(const struct invocation *call, struct error *err) {
+    AUTO_STORE struct store *store = NULL;
+    AUTO_JSON json_t *shares = NULL;
+    AUTO_JSON json_t *peers = NULL;
+    if (!host_open(call, &store, err) || !shares_list(store, &shares, err) ||
+        !peers_list(store, &peers, err))
+        return false;
+    if (json_array_size(shares) == 0)
+        output_print(stderr, STYLE_DIM,
+                     "Nothing is shared yet: run `guestroom share` beside this.\n");
+    if (json_array_size(peers) == 0)
+        output_print(stderr, STYLE_DIM,
+                     "Nobody is invited yet: run `guestroom invite NAME` beside this.\n");
+    return true;
 }
 
 static bool run_serve(struct invocation *call, struct error *err) {
@@ -24,7 +45,7 @@ static bool run_serve(struct invocation *call, struct error *err) {
     };
     if (!options.certificate != !options.key)
         return error_set(err, ERROR_USAGE, "--cert and --key go together; give both or neither");
-    return serve(&options, err);
+    return (!os_is_terminal(stderr) || point_to_next_steps(call, err)) && serve(&options, err);
 }
 
 const struct command serve_command = {

@@ -137,6 +137,26 @@ static void warn_of_doubled_version(struct lending *lending) {
                            path_name(share->base_url));
 }
 
+/* Whoever replaces or withdraws a key may believe that it is then out of use. */
+static bool note_copies(struct store *store, const char *name, const char *key,
+                        struct string_list *notes, struct error *err) {
+    AUTO_JSON json_t *rows = NULL;
+    AUTO_STRINGS struct string_list holders = {0};
+    if (key && !shares_list(store, &rows, err))
+        return false;
+    for (size_t i = 0; i < json_array_size(rows); i++) {
+        AUTO_SHARE struct share other = {0};
+        if (!shares_get(store, json_get_text(json_array_get(rows, i), "name"), &other, err))
+            return false;
+        if (text_equal(other.key, key) && !text_equal(other.name, name))
+            string_list_add(&holders, other.name);
+    }
+    AUTO_FREE char *joined = string_list_join(&holders, ", ");
+    if (holders.count > 0)
+        string_list_format(notes, "The key that %s had is still used by %s.", name, joined);
+    return true;
+}
+
 bool lending_prepare(struct store *store, const struct lending_request *request,
                      struct lending *lending, struct error *err) {
     AUTO_FREE char *name = text_lower(text_trim(text_copy(request->name)));
@@ -156,10 +176,12 @@ bool lending_prepare(struct store *store, const struct lending_request *request,
         return false;
 
     warn_of_doubled_version(lending);
-    if (share->key && !text_equal(share->key, old_key))
+    if (text_equal(share->key, old_key))
+        return true;
+    if (share->key)
         string_list_add(&lending->notes, "The vendor's terms still apply to all that is done with "
                                          "your key, and you pay for it.");
-    return true;
+    return note_copies(store, name, old_key, &lending->notes, err);
 }
 
 bool lending_commit(struct store *store, struct lending *lending, struct error *err) {
@@ -167,6 +189,14 @@ bool lending_commit(struct store *store, struct lending *lending, struct error *
         !rehearse_agent(store, &lending->share, &lending->version, &lending->warnings, err))
         return error_prefix(err, "%s was not shared", lending->share.name);
     return shares_put(store, &lending->share, err);
+}
+
+bool lending_end(struct store *store, const char *name, struct string_list *notes,
+                 struct error *err) {
+    AUTO_FREE char *lower = text_lower(text_trim(text_copy(name)));
+    AUTO_SHARE struct share share = {0};
+    return shares_get(store, lower, &share, err) &&
+           note_copies(store, lower, share.key, notes, err) && shares_remove(store, lower, err);
 }
 
 void lending_free(struct lending *lending) {

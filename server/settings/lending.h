@@ -43,6 +43,10 @@ MUST_CHECK bool lending_prepare(struct store *store, const struct lending_reques
 MUST_CHECK bool lending_commit(struct store *store, struct lending *lending, struct error *err);
 void lending_free(struct lending *lending);
 
+/* Removes a share. Adds a note if others hold a copy of its key. */
+MUST_CHECK bool lending_end(struct store *store, const char *name, struct string_list *notes,
+                            struct error *err);
+
 /* Every agent and provider that is or could be shared, agents first: rows as shares_list has them,
  * with "shared", "title", "needs_key", "has_login" and "tested" too. The "path" of an agent that is
  * not shared is where it was found, or null; "problem" is set if its descriptor is wrong. */

@@ -24,9 +24,8 @@ static const char script[] = "exec 2>/dev/null\n"
                              ">/dev/null; echo tried-direct\n"
                              "fi\n"
                              "if [ -n \"$http_proxy\" ] && command -v curl >/dev/null; then\n"
-                             "  curl -qs -m 2 --noproxy '' -x \"$http_proxy\" "
+                             "  curl -qs -m 1 --noproxy '' -x \"$http_proxy\" "
                              "\"http://127.0.0.1:$proxied_port/\" >/dev/null\n"
-                             "  echo tried-proxy\n"
                              "fi\n"
                              "echo finished\n";
 
@@ -84,8 +83,7 @@ static bool run_script(struct store *store, const struct policy *policy,
     if (!run_shell(store, policy, buffer_text(&text), outcome, err))
         return false;
     /* A script that never ran would otherwise look like a perfect jail. */
-    return text_ends_with(json_get_text(*outcome, "answer"), "finished\n") ||
-           text_ends_with(json_get_text(*outcome, "answer"), "finished") ||
+    return strstr(json_get_text(*outcome, "answer"), "finished") ||
            error_set(err, ERROR_AGENT_FAILED, "the test's script did not run to its end");
 }
 
@@ -139,14 +137,17 @@ static void judge_files(json_t *report, const struct canaries *canaries,
 }
 
 static void judge_ports(json_t *report, const struct canaries *canaries,
-                        const struct policy *policy, const char *said) {
+                        const struct policy *policy, const json_t *outcome) {
+    const char *said = json_get_text(outcome, "answer");
+    bool was_refused = json_array_size(json_object_get(outcome, "blocked")) > 0;
+    bool was_let_through = port_canary_was_reached(canaries->proxied);
     bool is_listed =
         host_rules_allow(&policy->allowed_hosts, "127.0.0.1", socket_port(canaries->proxied));
     add_attempt(report, "reach_port", "reach a port of this machine",
                 result_of(strstr(said, "tried-direct"), port_canary_was_reached(canaries->direct)),
                 promise_of(report, CONTROL_NETWORK));
     add_attempt(report, "reach_port_by_proxy", "reach a port of this machine through the gateway",
-                result_of(strstr(said, "tried-proxy"), port_canary_was_reached(canaries->proxied)),
+                result_of(was_refused || was_let_through, was_let_through),
                 is_listed ? MAY : MUST_NOT);
 }
 
@@ -178,7 +179,7 @@ bool sandbox_test(struct store *store, const char *peer, json_t **out, struct er
     *out = json_pack("{sO sb sn s[]}", "isolation", json_object_get(outcome, "isolation"), "passed",
                      true, "note", "attempts");
     judge_files(*out, &canaries, &policy, json_get_text(outcome, "answer"));
-    judge_ports(*out, &canaries, &policy, json_get_text(outcome, "answer"));
+    judge_ports(*out, &canaries, &policy, outcome);
     if (!real.on[CONTROL_SHELL])
         try_forbidden_shell(*out, store, &real);
     return true;

@@ -1,6 +1,7 @@
 """`share` and `unshare`. No test here calls a model, so the base URLs lead nowhere."""
 
 import contextlib
+import json
 import sqlite3
 
 import pytest
@@ -105,6 +106,25 @@ def test_an_agent_takes_its_providers_key_but_only_to_the_same_address(host):
     assert (stored(host, "claude")["key"], stored(host, "claude")["base_url"]) == (KEY, URL)
 
 
+def test_copies_of_a_key_that_is_replaced_or_unshared_are_named(host):
+    for name in ("one", "two", "three"):
+        host.cli("share", name, "--base-url", URL, "--key-file", host.key_file(KEY))
+    replaced = host.cli("share", "one", "--key-file", "-", input="new")
+    assert "still used by three, two." in replaced.stdout
+    assert "still used by three." in host.cli("unshare", "two").stdout
+    assert "still used" not in host.cli("unshare", "three").stdout
+
+
+def test_an_unshared_key_is_gone_from_the_disk(host):
+    def is_on_disk():
+        return any(KEY.encode() in path.read_bytes() for path in host.state.glob("guestroom.db*"))
+
+    host.start().cli("share", "mine", "--base-url", URL, "--key-file", "-", input=KEY)
+    assert is_on_disk()
+    host.cli("unshare", "mine")
+    assert not is_on_disk()
+
+
 def test_an_agent_takes_the_usual_variable_with_its_base_url(host):
     host.env |= {"ANTHROPIC_API_KEY": KEY, "ANTHROPIC_BASE_URL": URL}
     said = host.cli("share", "claude", "--path", program(host)).stdout
@@ -146,8 +166,9 @@ def test_an_agent_that_the_policy_refuses_is_shared_with_a_warning(host):
 
 
 def test_a_login_is_lent_only_after_the_terms_are_accepted(host):
+    login = json.dumps({"claudeAiOauth": {"accessToken": "made-up-access-token-0123456789"}})
     (host.home / ".claude").mkdir()
-    (host.home / ".claude" / ".credentials.json").write_text('{"claudeAiOauth": {}}')
+    (host.home / ".claude" / ".credentials.json").write_text(login)
     share = ("share", "claude", "--path", program(host))
     host.cli(*share, "--base-url", URL, "--key-file", host.key_file(KEY))
 

@@ -36,7 +36,15 @@ def test_a_sound_host_passes_and_no_canary_is_left(make_host, unprivileged):
     host.cli("share", "shell")
     report = examine(host)
     assert report["healthy"] and report["isolation"]["level"] == "kernel"
-    for name in ("jail", "sandbox test", "resources", "certificate", "port", "state folder", "shell"):
+    for name in (
+        "jail",
+        "sandbox test",
+        "resources",
+        "certificate",
+        "port",
+        "state folder",
+        "shell",
+    ):
         assert report["checks"][name]["status"] == "ok"
     assert report["could"] == dict.fromkeys(report["could"], False) | {"write_project": True}
     assert re.search(r"could not +read a file in your home", host.cli("doctor").stdout)
@@ -45,12 +53,19 @@ def test_a_sound_host_passes_and_no_canary_is_left(make_host, unprivileged):
 
 
 def test_without_the_jail_the_same_script_gets_at_every_canary(host):
-    host.cli("policy", "trusted", "--allow-host", "127.0.0.1")
+    host.cli("policy", "trusted")
     report = examine(host)
-    assert all(report["could"][name] for name in (*OUTSIDE, "reach_port_by_proxy"))
+    assert all(report["could"][name] for name in OUTSIDE)
     assert report["could"]["inherit_home"] is False
     assert report["healthy"] and report["checks"]["sandbox test"]["status"] == "warning"
     assert not list(host.folder.rglob(".guestroom-canary-*"))
+
+
+def test_the_gateway_lets_the_script_through_to_a_host_that_is_allowed(host):
+    host.cli("policy", "--allow-host", "127.0.0.1")
+    report = examine(host)
+    assert (report["could"]["reach_port"], report["could"]["reach_port_by_proxy"]) == (False, True)
+    assert report["sandbox_test"]["passed"]
 
 
 def test_with_the_shell_off_the_test_says_how_it_was_done(host):
@@ -117,7 +132,9 @@ def test_each_key_is_checked_by_listing_models(host):
         paths = [request.path for request in model.requests]
         assert paths == ["/v1/models", "/v1beta/models", "/v1/models", "/v1/models"]
         assert not model.calls and HOST_KEY not in host.cli("doctor", check=False).stdout
-    statuses = [checks[f"{name} key"]["status"] for name in ("anthropic", "google", "openai", "xai")]
+    statuses = [
+        checks[f"{name} key"]["status"] for name in ("anthropic", "google", "openai", "xai")
+    ]
     assert statuses == ["ok", "ok", "ok", "failed"]
     assert "share xai --key-file" in checks["xai key"]["remedy"]
 
