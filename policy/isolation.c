@@ -1,9 +1,11 @@
 #include "policy/isolation.h"
 
 /* Who keeps a control off. */
-static const char *enforcer_of_off(enum control control, const struct jail_facts *jail,
-                                   const struct agent_facts *agent) {
-    const char *at_most = agent->obeys[control] ? "agent" : "none";
+static const char *enforcer_of_off(enum control control, const struct policy *policy,
+                                   const struct jail_facts *jail, const struct agent_facts *agent) {
+    /* An agent's flag takes a tool away, but its shell would still write files and open sockets. */
+    bool undone = policy->on[CONTROL_SHELL] && control != CONTROL_WEB_SEARCH;
+    const char *at_most = agent->obeys[control] && !undone ? "agent" : "none";
     switch (control) {
     case CONTROL_NETWORK:
         return jail->network_confined ? "kernel" : at_most;
@@ -39,7 +41,8 @@ json_t *isolation_report(const struct policy *policy, const struct jail_facts *j
     json_t *controls = json_object();
     for (enum control control = 0; control < CONTROL_COUNT; control++) {
         bool on = policy->on[control];
-        const char *by = on ? enforcer_of_on(control, jail) : enforcer_of_off(control, jail, agent);
+        const char *by =
+            on ? enforcer_of_on(control, jail) : enforcer_of_off(control, policy, jail, agent);
         json_object_set_new(controls, control_name(control),
                             json_pack("{sb ss}", "on", on, "enforced", by));
     }

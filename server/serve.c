@@ -150,8 +150,7 @@ static bool run_server(const struct serve_options *options, struct server *serve
     /* An upload that ended at the last moment may have started one more. */
     end_all_runs(server);
     pthread_join(sweeper, NULL);
-    struct error unheard;
-    return recovery_note_clean_stop(service->store, opened ? err : &unheard) && opened;
+    return opened;
 }
 
 bool serve(const struct serve_options *options, struct error *err) {

@@ -23,7 +23,7 @@ static const char tls_versions[] = "NORMAL:-VERS-ALL:+VERS-TLS1.3:+VERS-TLS1.2";
 struct connection {
     size_t place;
     os_socket socket;
-    /* Since when it has owed us a request's headers; 0 during a request. */
+    /* Since when it has owed us a request's headers, or more of a body; else 0. */
     _Atomic int64_t idle_since_ms;
     char *target;
     bool body_unread;
@@ -77,7 +77,6 @@ static void *on_target(void *context, const char *target, struct MHD_Connection 
 static struct exchange *exchange_new(struct listener *listener, struct MHD_Connection *handle,
                                      const char *method, const char *path) {
     struct connection *connection = connection_of(handle);
-    connection->idle_since_ms = 0;
     listener->requests++;
     struct exchange *exchange = memory_alloc(sizeof *exchange);
     exchange->request = (struct request){
@@ -111,16 +110,21 @@ static enum MHD_Result on_request(void *context, struct MHD_Connection *handle, 
         *slot = exchange_new(listener, handle, method, path);
     struct exchange *exchange = *slot;
 
-    bool alive = true;
+    struct connection *connection = connection_of(handle);
+    connection->idle_since_ms = 0;
     request_pause_clock(&exchange->request);
-    if (is_new) {
-        connection_of(handle)->body_unread = !exchange_begin(exchange, listener->spec.routes);
-        alive = !connection_of(handle)->body_unread || answer(listener, exchange);
+    if (is_new)
+        connection->body_unread = !exchange_begin(exchange, listener->spec.routes);
+
+    bool alive = true;
+    if (is_new ? connection->body_unread : *size == 0) {
+        alive = answer(listener, exchange);
+        request_resume_clock(&exchange->request);
     } else {
-        alive = *size > 0 ? exchange_receive(exchange, bytes, *size) : answer(listener, exchange);
+        alive = is_new || exchange_receive(exchange, bytes, *size);
         *size = 0;
+        connection->idle_since_ms = os_steady_ms();
     }
-    request_resume_clock(&exchange->request);
     return alive ? MHD_YES : MHD_NO;
 }
 

@@ -24,7 +24,8 @@ MUST_CHECK bool listener_open(const struct listener_spec *spec, os_socket socket
                               struct listener **out, struct error *err);
 /* How many requests are being received or answered. */
 size_t listener_request_count(struct listener *listener);
-/* Drops connections that have taken too long over a request's headers. Call it now and then. */
+/* Drops connections that have taken too long over headers, or stalled in a body. Call it now and
+ * then. */
 void listener_drop_stalled(struct listener *listener);
 /* Waits for the routes' functions to return. Accepts NULL. */
 void listener_close(struct listener *listener);

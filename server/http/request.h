@@ -66,6 +66,6 @@ void request_keep(struct request *request, void *state, void (*release)(void *st
 /* Nobody will read the answer: the caller has hung up, or the host is stopping. */
 bool request_is_abandoned(const struct request *request);
 
-/* Time that the host spends on a request is not the caller's idling. */
+/* The clock drops a caller who stops reading a reply. It must not run while the host makes one. */
 void request_pause_clock(const struct request *request);
 void request_resume_clock(const struct request *request);

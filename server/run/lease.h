@@ -18,13 +18,13 @@ struct lease {
     /* The kept workspace's, or NULL for a one-off project. */
     char *id;
     char *folder;
-    /* Open from the first change on. */
+    /* NULL until it is checked or changed. */
     struct workspace *workspace;
     /* 0 while the tree is in no known state. */
     int64_t version;
+    uint64_t bytes;
     /* Whether the folder goes when the lease does. */
     bool doomed;
-    uint64_t one_off_bytes;
 };
 
 #define AUTO_LEASE AUTO(lease_release)
@@ -33,15 +33,14 @@ struct lease *lease_one_off(struct service *service);
 /* A new kept workspace, which goes again unless a change of it ends well. */
 MUST_CHECK bool lease_new(struct service *service, const struct peer *peer, struct lease **out,
                           struct error *err);
-/* ERROR_NOT_FOUND, or ERROR_WORKSPACE_IN_USE. A NULL peer takes anyone's, only to doom it. */
+/* ERROR_NOT_FOUND, or ERROR_WORKSPACE_IN_USE. A NULL peer takes anyone's. */
 MUST_CHECK bool lease_take(struct service *service, const struct peer *peer, const char *id,
                            struct lease **out, struct error *err);
 /* ERROR_WORKSPACE_CHANGED unless the tree is whole and, if `version` is not 0, at that version. */
-MUST_CHECK bool lease_check_version(const struct lease *lease, int64_t version, struct error *err);
+MUST_CHECK bool lease_check_version(struct lease *lease, int64_t version, struct error *err);
 
-enum lease_start { FROM_LAST_TREE, FROM_EMPTY_TREE };
 /* Bracket every change of the tree, so that one that is cut short is never taken for whole. */
-MUST_CHECK bool lease_begin_change(struct lease *lease, enum lease_start start, struct error *err);
+MUST_CHECK bool lease_begin_change(struct lease *lease, struct error *err);
 MUST_CHECK bool lease_end_change(struct lease *lease, struct error *err);
 
 /* Accepts a pointer to NULL. */

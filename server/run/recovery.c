@@ -6,12 +6,7 @@
 #include "server/run/result.h"
 #include "server/store/log.h"
 #include "server/store/runs.h"
-#include "server/store/settings.h"
 #include "server/store/workspaces.h"
-
-/* The boot in which a server started and has not stopped in good order. */
-#define FACT_OPEN_BOOT "open_boot"
-#define UNKNOWN_BOOT "unknown"
 
 static const struct error interrupted = {
     ERROR_INTERRUPTED, 0,
@@ -79,31 +74,6 @@ static bool remove_leftovers(struct store *store, struct error *err) {
            remove_all_but(state, WORKSPACES, &workspaces, err);
 }
 
-static char *this_boot(void) {
-    AUTO_BUFFER struct buffer id = {0};
-    struct error not_linux;
-    return file_read("/proc/sys/kernel/random/boot_id", 100, &id, &not_linux)
-               ? text_trim(buffer_take(&id))
-               : text_copy(UNKNOWN_BOOT);
-}
-
-/* Workspaces are never synced, for speed. Files that a power cut emptied would come back to their
- * peer as edits, so after what may have been one, every tree must be sent again. */
-static bool distrust_after_power_cut(struct store *store, struct error *err) {
-    AUTO_FREE char *open_boot = NULL;
-    AUTO_FREE char *boot = this_boot();
-    if (!settings_fact(store, FACT_OPEN_BOOT, &open_boot, err))
-        return false;
-    bool trusted = !open_boot || (text_equal(open_boot, boot) && !text_equal(boot, UNKNOWN_BOOT));
-    return (trusted || workspaces_unsettle_all(store, err)) &&
-           settings_set_fact(store, FACT_OPEN_BOOT, boot, err);
-}
-
 bool recovery_run(struct store *store, struct error *err) {
-    return remove_leftovers(store, err) && settle_runs(store, err) &&
-           distrust_after_power_cut(store, err);
-}
-
-bool recovery_note_clean_stop(struct store *store, struct error *err) {
-    return settings_set_fact(store, FACT_OPEN_BOOT, NULL, err);
+    return remove_leftovers(store, err) && settle_runs(store, err);
 }

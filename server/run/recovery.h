@@ -5,4 +5,3 @@
 
 /* Before serving, with the state folder locked. */
 MUST_CHECK bool recovery_run(struct store *store, struct error *err);
-MUST_CHECK bool recovery_note_clean_stop(struct store *store, struct error *err);

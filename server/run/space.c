@@ -1,5 +1,6 @@
 #include "server/run/space.h"
 
+#include "base/memory.h"
 #include "base/os_system.h"
 #include "server/run/folders.h"
 #include "server/run/lease.h"
@@ -24,23 +25,38 @@ static bool measure(struct service *service, uint64_t *out, struct error *err) {
     return true;
 }
 
-bool space_make_fit(struct service *service, const struct limits *limits, struct error *err) {
-    AUTO_STRINGS struct string_list idle = {0};
-    for (size_t next = 0;; next++) {
-        uint64_t used = 0;
-        if (!measure(service, &used, err))
-            return false;
-        if (!limit_exceeded(limits->disk_bytes, used))
-            return true;
-        if (next == 0 && !workspaces_idle(service->store, INT64_MAX, &idle, err))
-            return false;
-        if (next == idle.count)
-            return error_set(err, ERROR_DISK_FULL,
-                             "the host keeps at most %s of projects and results, and has no room "
-                             "for this; try later, or send less",
-                             amount_show(limits->disk_bytes, UNIT_BYTES).text);
-        remove_unless_in_use(service, idle.items[next]);
+/* Leases idle workspaces until they would free `wanted` bytes. Only then are they given up, so
+ * that a project which can't fit anyway costs nobody theirs. */
+static bool free_bytes(struct service *service, const struct string_list *idle, uint64_t wanted) {
+    AUTO_FREE struct lease **held = memory_resize(NULL, idle->count, sizeof(struct lease *));
+    size_t count = 0;
+    uint64_t found = 0;
+    for (size_t i = 0; i < idle->count && found < wanted; i++) {
+        struct error in_use;
+        if (lease_take(service, NULL, idle->items[i], &held[count], &in_use))
+            found += held[count++]->bytes;
     }
+    for (size_t i = 0; i < count; i++) {
+        held[i]->doomed = found >= wanted;
+        lease_release(&held[i]);
+    }
+    return found >= wanted;
+}
+
+bool space_make_fit(struct service *service, const struct limits *limits, struct error *err) {
+    uint64_t used = 0;
+    if (!measure(service, &used, err))
+        return false;
+    if (!limit_exceeded(limits->disk_bytes, used))
+        return true;
+    AUTO_STRINGS struct string_list idle = {0};
+    if (!workspaces_idle(service->store, INT64_MAX, &idle, err))
+        return false;
+    return free_bytes(service, &idle, used - (uint64_t)limits->disk_bytes) ||
+           error_set(err, ERROR_DISK_FULL,
+                     "the host keeps at most %s of projects and results, and has no room for this; "
+                     "try later, or send less",
+                     amount_show(limits->disk_bytes, UNIT_BYTES).text);
 }
 
 bool space_expire(struct service *service, struct error *err) {

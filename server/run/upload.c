@@ -64,10 +64,8 @@ bool upload_start(struct lease *lease, const struct peer *peer, const struct lim
                   enum upload_kind kind, struct upload **out, struct error *err) {
     struct upload *upload = memory_alloc(sizeof *upload);
     *upload = (struct upload){lease, limits, kind, channel_new(CHANNEL_BYTES), .peer_id = peer->id};
-    upload->running =
-        enlist(upload, err) &&
-        lease_begin_change(lease, kind == UPLOAD_DELTA ? FROM_LAST_TREE : FROM_EMPTY_TREE, err) &&
-        thread_start(unpack, upload, &upload->thread, err);
+    upload->running = enlist(upload, err) && lease_begin_change(lease, err) &&
+                      thread_start(unpack, upload, &upload->thread, err);
     if (!upload->running) {
         upload_free(upload);
         return false;

@@ -91,7 +91,7 @@ static void add_failure(struct work *work, const struct error *err) {
 
 static void perform(struct work *work) {
     struct error err = {0};
-    if (!get_turn(work, &err) || !lease_begin_change(work->run->lease, FROM_LAST_TREE, &err)) {
+    if (!get_turn(work, &err) || !lease_begin_change(work->run->lease, &err)) {
         add_failure(work, &err);
         return;
     }
@@ -156,7 +156,7 @@ static void finish(struct work *work) {
     const struct lease *lease = run->lease;
     if (lease->id)
         run_set(run, json_pack("{sI}", "workspace_version", (json_int_t)lease->version));
-    if (lease->id || !work->edits || lease->one_off_bytes <= MOST_BYTES_REMOVED_FIRST)
+    if (lease->id || !work->edits || lease->bytes <= MOST_BYTES_REMOVED_FIRST)
         lease_release(&run->lease);
 
     AUTO_JSON json_t *summary = run_summary(run);

@@ -16,10 +16,6 @@ bool workspaces_unsettle(struct store *store, const char *id, struct error *err)
                    SQL_VALUES(sql_integer(os_now_ms()), sql_text(id)), err);
 }
 
-bool workspaces_unsettle_all(struct store *store, struct error *err) {
-    return sql_run(store, "UPDATE workspaces SET whole = FALSE", NULL, err);
-}
-
 bool workspaces_settle(struct store *store, const char *id, uint64_t bytes, int64_t *version,
                        struct error *err) {
     AUTO_JSON json_t *row = NULL;
@@ -44,8 +40,8 @@ bool workspaces_remove_unborn(struct store *store, struct error *err) {
 
 bool workspaces_get(struct store *store, const struct peer *peer, const char *id, json_t **out,
                     struct error *err) {
-    if (!sql_row(store, SELECT_WORKSPACES " WHERE id = ? AND peer_id = ?",
-                 SQL_VALUES(sql_text(id), sql_integer(peer->id)), out, err))
+    if (!sql_row(store, SELECT_WORKSPACES " WHERE id = ? AND ? IN (peer_id, 0)",
+                 SQL_VALUES(sql_text(id), sql_integer(peer ? peer->id : 0)), out, err))
         return false;
     return *out || error_set(err, ERROR_NOT_FOUND,
                              "you have no workspace \"%s\", or it has expired; upload the project "

@@ -9,7 +9,6 @@
 MUST_CHECK bool workspaces_add(struct store *store, const struct peer *peer, const char *id,
                                struct error *err);
 MUST_CHECK bool workspaces_unsettle(struct store *store, const char *id, struct error *err);
-MUST_CHECK bool workspaces_unsettle_all(struct store *store, struct error *err);
 /* Gives it its next version. */
 MUST_CHECK bool workspaces_settle(struct store *store, const char *id, uint64_t bytes,
                                   int64_t *version, struct error *err);
@@ -17,7 +16,7 @@ MUST_CHECK bool workspaces_remove(struct store *store, const char *id, struct er
 /* Those whose first upload never ended, so that no peer has their id. */
 MUST_CHECK bool workspaces_remove_unborn(struct store *store, struct error *err);
 
-/* ERROR_NOT_FOUND unless the workspace is this peer's. */
+/* ERROR_NOT_FOUND unless the workspace is this peer's; with a NULL peer, anyone's. */
 MUST_CHECK bool workspaces_get(struct store *store, const struct peer *peer, const char *id,
                                json_t **out, struct error *err);
 MUST_CHECK bool workspaces_list(struct store *store, const struct peer *peer, json_t **out,

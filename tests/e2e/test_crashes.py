@@ -3,7 +3,6 @@
 import os
 import random
 import signal
-import sqlite3
 import subprocess
 import uuid
 
@@ -46,13 +45,13 @@ def test_a_killed_server_leaves_no_agent_and_a_restart_tidies_up(host, peer, pre
     assert peer.run("true", workspace=idle)["status"] == "succeeded"
 
 
-def test_workspaces_are_not_trusted_after_what_may_have_been_a_power_cut(host, peer):
-    workspace = peer.create_workspace()
+def test_files_that_a_power_cut_emptied_do_not_pass_for_edits(host, peer):
+    harmed, unharmed = peer.create_workspace(), peer.create_workspace()
     host.kill()
-    with sqlite3.connect(host.state / "guestroom.db") as database:
-        database.execute("UPDATE facts SET value = 'an earlier boot' WHERE name = 'open_boot'")
+    next(host.state.glob(f"workspaces/{harmed}/*/README.md")).write_bytes(b"")
     host.start()
-    peer.post_run("true", workspace=workspace).refused(409, "workspace_changed")
+    peer.post_run("true", workspace=harmed).refused(409, "workspace_changed")
+    assert peer.run("true", workspace=unharmed)["changes"] == []
 
 
 @pytest.mark.concurrent

@@ -118,7 +118,7 @@ def test_an_agent_that_prints_without_end_is_stopped(host, peer):
 def test_a_patch_is_inline_only_while_it_is_small_text(peer):
     for script, inline in [
         ("seq 1000 > f", True),
-        ("seq 300000 > f", False),
+        ("head -c 1500000 /dev/urandom > f", False),
         (r"printf 'caf\351\n' > f", False),
     ]:
         result = peer.run(script)

@@ -91,6 +91,7 @@ TEST(the_report_claims_only_what_the_jail_and_the_agent_had) {
     assert_string_equal(initials(readonly, (struct jail_facts){0}, agent), "nnaaa se");
     assert_string_equal(initials(readonly, (struct jail_facts){0}, (struct agent_facts){0}),
                         "nnnnn se");
+    assert_string_equal(initials("{\"edits\": false}", (struct jail_facts){0}, agent), "nnnnn se");
 
     agent.credentials = CREDENTIALS_EXPOSED;
     agent.model_unseen = agent.brings_shell = true;
