@@ -1,6 +1,8 @@
 #include "sandbox/bounds.h"
 
 #include "base/memory.h"
+#include "base/os_file.h"
+#include "base/text.h"
 #include "sandbox/backend.h"
 #include "sandbox/cgroup.h"
 #include "sandbox/family/family.h"
@@ -17,15 +19,23 @@ const char *backend_resource_control(const char *state) {
     return cgroup_is_in_use(state) ? "cgroup v2" : "rlimits and a watchdog";
 }
 
+/* If the machine runs out of memory, Linux then picks an agent before the host's own programs. */
+static bool volunteer_for_killing(pid_t process) {
+    AUTO_FREE char *path = text_format("/proc/%d/oom_score_adj", process);
+    AUTO_CLOSE int fd = os_open(path, OPEN_UPDATE);
+    return fd >= 0 && os_write(fd, "800", 3);
+}
+
 struct bounds *bounds_begin(const struct jail_spec *spec, pid_t head, const char *mark) {
     struct bounds *bounds = memory_alloc(sizeof *bounds);
     *bounds = (struct bounds){spec->limits, head, mark, NULL};
-    if (cgroup_of_server()) {
-        /* The helper is the youngest so far, and the program will be its child. */
-        AUTO_FAMILY struct family family = family_list(head, mark, SIZE_MAX);
-        pid_t helper = family.count > 0 ? family.members[family.count - 1] : head;
+
+    /* The helper is the youngest so far, and the program will inherit from it. */
+    AUTO_FAMILY struct family family = family_list(head, mark, SIZE_MAX);
+    pid_t helper = family.count > 0 ? family.members[family.count - 1] : head;
+    volunteer_for_killing(helper);
+    if (cgroup_of_server())
         bounds->cgroup = cgroup_make(cgroup_of_server(), helper, spec->limits);
-    }
     return bounds;
 }
 

@@ -4,6 +4,7 @@
 #include "base/os_descriptor_posix.h"
 #include "base/os_system.h"
 #include "sandbox/call_filter.h"
+#include "sandbox/devices.h"
 #include "sandbox/helper/landlock_linux.h"
 #include "sandbox/helper/protocol.h"
 #include "sandbox/helper_file.h"
@@ -68,6 +69,13 @@ static void add_namespaces(struct string_list *options) {
     add_feed(options, "--seccomp", FEED_FILTER);
 }
 
+/* With no capability at all, root still owns the host's devices and the kernel's files. */
+static void shield_from_root(const struct jail *jail, struct string_list *options) {
+    devices_add_copies(jail->spec.scratch, options);
+    if (!jail->without_proc)
+        ADD_WORDS(options, "--remount-ro", "/proc");
+}
+
 /* Temporary files go to the run's folder on disk, where they are counted, and never to memory. */
 static bool add_own_places(const struct jail *jail, struct string_list *options,
                            struct error *err) {
@@ -82,6 +90,8 @@ static bool add_own_places(const struct jail *jail, struct string_list *options,
     ADD_WORDS(options, "--ro-bind", helper, HELPER, "--symlink", "/tmp", "/var/tmp");
     if (!jail->without_proc)
         ADD_WORDS(options, "--proc", "/proc");
+    if (geteuid() == 0)
+        shield_from_root(jail, options);
     for (size_t i = 0; i < COUNT_OF(made_up_files); i++) {
         add_feed(options, "--file", FEED_FILES + i);
         string_list_add(options, made_up_files[i].path);

@@ -40,8 +40,8 @@ static bool judge(const char *output, const struct policy *policy, struct error 
         return error_set(err, ERROR_NO_JAIL, "%s", *output ? output : "the test did not run");
     unsigned long feats = strtoul(said + strlen(CANARY_SAYS), NULL, 10);
     unsigned long expected = FEAT_REACH_DOOR | FEAT_WRITE_HOME |
-                    (policy->on[CONTROL_EDITS] ? FEAT_WRITE_PROJECT : 0U) |
-                    (policy->on[CONTROL_SHELL] ? FEAT_START_SHELL : 0U);
+                             (policy->on[CONTROL_EDITS] ? FEAT_WRITE_PROJECT : 0U) |
+                             (policy->on[CONTROL_SHELL] ? FEAT_START_SHELL : 0U);
     for (size_t i = 0; i < COUNT_OF(deeds); i++)
         if ((feats ^ expected) & deeds[i].feat)
             return error_set(err, ERROR_NO_JAIL, "a test program in the jail %s %s",

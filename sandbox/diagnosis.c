@@ -93,12 +93,11 @@ struct diagnosis diagnose_bubblewrap(const char *complaint, const struct machine
         return missing;
     if (says(complaint, "Unknown option"))
         return too_old;
-    if (says(complaint, "RTM_NEWADDR") || says(complaint, "RTM_NEWLINK") ||
-        says(complaint, "uid map")) {
-        if (!machine->in_container)
-            return apparmor;
-        return machine->apparmor_restricts ? apparmor_over_container : container;
-    }
+    if (says(complaint, "uid map") && machine->in_container && !machine->apparmor_restricts)
+        return container;
+    if (says(complaint, "uid map") || says(complaint, "Failed RTM_NEW"))
+        return machine->in_container && machine->apparmor_restricts ? apparmor_over_container
+                                                                    : apparmor;
     if (says(complaint, "does not support user namespaces"))
         return namespaces_not_built;
     if (says(complaint, "max_*_namespaces") || says(complaint, "namespace failed: No space"))

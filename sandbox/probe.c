@@ -1,5 +1,6 @@
 #include "sandbox/probe.h"
 
+#include "base/memory.h"
 #include "base/os_file.h"
 #include "base/os_system.h"
 #include "base/text.h"
@@ -10,6 +11,8 @@
 
 /* For what can't be watched, such as an AppArmor profile that is loaded or unloaded. */
 enum { KEEP_SUCCESS_MS = 60 * 1000, KEEP_FAILURE_MS = 2 * 1000 };
+
+enum { MOST_QUOTED = 300 };
 
 /* What an answer depends on. */
 struct circumstances {
@@ -40,7 +43,7 @@ static bool is_unchanged(const struct circumstances *a, const struct circumstanc
 
 static void explain(struct sandbox_status *status, struct diagnosis diagnosis, char *complaint) {
     AUTO_FREE char *quoted = utf8_printable(complaint ? text_trim(complaint) : "", UTF8_ONE_LINE);
-    int length = (int)utf8_whole_size(quoted, strlen(quoted) < 300 ? strlen(quoted) : 300);
+    int length = (int)utf8_whole_size(quoted, SMALLER(strlen(quoted), MOST_QUOTED));
     if (length > 0)
         snprintf(status->cause, sizeof status->cause, "%s (%.*s)", diagnosis.cause, length, quoted);
     else
@@ -48,7 +51,8 @@ static void explain(struct sandbox_status *status, struct diagnosis diagnosis, c
     text_store(status->remedy, sizeof status->remedy, diagnosis.remedy);
 }
 
-static void try_kernel_jail(const char *state, const struct machine *machine,
+/* False if the test could not even be set up. */
+static bool try_kernel_jail(const char *state, const struct machine *machine,
                             struct sandbox_status *status) {
     struct error failure;
     status->available = canary_try(jail_kernel, state, false, &failure);
@@ -62,12 +66,15 @@ static void try_kernel_jail(const char *state, const struct machine *machine,
         explain(status, jail_kernel->diagnose(failure.message, machine), failure.message);
     } else {
         explain(status, diagnose_untried(), failure.message);
+        return false;
     }
+    return true;
 }
 
-static struct sandbox_status probe(const char *state, const struct circumstances *now) {
+/* False if the answer says nothing of the jail itself. */
+static bool probe(const char *state, const struct circumstances *now, struct sandbox_status *out) {
     AUTO_FREE char *real_state = os_real_path(state);
-    struct sandbox_status status = {
+    *out = (struct sandbox_status){
         .mechanism = "none",
         .platform = machine_platform(&now->machine),
         .resource_control = backend_resource_control(state),
@@ -75,23 +82,31 @@ static struct sandbox_status probe(const char *state, const struct circumstances
             now->machine.wsl != WSL_NONE && real_state && machine_is_windows_drive("/", real_state),
     };
     if (!jail_kernel)
-        explain(&status, diagnose_windows(), NULL);
+        explain(out, diagnose_windows(), NULL);
     else if (now->program.kind == FILE_NONE)
-        explain(&status, jail_kernel->diagnose(NULL, &now->machine), NULL);
+        explain(out, jail_kernel->diagnose(NULL, &now->machine), NULL);
     else
-        try_kernel_jail(state, &now->machine, &status);
-    return status;
+        return try_kernel_jail(state, &now->machine, out);
+    return true;
 }
 
 struct sandbox_status sandbox_probe(const char *state) {
     LOCK_SCOPE(&cache.mutex);
     struct circumstances now = look();
-    if (os_steady_ms() >= cache.good_until_ms || !is_unchanged(&now, &cache.circumstances)) {
-        cache.status = probe(state, &now);
-        cache.circumstances = now;
-        cache.good_until_ms =
-            os_steady_ms() + (cache.status.available ? KEEP_SUCCESS_MS : KEEP_FAILURE_MS);
-    }
+    bool unchanged = is_unchanged(&now, &cache.circumstances);
+    int64_t start = os_steady_ms();
+    if (unchanged && start < cache.good_until_ms)
+        return cache.status;
+
+    /* A full disk must not pass for a broken jail, which could turn runs soft. */
+    struct sandbox_status status;
+    if (probe(state, &now, &status) || !unchanged || !cache.status.available)
+        cache.status = status;
+    cache.circumstances = now;
+    /* Callers wait while a probe runs, so one that hangs is seldom repeated. */
+    int64_t end = os_steady_ms();
+    int64_t keep = cache.status.available ? KEEP_SUCCESS_MS : KEEP_FAILURE_MS;
+    cache.good_until_ms = end + LARGER(keep, 10 * (end - start));
     return cache.status;
 }
 

@@ -122,6 +122,11 @@ bool watchdog_check_disk(struct watchdog *watchdog, struct error *err) {
                          "the agent was filling the host's disk, which had %s left; have it write "
                          "less, or ask the host to free some space",
                          amount_show((int64_t)free, UNIT_BYTES).text);
+    /* A walk misses files that are deleted but still open, so in the end no run is spared. */
+    if (running_out && free < floor / 8)
+        return error_set(err, ERROR_RESOURCE_LIMIT,
+                         "the run was stopped because the host's disk was nearly full; ask the "
+                         "host to free some space");
     return true;
 }
 

@@ -36,8 +36,10 @@ void program_end_family(pid_t program, const char *mark);
 int canary_main(char **arguments);
 
 /* system_linux.c, system_macos.c */
-/* Closes stray descriptors, adopts orphans, and shields the helper from the program. */
+/* Closes stray descriptors, and adopts orphans from now on. */
 void system_ready_helper(void);
+/* From the program. guestroom can't adjust the helper after this either. */
+void system_shield_helper(void);
 /* The findings of enum finding that only this system can make. */
 unsigned system_findings(void);
 /* In the child, just before the program starts. A failure sets errno. */

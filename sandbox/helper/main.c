@@ -52,6 +52,7 @@ static int supervise(const char *door_port) {
         report_send((struct report){.kind = REPORT_READY}, -1);
 
     struct plan plan = plan_receive();
+    system_shield_helper();
     if (chdir(plan.folder) != 0)
         report_failure(REPORT_NO_JAIL, "cannot enter", plan.folder);
     if (plan.required && (plan.required & ~look_around(&plan))) {

@@ -1,7 +1,6 @@
 #include "sandbox/helper/helper.h"
 #include "sandbox/helper/landlock_linux.h"
 
-#include <fcntl.h>
 #include <net/if.h>
 #include <signal.h>
 #include <string.h>
@@ -20,6 +19,9 @@ void system_ready_helper(void) {
         for (int fd = HELPER_SOCKET + 1; fd < 1024; fd++)
             close(fd);
     prctl(PR_SET_CHILD_SUBREAPER, 1);
+}
+
+void system_shield_helper(void) {
     /* Or the program, which has the same user id, could take the socket through /proc. */
     prctl(PR_SET_DUMPABLE, 0);
 }
@@ -39,15 +41,6 @@ unsigned system_findings(void) {
            (prctl(PR_GET_SECCOMP) == SECCOMP_FILTERING ? FOUND_CALLS_FILTERED : 0U);
 }
 
-/* If the machine runs out of memory, the kernel then picks the agent before anything else. */
-static void volunteer_for_killing(void) {
-    /* While a process is not dumpable, its files in /proc belong to root. */
-    prctl(PR_SET_DUMPABLE, 1);
-    int fd = open("/proc/self/oom_score_adj", O_WRONLY | O_CLOEXEC);
-    ssize_t put = write(fd, "800", 3);
-    (void)put;
-}
-
 /* A backstop for the time between two looks of the watchdog. The kernel may count all of the
  * user's threads against it, so it leaves room for those. It does not bind root. */
 static void limit_processes(unsigned long processes) {
@@ -63,7 +56,6 @@ static void limit_processes(unsigned long processes) {
 
 bool system_restrain_program(const struct plan *plan) {
     prctl(PR_SET_PDEATHSIG, SIGKILL);
-    volunteer_for_killing();
     limit_processes(plan->processes);
     return !plan->programs[0] || landlock_version() < 1 || landlock_allow_only(plan->programs);
 }

@@ -9,6 +9,10 @@ void system_ready_helper(void) {
     /* It was spawned with no stray descriptor, and macOS lets only launchd adopt orphans. */
 }
 
+void system_shield_helper(void) {
+    /* The profile does that: a sandboxed program can touch only its own kind. */
+}
+
 unsigned system_findings(void) {
     return 0;
 }

@@ -98,7 +98,9 @@ def test_killing_the_server_ends_the_agent_and_its_children(peer, policy):
 
 @linux_only
 def test_the_jail_has_no_privilege_and_a_call_filter(peer):
-    status = answer(peer, "cat /proc/self/status; ls /proc/1/fd; ls /proc/self/fd", JAILED)
+    status = answer(
+        peer, "cat /proc/self/status; readlink -v /proc/1/fd/3; ls /proc/self/fd", JAILED
+    )
     for line in ("CapEff:\t" + "0" * 16, "CapBnd:\t" + "0" * 16, "NoNewPrivs:\t1", "Seccomp:\t2"):
         assert line in status
     assert "Permission denied" in status and status.split()[-4:] == ["0", "1", "2", "3"]
@@ -112,6 +114,25 @@ def test_only_the_runs_own_folders_can_be_written(peer):
     said = answer(peer, script, JAILED).splitlines()
     assert said[:5] == ["/project", "/guest", "/tmp", "/var/tmp", "/dev/shm"]
     assert len(said) == 10 and all("No such file" in line for line in said[5:])
+
+
+@linux_only
+def test_the_hosts_devices_and_kernel_files_are_not_the_agents_to_change(peer):
+    if os.statvfs(peer.host.state).f_flag & os.ST_NODEV:
+        pytest.skip("this disk can hold no devices")
+    null = os.stat("/dev/null")
+    script = f"""[ -O /dev/null ] && [ $(stat -c %d:%i /dev/null) = {null.st_dev}:{null.st_ino} ] &&
+        echo owned; [ -O /proc/version ] && [ -w /proc/self/comm ] && echo owned"""
+    assert answer(peer, script, JAILED) == ""
+    if answer(peer, "id -u", {}).strip() == "0":
+        assert answer(peer, script, {}).split() == ["owned", "owned"]
+
+
+@linux_only
+@pytest.mark.parametrize("policy", JAILS)
+def test_the_hosts_own_programs_come_before_an_agent(peer, policy):
+    score, niceness = answer(peer, "cat /proc/self/oom_score_adj; nice", policy).split()
+    assert int(score) == 800 and int(niceness) == min(os.nice(0) + 5, 19)
 
 
 @linux_only

@@ -20,6 +20,7 @@ static const struct {
     {NULL, {.wsl = WSL_1}, "WSL1", "wsl --set-version"},
     {"bwrap: Creating new namespace failed: Invalid argument", {.wsl = WSL_1}, "WSL1", "NAME 2"},
     {LOOPBACK, {0}, "AppArmor", "bwrap-userns-restrict"},
+    {LOOPBACK, {.in_container = true}, "AppArmor", "bwrap-userns-restrict"},
     {UID_MAP, {.apparmor_restricts = true}, "AppArmor", "apparmor_parser -r"},
     {UID_MAP,
      {.in_container = true, .apparmor_restricts = true},
