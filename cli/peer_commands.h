@@ -6,4 +6,5 @@
 #define HOST_FLAG                                                                                  \
     { "host", "NAME", "Use this joined host" }
 
-extern const struct command join_command, hosts_command, models_command;
+extern const struct command join_command, hosts_command, models_command, run_command, diff_command,
+    apply_command, undo_command, cancel_command, follow_command, with_command;

@@ -94,11 +94,6 @@ static bool read_invite(const struct invocation *call, struct invite *out, struc
     return invite_decode(buffer_text(&piped), out, err);
 }
 
-static bool describe(const struct host *host, json_t **out, struct error *err) {
-    AUTO_CONNECTION struct connection *connection = connection_new(host);
-    return connection_describe_host(connection, out, err);
-}
-
 static bool print_offer_json(const struct host *host, json_t *offer) {
     json_object_set_new(offer, "name", json_text(host->name));
     json_object_set_new(offer, "url", json_text(host->url));
@@ -113,7 +108,7 @@ static bool join(struct invocation *call, struct error *err) {
     AUTO_JSON json_t *offer = NULL;
     struct joined joined = {0};
     if (!read_invite(call, &invite, err) || !host_from_invite(&invite, name, &host, err) ||
-        !describe(&host, &offer, err) ||
+        !connection_ask_once(&host, &offer, err) ||
         !hosts_add(invocation_state(call), &host, name != NULL, &joined, err))
         return false;
 
@@ -171,7 +166,7 @@ static bool list_models(struct invocation *call, struct error *err) {
     AUTO_HOST struct host host = {0};
     AUTO_JSON json_t *offer = NULL;
     if (!hosts_find(invocation_state(call), invocation_value(call, "host"), &host, err) ||
-        !describe(&host, &offer, err))
+        !connection_ask_once(&host, &offer, err))
         return false;
     if (invocation_has(call, "json"))
         return print_offer_json(&host, offer);
@@ -200,8 +195,8 @@ const struct command hosts_command = {
     .side = SIDE_PEER,
     .operands = "",
     .summary = "List the hosts that you have joined",
-    .details = "A command uses the host that --host names, or else the one that the project last "
-               "ran on, or else the default.",
+    .details = "A command uses the host that --host names, or else the default. A project that "
+               "has had a run stays with that run's host.",
     .flags = (const struct flag[]){{"default", "NAME", "Make this host the default"},
                                    {"remove", "NAME", "Forget this host and your token for it"},
                                    JSON_FLAG,

@@ -29,7 +29,7 @@ struct exchange {
     const struct call *call;
     const struct writer *to;
     struct buffer refusal;
-    uint64_t sent;
+    uint64_t received;
     int64_t active_ms;
     /* Why this side gave up. */
     struct error failure;
@@ -86,6 +86,14 @@ bool connection_explain(CURLcode code, const struct host *host, struct error *er
                      host->url, curl_easy_strerror(code));
 }
 
+bool connection_refusal(const json_t *refusal, const struct host *host, struct error *err) {
+    enum error_code code = error_code_from_name(json_get_text(refusal, "code"));
+    /* These mean something else on this side. */
+    if (code == ERROR_NONE || code == ERROR_USAGE || code == ERROR_CANCELLED)
+        code = ERROR_SYSTEM;
+    return error_set(err, code, "%s says: %s", host->name, json_get_text(refusal, "message"));
+}
+
 static long status_of(CURL *curl) {
     long status = 0;
     curl_easy_getinfo(curl, CURLINFO_RESPONSE_CODE, &status);
@@ -96,8 +104,10 @@ static size_t receive(char *bytes, size_t one, size_t size, void *context) {
     struct exchange *exchange = context;
     size *= one;
     exchange->active_ms = os_steady_ms();
-    if (status_of(exchange->curl) < 300)
+    if (status_of(exchange->curl) < 300) {
+        exchange->received += size;
         return writer_write(exchange->to, bytes, size, &exchange->failure) ? size : 0;
+    }
     buffer_add(&exchange->refusal, bytes, size);
     return exchange->refusal.size > REFUSAL_MOST ? 0 : size;
 }
@@ -107,7 +117,6 @@ static size_t supply(char *bytes, size_t one, size_t capacity, void *context) {
     size_t got = 0;
     if (!reader_read(exchange->call->upload, bytes, one * capacity, &got, &exchange->failure))
         return CURL_READFUNC_ABORT;
-    exchange->sent += got;
     exchange->active_ms = os_steady_ms();
     return got;
 }
@@ -141,7 +150,7 @@ static void set_body(struct exchange *exchange) {
 static bool may_go_on(struct connection *connection, struct exchange *exchange) {
     const struct call *call = exchange->call;
     if (call->tick)
-        call->tick(call->context, exchange->sent);
+        call->tick(call->context, exchange->received);
     if (os_interrupt_count() > connection->interrupts_seen) {
         connection->interrupts_seen++;
         return error_set(&exchange->failure, ERROR_CANCELLED, "interrupted");
@@ -172,18 +181,13 @@ static bool pass_on_refusal(const struct exchange *exchange, const struct host *
     AUTO_JSON json_t *body =
         json_loadb(buffer_text(&exchange->refusal), exchange->refusal.size, 0, NULL);
     const json_t *refusal = json_object_get(body, "error");
-    const char *message = json_get_text(refusal, "message");
     long status = status_of(exchange->curl);
-    if (!message)
+    if (!json_get_text(refusal, "message"))
         return error_set(err, status >= 502 ? ERROR_UNREACHABLE : ERROR_SYSTEM,
                          "%s answered with status %ld and no reason; check that it is a guestroom "
                          "host",
                          host->url, status);
-    enum error_code code = error_code_from_name(json_get_text(refusal, "code"));
-    /* These mean something else on this side. */
-    if (code == ERROR_NONE || code == ERROR_USAGE || code == ERROR_CANCELLED)
-        code = ERROR_SYSTEM;
-    return error_set(err, code, "%s says: %s", host->name, message);
+    return connection_refusal(refusal, host, err);
 }
 
 bool connection_call(struct connection *connection, const struct call *call,
@@ -230,6 +234,17 @@ bool connection_call_json(struct connection *connection, const struct call *call
 bool connection_describe_host(struct connection *connection, json_t **out, struct error *err) {
     const struct call call = {.method = "GET", .path = "/v1/host"};
     return connection_call_json(connection, &call, out, err);
+}
+
+bool connection_ask_once(const struct host *host, json_t **out, struct error *err) {
+    AUTO_CONNECTION struct connection *connection = connection_new(host);
+    return connection_describe_host(connection, out, err);
+}
+
+uint64_t connection_sent(const struct connection *connection) {
+    curl_off_t sent = 0;
+    curl_easy_getinfo(connection->curl, CURLINFO_SIZE_UPLOAD_T, &sent);
+    return (uint64_t)sent;
 }
 
 bool connection_is_loopback(const struct connection *connection) {

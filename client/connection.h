@@ -22,8 +22,8 @@ struct call {
     /* The body is one of these two, or nothing. */
     const json_t *json;
     const struct reader *upload;
-    /* Optional: called many times a second, with the bytes of the body sent so far. */
-    void (*tick)(void *context, uint64_t sent);
+    /* Optional: called many times a second, with the bytes of a good answer so far. */
+    void (*tick)(void *context, uint64_t received);
     void *context;
 };
 
@@ -38,7 +38,14 @@ MUST_CHECK bool connection_call_json(struct connection *connection, const struct
 /* GET /v1/host */
 MUST_CHECK bool connection_describe_host(struct connection *connection, json_t **out,
                                          struct error *err);
+/* The same, on a connection of its own. */
+MUST_CHECK bool connection_ask_once(const struct host *host, json_t **out, struct error *err);
 
+/* Always false: passes on a host's {"code", "message"}. */
+bool connection_refusal(const json_t *refusal, const struct host *host, struct error *err);
+
+/* How many bytes the last call sent. */
+uint64_t connection_sent(const struct connection *connection);
 /* Whether the last call went to this machine. */
 bool connection_is_loopback(const struct connection *connection);
 

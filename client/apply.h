@@ -1,0 +1,12 @@
+/* client/apply.h: writes a run's edits into the project, and takes them back.
+ * The project is locked. `report` is an object that gets "changes" and "conflicts", both lists of
+ * {"path", "note"}; a change also has "change" and "merged". With a conflict, nothing is changed
+ * and the error is ERROR_CONFLICT. */
+#pragma once
+
+#include "client/project.h"
+
+MUST_CHECK bool apply_run(struct project *project, json_t *run, bool markers, json_t *report,
+                          struct error *err);
+/* Takes back the last apply. */
+MUST_CHECK bool apply_undo(struct project *project, json_t *report, struct error *err);

@@ -1,0 +1,190 @@
+#include "client/project.h"
+
+#include "base/encoding.h"
+#include "base/memory.h"
+#include "base/os_system.h"
+#include "base/random.h"
+#include "base/text.h"
+#include "client/checkout.h"
+#include "client/state_file.h"
+#include "transfer/entry_path.h"
+#include "transfer/fingerprint.h"
+
+/* Long enough for another command's apply, and short enough not to seem stuck behind its run. */
+enum { LOCK_WAIT_MS = 2000, LOCK_RETRY_MS = 20 };
+
+static char *short_name_for(const char *text) {
+    return hex_encode(fingerprint_of(text, strlen(text)).bytes, 12);
+}
+
+static char *folder_for(const char *state, const char *root) {
+    AUTO_FREE char *name = short_name_for(root);
+    return text_format("%s/client/projects/%s", state, name);
+}
+
+static bool climb_to_runs(struct project *project, struct error *err) {
+    for (;;) {
+        AUTO_FREE char *folder = folder_for(project->state, project->root);
+        AUTO_FREE char *memory = path_join(folder, "project.json");
+        if (file_exists(memory))
+            return true;
+        AUTO_FREE char *parent = path_parent(project->root);
+        if (text_equal(parent, project->root))
+            return error_set(err, ERROR_NOT_FOUND,
+                             "there has been no run in this folder; start one with: "
+                             "guestroom run AGENT PROMPT");
+        text_replace(&project->root, parent);
+    }
+}
+
+static bool check_is_project(const struct project *project, struct error *err) {
+    AUTO_FREE char *home = os_user_home();
+    AUTO_FREE char *real_home = home ? os_real_path(home) : NULL;
+    const char *what = text_ends_with(project->root, "/")          ? "the top of a disk"
+                       : text_equal(project->root, real_home)      ? "your home folder"
+                       : entry_path_is_git(project->root)          ? "git's own folder"
+                       : text_equal(project->root, project->state) ? "guestroom's state folder"
+                                                                   : NULL;
+    return !what || error_set(err, ERROR_USAGE,
+                              "%s is %s, and all of it would be sent; go to a project's folder",
+                              project->root, what);
+}
+
+static void close_if_inside(struct project *project, const char *path) {
+    if (entry_path_is_within(path, project->root) && !text_equal(path, project->root))
+        string_list_add(&project->closed, path + strlen(project->root) + 1);
+}
+
+static bool read_memory(struct project *project, struct error *err) {
+    AUTO_FREE char *path = path_join(project->folder, "project.json");
+    json_decref(STEAL(project->memory));
+    if (!state_file_load(path, &project->memory, err))
+        return false;
+    json_set_path(project->memory, project->root);
+    if (!json_is_array(json_object_get(project->memory, "runs")))
+        json_object_set_new(project->memory, "runs", json_array());
+    return true;
+}
+
+bool project_open(const char *state, enum project_search search, void (*notify)(const char *text),
+                  struct project **out, struct error *err) {
+    AUTO_PROJECT struct project *project = memory_alloc(sizeof *project);
+    *project = (struct project){.root = os_real_path("."), .lock = -1, .notify = notify};
+    if (!project->root)
+        return error_system(err, "cannot tell which folder this is");
+    project->state = os_real_path(state);
+    project->state = project->state ? project->state : text_copy(state);
+    if (!(search == PROJECT_HERE ? check_is_project(project, err) : climb_to_runs(project, err)))
+        return false;
+    project->folder = folder_for(project->state, project->root);
+    project->top = dir_open(project->root);
+    if (!project->top)
+        return error_system(err, "cannot open %s", project->root);
+
+    close_if_inside(project, project->state);
+    struct checkout *checkout = checkout_open(project->root);
+    if (checkout)
+        close_if_inside(project, checkout_store(checkout));
+    checkout_close(checkout);
+    if (!read_memory(project, err))
+        return false;
+    *out = STEAL(project);
+    return true;
+}
+
+void project_release(struct project **owner) {
+    struct project *project = STEAL(*owner);
+    if (!project)
+        return;
+    project_unlock(project);
+    string_list_free(&project->closed);
+    json_decref(project->memory);
+    dir_close(project->top);
+    free(project->root);
+    free(project->state);
+    free(project->folder);
+    free(project);
+}
+
+bool project_lock(struct project *project, struct error *err) {
+    AUTO_FREE char *path = path_join(project->folder, "lock");
+    if (!folder_make(project->folder, err))
+        return false;
+    project->lock = os_open(path, OPEN_UPDATE);
+    if (project->lock < 0)
+        return error_system(err, "cannot open %s", path);
+    for (int waited = 0; !os_lock(project->lock, false); waited += LOCK_RETRY_MS) {
+        if (waited >= LOCK_WAIT_MS)
+            return error_set(err, ERROR_BUSY,
+                             "another guestroom command is at work in this project; wait for it, "
+                             "or end its run with: guestroom cancel");
+        os_sleep_ms(LOCK_RETRY_MS);
+    }
+    return read_memory(project, err);
+}
+
+void project_unlock(struct project *project) {
+    AUTO_CLOSE int lock = steal_fd(&project->lock);
+}
+
+static bool names_edits(const json_t *record, const char *name) {
+    return text_equal(json_get_text(record, "edits"), name);
+}
+
+static bool is_remembered(const json_t *memory, const char *name) {
+    const json_t *runs = json_object_get(memory, "runs");
+    for (size_t i = 0; i < json_array_size(runs); i++)
+        if (names_edits(json_array_get(runs, i), name))
+            return true;
+    return names_edits(json_object_get(memory, "applying"), name) ||
+           names_edits(json_object_get(memory, "applied"), name);
+}
+
+bool project_save(const struct project *project, struct error *err) {
+    AUTO_FREE char *path = path_join(project->folder, "project.json");
+    AUTO_STRINGS struct string_list names = {0};
+    if (!folder_list(project->folder, &names, err) ||
+        !state_file_save(path, project->memory, SURVIVE_CRASH, err))
+        return false;
+    for (size_t i = 0; i < names.count; i++) {
+        const char *name = names.items[i];
+        AUTO_FREE char *leftover = path_join(project->folder, name);
+        if (text_ends_with(name, ".tmp") ||
+            (text_starts_with(name, "edits-") && !is_remembered(project->memory, name)))
+            os_remove_file(leftover);
+    }
+    return true;
+}
+
+char *project_new_edits_name(void) {
+    AUTO_FREE char *unique = random_hex(8);
+    return text_format("edits-%s", unique);
+}
+
+char *project_edits_path(const struct project *project, const json_t *record) {
+    const char *name = json_get_text(record, "edits");
+    return path_join(project->folder, name ? name : "edits");
+}
+
+char *project_mirror_path(const struct project *project, const char *host_url) {
+    AUTO_FREE char *name = short_name_for(host_url);
+    return text_format("%s/mirror-%s", project->folder, name);
+}
+
+bool project_is_closed(const struct project *project, const char *path) {
+    for (size_t i = 0; i < project->closed.count; i++) {
+        const char *closed = project->closed.items[i];
+        if (text_starts_with_any_case(path, closed) && strchr("/", path[strlen(closed)]))
+            return true;
+    }
+    return text_starts_with_any_case(path, STAGE_PREFIX);
+}
+
+void project_notify(const struct project *project, const char *format, ...) {
+    AUTO_BUFFER struct buffer text = {0};
+    va_list arguments;
+    va_start(arguments, format);
+    buffer_format_list(&text, format, arguments);
+    va_end(arguments);
+    project->notify(buffer_text(&text));
+}
