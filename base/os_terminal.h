@@ -11,7 +11,9 @@ bool os_is_terminal(FILE *stream);
 bool os_terminal_takes_escapes(FILE *stream);
 /* In columns; 0 if unknown. */
 unsigned os_terminal_width(FILE *stream);
-/* Whether what is typed on standard input is shown. */
+/* Whether what is typed on standard input is shown. While it is not, Ctrl-C ends the read and not
+ * the process, which would leave the terminal mute: it is read as CONTROL_C, or as the end. */
+enum { CONTROL_C = 3 };
 void os_terminal_echo(bool on);
 
 /* `time_ms` is since 1970. */

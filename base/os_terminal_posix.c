@@ -24,7 +24,8 @@ void os_terminal_echo(bool on) {
     struct termios mode;
     if (tcgetattr(STDIN_FILENO, &mode) != 0)
         return;
-    mode.c_lflag = on ? mode.c_lflag | ECHO : mode.c_lflag & ~(tcflag_t)ECHO;
+    mode.c_lflag = on ? mode.c_lflag | ECHO | ISIG : mode.c_lflag & ~(tcflag_t)(ECHO | ISIG);
+    mode.c_cc[VEOL] = on ? _POSIX_VDISABLE : CONTROL_C;
     tcsetattr(STDIN_FILENO, TCSANOW, &mode);
 }
 

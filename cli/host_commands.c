@@ -4,9 +4,9 @@
 #include "cli/output.h"
 
 const struct command *const host_commands[] = {
-    &share_command,  &unshare_command, &serve_command,  &invite_command,
-    &peers_command,  &revoke_command,  &policy_command, &limit_command,
-    &status_command, &log_command,     &doctor_command, NULL,
+    &share_command,  &unshare_command,  &serve_command, &invite_command, &peers_command,
+    &revoke_command, &policy_command,   &limit_command, &status_command, &log_command,
+    &doctor_command, &settings_command, NULL,
 };
 
 bool host_open(const struct invocation *call, struct store **out, struct error *err) {

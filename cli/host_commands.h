@@ -6,7 +6,7 @@
 
 extern const struct command serve_command, share_command, unshare_command, invite_command,
     peers_command, revoke_command, policy_command, limit_command, status_command, log_command,
-    doctor_command;
+    doctor_command, settings_command;
 
 MUST_CHECK bool host_open(const struct invocation *call, struct store **out, struct error *err);
 /* Prints {key: value} if --json was given, and returns whether it did. A NULL key prints `value`.

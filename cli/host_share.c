@@ -12,15 +12,16 @@
 enum { KEY_FILE_MOST_BYTES = 256 * 1024 };
 
 static bool ask_for_key(struct buffer *out, struct error *err) {
-    /* Ctrl-C must not leave the terminal mute, so it is only noted. */
     os_catch_interrupts();
     os_terminal_echo(false);
     output_print(stderr, STYLE_PLAIN, "Paste the key, which is not shown, and press Enter: ");
-    for (int c; (c = getchar()) != EOF && c != '\n' && out->size < KEY_FILE_MOST_BYTES;)
+    int c = getchar();
+    for (; c != EOF && c != CONTROL_C && c != '\n' && out->size < KEY_FILE_MOST_BYTES;
+         c = getchar())
         buffer_add_byte(out, (char)c);
     os_terminal_echo(true);
     output_print(stderr, STYLE_PLAIN, "\n");
-    return os_interrupt_count() == 0 || error_set(err, ERROR_CANCELLED, "nothing was changed");
+    return c == '\n' || error_set(err, ERROR_CANCELLED, "no key was entered, so nothing changed");
 }
 
 static bool read_key_file(const char *path, struct buffer *out, struct error *err) {

@@ -6,6 +6,7 @@ import pty
 import re
 import shutil
 import subprocess
+import termios
 
 import pytest
 
@@ -33,6 +34,7 @@ def on_terminal(host, *arguments, typed=b"", **variables):
                     typed = typed[os.write(ours, typed) :]
         except OSError:
             pass  # Linux's way of saying that the other side has closed.
+    assert termios.tcgetattr(ours)[3] & termios.ECHO
     os.close(ours)
     return shown.decode()
 
@@ -101,8 +103,10 @@ def test_control_sequences_never_reach_the_terminal(host):
     assert not set(shown) & set("\x1b\x07\u009b\u202e")
 
 
-def test_a_key_that_is_typed_is_not_shown(host):
+def test_a_key_that_is_typed_is_not_shown_and_ctrl_c_gives_up(host):
     arguments = ("share", "mine", "--base-url", "http://127.0.0.1:9", "--key-file", "-")
+    assert "nothing changed" in on_terminal(host, *arguments, typed=b"half\x03")
+    assert host.cli_json("share")["shares"] == []
     shown = on_terminal(host, *arguments, typed=b"made-up-key\n")
     assert "Sharing mine" in shown and "made-up-key" not in shown
     assert host.cli_json("share")["shares"][0]["has_key"]
