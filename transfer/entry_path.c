@@ -3,12 +3,13 @@
 #include "base/memory.h"
 #include "base/text.h"
 #include "base/utf8.h"
+#include "base/windows_text.h"
 
 /* Leaves room in a message for what follows the path. */
 #define PATH_FORMAT "\"%.300s\""
 
 static bool part_is(const char *part, size_t length, const char *word) {
-    return length == strlen(word) && text_starts_with_any_case(part, word);
+    return length == strlen(word) && memcmp(part, word, length) == 0;
 }
 
 void entry_path_tidy(char *name) {
@@ -28,30 +29,6 @@ void entry_path_tidy(char *name) {
     *end = '\0';
 }
 
-static bool is_windows_device(const char *part) {
-    size_t stem = strcspn(part, "./");
-    while (stem > 0 && part[stem - 1] == ' ')
-        stem--;
-    static const char *const devices[] = {"con", "prn", "aux", "nul", "conin$", "conout$"};
-    for (size_t i = 0; i < COUNT_OF(devices); i++)
-        if (part_is(part, stem, devices[i]))
-            return true;
-
-    uint32_t port = 0;
-    if (stem < 4 || !(part_is(part, 3, "com") || part_is(part, 3, "lpt")) ||
-        utf8_decode(part + 3, stem - 3, &port) != stem - 3)
-        return false;
-    bool superscript = port == 0xB9 || port == 0xB2 || port == 0xB3;
-    return superscript || (port >= '1' && port <= '9');
-}
-
-static bool windows_can_hold(const char *part, size_t length) {
-    for (size_t i = 0; i < length; i++)
-        if ((unsigned char)part[i] < ' ' || strchr("<>:\"\\|?*", part[i]))
-            return false;
-    return part[length - 1] != '.' && part[length - 1] != ' ' && !is_windows_device(part);
-}
-
 static bool check_part(const char *path, const char *part, size_t length, const char *os,
                        struct error *err) {
     if (length == 0 || part_is(part, length, ".") || part_is(part, length, ".."))
@@ -63,10 +40,11 @@ static bool check_part(const char *path, const char *part, size_t length, const 
         return error_set(err, ERROR_TOO_LARGE,
                          "a name in " PATH_FORMAT " is longer than %d bytes; shorten it", path,
                          ENTRY_NAME_MOST);
-    if (text_equal(os, "windows") && !windows_can_hold(part, length))
-        return error_set(err, ERROR_UNSAFE_PATH,
-                         "Windows cannot hold a file named " PATH_FORMAT "; rename it", path);
-    return true;
+    if (!text_equal(os, "windows"))
+        return true;
+    AUTO_FREE char *name = text_copy_part(part, length);
+    const char *problem = windows_name_problem(name);
+    return !problem || error_set(err, ERROR_UNSAFE_PATH, "a name in " PATH_FORMAT " %s; rename it", path, problem);
 }
 
 bool entry_path_check(const char *path, const char *os, struct error *err) {
@@ -75,10 +53,9 @@ bool entry_path_check(const char *path, const char *os, struct error *err) {
         return error_set(err, ERROR_TOO_LARGE,
                          "the path that starts " PATH_FORMAT " is longer than %d bytes; shorten it",
                          path, ENTRY_PATH_MOST);
-    if (!text_equal(os, "linux") && !utf8_is_valid(path, size))
+    if (text_equal(os, "macos") && !utf8_is_valid(path, size))
         return error_set(err, ERROR_UNSAFE_PATH,
-                         "the name " PATH_FORMAT " is not UTF-8, which %s requires; rename it",
-                         path, text_equal(os, "macos") ? "macOS" : "Windows");
+                         "the name " PATH_FORMAT " is not UTF-8, which macOS requires; rename it", path);
     for (const char *part = path;; part++) {
         size_t length = strcspn(part, "/");
         if (!check_part(path, part, length, os, err))

@@ -1,0 +1,167 @@
+"""Uploads: what unpacks to which tree, and what is refused without a trace."""
+
+import bz2
+import io
+import lzma
+import os
+import subprocess
+import tarfile
+import zipfile
+from pathlib import Path
+
+import pytest
+
+from archives.accepted import accepted_cases
+from archives.entries import MIB, MTIME, PROJECT, Entry, flipped, named
+from archives.refused import HEAVY, LIMIT, refused_cases
+from archives.tars import gz, padded, tar, zst
+from archives.zips import zipped
+from support.host import Host
+from support.trees import Executable, Link, read_tree, write_tree
+
+CANARY = {"canary.txt": b"no archive may change this file\n"}
+
+
+def names_of(cases):
+    return [case.name for case in cases(Path("/outside"))]
+
+
+@pytest.fixture(scope="module")
+def peer(tmp_path_factory):
+    """One host for all the cases, which also shows that a bad archive leaves it well."""
+    host = Host(tmp_path_factory.mktemp("host").resolve()).start()
+    host.cli("share", "shell")
+    yield host.invite()
+    host.stop()
+
+
+@pytest.fixture(scope="module")
+def outside(tmp_path_factory):
+    return write_tree(tmp_path_factory.mktemp("outside").resolve(), CANARY)
+
+
+@pytest.fixture(scope="module")
+def cases(outside):
+    return {case.name: case for case in accepted_cases(outside) + refused_cases(outside)}
+
+
+@pytest.fixture(autouse=True)
+def nothing_is_written_outside(outside):
+    yield
+    assert read_tree(outside) == CANARY
+    assert (outside / "canary.txt").stat().st_nlink == 1
+
+
+def upload(peer, archive):
+    """Return the workspace's id and the folder of its tree."""
+    workspace = peer.request("POST", "/v1/workspaces", archive).ok(201)["id"]
+    (project,) = peer.host.state.glob(f"workspaces/{workspace}/*/project")
+    return workspace, project
+
+
+def refusal(peer, archive, code):
+    message = peer.post_run("echo ran", archive).refused(413 if code == LIMIT else 422, code)
+    peer.host.await_tidy()
+    return message
+
+
+@pytest.mark.parametrize("name", names_of(accepted_cases))
+def test_an_ordinary_archive_unpacks_to_its_tree(peer, cases, name):
+    workspace, project = upload(peer, cases[name].archive)
+    assert read_tree(project) == cases[name].tree, cases[name].about
+    assert not any(path.lstat().st_mode & 0o7000 for path in project.rglob("*"))
+    result = peer.run("true", workspace=workspace)
+    assert (result["status"], result["changes"], result["omitted"]) == ("succeeded", [], [])
+
+
+@pytest.mark.parametrize("name", names_of(refused_cases))
+def test_a_bad_archive_is_refused_and_leaves_nothing(peer, cases, name):
+    assert "; " in refusal(peer, cases[name].archive, cases[name].code), "a remedy follows"
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", HEAVY)
+def test_an_archive_that_swells_past_a_limit_is_refused(peer, name):
+    assert "limit" in refusal(peer, HEAVY[name](), LIMIT)
+
+
+def test_a_refusal_names_the_entry(peer):
+    assert "src/../../x" in refusal(peer, tar(named("src/../../x")), "unsafe_path")
+
+
+@pytest.mark.parametrize("compress", [gz, bz2.compress, lzma.compress, zst])
+def test_a_compressor_s_trailer_is_checked_even_far_behind_the_tar(peer, compress):
+    packed = compress(padded(tar(PROJECT), MIB // 16))
+    upload(peer, packed)
+    refusal(peer, packed[:-1], "archive_corrupt")
+    refusal(peer, packed + b"junk after the end", "archive_corrupt")
+
+
+def test_only_one_layer_of_compression_is_opened(peer):
+    assert "once" in refusal(peer, gz(gz(tar(PROJECT))), "archive_format")
+
+
+def test_endless_padding_is_refused(peer):
+    upload(peer, gz(tar(PROJECT)) + gz(bytes(MIB)) * 4)
+    assert "no file" in refusal(peer, gz(tar(PROJECT)) + gz(bytes(MIB)) * 64, "archive_corrupt")
+
+
+def test_a_window_that_would_take_gigabytes_is_refused(peer):
+    whole = tar(PROJECT)
+    block = (len(whole) << 3 | 1).to_bytes(3, "little") + whole
+
+    def frame(window_log):
+        return b"\x28\xb5\x2f\xfd\0" + bytes([window_log - 10 << 3]) + block
+
+    upload(peer, frame(27))
+    assert "window" in refusal(peer, frame(31), LIMIT)
+
+
+def test_a_zip_s_own_directory_is_checked(peer):
+    whole = zipped(PROJECT)
+    refusal(peer, flipped(whole, whole.rindex(b"PK\1\2")), "archive_corrupt")
+    refusal(peer, flipped(whole, -12), "archive_corrupt")
+
+
+@pytest.mark.parametrize("name", ["PK\3\4", "BZh91AY"])
+def test_a_tar_whose_first_name_looks_like_another_format_is_a_tar(peer, name):
+    assert list(read_tree(upload(peer, tar(named(name)))[1])) == [name]
+
+
+def test_a_real_file_named_like_a_macos_companion_is_kept(peer):
+    assert read_tree(upload(peer, tar([Entry("._notes", b"mine\n")]))[1]) == {"._notes": b"mine\n"}
+
+
+def test_a_zip_keeps_both_spellings_of_an_accent(peer):
+    packed = io.BytesIO()
+    with zipfile.ZipFile(packed, "w", zipfile.ZIP_BZIP2) as archive:
+        archive.comment = b"PK\5\6 in a comment"
+        archive.writestr("caf\u00e9", "one")
+        archive.writestr("cafe\u0301", "two")
+    _, project = upload(peer, packed.getvalue())
+    assert read_tree(project) == {"caf\u00e9": b"one", "cafe\u0301": b"two"}
+
+
+@pytest.mark.parametrize("pack", [tar, zipped])
+def test_files_keep_their_times_so_that_make_does_no_needless_work(peer, pack):
+    assert (upload(peer, pack(PROJECT))[1] / "README.md").stat().st_mtime == MTIME
+
+
+@pytest.mark.parametrize("dialect", ["gnu", "posix", "ustar", "v7"])
+def test_what_the_system_s_tar_writes_is_taken(peer, tmp_path, dialect):
+    tree = {"a/b.txt": b"b\n", "run": Executable(b"#!/bin/sh\n"), "to": Link("a"), "twin": b"t"}
+    os.link(write_tree(tmp_path, tree) / "twin", tmp_path / "a" / "twin")
+    packed = subprocess.check_output(["tar", "-c", f"--format={dialect}", "."], cwd=tmp_path)
+    assert read_tree(upload(peer, packed)[1]) == {**tree, "a/twin": b"t"}
+
+
+def test_a_fifo_in_an_archive_is_named(peer):
+    assert "pipe" in refusal(peer, tar([Entry("pipe", kind=tarfile.FIFOTYPE)]), "unsafe_path")
+
+
+def test_read_only_folders_unpack_and_go_without_root(make_host, cases):
+    host = make_host(unprivileged=True).start()
+    host.cli("share", "shell")
+    result = host.invite().run("echo y >> mod/v1/a.go", cases["read-only-folders.tar"].archive)
+    assert [change["path"] for change in result["changes"]] == ["mod/v1/a.go"]
+    host.await_tidy()
