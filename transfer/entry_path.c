@@ -44,7 +44,8 @@ static bool check_part(const char *path, const char *part, size_t length, const 
         return true;
     AUTO_FREE char *name = text_copy_part(part, length);
     const char *problem = windows_name_problem(name);
-    return !problem || error_set(err, ERROR_UNSAFE_PATH, "a name in " PATH_FORMAT " %s; rename it", path, problem);
+    return !problem || error_set(err, ERROR_UNSAFE_PATH, "a name in " PATH_FORMAT " %s; rename it",
+                                 path, problem);
 }
 
 bool entry_path_check(const char *path, const char *os, struct error *err) {
@@ -55,7 +56,8 @@ bool entry_path_check(const char *path, const char *os, struct error *err) {
                          path, ENTRY_PATH_MOST);
     if (text_equal(os, "macos") && !utf8_is_valid(path, size))
         return error_set(err, ERROR_UNSAFE_PATH,
-                         "the name " PATH_FORMAT " is not UTF-8, which macOS requires; rename it", path);
+                         "the name " PATH_FORMAT " is not UTF-8, which macOS requires; rename it",
+                         path);
     for (const char *part = path;; part++) {
         size_t length = strcspn(part, "/");
         if (!check_part(path, part, length, os, err))

@@ -41,7 +41,9 @@ def plain_tar(name: str, about: str, entries: Sequence[Entry]) -> Accepted:
     return accept(name, about, tar(entries), entries)
 
 
-def plain_zip(name: str, about: str, entries: Sequence[Entry], style: ZipStyle = PLAIN_ZIP) -> Accepted:
+def plain_zip(
+    name: str, about: str, entries: Sequence[Entry], style: ZipStyle = PLAIN_ZIP
+) -> Accepted:
     return accept(name, about, zipped(entries, style), entries)
 
 

@@ -47,7 +47,12 @@ CASES = {
         "echo x > fill; rm delete; : > empty; : > add; : > 'a b'; chmod +x chmod",
     ),
     "modes": (
-        {"edit": Executable(b"#!/bin/sh\n"), "on": b"a\n", "off": Executable(b"\0"), "both": b"b\n"},
+        {
+            "edit": Executable(b"#!/bin/sh\n"),
+            "on": b"a\n",
+            "off": Executable(b"\0"),
+            "both": b"b\n",
+        },
         "echo true >> edit; chmod +x on both; chmod -x off; echo c >> both; cp edit new",
     ),
     "links": (
