@@ -114,7 +114,6 @@ static bool send_reply(struct visit *visit, struct model_call *call, bool chunke
 }
 
 static void refuse(struct visit *visit, const struct error *err) {
-    const struct share *share = visit->ledger->spec.share;
     AUTO_STRINGS struct string_list headers = {0};
     string_list_add(&headers, "Content-Type: application/json");
     if (err->retry_after > 0)
@@ -122,7 +121,7 @@ static void refuse(struct visit *visit, const struct error *err) {
     if (model_error_is_final(err))
         string_list_add(&headers, SHOULD_RETRY_HEADER ": false");
     AUTO_FREE char *status = text_format("%u Refused", model_error_status(err));
-    AUTO_FREE char *body = model_error_body(share ? share->api : API_NONE, err);
+    AUTO_FREE char *body = model_error_body(err);
     visit_end_with(visit, status, &headers, body);
 }
 

@@ -1,21 +1,20 @@
 #include "gateway/model_call.h"
 
 #include "base/memory.h"
+#include "base/redactor.h"
 #include "base/text.h"
 #include "gateway/chat_usage.h"
 #include "gateway/link_pool.h"
 #include "gateway/model_error.h"
 #include "gateway/model_headers.h"
 #include "gateway/model_rules.h"
-#include "gateway/redactor.h"
 #include "gateway/usage_meter.h"
 
 enum {
     /* For the replies that are read whole: errors and model lists. */
     MOST_WHOLE_BYTES = 16 * 1024 * 1024,
     /* Local servers take a word such as "ollama" for a key, which a model must be free to write. */
-    LEAST_SECRET_IN_ANSWERS = 12,
-    LEAST_SECRET_IN_ERRORS = 4,
+    LEAST_KEY_IN_ANSWERS = 12,
 };
 
 struct model_call {
@@ -25,6 +24,7 @@ struct model_call {
     struct buffer body_with_report;
     struct upstream *upstream;
     struct model_reply reply;
+    struct string_list secrets;
 
     /* The reply passes through these three, in this order, into `ready`. */
     struct usage_meter meter;
@@ -53,10 +53,6 @@ static struct span span_of(const struct buffer *buffer) {
     return (struct span){buffer_text(buffer), buffer->size};
 }
 
-static const char *secret_of(const struct share *share, size_t least) {
-    return share->key && strlen(share->key) >= least ? share->key : NULL;
-}
-
 static void pass_on(struct model_call *call, struct span bytes) {
     usage_meter_add(&call->meter, bytes);
     AUTO_BUFFER struct buffer shown = {0};
@@ -64,14 +60,14 @@ static void pass_on(struct model_call *call, struct span bytes) {
         usage_hider_add(&call->hider, bytes, &shown);
         bytes = span_of(&shown);
     }
-    redactor_add(&call->redactor, bytes, &call->ready);
+    redactor_feed(&call->redactor, bytes.data, bytes.size, &call->ready);
 }
 
 static void end_reply(struct model_call *call) {
     AUTO_BUFFER struct buffer shown = {0};
     usage_hider_finish(&call->hider, &shown);
-    redactor_add(&call->redactor, span_of(&shown), &call->ready);
-    redactor_end(&call->redactor, &call->ready);
+    redactor_feed(&call->redactor, shown.data, shown.size, &call->ready);
+    redactor_finish(&call->redactor, &call->ready);
     call->ended = true;
 }
 
@@ -126,8 +122,8 @@ static bool exchange(struct model_call *call, struct error *err) {
         return false;
     call->reply.status = upstream_status(call->upstream);
     bool failed = call->reply.status >= 300;
-    call->redactor.secret =
-        secret_of(share, failed ? LEAST_SECRET_IN_ERRORS : LEAST_SECRET_IN_ANSWERS);
+    if (share->key && (failed || strlen(share->key) >= LEAST_KEY_IN_ANSWERS))
+        secrets_add(&call->secrets, share->key);
     return !failed || read_whole(call, err);
 }
 
@@ -158,8 +154,8 @@ static bool filter_model_list(struct model_call *call, struct error *err) {
 static bool accept_reply(struct model_call *call, struct error *err) {
     const struct share *share = call->request.share;
     unsigned status = call->reply.status;
-    model_headers_for_caller(upstream_headers(call->upstream),
-                             secret_of(share, LEAST_SECRET_IN_ERRORS), &call->reply.headers);
+    model_headers_for_caller(upstream_headers(call->upstream), &call->secrets,
+                             &call->reply.headers);
     if (status >= 400)
         return model_error_check_key(share, status, buffer_text(&call->ready), err);
     if (status >= 300)
@@ -188,6 +184,7 @@ bool model_call_open(const struct model_request *request, struct model_call **ou
                      struct error *err) {
     struct model_call *call = memory_alloc(sizeof *call);
     call->request = *request;
+    call->redactor.secrets = &call->secrets;
     if (!prepare_body(call, err) || !exchange(call, err) ||
         !exchange_without_report_if_refused(call, err) || !accept_reply(call, err)) {
         model_call_close(call);
@@ -225,6 +222,7 @@ void model_call_close(struct model_call *call) {
     model_body_free(&call->body);
     buffer_free(&call->body_with_report);
     string_list_free(&call->reply.headers);
+    string_list_free(&call->secrets);
     buffer_free(&call->hider.line);
     buffer_free(&call->redactor.held);
     buffer_free(&call->ready);

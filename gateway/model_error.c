@@ -39,7 +39,7 @@ static char *without_masked_words(const char *message) {
     for (size_t i = 0; i < words.count; i++) {
         const char *dots = strstr(words.items[i], "...");
         if (strstr(words.items[i], "**") || (dots && dots[3] != '\0'))
-            text_replace(&words.items[i], "[the host's key]");
+            text_replace(&words.items[i], "[redacted]");
     }
     return string_list_join(&words, " ");
 }
@@ -69,16 +69,13 @@ bool model_error_is_final(const struct error *err) {
            err->code == ERROR_SHARING_OFF;
 }
 
-char *model_error_body(enum model_api api, const struct error *err) {
+char *model_error_body(const struct error *err) {
     const struct error_kind *kind = kinds;
     while (kind->status != 0 && kind->status != model_error_status(err))
         kind++;
     json_t *error = json_from_error(err);
-    if (api == API_GOOGLE)
-        json_object_set_new(error, "status", json_string(kind->google_status));
-    else
-        json_object_set_new(error, "type", json_string(kind->type));
-    AUTO_JSON json_t *body =
-        json_pack("{ss* so}", "type", api == API_ANTHROPIC ? "error" : NULL, "error", error);
+    json_object_set_new(error, "type", json_string(kind->type));
+    json_object_set_new(error, "status", json_string(kind->google_status));
+    AUTO_JSON json_t *body = json_pack("{ss so}", "type", "error", "error", error);
     return json_to_text(body);
 }

@@ -14,5 +14,5 @@ unsigned model_error_status(const struct error *err);
  * a quota resets, and say nothing. */
 #define SHOULD_RETRY_HEADER "X-Should-Retry"
 bool model_error_is_final(const struct error *err);
-/* In the shape that this API's SDKs show to their users. It has our "error.code" too. */
-char *model_error_body(enum model_api api, const struct error *err);
+/* Our "error" object, with the fields added that each vendor's SDK looks for. */
+char *model_error_body(const struct error *err);

@@ -1,9 +1,9 @@
 #include "gateway/model_headers.h"
 
 #include "base/memory.h"
+#include "base/redactor.h"
 #include "base/text.h"
 #include "gateway/header_list.h"
-#include "gateway/redactor.h"
 
 /* None that picks an account, a project, a model or a method. */
 static const char *const request_headers[] = {
@@ -70,11 +70,11 @@ bool model_headers_for_provider(const struct share *share, const struct string_l
                      share->name);
 }
 
-void model_headers_for_caller(const struct string_list *received, const char *secret,
+void model_headers_for_caller(const struct string_list *received, const struct string_list *secrets,
                               struct string_list *out) {
     for (size_t i = 0; i < received->count; i++)
         if (header_is_among(received->items[i], reply_headers)) {
-            AUTO_FREE char *line = redact_text(secret, received->items[i]);
+            AUTO_FREE char *line = secrets_redact(secrets, received->items[i]);
             header_list_add(out, line);
         }
 }

@@ -12,6 +12,6 @@ void model_keys_presented(const struct string_list *headers, const char *target,
 MUST_CHECK bool model_headers_for_provider(const struct share *share,
                                            const struct string_list *sent, struct string_list *out,
                                            struct error *err);
-/* Adds those of the provider's headers that are passed on, without `secret`. */
-void model_headers_for_caller(const struct string_list *received, const char *secret,
+/* Adds those of the provider's headers that are passed on, without the secrets. */
+void model_headers_for_caller(const struct string_list *received, const struct string_list *secrets,
                               struct string_list *out);

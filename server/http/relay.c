@@ -66,6 +66,21 @@ static const char *provider_target(const struct request *request) {
     return name + strcspn(name, "/?");
 }
 
+/* Always false. It logs the code alone, since a message may quote the request or the reply. */
+static bool log_refusal(const struct relay *relay, const struct error *err) {
+    const struct request *request = relay->request;
+    const char *name = relay->share.name;
+    if (err->code == ERROR_HOST_KEY)
+        log_add(request->service->store, "relay", request->peer.name, NULL,
+                "%s refused the host's key; set a working one with `guestroom share %s --key-file "
+                "FILE`",
+                name, name);
+    else if (err->code != ERROR_CANCELLED)
+        log_add(request->service->store, "relay", request->peer.name, NULL,
+                "a call to %s was refused: %s", name, error_code_name(err->code));
+    return false;
+}
+
 bool relay_begin(struct request *request, struct error *err) {
     struct store *store = request->service->store;
     struct relay *relay = memory_alloc(sizeof *relay);
@@ -77,13 +92,13 @@ bool relay_begin(struct request *request, struct error *err) {
 
     AUTO_POLICY struct policy policy = {0};
     if (!access_share(store, &request->peer, SHARE_PROVIDER, request->id, &relay->share, err) ||
-        !model_route_find(&relay->share, request->method, provider_target(request), &relay->route,
-                          err) ||
         !settings_policy(store, request->peer.name, &policy, err))
         return false;
-    if (route_spends_tokens(relay->route.kind) &&
-        !usage_check_tokens(store, &request->peer, &request->limits, err))
-        return false;
+    if (!model_route_find(&relay->share, request->method, provider_target(request), &relay->route,
+                          err) ||
+        (route_spends_tokens(relay->route.kind) &&
+         !usage_check_tokens(store, &request->peer, &request->limits, err)))
+        return log_refusal(relay, err);
     relay->web_search = policy.on[CONTROL_WEB_SEARCH];
     request_headers(request, &relay->headers);
     request->sink = held_body_writer(&relay->body);
@@ -143,7 +158,7 @@ bool relay_handle(struct request *request, struct error *err) {
     if (!model_call_open(&call, &relay->call, err)) {
         if (relay->withdrawn.code != ERROR_NONE)
             *err = relay->withdrawn;
-        return false;
+        return log_refusal(relay, err);
     }
     const struct model_reply *reply = model_call_reply(relay->call);
     reply_stream(request, reply->status, NULL, (struct reader){read_reply, relay->call});
@@ -151,32 +166,8 @@ bool relay_handle(struct request *request, struct error *err) {
     return true;
 }
 
-/* By its code alone, since a message may quote the request or the reply. */
-static void log_refusal(const struct relay *relay, const struct error *err) {
-    const struct request *request = relay->request;
-    const char *name = relay->share.name;
-    if (!name || err->code == ERROR_CANCELLED)
-        return;
-    if (err->code == ERROR_HOST_KEY)
-        log_add(request->service->store, "relay", request->peer.name, NULL,
-                "%s refused the host's key; set a working one with `guestroom share %s --key-file "
-                "FILE`",
-                name, name);
-    else
-        log_add(request->service->store, "relay", request->peer.name, NULL,
-                "a call to %s was refused: %s", name, error_code_name(err->code));
-}
-
 bool relay_refuse(struct request *request, const struct error *err) {
-    const struct relay *relay = request->state;
-    /* A caller without a token learns nothing of what is shared, not even its dialect. */
-    const struct provider *known = provider_find(request->id);
-    enum model_api api = relay && relay->share.name ? relay->share.api
-                         : known                    ? known->api
-                                                    : API_OPENAI;
-    if (relay)
-        log_refusal(relay, err);
-    AUTO_FREE char *body = model_error_body(api, err);
+    AUTO_FREE char *body = model_error_body(err);
     reply_bytes(request, model_error_status(err), JSON_TYPE, body, strlen(body));
     if (model_error_is_final(err))
         reply_header(request, SHOULD_RETRY_HEADER, "false");

@@ -51,7 +51,8 @@ def test_model_calls_may_come_through_the_proxy(peer, model):
 
 def test_only_the_runs_key_and_inference_routes_reach_the_provider(peer, model):
     task = 'status -H "x-api-key: wrong" -d {} $url/v1/messages; status $url/v1/models;'
-    task += 'for path in "" v1/api-key v1/files v1/files v1/models; do status -H "x-api-key: $key" $url/$path; done'
+    task += 'for path in "" v1/api-key v1/files v1/files v1/models; do'
+    task += ' status -H "x-api-key: $key" $url/$path; done'
     result = run(peer, task)
     assert result["answer"].split() == ["401", "401", "404", "404", "403", "403", "200"]
     assert [request.path for request in model.requests] == ["/v1/models"]

@@ -19,8 +19,9 @@ proxy = urllib.parse.urlsplit(os.environ["https_proxy"])
 basic = base64.b64encode(f"x:{proxy.password}".encode()).decode()
 held = []
 for target in sys.argv[1:]:
+    head = f"CONNECT {target} HTTP/1.1\\r\\nProxy-Authorization: Basic {basic}\\r\\n\\r\\n"
     held.append(socket.create_connection((proxy.hostname, proxy.port)))
-    held[-1].sendall(f"CONNECT {target} HTTP/1.1\\r\\nProxy-Authorization: Basic {basic}\\r\\n\\r\\n".encode())
+    held[-1].sendall(head.encode())
     print(held[-1].makefile().readline().strip())
 """
 

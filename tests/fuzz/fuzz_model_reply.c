@@ -1,26 +1,27 @@
 /* However a reply is cut into pieces, it counts the same, reads the same and shows no secret. */
 #include "base/memory.h"
+#include "base/redactor.h"
 #include "base/text.h"
 #include "gateway/chat_usage.h"
 #include "gateway/model_error.h"
-#include "gateway/redactor.h"
 #include "gateway/usage_meter.h"
 
-static const char secret[] = "sk-sk-1";
+static char secret[] = "sk-sk-1";
 
 static struct usage pass(struct span reply, size_t piece_size, struct buffer *out) {
     struct usage_meter meter = {0};
     struct usage_hider hider = {0};
-    struct redactor redactor = {.secret = secret};
+    const struct string_list secrets = {(char *[]){secret, NULL}, 1};
+    struct redactor redactor = {.secrets = &secrets};
     AUTO_BUFFER struct buffer shown = {0};
     for (size_t at = 0; at < reply.size; at += piece_size) {
         struct span piece = {reply.data + at, SMALLER(piece_size, reply.size - at)};
         usage_meter_add(&meter, piece);
         usage_hider_add(&hider, piece, &shown);
-        redactor_add(&redactor, piece, out);
+        redactor_feed(&redactor, piece.data, piece.size, out);
     }
     usage_hider_finish(&hider, &shown);
-    redactor_end(&redactor, out);
+    redactor_finish(&redactor, out);
     if (shown.size > reply.size || text_find_bytes(out->data, out->size, secret, strlen(secret)))
         abort();
     return usage_meter_total(&meter, 0, false);

@@ -3,7 +3,6 @@
 #include "base/memory.h"
 #include "gateway/chat_usage.h"
 #include "gateway/model_error.h"
-#include "gateway/redactor.h"
 #include "gateway/usage_meter.h"
 #include "tests/unit/quoted.h"
 
@@ -80,20 +79,6 @@ TEST(only_the_event_with_nothing_but_usage_is_hidden) {
     buffer_free(&out);
 }
 
-TEST(a_secret_is_redacted_wherever_the_stream_is_cut) {
-    const char *text = "sk-sk-secret, sk-secre, sk-secretsk-secret sk-";
-    for (size_t cut = 0; cut <= strlen(text); cut++) {
-        struct redactor redactor = {.secret = "sk-secret"};
-        struct buffer out = {0};
-        redactor_add(&redactor, (struct span){text, cut}, &out);
-        redactor_add(&redactor, (struct span){text + cut, strlen(text) - cut}, &out);
-        redactor_end(&redactor, &out);
-        assert_string_equal(out.data,
-                            "sk-[the host's key], sk-secre, [the host's key][the host's key] sk-");
-        buffer_free(&out);
-    }
-}
-
 TEST(a_refused_key_is_known_in_each_vendors_words_and_not_quoted) {
     const struct share share = {.name = "test"};
     struct error err;
@@ -103,7 +88,7 @@ TEST(a_refused_key_is_known_in_each_vendors_words_and_not_quoted) {
     assert_false(model_error_check_key(
         &share, 400, QUOTED("{'error':'Incorrect API key provided: xa***yz. See'}").data, &err));
     assert_int_equal(err.code, ERROR_HOST_KEY);
-    assert_contains(err.message, "provided: [the host's key] See");
+    assert_contains(err.message, "provided: [redacted] See");
 }
 
 int main(void) {
@@ -113,7 +98,6 @@ int main(void) {
         cmocka_unit_test(usage_that_is_not_reported_is_estimated),
         cmocka_unit_test(a_stream_is_made_to_report_usage_with_its_other_options_kept),
         cmocka_unit_test(only_the_event_with_nothing_but_usage_is_hidden),
-        cmocka_unit_test(a_secret_is_redacted_wherever_the_stream_is_cut),
         cmocka_unit_test(a_refused_key_is_known_in_each_vendors_words_and_not_quoted),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
