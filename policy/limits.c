@@ -3,7 +3,7 @@
 #include "base/text.h"
 
 #define FIELD(name, unit, standard, per_peer, meaning)                                             \
-    { #name, unit, standard, per_peer, meaning, offsetof(struct limits, name) }
+    { #name, unit, per_peer, standard, meaning, offsetof(struct limits, name) }
 
 const struct limit_field limit_fields[LIMIT_COUNT] = {
     FIELD(tokens_per_day, UNIT_COUNT, 0, true, "tokens that each peer may use in a UTC day"),

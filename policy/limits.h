@@ -27,9 +27,9 @@ struct limit_field {
     /* As in JSON. The flag is the same with dashes. */
     const char *name;
     enum unit unit;
-    int64_t standard;
     /* Whether one peer can be given another value. */
     bool per_peer;
+    int64_t standard;
     const char *meaning;
     size_t offset;
 };

@@ -125,7 +125,9 @@ bool sql_end_change(struct store *store, bool succeeded, struct error *err) {
         succeeded && connection_run(store, "UPDATE host SET revision = revision + 1; COMMIT", err);
     if (!kept)
         sqlite3_exec(store->database, "ROLLBACK", NULL, NULL, NULL);
-    sqlite3_exec(store->database, "PRAGMA synchronous = NORMAL", NULL, NULL, NULL);
+    /* The write-ahead log would still hold a key that was just taken out. */
+    sqlite3_exec(store->database, "PRAGMA wal_checkpoint(TRUNCATE); PRAGMA synchronous = NORMAL",
+                 NULL, NULL, NULL);
     pthread_mutex_unlock(&store->mutex);
     return kept;
 }
