@@ -1,0 +1,81 @@
+"""Whole turns, from the client's start to its exit, taking turns with the other ways."""
+
+import collections
+import os
+import statistics
+import subprocess
+
+from bench import projects
+from bench.by_hand import over_ssh
+from bench.stage import Client, copy_project, median_ms, running_host, timed, times_faster
+from support.host import clean_environment
+
+SRT = "@anthropic-ai/sandbox-runtime"
+SRT_VERSION = "0.0.84"
+
+
+def sample(samples, name, measure):
+    os.sync()
+    samples[name].append(measure())
+
+
+def sample_project(name, repeat):
+    samples = collections.defaultdict(list)
+    with running_host() as host, over_ssh(host.folder) as by_hand:
+        host.cli("limit", "--disk-bytes", "none")
+        local = copy_project(projects.path_of(name), host)
+        for number in range(repeat):
+            room, client = host.folder / f"rsync{number}", Client(host)
+            sample(samples, "tar", lambda: by_hand.with_tar(local, host.folder / f"tar{number}"))
+            sample(samples, "rsync", lambda: by_hand.with_rsync(local, room))
+            sample(samples, "first", lambda: client.turn(local))
+
+        def after_an_edit(turn):
+            with (local / "edited-by-user.txt").open("a") as file:
+                file.write("x")
+            return turn()
+
+        for _ in range(3 * repeat):
+            sample(samples, "later", lambda: after_an_edit(lambda: client.turn(local)))
+            sample(samples, "again", lambda: after_an_edit(lambda: by_hand.with_rsync(local, room)))
+    return samples
+
+
+def on_projects(options):
+    for name in options.projects:
+        samples = sample_project(name, options.repeat)
+        best = min(("tar", "rsync"), key=lambda way: statistics.median(samples[way]))
+        yield {
+            "project": projects.describe(name),
+            "first turn": median_ms(samples["first"]),
+            "by hand": f"{median_ms(samples[best])} ({best})",
+            "faster": times_faster(samples["first"], samples[best]),
+            "later turn": median_ms(samples["later"]),
+            "by hand (rsync)": median_ms(samples["again"]),
+            "faster ": times_faster(samples["later"], samples["again"]),
+        }
+
+
+def install_srt():
+    folder = projects.CACHE / f"srt-{SRT_VERSION}"
+    program = folder / "node_modules" / ".bin" / "srt"
+    if not program.exists():
+        command = ["npm", "install", "--silent", "--ignore-scripts", "--prefix", folder]
+        subprocess.run([*command, f"{SRT}@{SRT_VERSION}"], check=True)
+    return program
+
+
+def on_nothing(options):
+    srt, samples = install_srt(), collections.defaultdict(list)
+    with running_host() as host:
+        for number in range(4 * options.repeat):
+            project, client = host.folder / f"empty{number}", Client(host)
+            project.mkdir()
+            there = {"cwd": project, "env": clean_environment(host.home)}
+            sample(samples, "srt", lambda: timed([srt, "true"], **there))
+            sample(samples, "ours", lambda: client.turn(project))
+    yield {
+        "a first turn on an empty project": median_ms(samples["ours"]),
+        f"`srt true` ({SRT_VERSION})": median_ms(samples["srt"]),
+        "faster": times_faster(samples["ours"], samples["srt"]),
+    }
