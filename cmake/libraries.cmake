@@ -30,7 +30,11 @@ if(WIN32)
   if(GUESTROOM_STATIC)
     target_compile_definitions(guestroom_libraries INTERFACE
       CURL_STATICLIB GNUTLS_INTERNAL_BUILD LIBARCHIVE_STATIC LZMA_API_STATIC)
+    # Static libraries show their private names, and these are ours too.
+    foreach(name hex_encode hex_decode utf8_encode)
+      target_compile_definitions(guestroom_libraries INTERFACE ${name}=guestroom_${name})
+    endforeach()
     target_link_libraries(guestroom_libraries INTERFACE -static ${modules_STATIC_LDFLAGS})
   endif()
-  target_link_libraries(guestroom_libraries INTERFACE ws2_32 iphlpapi bcrypt ntdll)
+  target_link_libraries(guestroom_libraries INTERFACE ws2_32 iphlpapi bcrypt ntdll ssp)
 endif()

@@ -14,6 +14,6 @@ def test_they_were_built():
     assert PROGRAMS, "run packaging/test windows"
 
 
-@pytest.mark.parametrize("program", PROGRAMS, ids=lambda program: program.stem)
+@pytest.mark.parametrize("program", PROGRAMS, ids=[program.stem for program in PROGRAMS])
 def test_passes(program):
     subprocess.run([*WINE, program], cwd=ROOT, stdin=subprocess.DEVNULL, timeout=300, check=True)
