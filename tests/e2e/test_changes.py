@@ -186,3 +186,29 @@ def test_nothing_under_git_in_any_spelling_is_returned(peer):
     folders = {f"{name}/" for name in [".git", *spellings]}
     assert set(omitted_of(result)) == folders | {"w/.git", ".gitmodules"}
     assert "evil" not in result["patch"]
+
+
+def test_random_ignore_rules_are_read_as_git_reads_them(peer, tmp_path):
+    choose = random.Random(7)
+    parts = ["a", "b", "ab", "*", "a*", "*b", "?", "**", "[ab]", "[!a]*", "\\a"]
+
+    def rule():
+        pattern = "/".join(choose.choices(parts, k=choose.randint(1, 3)))
+        return choose.choice(["", "", "/", "!"]) + pattern + choose.choice(["", "", "/", " "])
+
+    folders = [f"{number}{below}" for number in range(60) for below in ("", "/a")]
+    project = {f"{folder}/.gitignore": f"{rule()}\n{rule()}\n{rule()}\n" for folder in folders}
+    script = "for n in */; do cd $n; mkdir -p a/ab b/a; touch ab c a/a a/b a/ab/b b/a/ab b/b; cd ..; done"
+    listing = f"git init -q; git add -f .; {script}; git ls-files -o --exclude-standard"
+    expected = subprocess.check_output(["sh", "-c", listing], cwd=write_tree(tmp_path, project))
+    assert set(changes_of(peer.run(script, project))) == set(expected.decode().split())
+
+
+def test_files_that_a_power_cut_emptied_do_not_pass_for_edits(host, peer):
+    sound, emptied = (peer.create_workspace({"a": "text\n"}) for _ in range(2))
+    host.stop()
+    (file,) = host.state.glob(f"workspaces/{emptied}/*/project/a")
+    file.write_bytes(b"")
+    host.start()
+    assert peer.run("true", workspace=sound)["changes"] == []
+    peer.post_run("true", workspace=emptied).refused(409, "workspace_changed")

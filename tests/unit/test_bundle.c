@@ -1,0 +1,149 @@
+/* The peer's side of an upload: walking a tree and sending it. */
+#include "tests/unit/two_trees.h"
+
+#include "base/file.h"
+#include "base/memory.h"
+#include "base/os_system.h"
+#include "base/text.h"
+#include "transfer/cursor.h"
+#include "transfer/walk.h"
+
+#include <errno.h>
+
+static enum walk_step list_unignored(void *listing, const struct walk_entry *entry,
+                                     struct error *err) {
+    (void)err;
+    if (walk_is_ignored(entry))
+        return WALK_PRUNE;
+    if (entry->stamp.kind != FILE_FOLDER)
+        listing_add(listing, entry->path, &entry->stamp);
+    return WALK_ON;
+}
+
+static struct ignore *read_gitignore(void *context, const struct dir *folder, const char *path,
+                                     struct ignore *outer) {
+    (void)context;
+    return walk_read_rules(folder, path, ".gitignore", outer);
+}
+
+static void list_peer(struct two_trees *trees, struct listing *out) {
+    AUTO_DIR struct dir *top = dir_open(trees->peer);
+    struct walk_hooks hooks = {.visit = list_unignored, .rules = read_gitignore, .context = out};
+    assert_true(walk_tree(top, &hooks, &trees->err));
+    listing_sort(out);
+}
+
+/* A link to the host, on which something happens after the first write. */
+struct wire {
+    struct buffer bytes;
+    const char *top;
+    const char *new_text;
+    int64_t stall_ms;
+};
+
+static bool write_wire(void *context, const void *bytes, size_t size, struct error *err) {
+    (void)err;
+    struct wire *wire = context;
+    if (wire->bytes.size == 0 && wire->new_text)
+        tree_write(wire->top, "file", wire->new_text);
+    if (wire->bytes.size == 0)
+        os_sleep_ms(wire->stall_ms);
+    buffer_add(&wire->bytes, bytes, size);
+    return true;
+}
+
+/* Returns how many bytes that took. */
+static size_t upload(struct two_trees *trees, struct listing *files, enum bundle_packing packing,
+                     struct wire wire) {
+    AUTO_DIR struct dir *top = dir_open(trees->peer);
+    wire.top = trees->peer;
+    assert_true(
+        bundle_write(top, files, packing, &(struct writer){write_wire, &wire}, &trees->err));
+    AUTO_BUFFER struct buffer sent = wire.bytes;
+    struct span span = {sent.data, sent.size};
+    struct reader from = reader_from_span(&span);
+    assert_true(workspace_fill(trees->workspace, &from, &trees->limits, &trees->err));
+    return sent.size;
+}
+
+static void a_walk_and_a_bundle_carry_each_unignored_file(void **state) {
+    struct two_trees *trees = *state;
+    tree_write(trees->peer, ".gitignore", "f9\n");
+    tree_write(trees->peer, "d7/.gitignore", "*\n");
+    for (int i = 0; i < 400; i++) {
+        char path[160];
+        snprintf(path, sizeof path, "d%d/%0*d/f%d", i / 10, 88 + i / 10 % 8, 0, i % 10);
+        tree_write(trees->peer, path, path);
+    }
+    struct listing files = LISTING_EMPTY;
+    list_peer(trees, &files);
+    assert_int_equal(files.count, 1 + 39 * 9);
+    upload(trees, &files, BUNDLE_ZSTD, (struct wire){0});
+    for (size_t i = 1; i < files.count; i++) {
+        const char *path = files.files[i].path;
+        assert_true(tree_holds(workspace_project(trees->workspace), path, path));
+        assert_true(
+            fingerprint_equal(files.files[i].fingerprint, fingerprint_of(path, strlen(path))));
+    }
+    listing_free(&files);
+}
+
+static void a_file_that_shrinks_while_it_is_read_arrives_whole(void **state) {
+    struct two_trees *trees = *state;
+    char *text = text_format("%*s", 1024 * 1024, "long");
+    tree_write(trees->peer, "file", text);
+    free(text);
+    struct listing files = LISTING_EMPTY;
+    list_peer(trees, &files);
+    listing_add(&files, "gone/file", &files.files[0].stamp);
+    upload(trees, &files, BUNDLE_PLAIN, (struct wire){.new_text = "short"});
+    assert_true(tree_holds(workspace_project(trees->workspace), "file", "short"));
+    assert_true(fingerprint_equal(files.files[0].fingerprint, fingerprint_of("short", 5)));
+    assert_int_equal(files.files[0].stamp.size, 5);
+    assert_int_equal(files.files[1].stamp.kind, FILE_NONE);
+    listing_free(&files);
+}
+
+static void a_link_that_stalls_turns_compression_on(void **state) {
+    struct two_trees *trees = *state;
+    struct buffer text = {0};
+    for (unsigned i = 0; text.size < 3 * MB; i++)
+        buffer_format(&text, "%x ", i * 2654435761U);
+    tree_write(trees->peer, "file", text.data);
+    struct listing files = LISTING_EMPTY;
+    list_peer(trees, &files);
+    size_t sent = upload(trees, &files, BUNDLE_ADAPTIVE_FROM_PLAIN, (struct wire){.stall_ms = 250});
+    assert_in_range(sent, 1, text.size * 2 / 3);
+    assert_true(tree_holds(workspace_project(trees->workspace), "file", text.data));
+    listing_free(&files);
+    buffer_free(&text);
+}
+
+static void neither_cursor_nor_walk_follows_a_link(void **state) {
+    struct two_trees *trees = *state;
+    tree_write(trees->peer, "real/file", "");
+    struct dir *top = dir_open(trees->peer);
+    assert_true(dir_make_link(top, "link", "real"));
+    struct cursor *cursor = cursor_new(top);
+    assert_non_null(cursor_parent(cursor, "real/file"));
+    assert_null(cursor_make_parent(cursor, "link/file"));
+    assert_int_equal(errno, ENOTDIR);
+    cursor_release(&cursor);
+    dir_close(top);
+
+    struct listing files = LISTING_EMPTY;
+    list_peer(trees, &files);
+    assert_int_equal(files.count, 2);
+    assert_int_equal(files.files[0].stamp.kind, FILE_LINK);
+    listing_free(&files);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        two_trees_test(a_walk_and_a_bundle_carry_each_unignored_file),
+        two_trees_test(a_file_that_shrinks_while_it_is_read_arrives_whole),
+        two_trees_test(a_link_that_stalls_turns_compression_on),
+        two_trees_test(neither_cursor_nor_walk_follows_a_link),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
