@@ -11,6 +11,8 @@ struct rule {
     /* A bit for each plain byte of the pattern: most names lack one, and need no closer look. */
     uint64_t needs;
     const char *pattern;
+    /* The byte that a match must end in, or 0 for any. */
+    char last;
     bool negated;
     bool only_folders;
     /* Matched against the path from the file's folder, not the name alone. */
@@ -68,7 +70,11 @@ static bool parse_rule(char *line, struct rule *rule) {
     rule->anchored = strchr(line, '/') != NULL;
     rule->pattern = line + (*line == '/');
     rule->needs = plain_bytes_in(rule->pattern);
-    return *rule->pattern != '\0';
+    if (*rule->pattern == '\0')
+        return false;
+    const char *last = rule->pattern + strlen(rule->pattern) - 1;
+    rule->last = *(strchr("*?]", *last) ? "" : last);
+    return true;
 }
 
 struct ignore *ignore_parse(struct ignore *outer, const char *folder, const char *text,
@@ -117,12 +123,14 @@ void ignore_release(struct ignore **owner) {
 
 bool ignore_matches(const struct ignore *rules, const char *path, bool is_folder) {
     const char *name = path_name(path);
-    uint64_t in_name = bytes_in(name, strlen(name));
+    size_t length = strlen(name);
+    uint64_t in_name = bytes_in(name, length);
     uint64_t in_path = in_name | bytes_in(path, (size_t)(name - path));
     for (const struct ignore *file = rules; file; file = file->outer)
         for (size_t i = file->count; i-- > 0;) {
             const struct rule *rule = &file->rules[i];
-            if ((rule->needs & ~(rule->anchored ? in_path : in_name)) == 0 &&
+            if ((!rule->last || rule->last == name[length - 1]) &&
+                (rule->needs & ~(rule->anchored ? in_path : in_name)) == 0 &&
                 (is_folder || !rule->only_folders) &&
                 glob_matches(rule->pattern, rule->anchored ? path + file->skip : name))
                 return !rule->negated;

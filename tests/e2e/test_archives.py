@@ -55,8 +55,7 @@ def nothing_is_written_outside(outside):
 def upload(peer, archive):
     """Return the workspace's id and the folder of its tree."""
     workspace = peer.request("POST", "/v1/workspaces", archive).ok(201)["id"]
-    (project,) = peer.host.state.glob(f"workspaces/{workspace}/*/project")
-    return workspace, project
+    return workspace, peer.host.state / "workspaces" / workspace / "project"
 
 
 def refusal(peer, archive, code):

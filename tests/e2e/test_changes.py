@@ -207,8 +207,7 @@ def test_random_ignore_rules_are_read_as_git_reads_them(peer, tmp_path):
 def test_files_that_a_power_cut_emptied_do_not_pass_for_edits(host, peer):
     sound, emptied = (peer.create_workspace({"a": "text\n"}) for _ in range(2))
     host.stop()
-    (file,) = host.state.glob(f"workspaces/{emptied}/*/project/a")
-    file.write_bytes(b"")
+    (host.state / "workspaces" / emptied / "project" / "a").write_bytes(b"")
     host.start()
     assert peer.run("true", workspace=sound)["changes"] == []
     peer.post_run("true", workspace=emptied).refused(409, "workspace_changed")
