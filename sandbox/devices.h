@@ -6,5 +6,5 @@
 #include "base/string_list.h"
 
 /* Adds bubblewrap's options for copies of the devices, made in `folder`. Where devices can't be
- * made or used, as on a disk mounted with nodev, it adds none. */
+ * made or used, as on a disk mounted with nodev, the host's own stay. */
 void devices_add_copies(const char *folder, struct string_list *options);

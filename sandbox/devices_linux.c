@@ -6,9 +6,9 @@
 
 #include <sys/stat.h>
 
-/* Those that bubblewrap's --dev takes from the host. */
+/* Those that bubblewrap's --dev takes from the host, but for /dev/tty. */
 static const char *const devices[] = {
-    "/dev/null", "/dev/zero", "/dev/full", "/dev/random", "/dev/urandom", "/dev/tty",
+    "/dev/null", "/dev/zero", "/dev/full", "/dev/random", "/dev/urandom",
 };
 
 /* A disk or a container may let a device be made, but not opened. */
@@ -19,6 +19,8 @@ static bool can_use_devices(const char *folder) {
 }
 
 void devices_add_copies(const char *folder, struct string_list *options) {
+    /* Old bubblewraps can't mount over this one, and the jail has no terminal anyway. */
+    ADD_WORDS(options, "--remount-ro", "/dev/tty");
     for (size_t i = 0; i < COUNT_OF(devices); i++) {
         AUTO_FREE char *copy = path_join(folder, path_name(devices[i]));
         struct stat original;

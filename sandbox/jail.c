@@ -6,6 +6,11 @@
 #include "sandbox/environment.h"
 #include "sandbox/plan.h"
 
+/* A program that needs /proc seldom says so when it fails. */
+static const char no_proc_note[] =
+    "\nguestroom: this jail has no /proc, which many agents need; the host should start its "
+    "container with `--security-opt systempaths=unconfined` (podman: `unmask=ALL`)\n";
+
 static bool make_folders(const struct jail *jail, struct error *err) {
     AUTO_STRINGS struct string_list folders = {0};
     string_list_add(&folders, jail->temp);
@@ -55,7 +60,7 @@ bool jail_create(const struct jail_spec *spec, struct jail **out, struct error *
         return false;
     (*out)->facts.platform = status.platform;
     (*out)->facts.available = status.available;
-    (*out)->without_proc = status.without_proc;
+    (*out)->without_proc = status.without_proc && planned.files_confined;
     return true;
 }
 
@@ -136,6 +141,8 @@ bool jail_wait(struct jail *jail, int64_t most_ms, jail_listener *listen, void *
         if (atomic_exchange(&jail->woken, false) || relay.used || slice == left)
             return false;
     }
+    if (jail->running && jail->without_proc && jail->end.exit_code != 0)
+        relay_output(&relay, PROCESS_STDERR, no_proc_note, strlen(no_proc_note));
     if (jail->running)
         enforce_limits(jail);
     jail_stop(jail);

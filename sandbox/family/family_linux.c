@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/resource.h>
 
 static void add_children_of_thread(struct family *family, pid_t parent, long thread) {
     char path[64];
@@ -36,10 +37,17 @@ static size_t add_children(struct family *family, pid_t parent) {
 
 struct family family_list(pid_t head, const char *mark, size_t most) {
     (void)mark;
+    /* Only root may hurry like this, and only root needs to: no rlimit binds its agents, so a
+     * look that waited its turn behind a fork bomb would come too late. It affects one thread. */
+    int usual = getpriority(PRIO_PROCESS, 0);
+    setpriority(PRIO_PROCESS, 0, PRIO_MIN);
+
     struct family family = {0};
     add_children(&family, head);
     for (size_t i = 0; i < family.count && family.count <= most; i++)
         family.threads += add_children(&family, family.members[i]);
+
+    setpriority(PRIO_PROCESS, 0, usual);
     return family;
 }
 

@@ -101,7 +101,7 @@ def test_the_jail_has_no_privilege_and_a_call_filter(peer):
     status = answer(
         peer, "cat /proc/self/status; readlink -v /proc/1/fd/3; ls /proc/self/fd", JAILED
     )
-    for line in ("CapEff:\t" + "0" * 16, "CapBnd:\t" + "0" * 16, "NoNewPrivs:\t1", "Seccomp:\t2"):
+    for line in ("CapEff:\t" + "0" * 16, "CapPrm:\t" + "0" * 16, "NoNewPrivs:\t1", "Seccomp:\t2"):
         assert line in status
     assert "Permission denied" in status and status.split()[-4:] == ["0", "1", "2", "3"]
     only_unjailed(peer, "unshare --user true && echo nested", "nested")

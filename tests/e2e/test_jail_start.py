@@ -110,7 +110,9 @@ def test_where_a_container_masks_proc_the_jail_does_without(make_host):
         pytest.skip("this container allows no mount namespace")
     script = 'mount --bind /dev/null /proc/version && exec "$@"'
     host = make_host(wrapper=["unshare", "--mount", "sh", "-c", script, "sh"])
-    assert "No such file" in answer(trusting_peer(host), "ls /proc", JAILED)
+    peer = trusting_peer(host)
+    assert answer(peer, "echo works", JAILED) == "works\n"
+    assert "systempaths=unconfined" in peer.run("ls /proc", policy=JAILED)["error"]
 
 
 def test_a_jail_outlives_the_connection_that_started_it(make_host):
