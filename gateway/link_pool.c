@@ -32,12 +32,12 @@ static void configure(struct link *link, const struct url *base) {
     curl_easy_setopt(curl, CURLOPT_HTTP_VERSION, (long)CURL_HTTP_VERSION_1_1);
     /* Also decodes a reply that is compressed all the same. */
     curl_easy_setopt(curl, CURLOPT_ACCEPT_ENCODING, "identity");
-#if LIBCURL_VERSION_NUM >= 0x075700
-    /* A call that ends does not wait for a name lookup. */
-    curl_easy_setopt(curl, CURLOPT_QUICK_EXIT, 1L);
-#endif
+    /* Since 7.87: a call that ends does not wait for a name lookup. */
+    const struct curl_easyoption *quick_exit = curl_easy_option_by_name("QUICK_EXIT");
+    if (quick_exit)
+        curl_easy_setopt(curl, quick_exit->id, 1L);
     if (base->secure)
-        trust_attach(&link->trust, curl);
+        trust_attach(&link->trust, curl, base->authority.host);
 }
 
 static bool link_new(const char *base_url, struct link **out, struct error *err) {

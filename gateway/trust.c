@@ -35,20 +35,24 @@ void trust_unload_roots(void) {
         gnutls_x509_trust_list_deinit(STEAL(loaded_roots), 1);
 }
 
-/* Returns GnuTLS's flags for what is wrong, or 0. libcurl has already checked the name. */
-static unsigned chain_faults(const gnutls_datum_t *presented, unsigned count) {
+/* Returns GnuTLS's flags for what is wrong, or 0. */
+static unsigned chain_faults(char *host, const gnutls_datum_t *presented, unsigned count) {
     gnutls_x509_crt_t chain[MOST_CHAIN] = {0};
     bool parsed = true;
     for (unsigned i = 0; i < count && parsed; i++)
         parsed = gnutls_x509_crt_init(&chain[i]) >= 0 &&
                  gnutls_x509_crt_import(chain[i], &presented[i], GNUTLS_X509_FMT_DER) >= 0;
 
-    gnutls_typed_vdata_st purpose = {GNUTLS_DT_KEY_PURPOSE_OID,
-                                     (unsigned char *)GNUTLS_KP_TLS_WWW_SERVER, 0};
+    gnutls_typed_vdata_st wanted[] = {
+        {GNUTLS_DT_DNS_HOSTNAME, (unsigned char *)host, 0},
+        {GNUTLS_DT_KEY_PURPOSE_OID, (unsigned char *)GNUTLS_KP_TLS_WWW_SERVER, 0},
+    };
+    /* That of GnuTLS's default priorities. */
+    unsigned strength = GNUTLS_PROFILE_TO_VFLAGS(GNUTLS_PROFILE_LOW);
     unsigned faults = 0;
-    if (!parsed || gnutls_x509_trust_list_verify_crt2(
-                       roots(), chain, count, &purpose, 1,
-                       GNUTLS_PROFILE_TO_VFLAGS(GNUTLS_PROFILE_MEDIUM), &faults, NULL) < 0)
+    if (!parsed ||
+        gnutls_x509_trust_list_verify_crt2(roots(), chain, count, wanted, COUNT_OF(wanted),
+                                           strength, &faults, NULL) < 0)
         faults = GNUTLS_CERT_INVALID;
     for (unsigned i = 0; i < count && chain[i]; i++)
         gnutls_x509_crt_deinit(chain[i]);
@@ -77,7 +81,7 @@ static bool connection_is_trusted(struct trust *trust) {
     struct buffer *accepted = &trust->accepted;
     if (accepted->size == chain->size && memcmp(accepted->data, chain->data, chain->size) == 0)
         return true;
-    unsigned faults = chain_faults(chain, SMALLER(count, MOST_CHAIN));
+    unsigned faults = chain_faults(trust->host, chain, SMALLER(count, MOST_CHAIN));
     if (faults != 0)
         return refuse(trust, faults);
     buffer_free(accepted);
@@ -90,8 +94,9 @@ static int before_request(void *trust, char *remote, char *local, int remote_por
     return connection_is_trusted(trust) ? CURL_PREREQFUNC_OK : CURL_PREREQFUNC_ABORT;
 }
 
-void trust_attach(struct trust *trust, CURL *curl) {
+void trust_attach(struct trust *trust, CURL *curl, const char *host) {
     trust->curl = curl;
+    trust->host = text_copy(host);
     if (roots_file()) {
         curl_easy_setopt(curl, CURLOPT_CAINFO, roots_file());
         curl_easy_setopt(curl, CURLOPT_PROXY_CAINFO, roots_file());
@@ -108,5 +113,6 @@ void trust_attach(struct trust *trust, CURL *curl) {
 }
 
 void trust_free(struct trust *trust) {
+    free(trust->host);
     buffer_free(&trust->accepted);
 }

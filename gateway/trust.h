@@ -11,6 +11,7 @@
 /* Zeroed at first; it belongs to one handle, and so to one host. */
 struct trust {
     CURL *curl;
+    char *host;
     /* The certificate that last passed, so that a reused connection costs no second check. */
     struct buffer accepted;
     /* Why the last one did not. */
@@ -18,7 +19,7 @@ struct trust {
 };
 
 /* The roots are those in SSL_CERT_FILE or CURL_CA_BUNDLE if one is set, else the system's. */
-void trust_attach(struct trust *trust, CURL *curl);
+void trust_attach(struct trust *trust, CURL *curl, const char *host);
 void trust_free(struct trust *trust);
 /* Once no handle is left. */
 void trust_unload_roots(void);

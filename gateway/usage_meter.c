@@ -70,7 +70,7 @@ static void end_value(struct usage_meter *meter) {
     if (meter->number > 0 && meter->usage_depth > 0 && meter->depth == meter->usage_depth)
         record_number(meter);
     meter->number = 0;
-    meter->name[0] = '\0';
+    meter->name[0] = meter->string[0] = '\0';
 }
 
 static void open_object(struct usage_meter *meter) {
@@ -98,6 +98,7 @@ static void add_outside_string(struct usage_meter *meter, char next) {
     case ':':
         memcpy(meter->name, meter->string, sizeof meter->name);
         meter->string[0] = '\0';
+        meter->number = 0;
         break;
     case '{':
         open_object(meter);

@@ -14,11 +14,12 @@ bool visit_key_is_right(const struct visit *visit, const char *key) {
     return strlen(key) == strlen(right) && memeql_sec(key, right, strlen(right));
 }
 
-static bool is_news(struct ledger *ledger, const char *target) {
+static bool is_news(struct ledger *ledger, const char *target, const char *reason) {
+    AUTO_FREE char *refusal = text_format("%s %s", target, reason);
     LOCK_SCOPE(&ledger->lock);
-    if (ledger->blocked.count == MOST_REPORTED || string_list_has(&ledger->blocked, target))
+    if (ledger->blocked.count == MOST_REPORTED || string_list_has(&ledger->blocked, refusal))
         return false;
-    string_list_add(&ledger->blocked, target);
+    string_list_adopt(&ledger->blocked, STEAL(refusal));
     return true;
 }
 
@@ -26,7 +27,7 @@ void visit_report_blocked(const struct visit *visit, const char *target, const c
     const struct gateway_listener *listener = &visit->ledger->spec.listener;
     AUTO_FREE char *shown_target = utf8_printable(target, UTF8_ONE_LINE);
     AUTO_FREE char *shown_reason = utf8_printable(reason, UTF8_ONE_LINE);
-    if (is_news(visit->ledger, shown_target))
+    if (is_news(visit->ledger, target, reason))
         listener->blocked(listener->context, shown_target, shown_reason);
 }
 

@@ -13,7 +13,7 @@ struct ledger {
     struct body_budget bodies;
     _Atomic int64_t calls;
     pthread_mutex_t lock;
-    /* The targets that the listener has heard of. */
+    /* The refusals that the listener has heard of. */
     struct string_list blocked;
 };
 
@@ -25,7 +25,7 @@ struct visit {
 
 /* In constant time. */
 bool visit_key_is_right(const struct visit *visit, const char *key);
-/* Tells the listener, once for each target, since tools try again and again. */
+/* Tells the listener, once for each refusal, since tools try again and again. */
 void visit_report_blocked(const struct visit *visit, const char *target, const char *reason);
 
 /* Asks for the body if the client waits to be asked, and copies it. */

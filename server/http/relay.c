@@ -17,7 +17,9 @@
 
 static const char prefix[] = "/v1/providers/";
 
-/* For all peers together. */
+/* For all peers together. A call takes four descriptors, and runs need theirs too. */
+enum { MOST_CALLS = 1000 };
+static atomic_int calls;
 static struct body_budget bodies = {.most_bytes = 512 * MB};
 
 struct relay {
@@ -56,6 +58,7 @@ static void relay_free(void *state) {
     share_free(&relay->share);
     string_list_free(&relay->headers);
     free(relay);
+    calls--;
 }
 
 /* What follows the provider's name, as it was sent: the decoded path could hide a trick. */
@@ -87,6 +90,11 @@ bool relay_begin(struct request *request, struct error *err) {
     *relay =
         (struct relay){request, .body.budget = &bodies, .revision = request->service->revision};
     request_keep(request, relay, relay_free);
+    if (++calls > MOST_CALLS) {
+        error_format(err, ERROR_BUSY, "the host is relaying %d calls; try again", MOST_CALLS);
+        err->retry_after = 1;
+        return false;
+    }
     if (request->service->draining)
         return error_set(err, ERROR_INTERRUPTED, "the host is shutting down; try again later");
 

@@ -9,6 +9,7 @@ import zipfile
 
 import pytest
 
+from support.model import Model
 from support.trees import tar_of, write_tree
 from support.web import Authority, ParentProxyHandler, Site, closed_port
 
@@ -110,6 +111,13 @@ def test_large_bodies_pass_both_ways_unchanged(host, peer, site, way):
     host.cli("policy", "--allow-host", site.address)
     script = f"curl -sS {way} -T big {site.url}/echo | cmp - big && echo same"
     assert answer(peer, script, {"big": os.urandom(6_000_000)}) == "same"
+
+
+def test_a_body_of_unknown_length_passes_whole(host, peer):
+    with Model() as server:
+        host.cli("policy", "--allow-host", f"localhost:{server.port}")
+        answer(peer, f"seq 100000 | curl -sS -T - http://localhost:{server.port}/numbers")
+    assert server.requests[0].raw.split() == [b"%d" % number for number in range(1, 100001)]
 
 
 def test_a_listed_host_that_is_down_is_named_and_not_called_blocked(host, peer):

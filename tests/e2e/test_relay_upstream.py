@@ -26,13 +26,14 @@ def test_a_trusted_provider_is_called_over_one_tls_connection(host, peer, author
     assert (len(model.calls), model.connections) == (3, 1)
 
 
-@pytest.mark.parametrize("fault", ["issuer", "same issuer name", "name", "purpose"])
+@pytest.mark.parametrize("fault", ["issuer", "same issuer name", "name", "purpose", "expired"])
 def test_the_key_is_not_sent_to_a_provider_with_a_bad_certificate(host, peer, authority, fault):
     (elsewhere := authority.folder / "elsewhere").mkdir()
     context = {
         "issuer": lambda: Authority(elsewhere, "stranger").server_context(),
         "same issuer name": lambda: Authority(elsewhere).server_context(),
         "name": lambda: authority.server_context(names="DNS:other.test"),
+        "expired": lambda: authority.server_context(days=-1),
         "purpose": lambda: authority.server_context(purpose="clientAuth"),
     }[fault]()
     with Model(tls=context) as model:
@@ -67,3 +68,17 @@ def test_the_hosts_own_proxy_carries_calls_but_not_to_loopback(make_host, tmp_pa
         peer.get("/v1/providers/local/models").ok()
     assert reply.body == b"office:pass plain http://models.test/v1/models\n"
     assert (parent.connections, len(local.requests)) == (1, 1)
+
+
+def test_a_certificate_is_checked_through_the_hosts_own_proxy_too(make_host, authority):
+    with Site(authority.folder, handler=ParentProxyHandler) as parent:
+        proxy = f"http://127.0.0.1:{parent.port}"
+        host = make_host(env={"HTTPS_PROXY": proxy, "SSL_CERT_FILE": str(authority.root)}).start()
+        host.cli("share", "remote", "--base-url", "https://models.test/v1")
+        peer = host.invite()
+        parent.inner_tls = authority.server_context("DNS:models.test", days=-1)
+        peer.get("/v1/providers/remote/models").refused(502, "unreachable")
+        parent.inner_tls = authority.server_context("DNS:models.test")
+        assert (
+            peer.get("/v1/providers/remote/models").body == b"nobody models.test:443 /v1/models\n"
+        )

@@ -39,6 +39,8 @@ TEST(usage_is_read_in_each_dialect) {
 }
 
 TEST(what_the_model_writes_is_not_taken_for_usage) {
+    assert_usage("data: {'text':'usage'}\n\nid: 12\ndata: {'usage':{'input_tokens':3}}", true, 3,
+                 0);
     assert_usage(
         "{'content':[{'text':'\\'usage\\':{\\'input_tokens\\':900}\\\\'},"
         "{'input':{'usage':{'input_tokens':900}}}],'usage':{'input_tokens':2,'output_tokens':1}}",

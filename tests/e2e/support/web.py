@@ -10,31 +10,33 @@ import threading
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
 
-def openssl_request(folder, name, *arguments):
-    certificate, key = folder / f"{name}.pem", folder / f"{name}.key"
-    command = ["openssl", "req", "-x509", "-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:P-256"]
-    command += ["-nodes", "-subj", f"/CN={name}", "-out", certificate, "-keyout", key]
-    subprocess.run([*command, *arguments], check=True, capture_output=True)
+def issue(folder, name, issuer, extensions, days=30):
+    """Return the files of a new certificate and its key. With no issuer it signs itself."""
+    certificate, key, settings = (folder / f"{name}.{end}" for end in ("pem", "key", "cnf"))
+    settings.write_text("\n".join(extensions))
+    ask = f"openssl req -new -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN={name}"
+    request = subprocess.run([*ask.split(), "-keyout", key], check=True, capture_output=True).stdout
+    signer = ["-CA", issuer[0], "-CAkey", issuer[1]] if issuer else ["-signkey", key]
+    sign = ["openssl", "x509", "-req", "-days", str(days), "-extfile", settings, *signer]
+    subprocess.run([*sign, "-out", certificate], input=request, check=True, capture_output=True)
     return certificate, key
 
 
 class Authority:
-    """A certificate authority; `root` is the file to trust."""
+    """A certificate authority that signs through an intermediate; `root` is the file to trust."""
 
     def __init__(self, folder, name="root"):
-        self.folder = folder
-        self.root, self.key = openssl_request(folder, name)
+        extensions = ["basicConstraints=critical,CA:TRUE", "keyUsage=keyCertSign"]
+        root = issue(folder, name, None, extensions)
+        self.folder, self.root = folder, root[0]
+        self.signer = issue(folder, "intermediate", root, extensions)
 
-    def server_context(self, names="DNS:localhost,IP:127.0.0.1", purpose="serverAuth"):
-        arguments = ["-CA", self.root, "-CAkey", self.key, "-addext", f"subjectAltName={names}"]
-        arguments += [
-            "-addext",
-            f"extendedKeyUsage={purpose}",
-            "-addext",
-            "basicConstraints=CA:FALSE",
-        ]
+    def server_context(self, names="DNS:localhost,IP:127.0.0.1", purpose="serverAuth", days=30):
+        extensions = [f"subjectAltName={names}", f"extendedKeyUsage={purpose}"]
+        certificate, key = issue(self.folder, "server", self.signer, extensions, days)
+        certificate.write_text(certificate.read_text() + self.signer[0].read_text())
         context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
-        context.load_cert_chain(*openssl_request(self.folder, "server", *arguments))
+        context.load_cert_chain(certificate, key)
         return context
 
 
@@ -83,7 +85,10 @@ class Site(ThreadingHTTPServer):
 
 
 class ParentProxyHandler(SiteHandler):
-    """An office's proxy, HTTP or SOCKS, that connects nowhere: it answers for every host itself."""
+    """An office's proxy, HTTP or SOCKS, that connects nowhere: it answers for every host itself.
+
+    On port 443 it does so with the server's `inner_tls`.
+    """
 
     def parse_request(self):
         self.who = getattr(self, "who", "nobody")
@@ -117,6 +122,9 @@ class ParentProxyHandler(SiteHandler):
         self.send_response(200)
         self.end_headers()
         self.close_connection = False
+        if self.path.endswith(":443"):
+            self.request = self.server.inner_tls.wrap_socket(self.request, server_side=True)
+            self.setup()
 
     def do_GET(self):
         self.answer(f"{self.who} {getattr(self, 'tunnel', 'plain')} {self.path}\n".encode())
