@@ -1,0 +1,64 @@
+// The top of the page: the master switch, the indicator, and what is shared with whom.
+
+import { post } from "./api.js";
+import { act } from "./dialog.js";
+import { h } from "./dom.js";
+import { counted } from "./format.js";
+import { indicator } from "./indicator.js";
+import { presetTitle } from "./policy_words.js";
+import { toggle } from "./widgets.js";
+
+const MOST_CHIPS = 6;
+
+function masterSwitch(on) {
+  return h(
+    "label.master",
+    on ? "Sharing is on" : "Sharing is off",
+    toggle("Sharing", on, (on) => act(() => post("sharing", { on }))),
+  );
+}
+
+function chips(names, none) {
+  if (names.length === 0) return h("span.muted", none);
+  const more = names.length - MOST_CHIPS;
+  return [
+    names.slice(0, MOST_CHIPS).map((name) => h("span.chip", name)),
+    more > 0 && h("span.muted", `and ${more} more`),
+  ];
+}
+
+const fact = (term, value) => h("div", h("dt", term), h("dd", value));
+
+function activity(runs) {
+  const waiting = runs.filter((run) => run.status === "queued").length;
+  if (runs.length === 0) return h("span.muted", "Nothing running");
+  return h(
+    "a",
+    { href: "#runs" },
+    counted(runs.length - waiting, "run"),
+    waiting > 0 && `, ${waiting} waiting`,
+  );
+}
+
+function facts(view) {
+  const shared = view.offers.filter((offer) => offer.enabled).map((offer) => offer.title);
+  const peers = view.peers.map((peer) => peer.name);
+  return h(
+    "dl.facts",
+    fact("Sharing", chips(view.sharing ? shared : [], view.sharing ? "Nothing yet" : "Nothing")),
+    fact("With", chips(view.sharing ? peers : [], view.sharing ? "Nobody yet" : "Nobody")),
+    fact("Policy", h("a", { href: "#policy" }, presetTitle(view.policy.preset))),
+    fact("Now", activity(view.runs)),
+  );
+}
+
+export function summary(view) {
+  const paused = "Every peer is refused, and no run is going. Your settings are kept.";
+  return h(
+    "section.summary",
+    { "aria-label": "Summary" },
+    h("div.title", h("h1", "Share Models"), masterSwitch(view.sharing)),
+    !view.sharing && h("p.paused", h("strong", "Sharing is off. "), paused),
+    h("div.card", indicator(view), facts(view)),
+  );
+}
