@@ -12,7 +12,7 @@ static bool hold(void *context, const void *bytes, size_t size, struct error *er
     struct held_body *body = context;
     if (!body_size_check(body->bytes.size + size, err))
         return false;
-    if ((body->budget->used_bytes += size) > body->budget->most_bytes) {
+    if (atomic_fetch_add(&body->budget->used_bytes, size) + size > body->budget->most_bytes) {
         body->budget->used_bytes -= size;
         error_format(err, ERROR_BUSY, "too many large model calls are under way; try again");
         err->retry_after = 1;
