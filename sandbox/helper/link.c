@@ -71,7 +71,9 @@ static const char *one_of(const char *records, enum plan_record kind) {
 struct plan plan_receive(void) {
     uint32_t size;
     receive(&size, sizeof size);
-    char *records = allocate((size_t)size + 2, 1);
+    /* The plan points into these until the helper ends. */
+    static char *records;
+    records = allocate((size_t)size + 2, 1);
     receive(records, size);
     return (struct plan){
         .arguments = all_of(records, PLAN_ARGUMENT),

@@ -10,7 +10,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from support.jails import JAILED, answer, linux_only, long_sleep, trusting_peer
-from support.waiting import processes_with
+from support.waiting import processes_with, wait_until
 
 pytestmark = linux_only
 
@@ -136,3 +136,11 @@ def test_runs_cancelled_as_they_start_leave_no_process_and_no_zombie(make_host):
     assert not processes_with(sleep)
     children = ["ps", "-o", "pid=,stat=,args=", "--ppid", str(peer.host.process.pid)]
     assert subprocess.run(children, capture_output=True, text=True).stdout == ""
+
+
+def test_a_soft_agent_that_kills_its_parent_fails_and_takes_its_group_along(make_host):
+    peer = trusting_peer(make_host())
+    sleep = long_sleep()
+    result = peer.run(f"{sleep} & sleep 0.2; kill -9 $PPID; wait")
+    assert result["status"] == "failed" and "the jail was killed" in result["error"]
+    wait_until(lambda: not processes_with(sleep), "the child to end")

@@ -74,8 +74,8 @@ TEST(our_ignored_signals_are_not_inherited) {
 }
 
 TEST(descriptors_arrive_in_their_order_whatever_their_numbers) {
-    int first[2];
-    int second[2];
+    int first[2] = {0};
+    int second[2] = {0};
     assert_true(os_pipe(first) && os_pipe(second));
     int passed[] = {second[1], first[1]};
     start("echo 3 >&3; echo 4 >&4",

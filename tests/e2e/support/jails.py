@@ -1,4 +1,4 @@
-"""Runs one script in the kernel jail and without it, so that a guard is seen to make the difference."""
+"""Runs a script in the kernel jail and without it, to show that a guard makes the difference."""
 
 import random
 import sys
