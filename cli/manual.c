@@ -3,6 +3,8 @@
 #include "cli/catalog.h"
 #include "cli/help.h"
 
+#include <ctype.h>
+
 static const char opening[] =
     ".SH SYNOPSIS\n"
     ".B guestroom\n"
@@ -64,6 +66,13 @@ static void put_details(const char *text) {
     }
 }
 
+static void put_section(const char *title) {
+    fputs(".SH ", stdout);
+    for (; *title; title++)
+        putchar(toupper((unsigned char)*title));
+    putchar('\n');
+}
+
 static void put_command(const struct command *command) {
     printf(".SS guestroom %s ", command->name);
     put_words("\\fI", command->operands ? command->operands : "");
@@ -85,10 +94,10 @@ static bool run_manual(struct invocation *call, struct error *err) {
     (void)call;
     (void)err;
     printf(".TH GUESTROOM 1 \"\" \"guestroom %s\" \"User Commands\"\n", GUESTROOM_VERSION);
-    printf(".SH NAME\nguestroom \\- %s\n%s", PROGRAM_SUMMARY, opening);
+    printf(".nh\n.ad l\n.SH NAME\nguestroom \\- %s\n%s", PROGRAM_SUMMARY, opening);
     for (size_t i = 0; command_at(i); i++) {
         if (i == 0 || command_at(i)->side != command_at(i - 1)->side)
-            printf(".SH %s\n", side_title(command_at(i)->side));
+            put_section(side_title(command_at(i)->side));
         put_command(command_at(i));
     }
     fputs(closing, stdout);

@@ -91,15 +91,20 @@ void output_line(const char *format, ...) {
     put(stdout, STYLE_PLAIN, buffer_text(&text));
 }
 
-/* How much of the first line to print: up to the last space that fits, if it must be broken. */
+/* How much of the first line to print: up to the last space that fits, or else the first. A
+ * `command` is never broken, so that it can be copied. */
 static size_t fitting_length(const char *text, size_t room) {
     size_t length = strcspn(text, "\n");
     if (length <= room || *text == ' ')
         return length;
-    for (size_t at = room; at > 0; at--)
-        if (text[at] == ' ')
-            return at;
-    return strcspn(text, " \n");
+    size_t end = length;
+    bool in_command = false;
+    for (size_t at = 0; at < length && (at <= room || end == length); at++) {
+        in_command = in_command != (text[at] == '`');
+        if (text[at] == ' ' && !in_command)
+            end = at;
+    }
+    return end;
 }
 
 void output_paragraph(FILE *stream, enum style style, size_t indent, const char *text) {

@@ -19,8 +19,11 @@ bool rehearse_agent(struct store *store, const struct share *share, char **versi
     struct jail_facts jail;
     struct error refusal;
     if (!sandbox_plan(store_folder(store), &policy, &jail, &refusal)) {
-        string_list_format(warnings, "%s could not be tried, and its runs will be refused: %s",
-                           share->name, refusal.message);
+        struct sandbox_status sandbox = sandbox_probe(store_folder(store));
+        string_list_format(warnings,
+                           "With no jail, %s could not be tried, and its runs will be refused: %s. "
+                           "`guestroom doctor` gives the fix.",
+                           share->name, sandbox.cause);
         return true;
     }
     if (!agent_check_policy(agent, &policy, &refusal)) {

@@ -97,6 +97,15 @@ def test_colour_is_for_terminals_without_no_color(host):
     assert "\x1b" not in host.cli("policy").stdout
 
 
+def test_a_terminal_gets_wrapped_lines_but_whole_commands(host):
+    shown = on_terminal(host, "share", "--help", NO_COLOR="1")
+    assert max(map(len, shown.splitlines())) < 80
+    host.start()
+    shown = on_terminal(host, "doctor", NO_COLOR="1", GUESTROOM_BWRAP="/nonexistent/bwrap")
+    assert "`sudo dnf install bubblewrap`" in shown
+    assert all(line.count("`") % 2 == 0 for line in shown.splitlines())
+
+
 def test_control_sequences_never_reach_the_terminal(host):
     shown = on_terminal(host, "revoke", "\x1b]0;title\x07\u009b2J\u202e", NO_COLOR="1")
     assert r"\x1b]0;title\x07\u009b2J\u202e" in shown
