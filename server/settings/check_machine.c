@@ -90,7 +90,7 @@ void check_jail_gaps(json_t *checks, const struct sandbox_status *sandbox) {
     }
     if (sandbox->without_proc) {
         check_add(checks, "/proc", CHECK_WARNING,
-                  "this container lets no jail have one, and some agents need it");
+                  "this container lets no jail have one, and Claude Code fails without it");
         check_remedy(checks, "Start the container with `--security-opt systempaths=unconfined` "
                              "(podman: `--security-opt unmask=ALL`).");
     }
