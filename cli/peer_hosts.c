@@ -6,6 +6,7 @@
 #include "base/utf8.h"
 #include "cli/peer_commands.h"
 #include "cli/peer_isolation.h"
+#include "cli/peer_report.h"
 #include "cli/table.h"
 #include "client/connection.h"
 
@@ -44,14 +45,15 @@ static void show_offers(const json_t *offer) {
     table_print(&table, stdout);
 }
 
+static void add_left(struct string_list *left, const json_t *amount, const char *noun) {
+    if (json_is_integer(amount))
+        string_list_add(left, counted((uint64_t)json_integer_value(amount), noun).text);
+}
+
 static void show_quota(const json_t *limits) {
     AUTO_STRINGS struct string_list left = {0};
-    if (json_is_integer(json_object_get(limits, "tokens_left")))
-        string_list_format(&left, "%s tokens",
-                           amount_show(json_get_integer(limits, "tokens_left"), UNIT_COUNT).text);
-    if (json_is_integer(json_object_get(limits, "runs_left")))
-        string_list_format(&left, "%s runs",
-                           amount_show(json_get_integer(limits, "runs_left"), UNIT_COUNT).text);
+    add_left(&left, json_object_get(limits, "tokens_left"), "token");
+    add_left(&left, json_object_get(limits, "runs_left"), "run");
     AUTO_FREE char *amounts = string_list_join(&left, " and ");
     int64_t minutes = json_get_integer(limits, "resets_in_seconds") / 60 % 100000 + 1;
     if (left.count == 0)

@@ -21,10 +21,10 @@ class Client:
         self.home.mkdir()
         self.env = {**clean_environment(self.home), "GUESTROOM_HOME": str(self.state)}
 
-    def start(self, *arguments, env=None, cwd=None, **streams):
+    def start(self, *arguments, env=None, cwd=None, wrapper=(), **streams):
         pipes = {name: subprocess.PIPE for name in ("stdin", "stdout", "stderr")}
         options = {"env": self.env | (env or {}), "cwd": cwd or self.project, **pipes, **streams}
-        return subprocess.Popen([PROGRAM, *arguments], **options)
+        return subprocess.Popen([*wrapper, PROGRAM, *arguments], **options)
 
     def cli(self, *arguments, code=0, input=b"", **options):
         """Check the exit code. The result has `stdout`, `stderr`, and both as text in `said`."""
