@@ -1,20 +1,14 @@
-/* cli/peer_edits.c: diff, apply and undo. */
+/* cli/peer_edits.c: diff, apply, undo and discard. */
 #include "base/os_system.h"
-#include "base/os_terminal.h"
-#include "base/text.h"
-#include "base/units.h"
-#include "base/utf8.h"
 #include "cli/peer_commands.h"
 #include "cli/peer_finish.h"
+#include "cli/peer_patch.h"
 #include "cli/peer_report.h"
 #include "client/apply.h"
 #include "client/hazards.h"
 #include "client/history.h"
 #include "client/settle.h"
 #include "client/transaction.h"
-#include "transfer/patch.h"
-
-#include <errno.h>
 
 static bool open_locked(const struct invocation *call, struct project **out, struct error *err) {
     return project_open(invocation_state(call), PROJECT_WITH_RUNS, report_notice, out, err) &&
@@ -26,65 +20,6 @@ static bool open_run(const struct invocation *call, struct project **project, js
     return open_locked(call, project, err) &&
            history_find(*project, invocation_value(call, "run"), run, err) &&
            settle_left_run(*project, *run, err) && run_open_edits(*project, *run, edits, err);
-}
-
-/* A patch on its way to a terminal. */
-struct painter {
-    struct buffer line;
-    enum { IN_HEADER, IN_HUNK, IN_BINARY } place;
-};
-
-static void paint_line(struct painter *painter) {
-    AUTO_BUFFER struct buffer whole = {0};
-    utf8_add_repaired(&whole, painter->line.data, painter->line.size);
-    const char *line = buffer_text(&whole);
-    if (text_starts_with(line, "diff --git "))
-        painter->place = IN_HEADER;
-    else if (painter->place == IN_HEADER && *line == '@')
-        painter->place = IN_HUNK;
-
-    enum style style = painter->place == IN_HEADER ? STYLE_BOLD
-                       : *line == '@'              ? STYLE_ACCENT
-                       : *line == '+'              ? STYLE_GOOD
-                       : *line == '-'              ? STYLE_BAD
-                                                   : STYLE_PLAIN;
-    if (text_starts_with(line, "GIT binary patch")) {
-        painter->place = IN_BINARY;
-        output_line("(binary, or too large to show)");
-    } else if (painter->place != IN_BINARY && !text_starts_with(line, "index ")) {
-        output_print(stdout, style, "%s\n", line);
-    }
-    buffer_resize(&painter->line, 0);
-}
-
-static bool paint(void *context, const void *bytes, size_t size, struct error *err) {
-    (void)err;
-    struct painter *painter = context;
-    for (const char *byte = bytes; byte < (const char *)bytes + size; byte++) {
-        if (*byte == '\n')
-            paint_line(painter);
-        else
-            buffer_add_byte(&painter->line, *byte);
-    }
-    return true;
-}
-
-static bool pass_exactly(void *context, const void *bytes, size_t size, struct error *err) {
-    bool *reader_left = context;
-    if (os_write(STDOUT_FILENO, bytes, size))
-        return true;
-    *reader_left = errno == EPIPE;
-    return error_system(err, "cannot write the patch");
-}
-
-static bool print_patch(const struct edits *edits, struct error *err) {
-    bool reader_left = false;
-    if (!os_is_terminal(stdout))
-        return patch_write(edits, &(struct writer){pass_exactly, &reader_left}, err) || reader_left;
-    struct painter painter = {0};
-    bool written = patch_write(edits, &(struct writer){paint, &painter}, err);
-    buffer_free(&painter.line);
-    return written;
 }
 
 static bool diff(struct invocation *call, struct error *err) {
@@ -101,7 +36,7 @@ static bool diff(struct invocation *call, struct error *err) {
                   report_omissions(edits), "hazards", hazards_list(edits));
     if (invocation_has(call, "json"))
         return finish_json(call, report, true, err);
-    if (!print_patch(edits, err))
+    if (!patch_print(edits, err))
         return false;
     if (run_state(run) == RUN_UNCHANGED || run_state(run) == RUN_APPLIED)
         output_print(stderr, STYLE_DIM, "%s\n",
@@ -119,7 +54,7 @@ static bool apply(struct invocation *call, struct error *err) {
     json_t *run = NULL;
     if (!open_run(call, &project, &run, &edits, err))
         return false;
-    bool has_work = run_state(run) == RUN_UNAPPLIED || run_state(run) == RUN_UNDONE;
+    bool has_work = edits->change_count > 0 && run_state(run) != RUN_APPLIED;
     AUTO_JSON json_t *report =
         json_pack("{sO* s[] s[] so}", "run", json_object_get(run, "id"), "changes", "conflicts",
                   "hazards", has_work ? hazards_list(edits) : json_array());
@@ -150,6 +85,31 @@ static bool undo(struct invocation *call, struct error *err) {
             output_line("The project is already as it was before the apply.");
     }
     return finish_json(call, report, done, err);
+}
+
+static bool discard(struct invocation *call, struct error *err) {
+    AUTO_PROJECT struct project *project = NULL;
+    json_t *named = NULL;
+    if (!open_locked(call, &project, err) ||
+        !history_find(project, invocation_value(call, "run"), &named, err) ||
+        !settle_left_run(project, history_latest(project), err))
+        return false;
+    AUTO_JSON json_t *waiting = history_list_waiting(project, NULL);
+    json_t *ids = json_array();
+    AUTO_JSON json_t *report = json_pack("{so}", "discarded", ids);
+    for (size_t i = 0; i < json_array_size(waiting); i++) {
+        json_t *run = json_array_get(waiting, i);
+        if (run != named && !invocation_has(call, "all"))
+            continue;
+        run_set_state(run, RUN_DISCARDED);
+        json_array_append(ids, json_object_get(run, "id"));
+    }
+    if (!project_save(project, err))
+        return false;
+    if (!invocation_has(call, "json"))
+        output_line("Discarded the unapplied edits of %s.",
+                    counted(json_array_size(ids), "run").text);
+    return finish_json(call, report, true, err);
 }
 
 const struct command diff_command = {
@@ -184,4 +144,17 @@ const struct command undo_command = {
                "named.",
     .flags = (const struct flag[]){JSON_FLAG, {0}},
     .run = undo,
+};
+
+const struct command discard_command = {
+    .name = "discard",
+    .side = SIDE_PEER,
+    .operands = "",
+    .summary = "Drop the latest run's unapplied edits",
+    .details =
+        "`run --continue` then goes on without them. Until the next run they can still be applied.",
+    .flags =
+        (const struct flag[]){
+            {"all", NULL, "Also those of every earlier run"}, RUN_FLAG, JSON_FLAG, {0}},
+    .run = discard,
 };

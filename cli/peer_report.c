@@ -112,13 +112,12 @@ void report_result(const json_t *result) {
 }
 
 void report_waiting(const struct project *project, const json_t *but) {
-    AUTO_STRINGS struct string_list ids = {0};
-    history_list_waiting(project, but, &ids);
-    if (ids.count == 0)
-        return;
-    const char *newest = ids.items[ids.count - 1];
-    output_warning("the unapplied edits of %s are kept aside. For %s:\n"
-                   "  guestroom diff --run %.8s\n  guestroom apply --run %.8s",
-                   counted(ids.count, "earlier run").text, ids.count > 1 ? "the newest" : "them",
-                   newest, newest);
+    AUTO_JSON json_t *waiting = history_list_waiting(project, but);
+    size_t count = json_array_size(waiting);
+    const char *newest = json_get_text(json_array_get(waiting, count - 1), "id");
+    if (newest)
+        output_warning("the unapplied edits of %s are kept aside. To read, take or drop %s:\n"
+                       "  guestroom diff|apply|discard --run %.8s",
+                       counted(count, "earlier run").text, count > 1 ? "the newest" : "them",
+                       newest);
 }

@@ -30,10 +30,11 @@ static bool open_remote(struct errand *errand, struct project *project, struct w
 }
 
 static bool cannot_carry(const struct errand *errand, struct error *err) {
-    return error_set(err, ERROR_CONFLICT,
-                     "%s no longer holds the last run's unapplied edits, so the agent can't go on "
-                     "from them. They are safe here: `guestroom apply` first, then run again",
-                     errand->remote.host.name);
+    return error_set(
+        err, ERROR_CONFLICT,
+        "%s no longer holds the last run's unapplied edits, so the agent can't go on "
+        "from them. They are safe here: first run `guestroom apply`, or `guestroom discard`",
+        errand->remote.host.name);
 }
 
 static bool pick_up_conversation(struct errand *errand, struct error *err) {

@@ -6,7 +6,7 @@
 
 static const char *const state_names[] = {
     [RUN_RUNNING] = "running", [RUN_UNCHANGED] = "unchanged", [RUN_UNAPPLIED] = "unapplied",
-    [RUN_APPLIED] = "applied", [RUN_UNDONE] = "undone",
+    [RUN_APPLIED] = "applied", [RUN_UNDONE] = "undone",       [RUN_DISCARDED] = "discarded",
 };
 
 enum run_state run_state(const json_t *run) {
@@ -86,13 +86,14 @@ void history_forget(struct project *project, const json_t *run) {
             json_array_remove(runs_of(project), i);
 }
 
-void history_list_waiting(const struct project *project, const json_t *but,
-                          struct string_list *out) {
+json_t *history_list_waiting(const struct project *project, const json_t *but) {
+    json_t *waiting = json_array();
     for (size_t i = 0; i < json_array_size(runs_of(project)); i++) {
-        const json_t *run = json_array_get(runs_of(project), i);
-        if (run != but && may_hold_edits(run) && json_get_text(run, "id"))
-            string_list_add(out, json_get_text(run, "id"));
+        json_t *run = json_array_get(runs_of(project), i);
+        if (run != but && may_hold_edits(run))
+            json_array_append(waiting, run);
     }
+    return waiting;
 }
 
 /* Sides that share bytes would let a small download fill a disk. */

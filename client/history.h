@@ -1,5 +1,5 @@
 /* client/history.h: what a project remembers of its runs, oldest first. A run is forgotten only
- * once its edits are in the project, or in a later run's, or were taken back by the user.
+ * once its edits are in the project, or in a later run's, or the user has undone or discarded them.
  *
  *   id, host, agent, state
  *   includes                    what --include named
@@ -11,7 +11,14 @@
 #include "client/project.h"
 #include "transfer/edits.h"
 
-enum run_state { RUN_RUNNING, RUN_UNCHANGED, RUN_UNAPPLIED, RUN_APPLIED, RUN_UNDONE };
+enum run_state {
+    RUN_RUNNING,
+    RUN_UNCHANGED,
+    RUN_UNAPPLIED,
+    RUN_APPLIED,
+    RUN_UNDONE,
+    RUN_DISCARDED
+};
 
 enum run_state run_state(const json_t *run);
 const char *run_state_name(const json_t *run);
@@ -31,9 +38,8 @@ MUST_CHECK bool history_find(const struct project *project, const char *id, json
 void history_add(struct project *project, json_t *run);
 void history_forget(struct project *project, const json_t *run);
 
-/* Adds the ids of the runs, other than `but`, that may hold edits which were never applied. */
-void history_list_waiting(const struct project *project, const json_t *but,
-                          struct string_list *out);
+/* A new array of the runs, other than `but`, that may hold edits which were never applied. */
+json_t *history_list_waiting(const struct project *project, const json_t *but);
 
 /* A run that changed nothing has edits too, which are empty. */
 MUST_CHECK bool run_open_edits(const struct project *project, const json_t *run, struct edits **out,

@@ -189,7 +189,9 @@ def test_an_apply_or_undo_that_is_killed_midway_is_all_or_nothing(client):
     count = 400
     client.write({f"old/{i:03}": "old\n" for i in range(count)} | {"x": "1", "y/z": "2"})
     start = client.tree()
-    client.run("cp -r old new; sed -i s/old/new/ old/*[1-9]; rm -r old/*0 x y; mkdir x; touch x/a y")
+    client.run(
+        "cp -r old new; sed -i s/old/new/ old/*[1-9]; rm -r old/*0 x y; mkdir x; touch x/a y"
+    )
     client.cli("apply")
     end = client.tree()
     client.cli("undo")

@@ -56,12 +56,23 @@ def test_after_an_undo_the_conversation_goes_on_without_those_edits(client):
 def test_a_new_run_starts_from_the_project_and_keeps_unapplied_edits_aside(client):
     first = client.run("echo 1 > a")["id"]
     done = client.cli("run", "shell", "ls; echo 2 > b", "--apply")
-    assert done.stdout == b"" and f"guestroom apply --run {first[:8]}" in done.said
+    assert done.stdout == b"" and f"--run {first[:8]}" in done.said
     assert b"+1" in client.cli("diff", "--run", first[:8]).stdout
     client.cli("apply", "--run", first[:8])
     assert client.tree() == {"a": b"1\n", "b": b"2\n"}
     assert "kept aside" not in client.cli("run", "shell", "true").said
     assert first in client.cli("diff", "--run", "unknown", code=1).said
+
+
+def test_discarded_edits_are_neither_carried_nor_mentioned_again(client):
+    for name in "abc":
+        client.run(f"touch {name}")
+    assert "1 run" in client.cli("discard").said
+    done = client.cli("run", "shell", "ls", "--continue")
+    assert done.stdout == b"" and "2 earlier runs" in done.said
+    assert len(client.json("discard", "--all")["discarded"]) == 2
+    assert "kept aside" not in client.cli("run", "shell", "true").said
+    assert not list(client.memory().glob("edits-*"))
 
 
 def test_unapplied_edits_outlive_the_workspace(client):
@@ -89,6 +100,8 @@ def test_an_added_file_that_would_stay_home_is_applied_and_then_held_back(client
 
 
 def test_the_state_does_not_grow_with_each_run(client):
-    for _ in range(5):
+    counts = []
+    for _ in range(4):
         client.run("echo 1 >> a", "--apply")
-    assert len(list(client.memory().glob("edits-*"))) == 2
+        counts.append(len(list(client.memory().iterdir())))
+    assert counts[1] == counts[3]

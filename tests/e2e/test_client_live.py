@@ -111,7 +111,9 @@ def test_a_lost_connection_resumes_with_no_gap_or_repeat(stranger, link):
 def test_a_start_that_got_no_answer_is_repeated_under_the_same_key(stranger, fake_host):
     fake_host.drops = {"/v1/runs", "/v1/runs/r1/edits"}
     stranger.run("true")
-    keys = [head["Idempotency-Key"] for _, path, head, _ in fake_host.requests if path == "/v1/runs"]
+    keys = [
+        head["Idempotency-Key"] for _, path, head, _ in fake_host.requests if path == "/v1/runs"
+    ]
     assert len(keys) == 2 and keys[0] == keys[1] is not None
 
 

@@ -8,7 +8,9 @@ from support.trees import Executable, Link
 
 pytest_plugins = ["support.client_fixtures"]
 
-SHOW = "find . -mindepth 1 | sort | while read f; do stat -c '%N %A' $f; [ ! -f $f ] || cat $f; done"
+SHOW = (
+    "find . -mindepth 1 | sort | while read f; do stat -c '%N %A' $f; [ ! -f $f ] || cat $f; done"
+)
 
 
 def sent(result):

@@ -105,5 +105,6 @@ def test_the_real_claude_code_works_locally_and_on_the_host():
         client.cli("run", "claude", "Start anew")
         assert b"walrus" not in model.calls[-1].raw
 
-        done = client.cli("with", "anthropic", "--", PROGRAMS / "claude", "-p", "Hi")
+        native = next(PROGRAMS.parent.glob("@anthropic-ai/claude-code-*/claude"))
+        done = client.cli("with", "anthropic", "--", native, "-p", "Hi")
         assert b"Hello there." in done.stdout

@@ -1,0 +1,32 @@
+/* The files that a survey reads for their meaning: git's settings, and what may hold a secret. */
+#include "base/file.h"
+#include "base/remove.h"
+#include "base/text.h"
+#include "client/git_config.h"
+#include "client/secrets.h"
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
+
+static char scratch[] = "/tmp/guestroom-fuzz-XXXXXX";
+
+static void remove_scratch(void) {
+    remove_tree(scratch);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
+    static struct dir *folder;
+    if (!folder && (!mkdtemp(scratch) || !(folder = dir_open(scratch)) || atexit(remove_scratch)))
+        abort();
+    AUTO_FREE char *path = path_join(scratch, ".npmrc");
+    AUTO_FREE char *name = text_copy_part((const char *)data, size);
+    AUTO_FREE char *value = NULL;
+    struct error err;
+    if (!file_replace(path, data, size, SURVIVE_CRASH, &err))
+        abort();
+    secret_by_name(name);
+    secret_by_content(folder, ".npmrc", size);
+    /* An include must not lead the fuzzer to this machine's own files. */
+    if (!memchr(data, '/', size))
+        git_config_read(path, "core", "excludesFile", &value);
+    return 0;
+}
