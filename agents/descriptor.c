@@ -55,6 +55,7 @@ static const struct field program_fields[] = {
     {"bundled", SHAPE_TEXT_LIST, .check = check_path},
     {"beside", SHAPE_TEXT_LIST, .check = check_filled},
     {"unpacks_to", SHAPE_TEXT_LIST, .check = check_path},
+    {"node_arguments", SHAPE_TEXT_LIST, .check = check_filled},
     {"version_arguments", SHAPE_TEXT_LIST, .check = check_filled},
     {0},
 };
@@ -158,6 +159,8 @@ bool descriptor_parse(const char *name, const char *bytes, size_t size, struct a
     AUTO_BUFFER struct buffer text = {0};
     buffer_add(&text, bytes, size);
     utf8_normalize_file(&text);
+    if (!utf8_is_valid(text.data, text.size))
+        return bad(err, "it is in an older encoding, such as ANSI; save it as UTF-8");
 
     AUTO_JSON json_t *descriptor = NULL;
     if (!json_parse_object(text.data, text.size, "the descriptor", &descriptor, err)) {

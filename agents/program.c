@@ -152,7 +152,7 @@ static bool is_javascript(const char *path) {
            text_ends_with(path, ".mjs");
 }
 
-static bool use_script(const char *given, const struct file *script, const char *package,
+static bool use_script(const struct agent *agent, const char *given, const struct file *script,
                        struct launch *launch, struct error *err) {
     AUTO_STRINGS struct string_list words = {0};
     if (!script_interpreter(script->head, &words) && is_javascript(script->path))
@@ -168,10 +168,13 @@ static bool use_script(const char *given, const struct file *script, const char 
                          "%s needs %s, which is not installed or not on PATH", given,
                          words.items[0]);
 
+    if (text_equal(path_name(words.items[0]), "node"))
+        json_get_strings(agent->program, "node_arguments", &words);
     text_replace(&words.items[0], interpreter.path);
     string_list_add_all(&launch->arguments, &words);
     string_list_add(&launch->arguments, script->path);
     allow_program(launch, interpreter.path);
+    AUTO_FREE char *package = script_package_folder(script->path);
     string_list_add(&launch->readable, package ? package : script->path);
     return true;
 }
@@ -211,7 +214,7 @@ bool program_resolve(const struct agent *agent, const char *path, struct launch 
     AUTO_FREE char *package = script_package_folder(file.path);
     if (is_wrapper_package(agent, package))
         return use_platform_package(agent, package, launch, err);
-    return use_bundle(agent, file.path, launch) || use_script(path, &file, package, launch, err);
+    return use_bundle(agent, file.path, launch) || use_script(agent, path, &file, launch, err);
 }
 
 bool program_is_shell_script(const struct agent *agent, const char *path) {
