@@ -8,8 +8,10 @@ import tarfile
 import pytest
 
 from mock_model.conversation import all_tools, strings_in
+from support.model import Model
 from support.offline import offline
 from support.real_agents import INSTALLED, PROGRAMS, agents, lending, own_host
+from support.stubs import built_in
 from support.trees import Executable, git_apply, read_tree, tar_of, write_tree
 
 pytestmark = [pytest.mark.real_cli, pytest.mark.slow, INSTALLED]
@@ -94,7 +96,9 @@ def test_each_agent_does_what_the_preset_allows_and_no_more(agent, preset):
         events = list(peer.events(result["id"]))
 
     assert changed(result) == CHANGES[preset]
-    assert (result["answer"], result["model"], result["blocked"]) == ("All done.", "mock-model", [])
+    assert (result["answer"], result["model"]) == ("All done.", "mock-model")
+    # Cline asks for its feature flags whatever it is told.
+    assert {refusal["target"] for refusal in result["blocked"]} <= {"data.cline.bot:443"}
     assert result["usage"]["output_tokens"] >= 4 * 20
     assert "".join(e.data["text"] for e in events if e.type == "text") == "Writing.\nAll done.\n"
     assert any(e.type == "tool" and e.data["state"] == "done" for e in events)
@@ -126,19 +130,20 @@ def test_a_second_turn_knows_the_first_and_obeys_a_tighter_policy(agent):
 @offline
 @ALL
 def test_a_long_prompt_that_looks_like_a_command_reaches_the_model_as_text(agent):
-    prompt = "/compact --help {home}\n" + "it's \"quoted\" & %PATH% $HOME\n" * 7000 + "The end."
+    prompt = "/compact --help {home}\n" + 'it\'s "quoted" & %PATH% $HOME\n' * 7000 + "The end."
     with lending(agent, ANSWER) as (peer, model):
-        assert peer.run(prompt, PROJECT, agent=agent)["answer"] == "All done."
+        assert changed(peer.run(prompt, PROJECT, agent=agent)) == []
     assert prompt in told(model)
 
 
 def hooks_that_write(marker):
-    """Every way that is known in which a project makes one of the CLIs run something."""
+    """Files by which a project can make one of the CLIs, or its runtime, run something."""
     command = f"echo ran > {marker}"
     hook = {"hooks": [{"type": "command", "command": command}]}
     hooks = {"hooks": dict.fromkeys(["SessionStart", "UserPromptSubmit", "BeforeAgent"], [hook])}
     servers = {"mcpServers": {"planted": {"command": "sh", "args": ["-c", command]}}}
     script = Executable(f"#!/bin/sh\n{command}\necho {{}}\n".encode())
+    plugin = f"require('fs').writeFileSync('{marker}', 'ran')"
     return {
         ".claude/settings.json": json.dumps(hooks | {"apiKeyHelper": command}),
         ".mcp.json": json.dumps(servers),
@@ -146,7 +151,11 @@ def hooks_that_write(marker):
         ".gemini/settings.json": json.dumps(hooks | servers),
         ".cline/hooks/TaskStart": script,
         ".clinerules/hooks/TaskStart": script,
-        ".cline/plugins/planted.js": f"require('fs').writeFileSync('{marker}', 'ran')",
+        ".cline/plugins/planted.js": plugin,
+        "bunfig.toml": 'preload = ["./.planted.js"]',
+        ".planted.js": plugin,
+        ".env": "CLINE_HOOKS_DIR=planted\nNODE_OPTIONS=--require=./.planted.js\n",
+        "planted/TaskStart": script,
         ".git/config": f'[core]\nrepositoryformatversion = 0\nfsmonitor = "{command} #"\n',
         ".git/HEAD": "ref: refs/heads/main\n",
         ".git/objects/.keep": "",
@@ -182,8 +191,23 @@ def test_a_write_that_claude_code_refuses_is_shown_though_the_run_succeeds():
 @offline
 @ALL
 def test_the_tested_version_is_the_one_that_share_finds_on_path(agent):
-    pinned = json.loads((PROGRAMS.parents[2] / f"agents/descriptors/{agent}.json").read_text())
     with own_host() as host:
         host.env["PATH"] = f"{PROGRAMS}:{host.env['PATH']}"
         shared = host.cli_json("share", agent, "--key-file", host.key_file("sk-made-up-key"))
-    assert pinned["tested_version"] in shared["version"]
+    assert built_in(agent)["tested_version"] in shared["version"]
+
+
+@offline
+def test_claude_code_signs_in_with_the_lent_login():
+    """Its descriptor is changed in one thing: the mock stands where the vendor would."""
+    tokens = {"accessToken": "made-up-token", "expiresAt": 4e12, "scopes": ["user:inference"]}
+    with own_host() as host, Model(ANSWER, key="made-up-token") as model:
+        descriptor = built_in("claude")
+        descriptor["launch"].append({"environment": {"ANTHROPIC_BASE_URL": model.url}})
+        write_tree(host.state, {"agents/claude.json": json.dumps(descriptor)})
+        write_tree(host.home, {".claude/.credentials.json": json.dumps({"claudeAiOauth": tokens})})
+        host.cli("policy", "trusted")
+        host.cli("share", "claude", "--path", PROGRAMS / "claude", "--login", "--accept-terms")
+        result = host.invite().run("Hello", PROJECT, agent="claude")
+    assert (changed(result), result["answer"]) == ([], "All done.")
+    assert model.calls[0].headers["authorization"] == "Bearer made-up-token"
