@@ -9,48 +9,43 @@
 
 #include <errno.h>
 
-enum { MOST_TRIES = 3, ONE_READ_BYTES = 64 * 1024 };
+enum { MOST_TRIES = 3 };
 
-static bool leave_out_if_gone(struct listed_file *file, struct error *err) {
-    if (errno != ENOENT && errno != ENOTDIR && errno != ELOOP && errno != EINVAL)
-        return error_system(err, "cannot read %s", file->path);
+static bool leave_out(struct listed_file *file) {
     file->stamp = (struct file_stamp){0};
     return true;
 }
 
-static bool send_content(int fd, struct listed_file *file, const struct writer *to,
-                         struct error *err) {
-    struct slice content = {fd, 0, file->stamp.size};
-    struct reader from = slice_reader(&content);
-    if (!tar_write_header(to, file->path, &file->stamp, NULL, err) ||
-        !fingerprint_stream(&from, to, &file->fingerprint, err))
-        return false;
-    /* The host got zeros for what went missing, so no content may seem to match. */
-    if (content.size > 0)
-        file->fingerprint = (struct fingerprint){0};
-    return tar_write_padding(to, content.offset, file->stamp.size, err);
+static bool leave_out_if_gone(struct listed_file *file, struct error *err) {
+    if (errno != ENOENT && errno != ENOTDIR && errno != ELOOP && errno != EINVAL)
+        return error_system(err, "cannot read %s", file->path);
+    return leave_out(file);
 }
 
+/* A file that shrinks meanwhile falls short of its header. Zeros fill the gap, and it is sent
+ * again: of two members with one name, the later counts. */
 static bool send_regular(const struct dir *parent, struct listed_file *file,
                          const struct writer *to, struct error *err) {
     AUTO_CLOSE int fd = dir_open_file(parent, path_name(file->path));
-    if (fd < 0 || !os_stat_fd(fd, &file->stamp))
+    if (fd < 0)
         return leave_out_if_gone(file, err);
-    if (file->stamp.kind != FILE_REGULAR) {
-        file->stamp = (struct file_stamp){0};
-        return true;
-    }
-    /* Of two members with one name, the later counts. */
-    for (int tries = 1;; tries++) {
-        if (!send_content(fd, file, to, err))
+    for (int tries = 0; tries < MOST_TRIES; tries++) {
+        if (!os_stat_fd(fd, &file->stamp))
+            return error_system(err, "cannot read %s", file->path);
+        if (file->stamp.kind != FILE_REGULAR)
+            return leave_out(file);
+        struct slice content = {fd, 0, file->stamp.size};
+        struct reader from = slice_reader(&content);
+        if (!tar_write_header(to, file->path, &file->stamp, NULL, err) ||
+            !fingerprint_stream(&from, to, &file->fingerprint, err) ||
+            !tar_write_padding(to, content.offset, file->stamp.size, err))
             return false;
-        bool whole = !fingerprint_equal(file->fingerprint, (struct fingerprint){0});
-        struct file_stamp now;
-        if ((whole && file->stamp.size <= ONE_READ_BYTES) || tries == MOST_TRIES ||
-            !os_stat_fd(fd, &now) || now.size == file->stamp.size)
+        if (content.size == 0)
             return true;
-        file->stamp = now;
     }
+    return error_set(err, ERROR_CONFLICT,
+                     "%s keeps shrinking while it is read; stop what writes it, or ignore it",
+                     file->path);
 }
 
 static bool send_link(const struct dir *parent, struct listed_file *file, const struct writer *to,
@@ -76,8 +71,7 @@ static bool send_file(struct cursor *cursor, struct listed_file *file, const str
     case FILE_FOLDER:
         return tar_write_header(to, file->path, &file->stamp, NULL, err);
     default:
-        file->stamp = (struct file_stamp){0};
-        return true;
+        return leave_out(file);
     }
 }
 

@@ -15,7 +15,7 @@ enum bundle_packing {
 
 /* Sends the listed files, links and (empty) folders; sorted is fastest. Sets each one's stamp and
  * fingerprint to what was sent. The stamp is from before the read, so a later write shows in it.
- * A file that changes size while it is read is sent again. One that is gone, or is no longer of
+ * A file that shrinks while it is read is sent again. One that is gone, or is no longer of
  * these kinds, is left out and gets FILE_NONE. One that can't be read is a failure, by name. */
 MUST_CHECK bool bundle_write(const struct dir *top, struct listing *files,
                              enum bundle_packing packing, const struct writer *to,

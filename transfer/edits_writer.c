@@ -95,9 +95,9 @@ static void add_side(struct buffer *out, const struct edit_side *side) {
 
 static bool write_table(struct edits *edits, struct appender *file, struct error *err) {
     enum { ROWS_PER_WRITE = 1024 };
-    if (edits->changes)
+    if (edits->change_count > 1)
         qsort(edits->changes, edits->change_count, sizeof *edits->changes, compare_paths);
-    if (edits->omitted)
+    if (edits->omitted_count > 1)
         qsort(edits->omitted, edits->omitted_count, sizeof *edits->omitted, compare_paths);
     for (size_t i = 0; i < edits->change_count; i++) {
         add_text(&file->pending, edits->changes[i].path);

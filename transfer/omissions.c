@@ -55,7 +55,7 @@ static int compare_names(const void *a, const void *b) {
 
 void omissions_write(struct omissions *omissions, const struct limits *limits,
                      const struct string_list *secrets, struct edits_writer *to) {
-    if (omissions->names)
+    if (omissions->count > 1)
         qsort(omissions->names, omissions->count, sizeof *omissions->names, compare_names);
     int64_t distinct = 0;
     for (size_t i = 0; i < omissions->count; i++) {

@@ -123,6 +123,13 @@ static bool read_to_end(struct tar *tar, struct error *err) {
     return true;
 }
 
+/* The usual warning is that a name is not ASCII: in the C locale its bytes stay as they are. But
+ * to pass over a malformed pax record is to give a file the wrong name or content. */
+static bool is_harmless(const struct tar *tar, int status) {
+    const char *warning = archive_error_string(tar->archive);
+    return status == ARCHIVE_WARN && !(warning && strstr(warning, "alformed"));
+}
+
 static bool read_entries(struct tar *tar, const struct member_visitor *visitor, struct error *err) {
     archive_read_support_format_tar(tar->archive);
     /* Where it is on, it swallows any file whose name starts with "._". */
@@ -134,8 +141,7 @@ static bool read_entries(struct tar *tar, const struct member_visitor *visitor, 
         int status = archive_read_next_header(tar->archive, &entry);
         if (status == ARCHIVE_EOF)
             return read_to_end(tar, err);
-        /* The warning is that a name is not ASCII: in the C locale its bytes stay as they are. */
-        if (status != ARCHIVE_OK && status != ARCHIVE_WARN)
+        if (status != ARCHIVE_OK && !is_harmless(tar, status))
             return explain(tar, err);
         if (!visit_entry(tar, entry, visitor, err))
             return false;

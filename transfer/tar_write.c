@@ -48,7 +48,7 @@ static bool write_if_long(const struct writer *to, char type, const char *name, 
 bool tar_write_header(const struct writer *to, const char *path, const struct file_stamp *stamp,
                       const char *target, struct error *err) {
     bool regular = stamp->kind == FILE_REGULAR;
-    struct header header = {.type = regular ? '0' : target ? '2' : '5'};
+    struct header header = {.type = (char)(regular ? '0' : target ? '2' : '5')};
     set_number(header.mode, sizeof header.mode,
                regular && !stamp_is_executable(stamp) ? 0644 : 0755);
     set_number(header.mtime, sizeof header.mtime,

@@ -14,7 +14,7 @@ import pytest
 from archives.accepted import accepted_cases
 from archives.entries import MIB, MTIME, PROJECT, Entry, flipped, named
 from archives.refused import HEAVY, LIMIT, refused_cases
-from archives.tars import gz, padded, tar, zst
+from archives.tars import gz, padded, pax, tar, zst
 from archives.zips import zipped
 from support.host import Host
 from support.trees import Executable, Link, read_tree, write_tree
@@ -114,6 +114,12 @@ def test_a_window_that_would_take_gigabytes_is_refused(peer):
 
     upload(peer, frame(27))
     assert "window" in refusal(peer, frame(31), LIMIT)
+
+
+def test_a_damaged_long_name_is_refused_and_not_cut_short(peer):
+    whole = pax(named("n" * 150))
+    upload(peer, whole)
+    refusal(peer, whole.replace(b" path=", b"_path="), "archive_corrupt")
 
 
 def test_a_zip_s_own_directory_is_checked(peer):

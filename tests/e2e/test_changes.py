@@ -95,8 +95,8 @@ CASES = {
     ),
     "touched but not changed": (
         {"moved/a": b"a\n", "copied": b"c\n", "touched": b"t\n", "private": b"p\n"},
-        "mv moved aside; mv aside moved; cp copied t; mv t copied; touch touched; chmod 600 private;"
-        "mkdir empty",
+        "mv moved aside; mv aside moved; cp copied t; mv t copied; touch touched;"
+        "chmod 600 private; mkdir empty",
     ),
     "too large to diff as text": (
         {"big": b"x" * 99 * 100_000 + b"\n", "tall": b"\n" * 300_000},
@@ -198,7 +198,8 @@ def test_random_ignore_rules_are_read_as_git_reads_them(peer, tmp_path):
 
     folders = [f"{number}{below}" for number in range(60) for below in ("", "/a")]
     project = {f"{folder}/.gitignore": f"{rule()}\n{rule()}\n{rule()}\n" for folder in folders}
-    script = "for n in */; do cd $n; mkdir -p a/ab b/a; touch ab c a/a a/b a/ab/b b/a/ab b/b; cd ..; done"
+    files = "ab c a/a a/b a/ab/b b/a/ab b/b"
+    script = f"for n in */; do cd $n; mkdir -p a/ab b/a; touch {files}; cd ..; done"
     listing = f"git init -q; git add -f .; {script}; git ls-files -o --exclude-standard"
     expected = subprocess.check_output(["sh", "-c", listing], cwd=write_tree(tmp_path, project))
     assert set(changes_of(peer.run(script, project))) == set(expected.decode().split())

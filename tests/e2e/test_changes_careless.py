@@ -3,7 +3,7 @@
 import pytest
 
 from support.changes import assert_returned, changes_of, omitted_of
-from support.trees import Link
+from support.trees import Link, tar_of
 
 PROJECT = {"a": b"a\n", "src/b": b"b\n"}
 
@@ -87,3 +87,15 @@ def test_what_has_mode_000_is_returned_by_a_host_without_root(make_host, kept):
     if kept:
         assert_returned(peer, peer.run("cat x/y/z", **source), after, after)
     host.await_tidy()
+
+
+def test_a_delta_replaces_files_that_were_too_many_to_record(host, peer):
+    host.cli("limit", "--entries", "100")
+    workspace = peer.create_workspace(PROJECT)
+    script = "mkdir -p gen/1 gen/sub; cd gen; touch file; seq 2 200 | xargs touch"
+    assert set(omitted_of(peer.run(script, workspace=workspace))) == {"gen/"}
+    files = {"gen/1": "one ", "gen/2": "two ", "gen/file/3": "three ", "gen/sub/4": "four"}
+    delta = b"GR-DELTA\1\0\0\0\0\0" + tar_of(files)
+    peer.request("PATCH", f"/v1/workspaces/{workspace}", delta).ok()
+    result = peer.run("cat " + " ".join(files), workspace=workspace)
+    assert (result["answer"], result["changes"]) == ("one two three four", [])
