@@ -30,8 +30,6 @@ static void print_summary(const json_t *run, const struct edits *edits, const js
     AUTO_FREE char *title =
         text_format("%s%s, not applied yet:", counted(edits->change_count, "change").text,
                     json_get_text(run, "carries") ? " in this conversation" : "");
-    if (output_is_live(stderr))
-        output_print(stderr, STYLE_PLAIN, "\n");
     if (run_state(run) == RUN_UNAPPLIED)
         report_list(stderr, STYLE_BOLD, title, changes);
     if (run_state(run) == RUN_UNCHANGED)
@@ -48,6 +46,9 @@ static void print_summary(const json_t *run, const struct edits *edits, const js
 static bool pass_on_failure(const json_t *result, struct error *err) {
     const char *cause = json_get_text(result, "error");
     enum error_code code = error_code_from_name(json_get_text(result, "error_code"));
+    /* The summary says all there is to say of that. */
+    if (text_equal(json_get_text(result, "status"), "cancelled"))
+        return error_set(err, ERROR_CANCELLED, "%s", "");
     return error_set(err, code == ERROR_NONE || code == ERROR_USAGE ? ERROR_AGENT_FAILED : code,
                      "%s", text_is_empty(cause) ? "the run did not succeed" : cause);
 }

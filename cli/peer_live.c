@@ -95,6 +95,7 @@ static void show_aside(struct live *live, enum style style, const char *label, c
     AUTO_FREE char *shown_name = one_line(name);
     AUTO_FREE char *shown_detail = one_line(start);
     start_line(live);
+    live->has_asides = true;
     output_print(stderr, style, "  %s %s", label, shown_name);
     output_print(stderr, STYLE_DIM, "%s%s%s", size > 0 ? "  " : "", shown_detail,
                  size > DETAIL_BYTES ? "..." : "");
@@ -151,4 +152,6 @@ void live_end(struct live *live, const json_t *result) {
     if (!live->silent && !live->has_text)
         show_text(live, json_get_text(result, "answer"));
     start_line(live);
+    if ((live->has_text || live->has_asides) && output_is_live(stderr))
+        output_print(stderr, STYLE_PLAIN, "\n");
 }

@@ -11,6 +11,7 @@ struct live {
     const struct upload *upload;
 
     bool has_text;
+    bool has_asides;
     bool mid_line;
     bool has_status;
     bool is_queued;

@@ -46,8 +46,9 @@ bool connection_refusal(const json_t *refusal, const struct host *host, struct e
 
 /* How many bytes the last call sent. */
 uint64_t connection_sent(const struct connection *connection);
-/* Whether the last call went to this machine. */
-bool connection_is_loopback(const struct connection *connection);
+/* Whether the host that has just given this description runs on this machine. A tunnel's near end
+ * is on loopback too, but the host then sees another port than ours. */
+bool connection_is_local(const struct connection *connection, const json_t *description);
 
 /* For a caller with a handle of its own: aims it at `path`, trusting the host's key and no other.
  */

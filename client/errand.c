@@ -163,11 +163,13 @@ static bool start_over(struct errand *errand, struct error *err) {
 }
 
 bool errand_take(struct errand *errand, struct error *err) {
-    errand->upload = (struct upload){.remote = &errand->remote,
-                                     .mirror = &errand->mirror,
-                                     .survey = &errand->survey,
-                                     .carried = errand->carried,
-                                     .limits = json_object_get(errand->offer, "limits")};
+    errand->upload = (struct upload){
+        .remote = &errand->remote,
+        .mirror = &errand->mirror,
+        .survey = &errand->survey,
+        .carried = errand->carried,
+        .limits = json_object_get(errand->offer, "limits"),
+        .host_is_local = connection_is_local(errand->remote.connection, errand->offer)};
     for (int tries = 1; !send_project(errand, err) || !start_and_follow(errand, err); tries++)
         if (tries == UPLOADS_MOST || !start_over(errand, err))
             return false;

@@ -72,8 +72,7 @@ static bool send_packed(struct packer *packer, json_t **answer, struct error *er
 static enum bundle_packing packing_for(const struct upload *upload, uint64_t tar_bytes) {
     if (limit_exceeded(json_get_integer(upload->limits, "upload_bytes"), tar_bytes))
         return BUNDLE_ZSTD;
-    return connection_is_loopback(upload->remote->connection) ? BUNDLE_ADAPTIVE_FROM_PLAIN
-                                                              : BUNDLE_ADAPTIVE;
+    return upload->host_is_local ? BUNDLE_ADAPTIVE_FROM_PLAIN : BUNDLE_ADAPTIVE;
 }
 
 static bool send_files(const struct upload *upload, const struct string_list *deletions,

@@ -13,6 +13,8 @@ struct upload {
     const struct edits *carried;
     /* The host's, as GET /v1/host gives them. */
     const json_t *limits;
+    /* Then compressing would only cost time. */
+    bool host_is_local;
 
     /* What was done. `bytes` went over the wire. */
     uint64_t files;
