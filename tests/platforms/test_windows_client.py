@@ -2,10 +2,11 @@
 
 import json
 import shutil
+import subprocess
 
 import pytest
 
-from support.trees import read_tree, write_tree
+from support.trees import Executable, read_tree, write_tree
 from windows import NATIVE, STUB, Windows
 
 pytestmark = pytest.mark.skipif(NATIVE, reason="needs a Linux host")
@@ -50,6 +51,14 @@ def test_a_second_turn_sends_what_changed_on_windows(client, project):
     assert (project / "count").read_text() == "2\n"
 
 
+def test_a_checkout_is_sent_without_what_git_ignores_and_its_scripts_run(client, project):
+    files = {".gitignore": "*.log\r\n", "debug.log": "", "run.sh": Executable(b"#!/bin/sh\nls\n")}
+    write_tree(project, files)
+    subprocess.run("git init -q && git add .", shell=True, cwd=project, check=True)
+    answer = json.loads(client("run", "shell", "./run.sh", "--json").stdout)["answer"]
+    assert answer.split() == ["notes.txt", "run.sh", "src"]
+
+
 def test_names_that_windows_cannot_hold_are_named_and_nothing_is_written(client, project):
     client("run", "shell", "for name in fine nul aux.txt a:b; do echo x >$name; done")
     done = client("apply", check=False)
@@ -67,8 +76,8 @@ def test_a_new_name_that_differs_only_in_case_overwrites_nothing(client, project
 def test_a_host_with_another_key_is_refused(client, linux_host):
     client("models")
     linux_host.stop()
-    for path in linux_host.state.glob("*.pem"):
-        path.unlink()
+    for name in ("host.key", "host.crt"):
+        (linux_host.state / name).unlink()
     linux_host.start()
     done = client("models", "--json", check=False)
     assert json.loads(done.stdout)["error"]["code"] == "pin_mismatch"

@@ -1,8 +1,11 @@
 """guestroom.exe as a host. Its sh.exe is the stub, so a script here is a batch file."""
 
+import io
 import shutil
 import socket
 import subprocess
+import tarfile
+import zipfile
 
 import pytest
 
@@ -139,19 +142,36 @@ def test_a_prompt_reaches_the_program_behind_a_cmd_shim_whole(host, peer):
 
     result = peer.run(prompt, agent="claude", model="a-model")
     assert changes(result) == {"arguments.txt": "added", "prompt.txt": "added"}
-    folder = host.folder / "returned"
-    (host.folder / "edits.zip").write_bytes(
-        peer.get(f"/v1/runs/{result['id']}/archive?format=zip").body
-    )
-    shutil.unpack_archive(host.folder / "edits.zip", folder)
-    assert (folder / "prompt.txt").read_bytes() == prompt.encode()
-    assert "--model\na-model\n" in (folder / "arguments.txt").read_text()
+    returned = zipfile.ZipFile(io.BytesIO(peer.get(f"/v1/runs/{result['id']}/archive?format=zip").body))
+    assert returned.read("prompt.txt") == prompt.encode()
+    assert b"--model\na-model\n" in returned.read("arguments.txt")
 
 
 @pytest.mark.parametrize("name", ["nul", "aux.txt", "a:b", "dot.", "con/x", "..\\out", "readme.MD"])
 def test_a_name_that_windows_cannot_hold_is_refused_by_name(peer, name):
     reply = peer.post_run(batch("echo hi"), {"README.md": "", name: "x"})
     assert name.split("/")[0] in reply.refused(422, "unsafe_path")
+
+
+def packed(kind, name):
+    archive = io.BytesIO()
+    if kind == "zip":
+        with zipfile.ZipFile(archive, "w") as out:
+            out.writestr(name, "")
+    else:
+        with tarfile.open(fileobj=archive, mode="w", format=getattr(tarfile, kind)) as out:
+            out.addfile(tarfile.TarInfo(name))
+    return archive.getvalue()
+
+
+@pytest.mark.parametrize("kind", ["GNU_FORMAT", "PAX_FORMAT", "zip"])
+def test_a_name_outside_any_code_page_goes_in_and_comes_out(peer, kind):
+    name = "é 表 😀.txt"
+    result = peer.run(batch('for %%f in (*.txt) do echo x>"%%f"'), packed(kind, name))
+    assert changes(result) == {name: "modified"}
+    address = f"/v1/runs/{result['id']}/archive"
+    assert tarfile.open(fileobj=io.BytesIO(peer.get(address).body)).getnames() == [name]
+    assert zipfile.ZipFile(io.BytesIO(peer.get(address + "?format=zip").body)).namelist() == [name]
 
 
 def test_modes_and_links_that_windows_lacks_are_not_seen_as_changes(peer):
