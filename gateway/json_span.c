@@ -152,7 +152,7 @@ char *json_span_text(struct span value) {
 }
 
 struct json_walk json_walk(struct span container) {
-    struct json_walk walk = {.in_object = json_span_is_object(container)};
+    struct json_walk walk = {.rest = {"", 0}, .in_object = json_span_is_object(container)};
     if (walk.in_object || json_span_is_array(container))
         walk.rest = (struct span){container.data + 1, container.size - 2};
     return walk;

@@ -58,7 +58,7 @@ def anthropic(turn: Turn) -> Answer:
         )
     stop = {"stop_reason": "tool_use" if turn.tool else "end_turn", "stop_sequence": None}
     usage = {"input_tokens": TOKENS_IN, "output_tokens": TOKENS_OUT}
-    whole = {
+    whole: Json = {
         "id": new_id("msg"),
         "type": "message",
         "role": "assistant",
