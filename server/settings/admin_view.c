@@ -34,16 +34,34 @@ static json_t *list_limit_fields(void) {
     return list;
 }
 
+/* Adds "if_off": who would enforce each control but the jail, were it switched off. */
+static json_t *describe_isolation(struct store *store, const struct policy *policy) {
+    struct policy strictest = {.on[CONTROL_JAIL] = policy->on[CONTROL_JAIL],
+                               .allow_soft = policy->allow_soft};
+    AUTO_JSON json_t *if_off = overview_isolation(store, &strictest);
+    json_t *isolation = overview_isolation(store, policy);
+    json_object_set(isolation, "if_off", json_object_get(if_off, "controls"));
+    return isolation;
+}
+
 /* A peer's own policy may be looser than the host's, and the indicator has to say so. */
-static void add_what_holds(struct store *store, json_t *view, json_t *peer) {
-    AUTO_POLICY struct policy policy = policy_default();
-    policy_add_layer(&policy, json_object_get(view, "policy"));
-    policy_add_layer(&policy, json_object_get(peer, "policy"));
-    bool has_own = json_object_size(json_object_get(peer, "policy")) > 0;
-    json_object_set_new(peer, "effective_policy", policy_to_json(&policy));
-    json_object_set_new(peer, "isolation",
-                        has_own ? overview_isolation(store, &policy)
+static void add_what_holds(struct store *store, json_t *view) {
+    AUTO_POLICY struct policy of_host = policy_default();
+    policy_add_layer(&of_host, json_object_get(view, "policy"));
+    json_object_set_new(view, "isolation", describe_isolation(store, &of_host));
+
+    const json_t *peers = json_object_get(view, "peers");
+    for (size_t i = 0; i < json_array_size(peers); i++) {
+        json_t *peer = json_array_get(peers, i);
+        const json_t *own = json_object_get(peer, "policy");
+        AUTO_POLICY struct policy policy = policy_copy(&of_host);
+        policy_add_layer(&policy, own);
+        json_object_set_new(peer, "effective_policy", policy_to_json(&policy));
+        json_object_set_new(peer, "isolation",
+                            json_object_size(own) > 0
+                                ? describe_isolation(store, &policy)
                                 : json_incref(json_object_get(view, "isolation")));
+    }
 }
 
 bool admin_view(struct request *request, struct error *err) {
@@ -57,9 +75,7 @@ bool admin_view(struct request *request, struct error *err) {
         !usage_history(store, CHART_DAYS, &usage, err))
         return false;
 
-    json_t *peers = json_object_get(view, "peers");
-    for (size_t i = 0; i < json_array_size(peers); i++)
-        add_what_holds(store, view, json_array_get(peers, i));
+    add_what_holds(store, view);
     /* clang-format off */
     AUTO_JSON json_t *more = json_pack("{sI sO sO sO si so so so}",
         "now_ms", (json_int_t)os_now_ms(),

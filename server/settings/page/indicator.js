@@ -1,7 +1,7 @@
 // Says whether the kernel enforces the policy; if not, why, and what to do about it.
 
 import { h } from "./dom.js";
-import { listed, sentence } from "./format.js";
+import { counted, listed, sentence } from "./format.js";
 import { icon } from "./icons.js";
 import { changePolicy } from "./policy.js";
 import { testSandbox } from "./sandbox_test.js";
@@ -25,6 +25,9 @@ const softPeers = (view) =>
     .filter(({ isolation }) => isolation.level === "soft" && !isolation.refused)
     .map((peer) => peer.name);
 
+// Runs keep the jail that they began with.
+const softRuns = (view) => view.runs.filter((run) => run.isolation?.level === "soft");
+
 function verdict(view) {
   const { level, refused, mechanism, platform } = view.isolation;
   if (refused)
@@ -35,7 +38,7 @@ function verdict(view) {
     };
   if (level === "soft")
     return { tone: "warn", title: "Soft jail only", text: `An agent ${SOFT_DANGER}` };
-  const hasExceptions = softPeers(view).length > 0;
+  const hasExceptions = softPeers(view).length + softRuns(view).length > 0;
   return {
     tone: hasExceptions ? "warn" : "good",
     title: hasExceptions ? "Kernel-enforced, but not for everyone" : "Kernel-enforced",
@@ -51,6 +54,7 @@ function explanation(view) {
   const { level, refused, cause, remedy, platform } = view.isolation;
   const isSoft = level === "soft" && !refused;
   const unjailed = isSoft ? [] : softPeers(view);
+  const going = isSoft ? 0 : softRuns(view).length;
   const exposed = view.offers.filter((offer) => offer.enabled && isExposed(offer));
   const notes = [
     cause && note("Cause", sentence(cause)),
@@ -59,6 +63,7 @@ function explanation(view) {
     !cause && isSoft && note("Remedy", "Choose another preset. A kernel jail works here."),
     unjailed.length > 0 &&
       note("Exception", `Under their own policy, the agents of ${listed(unjailed)} ${SOFT_DANGER}`),
+    going > 0 && note("Running", `${counted(going, "run")} began without a kernel jail.`),
     exposed.length > 0 &&
       note(
         "Exposed",

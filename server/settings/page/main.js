@@ -31,7 +31,7 @@ function signInHelp() {
     h("h1", "Sign in"),
     h("p", "Run this on the machine that hosts guestroom, and open the link that it prints."),
     h("pre", "guestroom settings"),
-    h("small", "A link works once. You stay signed in until the server stops."),
+    h("small", "A link works once. Restarting the server signs everyone out."),
   );
 }
 

@@ -7,10 +7,8 @@ import { h } from "./dom.js";
 import { amount } from "./format.js";
 import { icon } from "./icons.js";
 import { editLimits } from "./limits.js";
-import { CONTROLS, PRESETS, enforcer } from "./policy_words.js";
+import { CONTROLS, PRESETS, describeControl } from "./policy_words.js";
 import { badge, button, field, form, input, section, submitButton, toggle } from "./widgets.js";
-
-const ABILITIES = ["edits", "shell", "network", "web_search", "jail"];
 
 const UNJAILED =
   "Outside a kernel jail an agent runs as you: it can read and change your files, take your " +
@@ -26,16 +24,24 @@ export async function changePolicy(peer, change) {
   await act(() => post("policy", { peer, change }));
 }
 
-function ability(preset, name) {
-  const can = name === "jail" ? !preset.jail : preset[name];
+function ability(text, can, isDanger) {
   return h(
     "span.ability",
-    { "data-can": can, "data-danger": can && name === "jail" },
-    icon(!can ? "cross" : name === "jail" ? "warning" : "check"),
+    { "data-can": can, "data-danger": can && isDanger },
+    icon(!can ? "cross" : isDanger ? "warning" : "check"),
     h("span.unseen", can ? "Can: " : "Can’t: "),
-    CONTROLS[name].ability,
+    text,
   );
 }
+
+const abilities = (preset) => [
+  ability("Read the project", true),
+  ability("Edit the project", preset.edits),
+  ability("Run commands", preset.shell),
+  ability("Reach the internet", preset.network),
+  ability("Search the web", preset.web_search),
+  ability("Read your files and keys", !preset.jail, true),
+];
 
 // Buttons, not radio buttons: an arrow key must not walk a live host through every preset.
 function presetCard(preset, chosen) {
@@ -46,7 +52,7 @@ function presetCard(preset, chosen) {
     { type: "button", "aria-pressed": name === chosen, onclick },
     h("strong", PRESETS[name].title),
     h("small", PRESETS[name].purpose),
-    ABILITIES.map((control) => ability(preset, control)),
+    abilities(preset),
     h(
       "small.time",
       preset.timeout ? `Up to ${amount(preset.timeout, "seconds")}` : "No time limit",
@@ -55,13 +61,14 @@ function presetCard(preset, chosen) {
 }
 
 function controlRow({ peer, policy, isolation }, name) {
-  const words = CONTROLS[name];
+  const { title } = CONTROLS[name];
+  const { effect, text, tone } = describeControl(name, isolation);
   return h(
     "li.row",
     { "data-key": name },
-    toggle(words.title, policy[name], (on) => changePolicy(peer, { [name]: on })),
-    h("div.grow", h("strong", words.title), h("small", policy[name] ? words.on : words.off)),
-    isolation.refused ? badge("Runs refused") : badge(...enforcer(name, isolation.controls[name])),
+    toggle(title, policy[name], (on) => changePolicy(peer, { [name]: on })),
+    h("div.grow", h("strong", title), h("small", effect)),
+    badge(text, tone),
   );
 }
 
@@ -77,8 +84,9 @@ export function controlList(scope) {
 }
 
 function timeLimit({ peer, policy }) {
-  const save = ({ timeout }) =>
-    timeout !== undefined && post("policy", { peer, change: { timeout: timeout || null } });
+  const save = async ({ timeout }) => {
+    if (timeout !== undefined) await post("policy", { peer, change: { timeout: timeout || null } });
+  };
   const value = amount(policy.timeout, "seconds");
   return form(
     "form.inline",

@@ -26,7 +26,7 @@ function findings(report) {
   const policy = presetTitle(report.isolation.preset);
   return [
     h("p.callout", { role: "status", "data-tone": tone }, h("strong", text)),
-    h("p.muted", `A harmless script ran under the ${policy} policy, and tried these on decoys.`),
+    h("p.muted", `What a harmless script could do to decoys, under ${policy}:`),
     h("ul.attempts", report.attempts.map(attemptRow)),
     report.note && h("small", report.note),
   ];

@@ -39,11 +39,10 @@ export async function share(wish) {
   return true;
 }
 
-async function forget(offer) {
+async function forget(offer, close) {
   const text = "Its settings and any key are forgotten, and its runs are ended.";
-  if (!(await confirm(`Remove ${offer.title}?`, [text], "Remove"))) return false;
-  await act(() => call("DELETE", `shares/${offer.name}`));
-  return true;
+  if (await confirm(`Remove ${offer.title}?`, [text], "Remove"))
+    await act(() => call("DELETE", `shares/${offer.name}`).then(() => close()));
 }
 
 function keyField(offer) {
@@ -51,7 +50,7 @@ function keyField(offer) {
   return field(
     "API key",
     input({ name: "key", type: "password", placeholder }),
-    "It stays on this machine, and is never shown again.",
+    "Once saved, it is never shown again.",
   );
 }
 
@@ -116,8 +115,7 @@ export function editShare(name) {
       advanced(offer, login),
       h(
         "div.actions",
-        offer.shared &&
-          button(".quiet.apart", "Remove…", async () => (await forget(offer)) && close()),
+        offer.shared && button(".quiet.apart", "Remove…", () => forget(offer, close)),
         button("", "Cancel", () => close()),
         submitButton(offer.enabled ? "Save" : "Share"),
       ),

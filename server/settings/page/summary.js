@@ -53,7 +53,7 @@ function facts(view) {
 }
 
 export function summary(view) {
-  const paused = "Every peer is refused, and no run is going. Your settings are kept.";
+  const paused = "Peers get nothing until you switch it on again. Your settings are kept.";
   return h(
     "section.summary",
     { "aria-label": "Summary" },

@@ -34,7 +34,7 @@ class Chain:
         return self.getByRole("switch", name=name, exact=True)
 
     def field(self, label):
-        return self.getByLabel(label, exact=True)
+        return self.getByRole("textbox", name=label, exact=True)
 
     def dialog(self, title):
         return self.getByRole("dialog", name=title)
