@@ -58,6 +58,10 @@ def test_a_checkout_is_sent_without_what_git_ignores_and_its_scripts_run(client,
     answer = json.loads(client("run", "shell", "./run.sh", "--json").stdout)["answer"]
     assert answer.split() == ["notes.txt", "run.sh", "src"]
 
+    client("run", "shell", "echo 'echo more' >>run.sh", "--apply")
+    result = json.loads(client("run", "shell", "./run.sh", "--json").stdout)
+    assert result["answer"].endswith("more\n") and result["sent"]["files"] == 0
+
 
 def test_names_that_windows_cannot_hold_are_named_and_nothing_is_written(client, project):
     client("run", "shell", "for name in fine nul aux.txt a:b; do echo x >$name; done")

@@ -165,8 +165,8 @@ def packed(kind, name):
 
 
 @pytest.mark.parametrize("kind", ["GNU_FORMAT", "PAX_FORMAT", "zip"])
-def test_a_name_outside_any_code_page_goes_in_and_comes_out(peer, kind):
-    name = "é 表 😀.txt"
+@pytest.mark.parametrize("name", ["é.txt", "é 表 😀.txt"])
+def test_a_name_that_is_not_ascii_goes_in_and_comes_out(peer, kind, name):
     result = peer.run(batch('for %%f in (*.txt) do echo x>"%%f"'), packed(kind, name))
     assert changes(result) == {name: "modified"}
     address = f"/v1/runs/{result['id']}/archive"
