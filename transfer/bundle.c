@@ -4,7 +4,6 @@
 #include "transfer/batcher.h"
 #include "transfer/cursor.h"
 #include "transfer/slice.h"
-#include "transfer/squeezer.h"
 #include "transfer/tar_write.h"
 
 #include <errno.h>
@@ -101,12 +100,7 @@ static bool send_tar(const struct dir *top, struct listing *files, const struct 
 
 bool bundle_write(const struct dir *top, struct listing *files, enum bundle_packing packing,
                   const struct writer *to, struct error *err) {
-    if (packing == BUNDLE_PLAIN)
-        return send_tar(top, files, to, err);
-    enum squeeze when = packing == BUNDLE_ZSTD       ? SQUEEZE_ALWAYS
-                        : packing == BUNDLE_ADAPTIVE ? SQUEEZE_UNTIL_FAST
-                                                     : SQUEEZE_ONCE_SLOW;
-    AUTO_SQUEEZER struct squeezer *squeezer = squeezer_new(when, to);
+    AUTO_SQUEEZER struct squeezer *squeezer = squeezer_new(packing, to);
     struct writer squeezed = squeezer_writer(squeezer);
     return send_tar(top, files, &squeezed, err) && squeezer_finish(squeezer, err);
 }

@@ -1,17 +1,9 @@
-/* transfer/bundle.h: sends files of a tree as a tar. */
+/* transfer/bundle.h: sends files of a tree as a tar in zstd. */
 #pragma once
 
 #include "base/os_dir.h"
 #include "transfer/listing.h"
-
-enum bundle_packing {
-    BUNDLE_PLAIN,
-    BUNDLE_ZSTD,
-    /* zstd that works less hard, down to not at all, the faster the writer takes the bytes. */
-    BUNDLE_ADAPTIVE,
-    /* The same, but it starts from not at all: for a link that seems fast. */
-    BUNDLE_ADAPTIVE_FROM_PLAIN,
-};
+#include "transfer/squeezer.h"
 
 /* Sends the listed files, links and (empty) folders; sorted is fastest. Sets each one's stamp and
  * fingerprint to what was sent. The stamp is from before the read, so a later write shows in it.

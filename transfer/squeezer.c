@@ -10,8 +10,9 @@
 static const int levels[] = {-500, -3, 1, 4, 7};
 enum { USUAL_GEAR = 3, WINDOW_LOG = 23 };
 
-/* A shorter wait in one stretch is the cost of sending; a longer one is surely a slow link. */
-enum { NOTICEABLE_MS = 16, SLOW_MS = 200 };
+/* Waits in one stretch: the mere cost of sending; what a busy host on the same machine causes,
+ * which compressing would make busier; and surely a slow link. */
+enum { SENDING_MS = 16, BUSY_HOST_MS = 80, SLOW_MS = 200 };
 
 /* Buffers on the way swallow the first megabytes at once, which says nothing about the link. */
 #define FIRST_STRETCH (8 * MB)
@@ -20,7 +21,7 @@ enum { NOTICEABLE_MS = 16, SLOW_MS = 200 };
 struct squeezer {
     const struct writer *to;
     ZSTD_CCtx *zstd;
-    bool adaptive;
+    enum bundle_packing packing;
     size_t gear;
     /* Of the present stretch of output, after which the gear is chosen anew. */
     int64_t bytes_left, compressing_ms, sending_ms;
@@ -33,15 +34,15 @@ static void start_frame(struct squeezer *squeezer, size_t gear) {
     ZSTD_CCtx_setParameter(squeezer->zstd, ZSTD_c_windowLog, gear >= USUAL_GEAR ? WINDOW_LOG : 0);
 }
 
-struct squeezer *squeezer_new(enum squeeze when, const struct writer *to) {
+struct squeezer *squeezer_new(enum bundle_packing packing, const struct writer *to) {
     struct squeezer *squeezer = memory_alloc(sizeof *squeezer);
     squeezer->to = to;
-    squeezer->adaptive = when != SQUEEZE_ALWAYS;
+    squeezer->packing = packing;
     squeezer->bytes_left = FIRST_STRETCH;
     squeezer->zstd = ZSTD_createCCtx();
     if (!squeezer->zstd)
         abort();
-    start_frame(squeezer, when == SQUEEZE_ONCE_SLOW ? 0 : USUAL_GEAR);
+    start_frame(squeezer, packing == BUNDLE_ADAPTIVE_FROM_PLAIN ? 0 : USUAL_GEAR);
     return squeezer;
 }
 
@@ -75,18 +76,20 @@ bool squeezer_finish(struct squeezer *squeezer, struct error *err) {
 
 static size_t best_gear(const struct squeezer *squeezer) {
     int64_t waited = squeezer->sending_ms;
+    int64_t usual = squeezer->packing == BUNDLE_ADAPTIVE_FROM_PLAIN ? BUSY_HOST_MS : SENDING_MS;
     if (waited > SLOW_MS && squeezer->gear < USUAL_GEAR)
         return USUAL_GEAR;
-    if (waited > LARGER(2 * squeezer->compressing_ms, NOTICEABLE_MS))
+    if (waited > LARGER(2 * squeezer->compressing_ms, usual))
         return SMALLER(squeezer->gear + 1, COUNT_OF(levels) - 1);
-    if (waited < squeezer->compressing_ms / 2 && squeezer->gear > 0)
+    if (waited < LARGER(squeezer->compressing_ms, usual) / 2 && squeezer->gear > 0)
         return squeezer->gear - 1;
     return squeezer->gear;
 }
 
 static bool write_squeezed(void *context, const void *bytes, size_t size, struct error *err) {
     struct squeezer *squeezer = context;
-    if (squeezer->adaptive && (squeezer->bytes_left <= 0 || squeezer->sending_ms > SLOW_MS)) {
+    bool stretch_is_over = squeezer->bytes_left <= 0 || squeezer->sending_ms > SLOW_MS;
+    if (stretch_is_over && squeezer->packing != BUNDLE_ZSTD) {
         size_t gear = best_gear(squeezer);
         if (gear != squeezer->gear) {
             if (!squeezer_finish(squeezer, err))

@@ -3,14 +3,21 @@
 
 #include "base/stream.h"
 
-enum squeeze { SQUEEZE_ALWAYS, SQUEEZE_UNTIL_FAST, SQUEEZE_ONCE_SLOW };
+enum bundle_packing {
+    /* At one level throughout. */
+    BUNDLE_ZSTD,
+    /* It works less hard, down to not at all, the faster the writer takes the bytes. */
+    BUNDLE_ADAPTIVE,
+    /* The same, but it starts from not at all: for a link that seems fast. */
+    BUNDLE_ADAPTIVE_FROM_PLAIN,
+};
 
 struct squeezer;
 
 #define AUTO_SQUEEZER AUTO(squeezer_release)
 
 /* Borrows `to`. */
-struct squeezer *squeezer_new(enum squeeze when, const struct writer *to);
+struct squeezer *squeezer_new(enum bundle_packing packing, const struct writer *to);
 void squeezer_release(struct squeezer **owner);
 
 struct writer squeezer_writer(struct squeezer *squeezer);

@@ -60,9 +60,7 @@ static size_t upload(struct two_trees *trees, struct listing *files, enum bundle
     assert_true(
         bundle_write(top, files, packing, &(struct writer){write_wire, &wire}, &trees->err));
     AUTO_BUFFER struct buffer sent = wire.bytes;
-    struct span span = {sent.data, sent.size};
-    struct reader from = reader_from_span(&span);
-    assert_true(workspace_fill(trees->workspace, &from, &trees->limits, &trees->err));
+    assert_true(two_trees_take(trees, &sent));
     return sent.size;
 }
 
@@ -96,7 +94,7 @@ static void a_file_that_shrinks_while_it_is_read_arrives_whole(void **state) {
     struct listing files = LISTING_EMPTY;
     list_peer(trees, &files);
     listing_add(&files, "gone/file", &files.files[0].stamp);
-    upload(trees, &files, BUNDLE_PLAIN, (struct wire){.new_text = "short"});
+    upload(trees, &files, BUNDLE_ADAPTIVE_FROM_PLAIN, (struct wire){.new_text = "short"});
     assert_true(tree_holds(workspace_project(trees->workspace), "file", "short"));
     assert_true(fingerprint_equal(files.files[0].fingerprint, fingerprint_of("short", 5)));
     assert_int_equal(files.files[0].stamp.size, 5);

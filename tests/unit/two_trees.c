@@ -71,6 +71,12 @@ static bool send_after(struct two_trees *trees, struct buffer *wire, const char 
                                                           &trees->err);
 }
 
+bool two_trees_take(struct two_trees *trees, const struct buffer *archive) {
+    struct span sent = {archive->data, archive->size};
+    struct reader from = reader_from_span(&sent);
+    return workspace_fill(trees->workspace, &from, &trees->limits, &trees->err);
+}
+
 bool two_trees_upload(struct two_trees *trees, const char *paths) {
     AUTO_BUFFER struct buffer wire = {0};
     return send_after(trees, &wire, paths);

@@ -33,6 +33,7 @@ bool tree_has(const char *top, const char *path);
 /* Lists of paths are separated by spaces. Failures are in `err`. */
 bool two_trees_upload(struct two_trees *trees, const char *paths);
 bool two_trees_send_delta(struct two_trees *trees, const char *deletions, const char *paths);
+bool two_trees_take(struct two_trees *trees, const struct buffer *archive);
 /* Returns the summary. */
 const char *two_trees_collect(struct two_trees *trees);
 void two_trees_save_and_reopen(struct two_trees *trees);
