@@ -67,7 +67,11 @@ def anthropic(turn: Turn) -> Answer:
         "usage": usage,
         **stop,
     }
-    opening = whole | {"content": [], "stop_reason": None, "usage": usage | {"output_tokens": 1}}
+    opening: Json = whole | {
+        "content": [],
+        "stop_reason": None,
+        "usage": usage | {"output_tokens": 1},
+    }
     events: list[Json | str] = [{"type": "message_start", "message": opening}]
     for index, (block, emptied, delta) in enumerate(blocks):
         events += [
