@@ -108,7 +108,9 @@ def test_a_jail_that_breaks_unseen_fails_its_run_and_never_turns_soft(host, peer
 def test_where_a_container_masks_proc_the_jail_does_without(make_host):
     if subprocess.run(["unshare", "--mount", "true"]).returncode:
         pytest.skip("this container allows no mount namespace")
-    script = 'mount --bind /dev/null /proc/version && exec "$@"'
+    # The kernel grants a fresh /proc as long as any one that is mounted is whole.
+    mask = "findmnt -nlt proc -o TARGET | xargs -I@ mount --bind /dev/null @/version"
+    script = f'{mask}; exec "$@"'
     host = make_host(wrapper=["unshare", "--mount", "sh", "-c", script, "sh"])
     peer = trusting_peer(host)
     assert answer(peer, "echo works", JAILED) == "works\n"
