@@ -1,6 +1,7 @@
 #include "transfer/bundle.h"
 
 #include "base/file.h"
+#include "base/file_system.h"
 #include "transfer/batcher.h"
 #include "transfer/cursor.h"
 #include "transfer/slice.h"
@@ -21,6 +22,16 @@ static bool leave_out_if_gone(struct listed_file *file, struct error *err) {
     return leave_out(file);
 }
 
+/* Where files have no executable bit, a script is given one, or it would not run on the host. */
+static struct file_stamp stamp_to_send(int fd, struct file_stamp stamp) {
+    char start[2] = "";
+    size_t got = 0;
+    if (!file_modes_are_kept() && os_read_at(fd, start, sizeof start, 0, &got) &&
+        memcmp(start, "#!", sizeof start) == 0)
+        stamp.mode |= 0111;
+    return stamp;
+}
+
 /* A file that shrinks meanwhile falls short of its header. Zeros fill the gap, and it is sent
  * again: of two members with one name, the later counts. */
 static bool send_regular(const struct dir *parent, struct listed_file *file,
@@ -35,7 +46,8 @@ static bool send_regular(const struct dir *parent, struct listed_file *file,
             return leave_out(file);
         struct slice content = {fd, 0, file->stamp.size};
         struct reader from = slice_reader(&content);
-        if (!tar_write_header(to, file->path, &file->stamp, NULL, err) ||
+        struct file_stamp sent = stamp_to_send(fd, file->stamp);
+        if (!tar_write_header(to, file->path, &sent, NULL, err) ||
             !fingerprint_stream(&from, to, &file->fingerprint, err) ||
             !tar_write_padding(to, content.offset, file->stamp.size, err))
             return false;

@@ -1,10 +1,14 @@
 #include "transfer/tar_read.h"
 
 #include "base/memory.h"
+#include "base/text.h"
 #include "base/units.h"
+#include "base/utf8.h"
+#include "base/windows_text.h"
 
 #include <archive.h>
 #include <archive_entry.h>
+#include <wchar.h>
 
 /* How far a tar may run beyond its members' bytes, and what each member earns for its headers.
  * Without this, endless headers or padding would pass every limit. */
@@ -75,11 +79,10 @@ static bool read_content(void *context, void *bytes, size_t capacity, size_t *go
 
 static enum file_kind kind_of(struct archive_entry *entry) {
     unsigned type = archive_entry_filetype(entry);
-    return archive_entry_hardlink(entry) ? FILE_NONE
-           : type == AE_IFREG            ? FILE_REGULAR
-           : type == AE_IFDIR            ? FILE_FOLDER
-           : type == AE_IFLNK            ? FILE_LINK
-                                         : FILE_SPECIAL;
+    return type == AE_IFREG   ? FILE_REGULAR
+           : type == AE_IFDIR ? FILE_FOLDER
+           : type == AE_IFLNK ? FILE_LINK
+                              : FILE_SPECIAL;
 }
 
 static int64_t mtime_of(struct archive_entry *entry) {
@@ -88,11 +91,27 @@ static int64_t mtime_of(struct archive_entry *entry) {
     return LARGER(seconds, 0) * second + LARGER(archive_entry_mtime_nsec(entry), 0) % second;
 }
 
+/* On Windows alone, libarchive decodes a pax name, and then only its UTF-16 form is whole. */
+static char *name_from(const struct tar *tar, struct archive_entry *entry, const char *bytes,
+                       const wchar_t *(*get_wide)(struct archive_entry *)) {
+    bool spoilt = sizeof(wchar_t) == sizeof(uint16_t) &&
+                  archive_format(tar->archive) == ARCHIVE_FORMAT_TAR_PAX_INTERCHANGE &&
+                  !(bytes && utf8_is_valid(bytes, strlen(bytes)));
+    const wchar_t *wide = spoilt ? get_wide(entry) : NULL;
+    return wide ? utf8_from_utf16((const uint16_t *)wide, wcslen(wide)) : text_copy(bytes);
+}
+
 static bool visit_entry(struct tar *tar, struct archive_entry *entry,
                         const struct member_visitor *visitor, struct error *err) {
-    struct member member = {.name = archive_entry_pathname(entry),
-                            .kind = kind_of(entry),
-                            .original = archive_entry_hardlink(entry),
+    AUTO_FREE char *name =
+        name_from(tar, entry, archive_entry_pathname(entry), archive_entry_pathname_w);
+    AUTO_FREE char *original =
+        name_from(tar, entry, archive_entry_hardlink(entry), archive_entry_hardlink_w);
+    AUTO_FREE char *link =
+        name_from(tar, entry, archive_entry_symlink(entry), archive_entry_symlink_w);
+    struct member member = {.name = name,
+                            .kind = original ? FILE_NONE : kind_of(entry),
+                            .original = original,
                             .executable = (archive_entry_perm(entry) & 0100) != 0,
                             .mtime_ns = mtime_of(entry),
                             .content = {read_content, tar}};
@@ -103,7 +122,7 @@ static bool visit_entry(struct tar *tar, struct archive_entry *entry,
     tar->unread = member.size;
     tar->allowance = SMALLER(tar->allowance, SLACK) + HEADER_SLACK + member.size;
 
-    struct span target = {archive_entry_symlink(entry), 0};
+    struct span target = {link, 0};
     if (member.kind == FILE_LINK) {
         member.size = target.size = target.data ? strlen(target.data) : 0;
         member.content = reader_from_span(&target);
