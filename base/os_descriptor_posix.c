@@ -4,7 +4,6 @@
 #include <fcntl.h>
 #include <string.h>
 #include <sys/socket.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
 #ifdef __APPLE__
@@ -12,6 +11,8 @@
 #define pipe2(ends, flags) pipe(ends)
 #define SOCK_CLOEXEC 0
 #define MSG_CMSG_CLOEXEC 0
+#else
+#include <sys/syscall.h>
 #endif
 
 static bool keep_from_children(int fd) {
