@@ -113,6 +113,7 @@ bool api_host(struct request *request, struct error *err) {
     AUTO_JSON json_t *host =
         json_pack("{ss ss sb s[] s[] so}", "version", GUESTROOM_VERSION, "peer", request->peer.name,
                   "sharing", sharing, "agents", "providers", "policy", policy_to_json(&policy));
+    json_object_set_new(host, "caller_port", json_integer(request_caller_port(request)));
     if ((sharing && !add_shares(request, &jail, host, err)) || !add_spending(request, host, err))
         return false;
     json_object_set_new(

@@ -49,6 +49,7 @@ void request_headers(const struct request *request, struct string_list *out);
 bool request_header_has(const struct request *request, const char *name, const char *word);
 /* What follows "Authorization: Bearer", or NULL. */
 const char *request_bearer(const struct request *request);
+uint16_t request_caller_port(const struct request *request);
 
 /* For a route's `begin`: raises the body's limit, which starts small; 0 is none. Refuses at once a
  * body that is declared to be larger. Errors call it `name`. */
