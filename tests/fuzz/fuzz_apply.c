@@ -3,6 +3,7 @@
  * A fuzzer can't guess hashes, so each line is an edit: two digits that pick its sides, and a path.
  */
 #include "base/memory.h"
+#include "base/os_system.h"
 #include "base/remove.h"
 #include "base/text.h"
 #include "client/apply.h"
@@ -53,6 +54,7 @@ static void remove_scratch(void) {
 }
 
 static void set_up(void) {
+    AUTO_FREE char *start = os_current_folder();
     require(mkdtemp(scratch) && chdir(scratch) == 0 && atexit(remove_scratch) == 0);
     for (size_t i = 0; i < COUNT_OF(files); i++) {
         AUTO_FREE char *folder = path_parent(files[i]);
@@ -63,7 +65,7 @@ static void set_up(void) {
     AUTO_FREE char *state = path_join(scratch, "state");
     require(symlink("../o", "p/l") == 0 && chdir("p") == 0 &&
             project_open(state, PROJECT_HERE, stay_quiet, &project, &err) &&
-            transaction_lock(project, &err));
+            transaction_lock(project, &err) && chdir(start) == 0);
 }
 
 static enum walk_step note_file(void *listing, const struct walk_entry *entry,
