@@ -1,5 +1,6 @@
 """The settings page in a real browser, each change checked by its effect on a peer."""
 
+import json
 import shutil
 
 import pytest
@@ -7,6 +8,7 @@ import pytest
 from support.admin import sharing_shell
 from support.browser import Browser
 from support.model import HOST_KEY, Model
+from support.trees import write_tree
 from support.waiting import wait_until
 
 pytestmark = [pytest.mark.browser, pytest.mark.slow]
@@ -188,6 +190,27 @@ def test_a_key_is_entered_once_lent_paused_and_forgotten(page, peer):
         page.button("Remove").click()
         page.button("Set up OpenAI").waitFor()
         assert chat().status == 403
+
+
+def test_a_login_is_lent_only_after_its_terms_and_is_shown_as_exposed(page, host, peer):
+    login = json.dumps({"claudeAiOauth": {"accessToken": "made-up-access-token"}})
+    stand_in = ".local/bin/claude"
+    write_tree(host.home, {".claude/.credentials.json": login, stand_in: "#!/bin/sh\necho 1.0\n"})
+    (host.home / stand_in).chmod(0o755)
+    page.locator("[data-key=claude]").shows("Found on this machine")
+
+    page.switch("Share Claude Code").click()
+    page.switch("Lend my login instead of a key").click()
+    page.getByText("Advanced").click()
+    page.field("Program").fill(str(host.home / stand_in))
+    page.button("Share").click()
+    page.button("I accept").click()
+    page.dialog("Before you share it").shows("will be exposed")
+    assert [agent["name"] for agent in peer.get("/v1/host").ok()["agents"]] == ["shell"]
+
+    page.button("Share anyway").click()
+    page.locator("#indicator").shows("enters the jail of Claude Code")
+    assert peer.run("Hi", agent="claude")["isolation"]["credentials"] == "exposed"
 
 
 def test_a_provider_of_one_s_own_is_added(page, peer):

@@ -34,17 +34,17 @@ function ability(text, can, isDanger) {
   );
 }
 
-const abilities = (preset) => [
+const abilities = (preset, fallsBack) => [
   ability("Read the project", true),
   ability("Edit the project", preset.edits),
   ability("Run commands", preset.shell),
   ability("Reach the internet", preset.network),
   ability("Search the web", preset.web_search),
-  ability("Read your files and keys", !preset.jail, true),
+  ability("Read your files and keys", !preset.jail || fallsBack, true),
 ];
 
 // Buttons, not radio buttons: an arrow key must not walk a live host through every preset.
-function presetCard(preset, chosen) {
+function presetCard(preset, chosen, fallsBack) {
   const name = preset.preset;
   const onclick = () => changePolicy(undefined, { preset: name });
   return h(
@@ -52,7 +52,7 @@ function presetCard(preset, chosen) {
     { type: "button", "aria-pressed": name === chosen, onclick },
     h("strong", PRESETS[name].title),
     h("small", PRESETS[name].purpose),
-    abilities(preset),
+    abilities(preset, fallsBack),
     h(
       "small.time",
       preset.timeout ? `Up to ${amount(preset.timeout, "seconds")}` : "No time limit",
@@ -132,7 +132,10 @@ export const finePrint = (scope) =>
 
 export function policySection({ policy, isolation, presets }) {
   const scope = { policy, isolation, hosts: policy.allowed_hosts };
-  const caveat = "No kernel jail works here, so a preset can only ask an agent to keep to this.";
+  const fallsBack = !isolation.os_isolation_available && policy.allow_soft;
+  const caveat = fallsBack
+    ? "No kernel jail works here, so a preset can only ask an agent to keep to its limits."
+    : "No kernel jail works here, so runs are refused under every preset but Trusted.";
   return section(
     "policy",
     "What an agent may do",
@@ -140,7 +143,7 @@ export function policySection({ policy, isolation, presets }) {
     !isolation.os_isolation_available && h("p.callout", { "data-tone": "warn" }, caveat),
     h(
       "div.presets",
-      presets.map((preset) => presetCard(preset, policy.preset)),
+      presets.map((preset) => presetCard(preset, policy.preset, fallsBack)),
     ),
     h("div.card.tuning", controlList(scope), finePrint(scope)),
   );
