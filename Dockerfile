@@ -26,6 +26,6 @@ VOLUME /var/lib/guestroom
 EXPOSE 7443
 HEALTHCHECK --interval=30s --timeout=5s \
     CMD ["curl", "-fsk", "--noproxy", "*", "https://127.0.0.1:7443/healthz"]
-# tini collects the processes that a jail leaves to PID 1.
+# tini collects any process that loses its parent.
 ENTRYPOINT ["tini", "--", "guestroom"]
 CMD ["serve", "--admin", "off"]

@@ -6,7 +6,8 @@
 
 #include <stdint.h>
 
-/* As file_name_problem would answer on Windows. */
+/* Why no file there can have this name, which is one part of a path: a static phrase that follows
+ * the name, such as "is a device's name on Windows". NULL if it can. */
 const char *windows_name_problem(const char *name);
 
 /* A name on disk may hold half of a surrogate pair. It goes to three bytes and back (WTF-8), or

@@ -109,5 +109,5 @@ def test_an_invite_outlives_its_container_through_the_volume(start, tmp_path):
     first = start()
     invite = first.invite()
     assert first.stop() == 0
-    start()
+    start("--security-opt", "seccomp=unconfined")
     assert edit_as_peer(PROGRAM, invite, tmp_path)["level"] == "kernel"

@@ -77,6 +77,19 @@ def test_a_new_name_that_differs_only_in_case_overwrites_nothing(client, project
     assert read_tree(project) == PROJECT
 
 
+def test_a_rename_in_case_alone_is_applied_and_undone(client, project):
+    client("run", "shell", "mv notes.txt NOTES.txt", "--apply")
+    assert read_tree(project)["NOTES.txt"] == PROJECT["notes.txt"] and len(read_tree(project)) == 2
+    client("undo")
+    assert read_tree(project) == PROJECT
+
+
+def test_two_new_names_that_differ_only_in_case_are_not_applied(client, project):
+    client("run", "shell", "echo small >x; echo big >X")
+    assert client("apply", check=False).returncode == 1
+    assert read_tree(project) == PROJECT
+
+
 def test_a_host_with_another_key_is_refused(client, linux_host):
     client("models")
     linux_host.stop()
