@@ -6,11 +6,10 @@
 #include "gateway/model_call.h"
 #include "gateway/model_error.h"
 #include "gateway/model_headers.h"
-#include "server/http/admit.h"
+#include "server/http/relay_grant.h"
 #include "server/http/reply.h"
 #include "server/run/access.h"
 #include "server/store/log.h"
-#include "server/store/settings.h"
 #include "server/store/usage.h"
 
 #include <inttypes.h>
@@ -25,40 +24,48 @@ static struct body_budget bodies = {.most_bytes = 512 * MB};
 struct relay {
     struct request *request;
     struct string_list headers;
-    struct share share;
-    bool web_search;
+    struct relay_grant grant;
     struct model_route route;
     struct held_body body;
     struct model_call *call;
-    /* The settings as they were when access was last checked, and why it has ended since. */
-    int64_t revision;
+    /* Why access has ended since it was granted. */
     struct error withdrawn;
 };
-
-bool relay_admit(struct request *request, struct error *err) {
-    AUTO_STRINGS struct string_list headers = {0};
-    AUTO_STRINGS struct string_list tokens = {0};
-    request_headers(request, &headers);
-    model_keys_presented(&headers, request->target, &tokens);
-    if (tokens.count == 0)
-        return error_set(err, ERROR_UNAUTHORIZED,
-                         "no token was sent; give your invite's token as the API key");
-    /* A tool may send some other key of its user's beside the token. */
-    for (size_t i = 0; i < tokens.count; i++)
-        if (admit_token(request, tokens.items[i], err))
-            return true;
-    return false;
-}
 
 static void relay_free(void *state) {
     struct relay *relay = state;
     model_call_close(relay->call);
     held_body_free(&relay->body);
     model_route_free(&relay->route);
-    share_free(&relay->share);
+    share_free(&relay->grant.share);
     string_list_free(&relay->headers);
     free(relay);
     calls--;
+}
+
+static bool find_grant(struct relay *relay, struct error *err) {
+    AUTO_STRINGS struct string_list tokens = {0};
+    model_keys_presented(&relay->headers, relay->request->target, &tokens);
+    error_format(err, ERROR_UNAUTHORIZED,
+                 "no token was sent; give your invite's token as the API key");
+    /* A tool may send some other key of its user's beside the token. */
+    for (size_t i = 0; i < tokens.count && err->code == ERROR_UNAUTHORIZED; i++)
+        if (relay_grant_find(relay->request, tokens.items[i], &relay->grant, err))
+            return true;
+    return false;
+}
+
+bool relay_admit(struct request *request, struct error *err) {
+    AUTO_FREE struct relay *relay = memory_alloc(sizeof *relay);
+    *relay = (struct relay){request, .body.budget = &bodies};
+    request_headers(request, &relay->headers);
+    if (!find_grant(relay, err)) {
+        string_list_free(&relay->headers);
+        return false;
+    }
+    calls++;
+    request_keep(request, STEAL(relay), relay_free);
+    return true;
 }
 
 /* What follows the provider's name, as it was sent: the decoded path could hide a trick. */
@@ -72,7 +79,7 @@ static const char *provider_target(const struct request *request) {
 /* Always false. It logs the code alone, since a message may quote the request or the reply. */
 static bool log_refusal(const struct relay *relay, const struct error *err) {
     const struct request *request = relay->request;
-    const char *name = relay->share.name;
+    const char *name = relay->grant.share.name;
     if (err->code == ERROR_HOST_KEY)
         log_add(request->service->store, "relay", request->peer.name, NULL,
                 "%s refused the host's key; set a working one with `guestroom share %s --key-file "
@@ -85,30 +92,19 @@ static bool log_refusal(const struct relay *relay, const struct error *err) {
 }
 
 bool relay_begin(struct request *request, struct error *err) {
-    struct store *store = request->service->store;
-    struct relay *relay = memory_alloc(sizeof *relay);
-    *relay =
-        (struct relay){request, .body.budget = &bodies, .revision = request->service->revision};
-    request_keep(request, relay, relay_free);
-    if (++calls > MOST_CALLS) {
+    struct relay *relay = request->state;
+    if (calls > MOST_CALLS) {
         error_format(err, ERROR_BUSY, "the host is relaying %d calls; try again", MOST_CALLS);
         err->retry_after = 1;
         return false;
     }
     if (request->service->draining)
         return error_set(err, ERROR_INTERRUPTED, "the host is shutting down; try again later");
-
-    AUTO_POLICY struct policy policy = {0};
-    if (!access_share(store, &request->peer, SHARE_PROVIDER, request->id, &relay->share, err) ||
-        !settings_policy(store, request->peer.name, &policy, err))
-        return false;
-    if (!model_route_find(&relay->share, request->method, provider_target(request), &relay->route,
-                          err) ||
+    if (!model_route_find(&relay->grant.share, request->method, provider_target(request),
+                          &relay->route, err) ||
         (route_spends_tokens(relay->route.kind) &&
-         !usage_check_tokens(store, &request->peer, &request->limits, err)))
+         !usage_check_tokens(request->service->store, &request->peer, &request->limits, err)))
         return log_refusal(relay, err);
-    relay->web_search = policy.on[CONTROL_WEB_SEARCH];
-    request_headers(request, &relay->headers);
     request->sink = held_body_writer(&relay->body);
     return request_limit_body(request, MODEL_BODY_MOST_BYTES, "model call", err);
 }
@@ -118,10 +114,10 @@ static bool is_abandoned(void *context) {
     struct relay *relay = context;
     const struct request *request = relay->request;
     int64_t revision = request->service->revision;
-    if (revision != relay->revision) {
+    if (revision > relay->grant.revision) {
         AUTO_SHARE struct share share = {0};
         struct error err = {0};
-        relay->revision = revision;
+        relay->grant.revision = revision;
         if (!access_share(request->service->store, &request->peer, SHARE_PROVIDER, request->id,
                           &share, &err))
             relay->withdrawn = err;
@@ -137,7 +133,7 @@ static void record_usage(void *context, struct usage usage) {
     if (!usage_add(store, &request->peer, (struct spending){usage, .calls = 1}, &err))
         log_add(store, "relay", request->peer.name, NULL,
                 "%" PRId64 " tokens of %s were not counted: %s",
-                usage.input_tokens + usage.output_tokens, relay->share.name, err.message);
+                usage.input_tokens + usage.output_tokens, relay->grant.share.name, err.message);
 }
 
 static bool read_reply(void *call, void *bytes, size_t capacity, size_t *got, struct error *err) {
@@ -155,8 +151,8 @@ static void add_headers(struct request *request, const struct string_list *heade
 bool relay_handle(struct request *request, struct error *err) {
     struct relay *relay = request->state;
     const struct model_request call = {
-        .share = &relay->share,
-        .web_search = relay->web_search,
+        .share = &relay->grant.share,
+        .web_search = relay->grant.web_search,
         .route = &relay->route,
         .headers = &relay->headers,
         .body = {buffer_text(&relay->body.bytes), relay->body.bytes.size},

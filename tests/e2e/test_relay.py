@@ -250,6 +250,20 @@ def test_withdrawing_access_ends_a_stream(host, peer, model, command):
     wait_until(lambda: model.calls[0].hung_up, "the hang-up")
 
 
+def test_each_change_holds_from_the_very_next_call(host, peer, model):
+    changes = [
+        (("share", "openai", "--models", "costly"), 403, ("share", "openai", "--models", "all")),
+        (("limit", "--tokens-per-day", "1"), 429, ("limit", "--reset")),
+        (("share", "off"), 503, ("share", "on")),
+        (("revoke", peer.name), 401, ("invite", peer.name)),
+    ]
+    for change, status, undoing in changes:
+        peer.request("POST", CHAT, CALL).ok()
+        host.cli(*change)
+        peer.request("POST", CHAT, CALL).ok(status)
+        host.cli(*undoing)
+
+
 def test_a_peer_over_its_quota_is_told_when_it_resets(host, peer, model):
     host.cli("limit", "--peer", peer.name, "--tokens-per-day", "200")
     peer.request("POST", CHAT, STREAM)
