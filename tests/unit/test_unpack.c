@@ -49,12 +49,15 @@ static void a_rename_in_case_alone_goes_through_a_delta(void **state) {
     assert_string_equal(two_trees_collect(trees), "");
 }
 
-/* Turns the tar's first member into a pax header. */
-static void make_pax_header(struct buffer *tar) {
-    enum { CHECKSUM_AT = 148, TYPE_AT = 156 };
-    unsigned long sum = strtoul(tar->data + CHECKSUM_AT, NULL, 8) + 'x' - '0';
-    tar->data[TYPE_AT] = 'x';
-    snprintf(tar->data + CHECKSUM_AT, 7, "%06lo", sum & 0777777);
+static void make_posix(char *header, char type) {
+    enum { CHECKSUM_AT = 148, TYPE_AT = 156, VERSION_AT = 262 };
+    header[TYPE_AT] = type;
+    memcpy(header + VERSION_AT, (char[]){'\0', '0', '0'}, 3);
+    memset(header + CHECKSUM_AT, ' ', 8);
+    unsigned sum = 0;
+    for (size_t i = 0; i < 512; i++)
+        sum += (unsigned char)header[i];
+    snprintf(header + CHECKSUM_AT, 8, "%06o", sum & 0777777);
 }
 
 static void names_outside_ascii_keep_their_bytes(void **state) {
@@ -65,8 +68,9 @@ static void names_outside_ascii_keep_their_bytes(void **state) {
         char record[32];
         snprintf(record, sizeof record, "%d path=%s\n", 9 + (int)strlen(names[i]), names[i]);
         add_file(&tar, "header", record);
-        make_pax_header(&tar);
         add_file(&tar, "short", "pax");
+        make_posix(tar.data, 'x');
+        make_posix(tar.data + 1024, '0');
         add_file(&tar, "gnu/é说", "gnu");
         assert_true(take(trees, &tar));
         assert_true(tree_holds(workspace_project(trees->workspace), names[i], "pax"));
