@@ -107,7 +107,7 @@ struct diagnosis diagnose_bubblewrap(const char *complaint, const struct machine
     if (says(complaint, "mount tmpfs: Permission denied"))
         return selinux;
     if (says(complaint, "make / slave") || says(complaint, "pivot_root") ||
-        complaint_is_about_proc(complaint))
+        says(complaint, "set hostname") || complaint_is_about_proc(complaint))
         return container;
     if (says(complaint, "execvp") && says(complaint, "Permission denied"))
         return state_not_executable;
