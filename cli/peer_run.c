@@ -51,10 +51,9 @@ static bool read_policy(const struct invocation *call, json_t *policy, struct er
 
 static json_t *list_kept(const struct survey *survey, bool ignored) {
     json_t *list = json_array();
-    for (const struct kept_home *kept = survey->kept; kept < survey->kept + survey->kept_count;
-         kept++)
-        if (kept->ignored == ignored)
-            report_add(list, kept->path, "reason", json_string(kept->reason));
+    for (size_t i = 0; i < survey->kept_count; i++)
+        if (survey->kept[i].ignored == ignored)
+            report_add(list, survey->kept[i].path, "reason", json_string(survey->kept[i].reason));
     return list;
 }
 

@@ -162,6 +162,7 @@ static bool commit_through_stage(const struct plan *plan, const struct edits *jo
 bool commit_plan(const struct plan *plan, bool *touched, struct error *err) {
     AUTO_FREE char *path = project_edits_path(plan->project, plan->record);
     AUTO_EDITS struct edits *journal = NULL;
+    commit_remove_stage(plan->project);
     bool done =
         edits_open(path, &journal, err) && commit_through_stage(plan, journal, touched, err);
     commit_remove_stage(plan->project);

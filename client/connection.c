@@ -250,9 +250,8 @@ uint64_t connection_sent(const struct connection *connection) {
 bool connection_is_local(const struct connection *connection, const json_t *description) {
     const char *address = NULL;
     long port = 0;
-    int64_t seen_port = json_get_integer(description, "caller_port");
     curl_easy_getinfo(connection->curl, CURLINFO_PRIMARY_IP, &address);
     curl_easy_getinfo(connection->curl, CURLINFO_LOCAL_PORT, &port);
     return (text_starts_with(address, "127.") || text_equal(address, "::1")) &&
-           (seen_port == 0 || seen_port == port);
+           json_get_integer(description, "caller_port") == port;
 }

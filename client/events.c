@@ -15,12 +15,12 @@ void event_reader_reset(struct event_reader *reader) {
 
 static bool end_event(struct event_reader *reader, struct error *err) {
     AUTO_JSON json_t *data = NULL;
-    bool is_new = reader->data.size > 0 && (reader->id <= 0 || reader->id > reader->last_id);
-    if (is_new && reader->id > 0)
+    if (reader->id > 0)
         reader->last_id = reader->id;
-    bool handled = !is_new || (json_parse_object(reader->data.data, reader->data.size,
-                                                 "an event from the host", &data, err) &&
-                               reader->handle(reader->context, reader->type, data, err));
+    bool handled =
+        reader->data.size == 0 || (json_parse_object(reader->data.data, reader->data.size,
+                                                     "an event from the host", &data, err) &&
+                                   reader->handle(reader->context, reader->type, data, err));
     event_reader_reset(reader);
     return handled;
 }

@@ -7,7 +7,7 @@
 struct event_reader {
     bool (*handle)(void *context, const char *type, json_t *data, struct error *err);
     void *context;
-    /* Of the last event handled. One that comes again is passed over. */
+    /* Of the last whole event. */
     int64_t last_id;
 
     struct buffer line;

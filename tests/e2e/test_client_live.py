@@ -108,6 +108,27 @@ def test_a_lost_connection_resumes_with_no_gap_or_repeat(stranger, link):
     assert stranger.tree() == {"a": b""}
 
 
+def test_a_host_that_crashes_mid_run_is_reported_and_the_next_run_works(stranger, host):
+    stranger.join(host.invite().invite).write({"a": "mine\n"})
+    with stranger.start("run", "shell", WAITS) as run:
+        await_line(run.stdout, "ready")
+        host.kill()
+        host.start()
+        assert b"Failed" in run.communicate(timeout=60)[1] and run.returncode == 1
+    assert stranger.run("cat a")["answer"] == "mine\n"
+
+
+def test_a_second_ctrl_c_leaves_a_host_that_does_not_answer(stranger, host):
+    stranger.join(host.invite().invite)
+    with stranger.start("run", "shell", WAITS) as run:
+        await_line(run.stdout, "ready")
+        host.kill()
+        await_line(run.stderr, "Lost the connection")
+        run.send_signal(signal.SIGINT)
+        run.send_signal(signal.SIGTERM)
+        assert b"guestroom follow" in run.stderr.read() and run.wait() == 1
+
+
 def test_a_start_that_got_no_answer_is_repeated_under_the_same_key(stranger, fake_host):
     fake_host.drops = {"/v1/runs", "/v1/runs/r1/edits"}
     stranger.run("true")

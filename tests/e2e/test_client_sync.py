@@ -107,6 +107,13 @@ def test_a_whole_turn_takes_one_connection(stranger, link):
         stranger.write({"b": "2\n"})
 
 
+def test_a_host_behind_a_tunnel_gets_a_compressed_upload(stranger, link):
+    text = "".join(f"line {i} of a long text\n" for i in range(40000))
+    stranger.write({"text": text})
+    assert int(stranger.run("wc -c < text")["answer"]) == len(text)
+    assert link.uploaded < len(text) / 10
+
+
 def test_a_project_over_the_upload_limit_is_compressed_to_fit(stranger, host):
     host.cli("limit", "--upload-bytes", "1MB")
     text = "".join(f"line {i % 5000} of a long text\n" for i in range(200000))
