@@ -108,7 +108,8 @@ static bool check_format(const json_t *descriptor, struct error *err) {
     const json_t *format = json_object_get(descriptor, "format");
     if (json_integer_value(format) > FORMAT)
         return bad(err, "format: this is for a later guestroom; upgrade, or write it in format 1");
-    return json_integer_value(format) == FORMAT || bad(err, "format: must be 1");
+    return json_integer_value(format) == FORMAT ||
+           bad(err, "format: must be 1, with no quotes or decimal point");
 }
 
 /* What no one field can say by itself. */
