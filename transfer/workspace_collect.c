@@ -122,7 +122,7 @@ static void withhold(const struct collector *collector, const struct finding *fo
             text_format("%s%s", found->path, found->stamp.kind == FILE_FOLDER ? "/" : "");
         omissions_add(collector->omissions, name, found->named_length, found->reason);
     }
-    if (found->known != 0 && found->reason != OMIT_GIT) {
+    if (found->known != 0 && !entry_path_is_git(found->path)) {
         catalog->records[found->known].diverged = true;
         catalog->records[found->known].disk_kb = (uint32_t)(found->stamp.disk_bytes / 1024);
     } else if (found->reason != OMIT_TOO_DEEP) {
