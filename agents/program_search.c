@@ -2,6 +2,7 @@
 #include "agents/program.h"
 
 #include "base/file.h"
+#include "base/file_system.h"
 #include "base/memory.h"
 #include "base/os_system.h"
 #include "base/text.h"
@@ -27,16 +28,8 @@ static bool is_absolute(const char *path) {
     return *path == '/' || (on_windows() && *path && path[1] == ':');
 }
 
-static char *with_slashes(const char *path) {
-    char *copy = text_copy(path);
-    for (char *c = copy; on_windows() && *c; c++)
-        if (*c == '\\')
-            *c = '/';
-    return copy;
-}
-
 char *program_full_path(const char *path) {
-    AUTO_FREE char *plain = with_slashes(path);
+    AUTO_FREE char *plain = path_with_slashes(path);
     if (is_absolute(plain))
         return STEAL(plain);
     bool in_home = text_starts_with(plain, "~/");
@@ -51,7 +44,7 @@ void program_add_path_folders(struct string_list *folders) {
         string_list_split(&listed, os_env("PATH"), on_windows() ? ";" : ":");
     for (size_t i = 0; i < listed.count; i++)
         if (is_absolute(listed.items[i]))
-            string_list_adopt(folders, with_slashes(listed.items[i]));
+            string_list_adopt(folders, path_with_slashes(listed.items[i]));
 }
 
 char *program_in_folders(const struct string_list *folders, const char *name) {
@@ -102,7 +95,7 @@ static void add_install_folders(struct string_list *folders, const char *pattern
     AUTO_FREE char *home = os_user_home();
     AUTO_STRINGS struct string_list found = {0};
     if (is_absolute(pattern))
-        string_list_adopt(&found, with_slashes(pattern));
+        string_list_adopt(&found, path_with_slashes(pattern));
     else if (home && text_starts_with(pattern, "~/"))
         program_match(home, pattern + 2, &found);
     for (size_t i = found.count; i-- > 0;)

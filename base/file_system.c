@@ -3,6 +3,19 @@
 #include "base/os_system.h"
 #include "base/text.h"
 
+#include <string.h>
+
+static bool on_windows(void) {
+    return text_equal(os_name(), "windows");
+}
+
 bool file_modes_are_kept(void) {
-    return !text_equal(os_name(), "windows");
+    return !on_windows();
+}
+
+char *path_with_slashes(const char *typed) {
+    char *path = text_copy(typed);
+    for (char *at = path; on_windows() && (at = strchr(at, '\\'));)
+        *at = '/';
+    return path;
 }

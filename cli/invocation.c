@@ -1,5 +1,6 @@
 #include "cli/invocation.h"
 
+#include "base/file_system.h"
 #include "base/os_system.h"
 #include "base/text.h"
 #include "cli/catalog.h"
@@ -56,7 +57,7 @@ static bool find_state(struct invocation *call, struct error *err) {
     if (given && *given == '\0')
         return error_set(err, ERROR_USAGE, "--home is empty; name a folder");
     given = given ? given : os_env("GUESTROOM_HOME");
-    call->state = given ? text_copy(given) : os_default_state_folder();
+    call->state = given ? path_with_slashes(given) : os_default_state_folder();
     return call->state || call->command->side == SIDE_OTHER ||
            error_set(err, ERROR_SYSTEM, "this user has no home folder; give --home DIR");
 }

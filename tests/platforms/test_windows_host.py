@@ -10,9 +10,12 @@ import zipfile
 import pytest
 
 from support.host import PROGRAM, clean_environment
+from support.model import Model
 from support.trees import Executable, Link, read_tree, write_tree
+from support.web import Authority
 from windows import NATIVE, STUB, WINE, Windows, windows_path
 
+CHAT = "/v1/providers/openai/chat/completions"
 SECRET = "made-up-secret-of-the-operator"
 
 
@@ -142,7 +145,9 @@ def test_a_prompt_reaches_the_program_behind_a_cmd_shim_whole(host, peer):
 
     result = peer.run(prompt, agent="claude", model="a-model")
     assert changes(result) == {"arguments.txt": "added", "prompt.txt": "added"}
-    returned = zipfile.ZipFile(io.BytesIO(peer.get(f"/v1/runs/{result['id']}/archive?format=zip").body))
+    returned = zipfile.ZipFile(
+        io.BytesIO(peer.get(f"/v1/runs/{result['id']}/archive?format=zip").body)
+    )
     assert returned.read("prompt.txt") == prompt.encode()
     assert b"--model\na-model\n" in returned.read("arguments.txt")
 
@@ -189,6 +194,23 @@ def test_a_kept_workspace_serves_a_second_turn_after_a_restart(host, peer):
     assert changes(peer.run(batch("echo two>>log"), workspace=workspace)) == {"log": "modified"}
     assert peer.request("DELETE", f"/v1/workspaces/{workspace}").status in (200, 204)
     host.await_tidy()
+
+
+def test_a_provider_is_relayed_only_under_a_trusted_certificate(host, peer, tmp_path):
+    authority = Authority(tmp_path)
+    with Model({"say": "Hello."}, tls=authority.server_context()) as model:
+        model.share(host, "openai")
+        assert "certificate" in peer.request("POST", CHAT, {}).refused(502, "unreachable")
+
+        host.kill()
+        host.env["SSL_CERT_FILE"] = windows_path(authority.root)
+        host.start()
+        assert b"Hello." in peer.request("POST", CHAT, {"stream": True}).body
+
+
+def test_a_state_folder_is_made_with_its_parents(host, tmp_path):
+    host.cli("policy", "hardened", "--home", tmp_path / "new" / "deep" / "state")
+    assert (tmp_path / "new/deep/state/guestroom.db").exists()
 
 
 def test_a_second_server_on_the_same_state_is_refused(host):
