@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "base/memory.h"
 #include "base/text.h"
+#include "base/utf8.h"
 #include "client/checkout.h"
 #include "transfer/walk.h"
 
@@ -84,10 +85,16 @@ static struct ignore *read_own_rules(const struct scopes *scopes, struct scope *
     AUTO_FREE char *file = path_join(folder, OWN_RULES);
     AUTO_BUFFER struct buffer text = {0};
     AUTO_FREE struct error *failure = memory_alloc(sizeof *failure);
-    if (file_read(file, IGNORE_FILE_MOST, &text, failure))
-        return ignore_parse(outer, long_path, buffer_text(&text), text.size);
-    scope->failure = STEAL(failure);
-    return ignore_share(outer);
+    if (!file_read(file, IGNORE_FILE_MOST, &text, failure)) {
+        scope->failure = STEAL(failure);
+        return ignore_share(outer);
+    }
+    /* To git, lines that end in CR alone are one rule, which would keep nothing home. */
+    utf8_normalize_file(&text);
+    for (size_t i = 0; i < text.size; i++)
+        if (text.data[i] == '\r')
+            text.data[i] = '\n';
+    return ignore_parse(outer, long_path, buffer_text(&text), text.size);
 }
 
 static bool holds(const struct dir *folder, const char *name) {

@@ -1,12 +1,11 @@
 """diff, apply and undo."""
 
 import os
-import signal
 import stat
 
 import pytest
 
-from support.client import paths
+from support.client import Pause, await_line, paths
 from support.trees import Executable, Link, git_apply, read_tree, write_tree
 
 pytest_plugins = ["support.client_fixtures"]
@@ -127,14 +126,13 @@ def test_markers_keep_both_sides_and_can_be_undone(client):
     assert client.tree() == before
 
 
-def test_a_file_that_the_user_changes_during_the_run_is_merged(client):
+def test_a_file_that_the_user_changes_during_the_run_is_merged(client, common_host):
     client.write({"a": LINES})
-    script = "echo ready; sleep 0.3; echo agent >> a"
-    with client.start("run", "shell", script, "--apply") as run:
-        run.stdout.readline()
-        run.send_signal(signal.SIGSTOP)
+    pause = Pause(common_host)
+    with client.start("run", "shell", f"{pause}; echo agent >> a", "--apply") as run:
+        await_line(run.stdout, "ready")
         client.write({"a": "mine\n" + LINES})
-        run.send_signal(signal.SIGCONT)
+        pause.end()
         assert b"merged" in run.communicate()[1]
     assert client.tree() == {"a": f"mine\n{LINES}agent\n".encode()}
 

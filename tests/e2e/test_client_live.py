@@ -6,7 +6,7 @@ import signal
 
 import pytest
 
-from support.client import await_line
+from support.client import Pause, await_line
 from support.waiting import wait_until
 
 pytest_plugins = ["support.client_fixtures"]
@@ -98,12 +98,13 @@ def test_cancelling_ends_the_remote_run_and_keeps_its_edits(client, how):
     assert "is over" in client.cli("cancel", code=1).said
 
 
-def test_a_lost_connection_resumes_with_no_gap_or_repeat(stranger, link):
-    script = "for i in 1 2 3 4 5 6; do echo $i; sleep 0.1; done; touch a"
-    with stranger.start("run", "shell", script, "--apply") as run:
-        first = run.stdout.readline()
+def test_a_lost_connection_resumes_with_no_gap_or_repeat(stranger, link, common_host):
+    pause = Pause(common_host)
+    with stranger.start("run", "shell", f"{pause}; seq 3; touch a", "--apply") as run:
+        await_line(run.stdout, "ready")
         link.cut()
-        assert (first + run.stdout.read()).split() == b"1 2 3 4 5 6".split()
+        pause.end()
+        assert run.stdout.read() == b"1\n2\n3\n"
         assert b"Lost the connection" in run.stderr.read() and run.wait() == 0
     assert stranger.tree() == {"a": b""}
 
@@ -144,8 +145,10 @@ def leave_a_run(client, script):
         run.kill()
 
 
-def test_a_run_outlives_its_command_and_can_be_followed(client):
-    leave_a_run(client, "echo ready; sleep 0.5; echo late | tee a")
+def test_a_run_outlives_its_command_and_can_be_followed(client, common_host):
+    pause = Pause(common_host)
+    leave_a_run(client, f"{pause}; echo late | tee a")
+    pause.end()
     assert client.cli("follow", "--apply").stdout == b"ready\nlate\n"
     assert client.tree() == {"a": b"late\n"}
 

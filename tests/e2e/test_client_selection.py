@@ -96,11 +96,11 @@ def test_a_damaged_index_is_an_error_and_not_a_smaller_project(stranger):
     assert "which files git tracks" in stranger.cli("run", "--dry-run", code=1).said
 
 
-def test_guestroomignore_holds_for_tracked_files_and_as_windows_saves_it(stranger):
+def test_guestroomignore_holds_for_tracked_files_and_however_it_is_saved(stranger):
     make_checkout(stranger)
     before = stranger.would_send()
     stranger.write({".guestroomignore": "tracked.log\r\nbuild/\r\n".encode("utf-16")})
-    stranger.write({"src/.guestroomignore": "\ufeffmain.c\r\n"})
+    stranger.write({"src/.guestroomignore": "\ufeff# Old line ends\rmain.c\r"})
     assert before - stranger.would_send() == {"tracked.log", "build/sub/tracked.txt", "src/main.c"}
 
 

@@ -7,6 +7,7 @@ import pty
 import struct
 import subprocess
 import termios
+import uuid
 from pathlib import Path
 
 from support.host import PROGRAM, clean_environment
@@ -86,6 +87,19 @@ class Client:
 
 def await_line(stream, text):
     assert any(text.encode() in line for line in stream), f"the output ended without {text}"
+
+
+class Pause:
+    """As part of a shell agent's script, it says "ready" and waits until the test ends it."""
+
+    def __init__(self, host):
+        self.host, self.name = host, uuid.uuid4().hex
+
+    def __str__(self):
+        return f"touch {self.name}; echo ready; while [ -e {self.name} ]; do sleep 0.02; done"
+
+    def end(self):
+        next(self.host.state.glob(f"workspaces/*/*/{self.name}")).unlink()
 
 
 def paths(items):
