@@ -1,7 +1,7 @@
 #include "client/includes.h"
 
+#include "base/file_system.h"
 #include "base/memory.h"
-#include "base/os_system.h"
 #include "base/text.h"
 #include "transfer/entry_path.h"
 #include "transfer/ignore.h"
@@ -27,10 +27,8 @@ struct includes *includes_new(const char *root, const struct string_list *typed)
         memory_alloc(sizeof *includes + typed->count * sizeof(struct include));
     includes->count = typed->count;
     for (size_t i = 0; i < typed->count; i++) {
-        const char *given = typed->items[i];
+        AUTO_FREE char *given = path_with_slashes(typed->items[i]);
         char *text = text_copy(entry_path_is_within(given, root) ? given + strlen(root) : given);
-        for (char *at = text; text_equal(os_name(), "windows") && (at = strchr(at, '\\'));)
-            *at = '/';
         if (*text == '/')
             memmove(text, text + 1, strlen(text));
         entry_path_tidy(text);
