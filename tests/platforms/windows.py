@@ -19,7 +19,7 @@ def windows_path(path):
 
 
 class Windows(Host):
-    """A Windows machine, as host or as peer. `bin` is first on its PATH and holds the stub as sh."""
+    """A Windows machine, as host or peer. `bin` is first on its PATH and holds the stub as sh."""
 
     def __init__(self, folder, env=None):
         super().__init__(folder, program=BUILD / "guestroom.exe", wrapper=WINE)
