@@ -93,13 +93,13 @@ function Restart-Wsl {
     wsl.exe --shutdown
 }
 
-# Built from a clone on the Linux disk: a Windows checkout has no modes, and may have CRLF.
+# Built from the last commit, on the Linux disk: a Windows checkout has no modes, and may have CRLF.
 function Install-Guestroom {
     $checkout = Invoke-Wsl --exec wslpath -a (Resolve-Path "$PSScriptRoot/../..").Path
-    $folder = Invoke-Wsl --user root --exec mktemp -d
+    $folder = Invoke-Wsl --exec mktemp -d
     Invoke-Wsl --user root --exec apt-get update
     Invoke-Wsl --user root --exec apt-get install -y git systemd dbus-user-session libpam-systemd
-    Invoke-Wsl --user root --exec git -c 'safe.directory=*' -C $checkout archive -o "$folder/source.tar" HEAD
+    Invoke-Wsl --exec git -C $checkout archive -o "$folder/source.tar" HEAD
     Invoke-Wsl --user root --cd $folder --exec sh -ec `
         'tar xf source.tar; apt-get install -y --reinstall $(packaging/linux/build-deb)'
     Invoke-Wsl --user root --exec rm -rf $folder

@@ -63,6 +63,15 @@ def test_a_checkout_is_sent_without_what_git_ignores_and_its_scripts_run(client,
     assert result["answer"].endswith("more\n") and result["sent"]["files"] == 0
 
 
+def test_include_takes_a_path_as_windows_spells_it(client, project):
+    write_tree(project, {".gitignore": "out/", "out/one": "", "out/two": "", "out/three": ""})
+    named = ["--include", "out\\one", "--include", project / "out/two"]
+    assert (
+        json.loads(client("run", "shell", "ls out", "--json", *named).stdout)["answer"]
+        == "one\ntwo\n"
+    )
+
+
 def test_names_that_windows_cannot_hold_are_named_and_nothing_is_written(client, project):
     client("run", "shell", "for name in fine nul aux.txt a:b; do echo x >$name; done")
     done = client("apply", check=False)
@@ -71,8 +80,9 @@ def test_names_that_windows_cannot_hold_are_named_and_nothing_is_written(client,
     assert read_tree(project) == PROJECT
 
 
-def test_a_new_name_that_differs_only_in_case_overwrites_nothing(client, project):
-    client("run", "shell", "echo other >NOTES.txt")
+@pytest.mark.parametrize("script", ["echo other >NOTES.txt", "echo small >x; echo big >X"])
+def test_names_that_differ_only_in_case_overwrite_nothing(client, project, script):
+    client("run", "shell", script)
     assert client("apply", check=False).returncode == 1
     assert read_tree(project) == PROJECT
 
@@ -81,12 +91,6 @@ def test_a_rename_in_case_alone_is_applied_and_undone(client, project):
     client("run", "shell", "mv notes.txt NOTES.txt", "--apply")
     assert read_tree(project)["NOTES.txt"] == PROJECT["notes.txt"] and len(read_tree(project)) == 2
     client("undo")
-    assert read_tree(project) == PROJECT
-
-
-def test_two_new_names_that_differ_only_in_case_are_not_applied(client, project):
-    client("run", "shell", "echo small >x; echo big >X")
-    assert client("apply", check=False).returncode == 1
     assert read_tree(project) == PROJECT
 
 
