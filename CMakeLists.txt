@@ -14,6 +14,7 @@ set(GUESTROOM_SANITIZE "" CACHE STRING "Sanitizers, such as address,undefined")
 
 include(cmake/flags.cmake)
 include(cmake/libraries.cmake)
+include(cmake/tar_reader.cmake)
 include(cmake/embed.cmake)
 include(cmake/sources.cmake)
 
@@ -29,10 +30,10 @@ file(GLOB descriptors CONFIGURE_DEPENDS agents/descriptors/*.json)
 guestroom_embed(core descriptor_assets ${descriptors})
 file(GLOB page CONFIGURE_DEPENDS server/settings/page/*)
 guestroom_embed(core page_assets ${page})
-include(cmake/helper.cmake OPTIONAL)
+include(cmake/helper.cmake)
 
 add_executable(guestroom cli/main.c)
 target_link_libraries(guestroom PRIVATE core guestroom_warnings)
 
 include(cmake/tests.cmake)
-include(cmake/package.cmake OPTIONAL)
+include(cmake/package.cmake)
