@@ -144,7 +144,7 @@ static bool fill_feeds(const struct string_list *options, int *feeds, struct err
     for (size_t i = 0; i < options->count; i++)
         buffer_add(&words, options->items[i], strlen(options->items[i]) + 1);
     return fill(feeds[FEED_OPTIONS], words.data, words.size, err) &&
-           call_filter_write(feeds[FEED_FILTER], err) && os_seek(feeds[FEED_FILTER], 0);
+           call_filter_write(feeds[FEED_FILTER], err);
 }
 
 static bool start_helper(struct jail *jail, const struct launch *launch, const int *feeds,

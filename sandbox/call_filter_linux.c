@@ -1,12 +1,13 @@
 #include "sandbox/call_filter.h"
 
-#include "base/cleanup.h"
+#include "base/file.h"
 #include "base/memory.h"
 
 #include <errno.h>
 #include <sched.h>
 #include <seccomp.h>
 #include <sys/ioctl.h>
+#include <sys/mman.h>
 #include <sys/socket.h>
 
 /* Ways to reshape the jail, and parts of the kernel that no build or test needs. Debuggers and
@@ -64,12 +65,26 @@ static bool add_rules(scmp_filter_ctx filter) {
            deny_if(filter, SCMP_SYS(clone), new_user, EPERM) == 0 && deny_odd_sockets(filter) == 0;
 }
 
+/* Compiling takes longer than the rest of a jail's preparation, so it is done once. */
+static struct buffer compiled;
+
+static void compile(void) {
+    AUTO_CLOSE int fd = memfd_create("guestroom", MFD_CLOEXEC);
+    scmp_filter_ctx filter = seccomp_init(SCMP_ACT_ALLOW);
+    struct error unread;
+    if (!filter || !add_rules(filter) || seccomp_export_bpf(filter, fd) != 0 || !os_seek(fd, 0) ||
+        !file_read_fd(fd, "the filter", SIZE_MAX, &compiled, &unread))
+        buffer_free(&compiled);
+    seccomp_release(filter);
+}
+
 bool call_filter_write(int fd, struct error *err) {
-    /* libseccomp keeps some state of its own. */
     static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
     LOCK_SCOPE(&mutex);
-    scmp_filter_ctx filter = seccomp_init(SCMP_ACT_ALLOW);
-    bool written = filter && add_rules(filter) && seccomp_export_bpf(filter, fd) == 0;
-    seccomp_release(filter);
-    return written || error_set(err, ERROR_NO_JAIL, "libseccomp could not build the jail's filter");
+    if (compiled.size == 0)
+        compile();
+    if (compiled.size == 0)
+        return error_set(err, ERROR_NO_JAIL, "libseccomp could not build the jail's filter");
+    return os_write_at(fd, compiled.data, compiled.size, 0) ||
+           error_system(err, "cannot prepare the jail");
 }

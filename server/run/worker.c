@@ -66,8 +66,9 @@ static bool collect_changes(struct work *work, struct error *err) {
     AUTO_FREE char *path = folder_result_file(run->service->state, run->id, EDITS_FILE);
     struct collect_options options = {&work->permit.limits, &work->outcome.secrets,
                                       .keep = run->lease->id != NULL};
-    /* The agent may have filled the disk from its home. */
-    folder_discard(work->room);
+    /* An agent that failed may have filled the disk from its home. */
+    if (!run->lease->id || work->outcome.failure.code != ERROR_NONE)
+        folder_discard(work->room);
     bool collected = workspace_collect(run->lease->workspace, &options, path, err) &&
                      edits_open(path, &work->edits, err);
     note_lap(work, "changes");
@@ -167,6 +168,7 @@ static void finish(struct work *work) {
     run_announce_end(run);
 
     lease_release(&run->lease);
+    folder_discard(work->room);
     edits_release(&work->edits);
     attempt_outcome_free(&work->outcome);
     permit_free(&work->permit);
