@@ -20,7 +20,7 @@ struct packer {
     const struct upload *upload;
     /* NULL unless this is a delta. */
     const struct string_list *deletions;
-    enum bundle_packing packing;
+    struct packing packing;
     struct channel *channel;
     uint64_t total;
 };
@@ -69,10 +69,11 @@ static bool send_packed(struct packer *packer, json_t **answer, struct error *er
     return sent;
 }
 
-static enum bundle_packing packing_for(const struct upload *upload, uint64_t tar_bytes) {
-    if (limit_exceeded(json_get_integer(upload->limits, "upload_bytes"), tar_bytes))
-        return BUNDLE_ZSTD;
-    return upload->host_is_local ? BUNDLE_ADAPTIVE_FROM_PLAIN : BUNDLE_ADAPTIVE;
+static struct packing packing_for(const struct upload *upload, uint64_t tar_bytes) {
+    int64_t most = json_get_integer(upload->limits, "upload_bytes");
+    return (struct packing){.is_local = upload->host_is_local,
+                            .must_save =
+                                limit_exceeded(most, tar_bytes) ? tar_bytes - (uint64_t)most : 0};
 }
 
 static bool send_files(const struct upload *upload, const struct string_list *deletions,

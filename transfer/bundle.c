@@ -110,8 +110,10 @@ static bool send_tar(const struct dir *top, struct listing *files, const struct 
     return tar_write_end(&batched, err) && batcher_flush(&batcher, err);
 }
 
-bool bundle_write(const struct dir *top, struct listing *files, enum bundle_packing packing,
+bool bundle_write(const struct dir *top, struct listing *files, struct packing packing,
                   const struct writer *to, struct error *err) {
+    if (packing.is_local && packing.must_save == 0)
+        return send_tar(top, files, to, err);
     AUTO_SQUEEZER struct squeezer *squeezer = squeezer_new(packing, to);
     struct writer squeezed = squeezer_writer(squeezer);
     return send_tar(top, files, &squeezed, err) && squeezer_finish(squeezer, err);

@@ -1,4 +1,4 @@
-/* transfer/bundle.h: sends files of a tree as a tar in zstd. */
+/* transfer/bundle.h: sends files of a tree as a tar, in zstd where that pays. */
 #pragma once
 
 #include "base/os_dir.h"
@@ -9,6 +9,5 @@
  * fingerprint to what was sent. The stamp is from before the read, so a later write shows in it.
  * A file that shrinks while it is read is sent again. One that is gone, or is no longer of
  * these kinds, is left out and gets FILE_NONE. One that can't be read is a failure, by name. */
-MUST_CHECK bool bundle_write(const struct dir *top, struct listing *files,
-                             enum bundle_packing packing, const struct writer *to,
-                             struct error *err);
+MUST_CHECK bool bundle_write(const struct dir *top, struct listing *files, struct packing packing,
+                             const struct writer *to, struct error *err);

@@ -3,13 +3,13 @@
 
 #include "base/stream.h"
 
-enum bundle_packing {
-    /* At one level throughout. */
-    BUNDLE_ZSTD,
-    /* It works less hard, down to not at all, the faster the writer takes the bytes. */
-    BUNDLE_ADAPTIVE,
-    /* The same, but it starts from not at all: for a link that seems fast. */
-    BUNDLE_ADAPTIVE_FROM_PLAIN,
+#include <stdint.h>
+
+struct packing {
+    /* There is no link: the reader is on this machine, and shares its processors. */
+    bool is_local;
+    /* It compresses, however fast the link, until it has saved this many bytes. */
+    uint64_t must_save;
 };
 
 struct squeezer;
@@ -17,7 +17,7 @@ struct squeezer;
 #define AUTO_SQUEEZER AUTO(squeezer_release)
 
 /* Borrows `to`. */
-struct squeezer *squeezer_new(enum bundle_packing packing, const struct writer *to);
+struct squeezer *squeezer_new(struct packing packing, const struct writer *to);
 void squeezer_release(struct squeezer **owner);
 
 struct writer squeezer_writer(struct squeezer *squeezer);

@@ -3,7 +3,6 @@
 
 #include "base/file.h"
 #include "base/memory.h"
-#include "base/os_system.h"
 #include "base/text.h"
 #include "transfer/cursor.h"
 #include "transfer/walk.h"
@@ -38,7 +37,6 @@ struct wire {
     struct buffer bytes;
     const char *top;
     const char *new_text;
-    int64_t stall_ms;
 };
 
 static bool write_wire(void *context, const void *bytes, size_t size, struct error *err) {
@@ -46,14 +44,14 @@ static bool write_wire(void *context, const void *bytes, size_t size, struct err
     struct wire *wire = context;
     if (wire->bytes.size == 0 && wire->new_text)
         tree_write(wire->top, "file", wire->new_text);
-    if (wire->bytes.size == 0)
-        os_sleep_ms(wire->stall_ms);
     buffer_add(&wire->bytes, bytes, size);
     return true;
 }
 
+static const struct packing local = {.is_local = true};
+
 /* Returns how many bytes that took. */
-static size_t upload(struct two_trees *trees, struct listing *files, enum bundle_packing packing,
+static size_t upload(struct two_trees *trees, struct listing *files, struct packing packing,
                      struct wire wire) {
     AUTO_DIR struct dir *top = dir_open(trees->peer);
     wire.top = trees->peer;
@@ -76,7 +74,7 @@ static void a_walk_and_a_bundle_carry_each_unignored_file(void **state) {
     struct listing files = LISTING_EMPTY;
     list_peer(trees, &files);
     assert_int_equal(files.count, 1 + 39 * 9);
-    upload(trees, &files, BUNDLE_ZSTD, (struct wire){0});
+    upload(trees, &files, (struct packing){0}, (struct wire){0});
     for (size_t i = 1; i < files.count; i++) {
         const char *path = files.files[i].path;
         assert_true(tree_holds(workspace_project(trees->workspace), path, path));
@@ -94,7 +92,7 @@ static void a_file_that_shrinks_while_it_is_read_arrives_whole(void **state) {
     struct listing files = LISTING_EMPTY;
     list_peer(trees, &files);
     listing_add(&files, "gone/file", &files.files[0].stamp);
-    upload(trees, &files, BUNDLE_ADAPTIVE_FROM_PLAIN, (struct wire){.new_text = "short"});
+    upload(trees, &files, local, (struct wire){.new_text = "short"});
     assert_true(tree_holds(workspace_project(trees->workspace), "file", "short"));
     assert_true(fingerprint_equal(files.files[0].fingerprint, fingerprint_of("short", 5)));
     assert_int_equal(files.files[0].stamp.size, 5);
@@ -102,7 +100,7 @@ static void a_file_that_shrinks_while_it_is_read_arrives_whole(void **state) {
     listing_free(&files);
 }
 
-static void a_link_that_stalls_turns_compression_on(void **state) {
+static void a_local_upload_is_compressed_only_as_far_as_it_must_be(void **state) {
     struct two_trees *trees = *state;
     struct buffer text = {0};
     for (unsigned i = 0; text.size < 3 * MB; i++)
@@ -110,8 +108,10 @@ static void a_link_that_stalls_turns_compression_on(void **state) {
     tree_write(trees->peer, "file", text.data);
     struct listing files = LISTING_EMPTY;
     list_peer(trees, &files);
-    size_t sent = upload(trees, &files, BUNDLE_ADAPTIVE_FROM_PLAIN, (struct wire){.stall_ms = 250});
-    assert_in_range(sent, 1, text.size * 2 / 3);
+    assert_true(upload(trees, &files, local, (struct wire){0}) > text.size * 9 / 10);
+    assert_true(upload(trees, &files, (struct packing){0}, (struct wire){0}) < text.size * 6 / 10);
+    size_t sent = upload(trees, &files, (struct packing){true, text.size / 5}, (struct wire){0});
+    assert_in_range(sent, text.size * 6 / 10, text.size * 8 / 10);
     assert_true(tree_holds(workspace_project(trees->workspace), "file", text.data));
     listing_free(&files);
     buffer_free(&text);
@@ -140,7 +140,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         two_trees_test(a_walk_and_a_bundle_carry_each_unignored_file),
         two_trees_test(a_file_that_shrinks_while_it_is_read_arrives_whole),
-        two_trees_test(a_link_that_stalls_turns_compression_on),
+        two_trees_test(a_local_upload_is_compressed_only_as_far_as_it_must_be),
         two_trees_test(neither_cursor_nor_walk_follows_a_link),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -64,7 +64,7 @@ static bool send_after(struct two_trees *trees, struct buffer *wire, const char 
     bool is_delta = wire->size > 0;
     AUTO_DIR struct dir *top = dir_open(trees->peer);
     struct writer to = writer_to_buffer(wire);
-    assert_true(bundle_write(top, &files, BUNDLE_ADAPTIVE, &to, &trees->err));
+    assert_true(bundle_write(top, &files, (struct packing){0}, &to, &trees->err));
     struct span sent = {wire->data, wire->size};
     struct reader from = reader_from_span(&sent);
     return (is_delta ? workspace_update : workspace_fill)(trees->workspace, &from, &trees->limits,
