@@ -171,14 +171,14 @@ static void *list_the_rest(void *walk) {
 }
 
 bool walk_tree(const struct dir *top, const struct walk_hooks *hooks, struct error *err) {
-    enum { FOLDERS_BEFORE_THREADS = 8 };
     struct walk walk = {.top = top, .hooks = hooks, .unfinished = 1, .err = err};
     pthread_mutex_init(&walk.lock, NULL);
     pthread_cond_init(&walk.changed, NULL);
     walk.waiting = memory_alloc(sizeof *walk.waiting);
     walk.waiting->path = text_copy("");
 
-    list_folders(&walk, FOLDERS_BEFORE_THREADS);
+    /* A project with no folders is not worth a thread. */
+    list_folders(&walk, 1);
     struct crew crew = {0};
     if (walk.waiting)
         crew_start(&crew, 1, list_the_rest, &walk);

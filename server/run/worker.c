@@ -146,9 +146,9 @@ static void store_result(struct work *work) {
         add_failure(work, &err);
         result_set_ending(summary, &work->outcome.failure);
     }
+    log_run(work, summary);
     if (!runs_finish(run->service->store, summary, size_of_results(run), &err))
         fprintf(stderr, "guestroom: cannot record the end of run %s: %s\n", run->id, err.message);
-    log_run(work, summary);
 }
 
 static void finish(struct work *work) {
