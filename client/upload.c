@@ -8,11 +8,10 @@
 #include "policy/limits.h"
 #include "transfer/bundle.h"
 #include "transfer/delta.h"
+#include "transfer/tar_write.h"
 
 #include <inttypes.h>
 
-/* What a tar adds to each file: on average, and at most but for very long names. */
-enum { TAR_BYTES_USUAL = 768, TAR_BYTES_MOST = 2 * KB };
 enum { CHANNEL_BYTES = MB };
 
 /* One thread reads, hashes and packs the files while the other encrypts and sends. */
@@ -71,9 +70,11 @@ static bool send_packed(struct packer *packer, json_t **answer, struct error *er
 
 static struct packing packing_for(const struct upload *upload, uint64_t tar_bytes) {
     int64_t most = json_get_integer(upload->limits, "upload_bytes");
-    return (struct packing){.is_local = upload->host_is_local,
-                            .must_save =
-                                limit_exceeded(most, tar_bytes) ? tar_bytes - (uint64_t)most : 0};
+    /* For the tar's end, the deletions, and files that have grown since the survey. */
+    uint64_t with_margin = tar_bytes + tar_bytes / 100 + 4 * KB;
+    return (struct packing){
+        .is_local = upload->host_is_local,
+        .must_save = limit_exceeded(most, with_margin) ? with_margin - (uint64_t)most : 0};
 }
 
 static bool send_files(const struct upload *upload, const struct string_list *deletions,
@@ -81,13 +82,12 @@ static bool send_files(const struct upload *upload, const struct string_list *de
     struct listing *files = &upload->survey->to_send;
     uint64_t bytes = 0;
     for (size_t i = 0; i < files->count; i++)
-        bytes += files->files[i].stamp.size;
+        bytes += tar_member_size(files->files[i].path, &files->files[i].stamp);
     files->tar_bytes = 0;
     struct packer packer = {.upload = upload,
                             .deletions = deletions,
-                            .packing =
-                                packing_for(upload, bytes + (files->count + 1) * TAR_BYTES_MOST),
-                            .total = bytes + files->count * TAR_BYTES_USUAL};
+                            .packing = packing_for(upload, bytes),
+                            .total = bytes};
     packer.channel = channel_new(CHANNEL_BYTES);
     bool sent = send_packed(&packer, answer, err);
     channel_free(packer.channel);

@@ -11,6 +11,10 @@ struct header {
 };
 _Static_assert(sizeof(struct header) == BLOCK, "a header is one block");
 
+static uint64_t padded(uint64_t size) {
+    return (size + BLOCK - 1) / BLOCK * BLOCK;
+}
+
 /* In octal, or in GNU's base 256 where that does not fit. */
 static void set_number(char *field, size_t width, uint64_t number) {
     bool octal = number >> (3 * (width - 1)) == 0;
@@ -62,7 +66,7 @@ bool tar_write_header(const struct writer *to, const char *path, const struct fi
 bool tar_write_padding(const struct writer *to, uint64_t written, uint64_t declared,
                        struct error *err) {
     static const char zeros[8 * BLOCK];
-    uint64_t end = (declared + BLOCK - 1) / BLOCK * BLOCK;
+    uint64_t end = padded(declared);
     for (; written < end; written += sizeof zeros)
         if (!writer_write(to, zeros, (size_t)SMALLER(end - written, sizeof zeros), err))
             return false;
@@ -71,4 +75,11 @@ bool tar_write_padding(const struct writer *to, uint64_t written, uint64_t decla
 
 bool tar_write_end(const struct writer *to, struct error *err) {
     return tar_write_padding(to, 0, 2 * BLOCK, err);
+}
+
+uint64_t tar_member_size(const char *path, const struct file_stamp *stamp) {
+    size_t name = strlen(path) + 1;
+    uint64_t long_name = name > sizeof((struct header){0}).name ? BLOCK + padded(name) : 0;
+    uint64_t long_target = stamp->kind == FILE_LINK ? 2 * BLOCK : 0;
+    return long_name + long_target + BLOCK + padded(stamp->size);
 }

@@ -12,3 +12,6 @@ MUST_CHECK bool tar_write_header(const struct writer *to, const char *path,
 MUST_CHECK bool tar_write_padding(const struct writer *to, uint64_t written, uint64_t declared,
                                   struct error *err);
 MUST_CHECK bool tar_write_end(const struct writer *to, struct error *err);
+
+/* What a member takes in all; for a link, at most. */
+uint64_t tar_member_size(const char *path, const struct file_stamp *stamp);
