@@ -133,10 +133,11 @@ def measure(options):
         name: statistics.median(waits[name]) - statistics.median(waits["no proxy"]) for name in ways
     }
     for name in ("nginx", "guestroom"):
+        slow = statistics.quantiles(waits[name], n=100)[98]
         yield {
             f"{STREAMS} streams at once": name,
             "added to the first token, median": f"{added[name] * 1000:.3f} ms",
             "as a ratio": f"**{added[name] / added['nginx']:.2f}**",
-            "first token, 99th percentile": f"{statistics.quantiles(waits[name], n=100)[98] * 1000:.2f} ms",
+            "first token, 99th percentile": f"{slow * 1000:.2f} ms",
             "streams completed": f"{len(waits[name]):,}",
         }
