@@ -114,6 +114,6 @@ bool run_open_edits(const struct project *project, const json_t *run, struct edi
     if (json_get_text(run, "edits"))
         return edits_open(path, out, err) && check_holds_all(*out, err);
     *out = memory_alloc(sizeof **out);
-    (*out)->fd = -1;
+    **out = edits_none;
     return true;
 }

@@ -10,6 +10,8 @@
 
 const struct wire_format edits_format = {"GR-EDITS", 1, "the edits file", ERROR_CORRUPT_STATE};
 
+const struct edits edits_none = {.fd = -1};
+
 #define TABLE_MOST (256 * MB)
 
 struct table {

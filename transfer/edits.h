@@ -40,6 +40,9 @@ struct edits {
 
 #define AUTO_EDITS AUTO(edits_release)
 
+/* Of a run that has no edits file. */
+extern const struct edits edits_none;
+
 /* Checks the file's form, so it is safe on anything that a host sends. It does not judge paths. */
 MUST_CHECK bool edits_open(const char *path, struct edits **out, struct error *err);
 /* Accepts a pointer to NULL. */

@@ -48,8 +48,8 @@ static bool write_zip(const struct edits *edits, int64_t mtime_ns, const struct 
 bool export_write(const struct edits *edits, enum export_format format, const struct writer *to,
                   struct error *err) {
     /* Files get the time of the run, so the same edits always give the same archive. */
-    struct file_stamp made;
-    if (!os_stat_fd(edits->fd, &made))
+    struct file_stamp made = {0};
+    if (edits->change_count > 0 && !os_stat_fd(edits->fd, &made))
         return error_system(err, "cannot read the edits file");
     AUTO_BATCHER struct batcher batcher = {.to = to};
     struct writer batched = batcher_writer(&batcher);

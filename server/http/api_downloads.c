@@ -45,9 +45,8 @@ struct download {
 static void *produce(void *context) {
     const struct download *download = context;
     struct writer to = channel_writer(download->channel);
-    struct edits none = {.fd = -1};
     struct error err;
-    if (download->format->write(download->edits ? download->edits : &none, &to, &err))
+    if (download->format->write(download->edits ? download->edits : &edits_none, &to, &err))
         channel_finish(download->channel);
     else
         channel_fail(download->channel, &err);

@@ -127,7 +127,7 @@ bool result_write(const char *path, const json_t *head, const struct edits *edit
     struct output output = {.fd = os_open(draft, OPEN_TRUNCATE)};
     if (output.fd < 0)
         return error_system(err, "cannot store the result");
-    bool written = write_fields(&output, head, edits ? edits : &(struct edits){.fd = -1});
+    bool written = write_fields(&output, head, edits ? edits : &edits_none);
     buffer_free(&output.pending);
     if (close(output.fd) == 0 && written && os_rename(draft, path))
         return true;

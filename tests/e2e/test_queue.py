@@ -2,6 +2,7 @@
 
 import pytest
 
+from support.changes import tree_of_tar, tree_of_zip
 from support.waiting import wait_until
 
 pytestmark = pytest.mark.concurrent
@@ -43,6 +44,8 @@ def test_a_full_queue_is_429_until_there_is_room(host, peer):
     assert (result["status"], result["isolation"], result["changes"]) == ("cancelled", None, [])
     assert [event.type for event in peer.events(waiting)] == ["queued", "result"]
     assert peer.get(f"/v1/runs/{waiting}/patch").body == b""
+    assert tree_of_tar(peer.get(f"/v1/runs/{waiting}/archive").body) == {}
+    assert tree_of_zip(peer.get(f"/v1/runs/{waiting}/archive?format=zip").body) == {}
     peer.start("true")
 
 
