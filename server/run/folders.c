@@ -1,5 +1,6 @@
 #include "server/run/folders.h"
 
+#include "base/file.h"
 #include "base/random.h"
 #include "base/remove.h"
 #include "base/text.h"
@@ -21,5 +22,17 @@ void folder_discard(const char *path) {
     if (path && !remove_tree(path)) {
         error_format_system(&err, "cannot remove %s", path);
         fprintf(stderr, "guestroom: %s\n", err.message);
+    }
+}
+
+void folder_keep_only(const char *folder, const char *name) {
+    AUTO_STRINGS struct string_list names = {0};
+    struct error err;
+    if (!folder_list(folder, &names, &err))
+        fprintf(stderr, "guestroom: %s\n", err.message);
+    for (size_t i = 0; i < names.count; i++) {
+        AUTO_FREE char *path = path_join(folder, names.items[i]);
+        if (!text_equal(names.items[i], name))
+            folder_discard(path);
     }
 }

@@ -13,8 +13,13 @@
 #define EVENTS_FILE "events"
 #define EDITS_FILE "edits"
 
+/* In a workspace's folder, beside what transfer/workspace.h keeps there. */
+#define CONVERSATION "conversation"
+
 char *folder_new_id(void);
 char *folder_path(const char *state, const char *area, const char *id);
 char *folder_result_file(const char *state, const char *id, const char *name);
 /* What can't be removed is reported on stderr, and tried again at the next start. */
 void folder_discard(const char *path);
+/* The same for all in a folder but one name. */
+void folder_keep_only(const char *folder, const char *name);

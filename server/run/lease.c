@@ -97,6 +97,7 @@ bool lease_begin_change(struct lease *lease, struct error *err) {
     if (lease->id && !workspaces_unsettle(lease->service->store, lease->id, err))
         return false;
     lease->version = 0;
+    lease->changing = true;
     return open_tree(lease, err);
 }
 
@@ -112,7 +113,16 @@ bool lease_end_change(struct lease *lease, struct error *err) {
         lease->doomed = false;
     else
         return false;
+    lease->changing = false;
     return true;
+}
+
+void lease_discard_tree(struct store *store, const char *id) {
+    AUTO_FREE char *folder = folder_path(store_folder(store), WORKSPACES, id);
+    struct error err;
+    folder_keep_only(folder, CONVERSATION);
+    if (!workspaces_note_emptied(store, id, &err))
+        fprintf(stderr, "guestroom: %s\n", err.message);
 }
 
 static void give_back(const struct lease *lease) {
@@ -138,6 +148,8 @@ void lease_release(struct lease **owner) {
     workspace_close(lease->workspace);
     if (lease->doomed && unlist(lease))
         folder_discard(lease->folder);
+    else if (lease->changing)
+        lease_discard_tree(lease->service->store, lease->id);
     give_back(lease);
     free(lease->id);
     free(lease->folder);

@@ -23,6 +23,8 @@ struct lease {
     /* 0 while the tree is in no known state. */
     int64_t version;
     uint64_t bytes;
+    /* A change has begun and not ended. */
+    bool changing;
     /* Whether the folder goes when the lease does. */
     bool doomed;
 };
@@ -45,3 +47,7 @@ MUST_CHECK bool lease_end_change(struct lease *lease, struct error *err);
 
 /* Accepts a pointer to NULL. */
 void lease_release(struct lease **owner);
+
+/* A tree whose change was cut short can only be replaced, and its size is unknown. This removes it
+ * and keeps the conversation. */
+void lease_discard_tree(struct store *store, const char *id);

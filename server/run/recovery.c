@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "server/run/folders.h"
+#include "server/run/lease.h"
 #include "server/run/result.h"
 #include "server/store/log.h"
 #include "server/store/runs.h"
@@ -18,7 +19,7 @@ static bool settle_run(struct store *store, json_t *summary, struct error *err) 
     AUTO_FREE char *id = text_copy(json_get_text(summary, "id"));
     AUTO_FREE char *peer = text_copy(json_get_text(summary, "peer"));
     AUTO_FREE char *result_path = folder_result_file(state, id, RESULT_FILE);
-    AUTO_FREE char *edits_path = folder_result_file(state, id, EDITS_FILE);
+    AUTO_FREE char *folder = folder_path(state, RESULTS, id);
     AUTO_BUFFER struct buffer text = {0};
     AUTO_JSON json_t *result = NULL;
     json_object_del(summary, "peer");
@@ -26,8 +27,7 @@ static bool settle_run(struct store *store, json_t *summary, struct error *err) 
         json_parse_object(text.data, text.size, RESULT_FILE, &result, err)) {
         json_object_update_existing(summary, result);
     } else {
-        os_remove_file(result_path);
-        os_remove_file(edits_path);
+        folder_keep_only(folder, EVENTS_FILE);
         result_set_ending(summary, &interrupted);
         log_add(store, "run", peer,
                 json_pack("{ss ss ss}", "run", id, "status", "failed", "error_code", "interrupted"),
@@ -74,6 +74,16 @@ static bool remove_leftovers(struct store *store, struct error *err) {
            remove_all_but(state, WORKSPACES, &workspaces, err);
 }
 
+static bool discard_unsettled_trees(struct store *store, struct error *err) {
+    AUTO_STRINGS struct string_list ids = {0};
+    if (!workspaces_unsettled(store, &ids, err))
+        return false;
+    for (size_t i = 0; i < ids.count; i++)
+        lease_discard_tree(store, ids.items[i]);
+    return true;
+}
+
 bool recovery_run(struct store *store, struct error *err) {
-    return remove_leftovers(store, err) && settle_runs(store, err);
+    return remove_leftovers(store, err) && discard_unsettled_trees(store, err) &&
+           settle_runs(store, err);
 }

@@ -30,6 +30,11 @@ bool workspaces_settle(struct store *store, const char *id, uint64_t bytes, int6
     return true;
 }
 
+bool workspaces_note_emptied(struct store *store, const char *id, struct error *err) {
+    return sql_run(store, "UPDATE workspaces SET bytes = 0 WHERE id = ?", SQL_VALUES(sql_text(id)),
+                   err);
+}
+
 bool workspaces_remove(struct store *store, const char *id, struct error *err) {
     return sql_run(store, "DELETE FROM workspaces WHERE id = ?", SQL_VALUES(sql_text(id)), err);
 }
@@ -61,6 +66,10 @@ bool workspaces_idle(struct store *store, int64_t before_ms, struct string_list 
                    "SELECT id FROM workspaces"
                    " WHERE used_ms < ? OR peer_id NOT IN (SELECT id FROM peers) ORDER BY used_ms",
                    SQL_VALUES(sql_integer(before_ms)), out, err);
+}
+
+bool workspaces_unsettled(struct store *store, struct string_list *out, struct error *err) {
+    return sql_ids(store, "SELECT id FROM workspaces WHERE NOT whole", NULL, out, err);
 }
 
 bool workspaces_disk_bytes(struct store *store, uint64_t *out, struct error *err) {

@@ -12,6 +12,7 @@ MUST_CHECK bool workspaces_unsettle(struct store *store, const char *id, struct 
 /* Gives it its next version. */
 MUST_CHECK bool workspaces_settle(struct store *store, const char *id, uint64_t bytes,
                                   int64_t *version, struct error *err);
+MUST_CHECK bool workspaces_note_emptied(struct store *store, const char *id, struct error *err);
 MUST_CHECK bool workspaces_remove(struct store *store, const char *id, struct error *err);
 /* Those whose first upload never ended, so that no peer has their id. */
 MUST_CHECK bool workspaces_remove_unborn(struct store *store, struct error *err);
@@ -25,4 +26,6 @@ MUST_CHECK bool workspaces_list(struct store *store, const struct peer *peer, js
 /* Those last used before `before_ms`, or whose peer was revoked; the longest idle comes first. */
 MUST_CHECK bool workspaces_idle(struct store *store, int64_t before_ms, struct string_list *out,
                                 struct error *err);
+MUST_CHECK bool workspaces_unsettled(struct store *store, struct string_list *out,
+                                     struct error *err);
 MUST_CHECK bool workspaces_disk_bytes(struct store *store, uint64_t *out, struct error *err);

@@ -31,9 +31,12 @@ def test_a_killed_server_leaves_no_agent_and_a_restart_tidies_up(host, peer, pre
         host.kill()
     wait_until(lambda: not processes_with(child), "the agents to end")
 
-    assert host.leftovers()
+    draft = host.state / "results" / runs[0] / "edits.0123abcd.tmp"
+    draft.touch()
+    tree = host.state / "workspaces" / busy / "project"
+    assert host.leftovers() and tree.exists()
     host.start()
-    assert host.leftovers() == []
+    assert host.leftovers() == [] and not draft.exists() and not tree.exists()
     assert {path.name for path in host.state.glob("workspaces/*")} == {idle, busy}
     assert peer.get(f"/v1/runs/{finished['id']}").ok() == finished
     assert peer.get("/v1/host").ok()["usage"]["runs"] == 3
@@ -108,7 +111,8 @@ def test_a_full_disk_is_507_and_harms_nothing(cramped_host):
     large = {"noise": random.Random(0).randbytes(20 << 20)}
     peer.post_run("true", large).refused(507, "disk_full")
     peer.request("POST", "/v1/workspaces", *multipart({"project": tar_of(large)})).ok(507)
-    assert host.leftovers() == []
+    peer.request("PUT", f"/v1/workspaces/{peer.create_workspace()}", tar_of(large)).ok(507)
+    assert host.leftovers() == [] and peer.run("true")["status"] == "succeeded"
 
     filler = host.state / "filler"
     subprocess.run(["dd", "if=/dev/zero", f"of={filler}", "bs=4k"], capture_output=True)

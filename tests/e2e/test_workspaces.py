@@ -59,11 +59,13 @@ def test_a_workspace_serves_one_thing_at_a_time(peer):
     assert peer.run("true", workspace=workspace)["status"] == "succeeded"
 
 
-def test_half_an_upload_is_never_run_on(peer):
+def test_half_an_upload_is_neither_kept_nor_run_on(host, peer):
     workspace = peer.create_workspace()
-    path = f"/v1/workspaces/{workspace}"
+    path, folder = f"/v1/workspaces/{workspace}", host.state / "workspaces" / workspace
+    (folder / "conversation").mkdir()
     peer.request("PUT", path, tar_of(NOISE)[:9000]).refused(422, "archive_corrupt")
-    assert peer.get(path).ok()["version"] == 0
+    assert [peer.get(path).ok()[field] for field in ("version", "bytes")] == [0, 0]
+    assert [entry.name for entry in folder.iterdir()] == ["conversation"]
     assert "PUT" in peer.post_run("true", workspace=workspace).refused(409, "workspace_changed")
     assert peer.request("PUT", path, tar_of({"a": ""})).ok()["version"] == 2
     assert peer.run("ls", workspace=workspace)["answer"] == "a\n"
