@@ -104,13 +104,19 @@ static void stop_runs(struct server *server, enum queue_scope scope) {
     queue_stop_all(server->service.queue, scope, &shutting_down);
 }
 
-/* Gives work in progress time to end, until a second interrupt. */
+/* Gives work in progress time to end, until a second interrupt. A peer fetches a run's edits in a
+ * request of their own, so the host stays for a moment after the last run. */
 static void drain(struct server *server) {
     server->service.draining = true;
     if (!queue_is_idle(server->service.queue))
         fputs("waiting for runs to end; interrupt again to stop them\n", stderr);
     int64_t end = os_steady_ms() + DRAIN_MS;
-    while (!is_idle(server) && os_interrupt_count() < 2 && os_steady_ms() < end) {
+    int64_t earliest_end = 0;
+    while (os_interrupt_count() < 2 && os_steady_ms() < end) {
+        if (!queue_is_idle(server->service.queue))
+            earliest_end = os_steady_ms() + LAST_ANSWERS_MS;
+        else if (os_steady_ms() >= earliest_end && is_idle(server))
+            return;
         stop_runs(server, ONLY_WAITING);
         tick(server, STOP_TICK_MS);
     }

@@ -4,6 +4,7 @@ import os
 import random
 import signal
 import subprocess
+import time
 import uuid
 
 import pytest
@@ -67,7 +68,10 @@ def test_sigterm_lets_runs_end_and_takes_no_more(host, peer):
     host.process.send_signal(signal.SIGTERM)
     assert list(waiting)[-1].data["error_code"] == "interrupted"
     assert "shutting down" in peer.post_run("true").refused(503, "interrupted")
-    assert list(running)[-1].data["status"] == "succeeded"
+    result = list(running)[-1].data
+    assert result["status"] == "succeeded"
+    time.sleep(0.1)  # As long as a distant peer takes to ask.
+    assert b"+done" in peer.get(f"/v1/runs/{result['id']}/patch").body
     assert host.process.wait(30) == 0
 
 
