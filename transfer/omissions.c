@@ -5,16 +5,14 @@
 #include "transfer/secrets.h"
 
 /* Keeps a result readable, and small. */
-enum { NAMES_MOST = 10000 };
+enum { WHOLE_NAMES_MOST = 20, NAMES_MOST = 10000 };
 
 void omissions_add(struct omissions *omissions, const char *path, size_t length,
                    enum omit_reason reason) {
-    AUTO_FREE char *name = text_copy_part(path, length + (path[length] == '/'));
-    if (omissions->count > 0 && text_equal(omissions->names[omissions->count - 1].path, name))
-        return;
     omissions->names = memory_make_room(omissions->names, omissions->count, &omissions->capacity,
                                         sizeof *omissions->names);
-    omissions->names[omissions->count++] = (struct omitted_name){STEAL(name), reason};
+    omissions->names[omissions->count++] =
+        (struct omitted_name){text_copy(path), length + (path[length] == '/'), reason};
 }
 
 static char *explain(enum omit_reason reason, const struct limits *limits) {
@@ -55,6 +53,8 @@ static int compare_names(const void *a, const void *b) {
 
 void omissions_write(struct omissions *omissions, const struct limits *limits,
                      const struct string_list *secrets, struct edits_writer *to) {
+    for (size_t i = 0; omissions->count > WHOLE_NAMES_MOST && i < omissions->count; i++)
+        omissions->names[i].path[omissions->names[i].short_length] = '\0';
     if (omissions->count > 1)
         qsort(omissions->names, omissions->count, sizeof *omissions->names, compare_names);
     int64_t distinct = 0;

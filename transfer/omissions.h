@@ -19,6 +19,7 @@ enum omit_reason {
 
 struct omitted_name {
     char *path;
+    size_t short_length;
     enum omit_reason reason;
 };
 
@@ -29,8 +30,8 @@ struct omissions {
     size_t capacity;
 };
 
-/* Names the first `length` bytes of `path`. Where a slash follows, that folder stands for all in
- * it, and its name keeps the slash. */
+/* Among many omissions, only the first `length` bytes of `path` are named. Where a slash follows,
+ * that folder stands for all in it, and its name keeps the slash. */
 void omissions_add(struct omissions *omissions, const char *path, size_t length,
                    enum omit_reason reason);
 /* A name that holds one of `secrets` is written without it. */

@@ -137,19 +137,26 @@ def test_each_turn_s_changes_start_from_the_last(peer):
         assert_returned(peer, peer.run(script, workspace=workspace), before, after)
 
 
-def test_new_ignored_files_are_named_and_an_ignored_folder_once(peer):
+def test_new_ignored_files_are_named(peer):
     project = {".gitignore": "*.o\nbuild/\n!keep.o\n", "sub/.gitignore": "/local\n", "old.o": "1\n"}
     script = "mkdir -p build/x sub/deep; touch build/a build/x/b a.o keep.o local sub/local;"
     result = peer.run(script + "touch sub/deep/local; echo 2 > old.o", project)
     assert set(changes_of(result)) == {"keep.o", "local", "sub/deep/local", "old.o"}
     assert omitted_of(result) == dict.fromkeys(
-        ["a.o", "build/", "sub/local"], "ignored by .gitignore"
+        ["a.o", "build/a", "build/x/b", "sub/local"], "ignored by .gitignore"
     )
+
+
+def test_among_many_omissions_a_folder_stands_for_its_files(peer):
+    script = "mkdir -p out/x .git; touch a.o .git/HEAD; cd out/x; seq {} | xargs touch"
+    project = {".gitignore": "*.o\nout/\n"}
+    assert len(peer.run(script.format(18), project)["omitted"]) == 20
+    assert list(omitted_of(peer.run(script.format(19), project))) == [".git/", "a.o", "out/"]
 
 
 def test_an_uploaded_file_in_an_ignored_folder_is_still_returned(peer):
     project = {".gitignore": "build\n", "build/kept": "1\n"}
-    result = peer.run("cd build; echo 2 > kept; mkdir out; touch new out/a out/b", project)
+    result = peer.run("cd build; echo 2 > kept; mkdir out; touch new $(seq -f out/%g 30)", project)
     assert changes_of(result) == {"build/kept": "modified"}
     assert set(omitted_of(result)) == {"build/new", "build/out/"}
 
@@ -165,15 +172,15 @@ def test_the_agent_has_no_say_in_what_is_ignored(peer):
 def test_an_ignore_file_saved_on_windows_counts(peer, encoding):
     project = {".gitignore": "*.log\r\nout/\r\n".encode(encoding)}
     result = peer.run("mkdir out; touch a.log out/b c", project)
-    assert (set(changes_of(result)), set(omitted_of(result))) == ({"c"}, {"a.log", "out/"})
+    assert (set(changes_of(result)), set(omitted_of(result))) == ({"c"}, {"a.log", "out/b"})
 
 
 def test_ignored_output_stays_for_the_next_turn_and_is_named_only_when_it_changes(peer):
     workspace = peer.create_workspace({".gitignore": "out/\n"})
-    assert set(omitted_of(peer.run("mkdir out; echo 1 > out/a", workspace=workspace))) == {"out/"}
+    assert set(omitted_of(peer.run("mkdir out; echo 1 > out/a", workspace=workspace))) == {"out/a"}
     result = peer.run("cat out/a", workspace=workspace)
     assert (result["answer"].strip(), result["omitted"]) == ("1", [])
-    assert set(omitted_of(peer.run("echo 22 > out/a", workspace=workspace))) == {"out/"}
+    assert set(omitted_of(peer.run("echo 22 > out/a", workspace=workspace))) == {"out/a"}
 
 
 def test_nothing_under_git_in_any_spelling_is_returned(peer):
@@ -183,8 +190,8 @@ def test_nothing_under_git_in_any_spelling_is_returned(peer):
     script += "echo 'gitdir: x' > w/.git; ln -s x .gitmodules"
     result = peer.run(script, {".git/config": "[core]\n", ".git/HEAD": "ref\n"})
     assert set(changes_of(result)) == {".github/x", ".gitx"}
-    folders = {f"{name}/" for name in [".git", *spellings]}
-    assert set(omitted_of(result)) == folders | {"w/.git", ".gitmodules"}
+    hooks = {f"{name}/hooks/x" for name in spellings}
+    assert set(omitted_of(result)) == hooks | {".git/config", ".git/HEAD", "w/.git", ".gitmodules"}
     assert "evil" not in result["patch"]
 
 
