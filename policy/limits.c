@@ -66,6 +66,9 @@ bool limits_layer_change(json_t *layer, const json_t *change, bool for_peer, str
         if (for_peer && !field->per_peer)
             return error_set(err, ERROR_USAGE, "%s holds for the whole host, not for one peer",
                              field->name);
+        if (field->offset == offsetof(struct limits, runs_waiting) &&
+            text_equal_loosely(json_string_value(value), "unlimited"))
+            return error_set(err, ERROR_USAGE, "%s can't be unlimited; give a number", field->name);
         if (json_is_null(value))
             json_object_del(layer, field->name);
         else if (json_read_amount(value, field->unit, &amount, err))

@@ -1,4 +1,5 @@
-/* policy/limits.h: the sizes and quotas that a host sets. In each, 0 means no limit. */
+/* policy/limits.h: the sizes and quotas that a host sets. 0 means no limit, but in
+ * runs_waiting. */
 #pragma once
 
 #include "base/json.h"

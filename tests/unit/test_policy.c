@@ -113,6 +113,17 @@ TEST(a_limit_of_the_whole_host_cannot_be_set_for_a_peer) {
     json_decref(change);
 }
 
+TEST(unlimited_is_not_taken_for_a_queue_in_which_none_waits) {
+    json_t *layer = json_object();
+    json_t *change = json_pack("{ss}", "runs_at_once", "unlimited");
+    assert_true(limits_layer_change(layer, change, false, &err));
+    json_object_set_new(change, "runs_waiting", json_string("unlimited"));
+    assert_false(limits_layer_change(layer, change, false, &err));
+    assert_contains(err.message, "runs_waiting");
+    json_decref(layer);
+    json_decref(change);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_toggle_set_alone_makes_the_preset_custom),
@@ -120,6 +131,7 @@ int main(void) {
         cmocka_unit_test(a_request_gets_less_time_but_never_more),
         cmocka_unit_test(the_report_claims_only_what_the_jail_and_the_agent_had),
         cmocka_unit_test(a_limit_of_the_whole_host_cannot_be_set_for_a_peer),
+        cmocka_unit_test(unlimited_is_not_taken_for_a_queue_in_which_none_waits),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
