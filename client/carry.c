@@ -100,5 +100,5 @@ bool carry_join(const struct project *project, const struct edits *earlier,
     }
     for (size_t i = 0; i < later->omitted_count; i++)
         edits_writer_omit(writer, later->omitted[i].path, later->omitted[i].reason);
-    return edits_writer_finish(writer, SURVIVE_CRASH, err);
+    return edits_writer_finish(writer, err);
 }

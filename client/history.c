@@ -49,9 +49,7 @@ bool history_find(const struct project *project, const char *id, json_t **out, s
     if (*out)
         return true;
     if (!id)
-        return error_set(err, ERROR_NOT_FOUND,
-                         "there has been no run in this folder; start one with: "
-                         "guestroom run AGENT PROMPT");
+        return project_has_no_run(err);
     AUTO_STRINGS struct string_list known = {0};
     size_t matches = 0;
     for (size_t i = json_array_size(runs_of(project)); i-- > 0;) {

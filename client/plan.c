@@ -156,7 +156,7 @@ bool plan_make(const struct project *project, const struct edits *edits, enum pl
             if ((step->wanted->kind == FILE_NONE) == deletions && !plan_step(&planner, step, err))
                 return false;
     json_object_set_new(out->record, "found", list_found(out));
-    return edits_writer_finish(journal, SURVIVE_CRASH, err);
+    return edits_writer_finish(journal, err);
 }
 
 void plan_free(struct plan *plan) {

@@ -22,6 +22,12 @@ static char *folder_for(const char *state, const char *root) {
     return text_format("%s/client/projects/%s", state, name);
 }
 
+bool project_has_no_run(struct error *err) {
+    return error_set(err, ERROR_NOT_FOUND,
+                     "there has been no run in this folder; start one with: "
+                     "guestroom run AGENT PROMPT");
+}
+
 static bool climb_to_runs(struct project *project, struct error *err) {
     for (;;) {
         AUTO_FREE char *folder = folder_for(project->state, project->root);
@@ -30,9 +36,7 @@ static bool climb_to_runs(struct project *project, struct error *err) {
             return true;
         AUTO_FREE char *parent = path_parent(project->root);
         if (text_equal(parent, project->root))
-            return error_set(err, ERROR_NOT_FOUND,
-                             "there has been no run in this folder; start one with: "
-                             "guestroom run AGENT PROMPT");
+            return project_has_no_run(err);
         text_replace(&project->root, parent);
     }
 }

@@ -37,6 +37,8 @@ MUST_CHECK bool project_open(const char *state, enum project_search search,
                              void (*notify)(const char *text), struct project **out,
                              struct error *err);
 void project_release(struct project **owner);
+/* Sets the error for a folder in which there has been no run, and is always false. */
+bool project_has_no_run(struct error *err);
 
 /* Keeps other commands out, and reads the memory afresh. Only its holder writes. */
 MUST_CHECK bool project_lock(struct project *project, struct error *err);

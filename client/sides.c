@@ -1,6 +1,6 @@
 #include "client/sides.h"
 
-#include "base/text.h"
+#include "transfer/content.h"
 #include "transfer/entry_path.h"
 
 bool side_equal(const struct edit_side *a, const struct edit_side *b) {
@@ -35,57 +35,11 @@ bool side_fingerprint(const struct edits *edits, const struct edit_side *side,
     return fingerprint_stream(&bytes, NULL, out, err);
 }
 
-static int compare_edit(const void *path, const void *edit) {
-    return strcmp(path, ((const struct edit *)edit)->path);
-}
-
-const struct edit *edits_lookup(const struct edits *edits, const char *path) {
-    if (!edits || edits->change_count == 0)
-        return NULL;
-    return bsearch(path, edits->changes, edits->change_count, sizeof(struct edit), compare_edit);
-}
-
-bool edits_put_file_above(const struct edits *edits, const char *path) {
-    for (const char *slash = path; *slash && (slash = strchr(slash + 1, '/'));) {
-        AUTO_FREE char *above = text_copy_part(path, (size_t)(slash - path));
-        const struct edit *edit = edits_lookup(edits, above);
-        if (edit && edit->after.kind != FILE_NONE)
-            return true;
-    }
-    return false;
-}
-
-/* The bytes of a file, or the target of a link. */
-struct content {
-    int fd;
-    char *target;
-    struct span unread;
-    struct reader reader;
-};
-
-static void content_close(struct content *content) {
-    cleanup_close(&content->fd);
-    free(content->target);
-}
-
-static bool content_open(const struct dir *parent, const char *name, enum file_kind kind,
-                         struct content *out) {
-    if (kind != FILE_LINK) {
-        out->fd = dir_open_file(parent, name);
-        out->reader = reader_from_fd(&out->fd);
-        return out->fd >= 0;
-    }
-    out->target = dir_read_link(parent, name);
-    out->unread = (struct span){out->target, out->target ? strlen(out->target) : 0};
-    out->reader = reader_from_span(&out->unread);
-    return out->target != NULL;
-}
-
 bool fingerprint_at(const struct dir *parent, const char *name, enum file_kind kind,
                     struct fingerprint *out) {
-    AUTO(content_close) struct content content = {.fd = -1};
+    AUTO_CONTENT struct content content = CONTENT_CLOSED;
     struct error ignored;
-    return content_open(parent, name, kind, &content) &&
+    return content_open(parent, name, kind, UINT64_MAX, &content) &&
            fingerprint_stream(&content.reader, NULL, out, &ignored);
 }
 
@@ -107,8 +61,8 @@ bool side_is_in_project(const struct edits *edits, const struct edit_side *side,
 
 bool side_store_from(const struct dir *parent, const char *name, const struct file_stamp *stamp,
                      struct edits_writer *to, struct edit_side *out, struct error *err) {
-    AUTO(content_close) struct content content = {.fd = -1};
-    if (!content_open(parent, name, stamp->kind, &content))
+    AUTO_CONTENT struct content content = CONTENT_CLOSED;
+    if (!content_open(parent, name, stamp->kind, UINT64_MAX, &content))
         return error_system(err, "cannot read it");
     *out =
         (struct edit_side){.kind = stamp->kind,

@@ -17,11 +17,6 @@ MUST_CHECK bool side_copy(const struct edits *edits, const struct edit_side *sid
 MUST_CHECK bool side_fingerprint(const struct edits *edits, const struct edit_side *side,
                                  struct fingerprint *out, struct error *err);
 
-/* NULL if the edits leave the path alone. */
-const struct edit *edits_lookup(const struct edits *edits, const char *path);
-/* Whether they leave a file or link where `path` needs a folder. */
-bool edits_put_file_above(const struct edits *edits, const char *path);
-
 /* Whether the project has this version at `path`. */
 bool side_is_in_project(const struct edits *edits, const struct edit_side *side,
                         struct cursor *project, const char *path);

@@ -1,5 +1,7 @@
 #include "transfer/compare.h"
 
+#include "transfer/content.h"
+
 static bool same_streams(const struct reader *a, const struct reader *b) {
     char blocks[2][32 * 1024];
     size_t got[2] = {0};
@@ -15,20 +17,12 @@ static bool same_streams(const struct reader *a, const struct reader *b) {
 
 bool compare_bytes(const struct workspace *workspace, const struct record *record,
                    const struct walk_entry *entry) {
-    if (entry->stamp.kind != record->kind)
+    if (entry->stamp.kind != record->kind ||
+        (record->kind != FILE_LINK && entry->stamp.size != record->size))
         return false;
     struct slice packed = workspace_bytes_of(workspace, record);
     struct reader before = slice_reader(&packed);
-    if (record->kind == FILE_LINK) {
-        AUTO_FREE char *target = dir_read_link(entry->parent, entry->name);
-        struct span text = {target, target ? strlen(target) : 0};
-        struct reader now = reader_from_span(&text);
-        return same_streams(&before, &now);
-    }
-    if (entry->stamp.size != record->size)
-        return false;
-    AUTO_CLOSE int fd = dir_open_file(entry->parent, entry->name);
-    struct slice file = {fd, 0, record->size};
-    struct reader now = slice_reader(&file);
-    return fd >= 0 && same_streams(&before, &now);
+    AUTO_CONTENT struct content now = CONTENT_CLOSED;
+    return content_open(entry->parent, entry->name, record->kind, record->size, &now) &&
+           same_streams(&before, &now.reader);
 }

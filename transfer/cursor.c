@@ -35,14 +35,10 @@ static void climb_to(struct cursor *cursor, size_t depth) {
     }
 }
 
-void cursor_reset(struct cursor *cursor) {
-    climb_to(cursor, 0);
-}
-
 void cursor_release(struct cursor **owner) {
     AUTO_FREE struct cursor *cursor = STEAL(*owner);
     if (cursor) {
-        cursor_reset(cursor);
+        climb_to(cursor, 0);
         free(cursor->levels);
     }
 }

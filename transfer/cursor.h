@@ -23,5 +23,3 @@ const struct dir *cursor_folder(struct cursor *cursor, const char *path);
 
 /* Removes the folders above `path` that are empty, from the deepest up, and counts them. */
 size_t cursor_remove_empty_parents(struct cursor *cursor, const char *path);
-/* Closes the open folders. Call it before one of them is removed or renamed by other means. */
-void cursor_reset(struct cursor *cursor);

@@ -137,6 +137,26 @@ void edits_release(struct edits **owner) {
         edits_clear(edits);
 }
 
+static int compare_edit(const void *path, const void *edit) {
+    return strcmp(path, ((const struct edit *)edit)->path);
+}
+
+const struct edit *edits_lookup(const struct edits *edits, const char *path) {
+    if (!edits || edits->change_count == 0)
+        return NULL;
+    return bsearch(path, edits->changes, edits->change_count, sizeof(struct edit), compare_edit);
+}
+
+bool edits_put_file_above(const struct edits *edits, const char *path) {
+    for (const char *slash = path; *slash && (slash = strchr(slash + 1, '/'));) {
+        AUTO_FREE char *above = text_copy_part(path, (size_t)(slash - path));
+        const struct edit *edit = edits_lookup(edits, above);
+        if (edit && edit->after.kind != FILE_NONE)
+            return true;
+    }
+    return false;
+}
+
 const char *edit_change_name(const struct edit *edit) {
     return edit->before.kind == FILE_NONE  ? "added"
            : edit->after.kind == FILE_NONE ? "deleted"

@@ -48,6 +48,11 @@ MUST_CHECK bool edits_open(const char *path, struct edits **out, struct error *e
 /* Accepts a pointer to NULL. */
 void edits_release(struct edits **owner);
 
+/* NULL if the edits leave the path alone. */
+const struct edit *edits_lookup(const struct edits *edits, const char *path);
+/* Whether they leave a file or link where `path` needs a folder. */
+bool edits_put_file_above(const struct edits *edits, const char *path);
+
 /* "added", "modified" or "deleted". */
 const char *edit_change_name(const struct edit *edit);
 /* Writes one side's bytes, and fails if they do not match its hash. */

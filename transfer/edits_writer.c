@@ -113,8 +113,7 @@ static bool write_table(struct edits *edits, struct appender *file, struct error
     return appender_flush(file, err);
 }
 
-bool edits_writer_finish(struct edits_writer *writer, enum durability durability,
-                         struct error *err) {
+bool edits_writer_finish(struct edits_writer *writer, struct error *err) {
     struct edits *edits = &writer->edits;
     AUTO_BUFFER struct buffer head = {0};
     wire_add_mark(&head, &edits_format);
@@ -123,9 +122,8 @@ bool edits_writer_finish(struct edits_writer *writer, enum durability durability
     wire_add(&head, appender_end(&writer->file), 8);
     if (!write_table(edits, &writer->file, err))
         return false;
-    if (!os_write_at(edits->fd, head.data, head.size, 0) ||
-        (durability == SURVIVE_POWER_CUT && !os_sync(edits->fd)) ||
-        close(steal_fd(&edits->fd)) != 0 || !os_rename(writer->draft, writer->path))
+    if (!os_write_at(edits->fd, head.data, head.size, 0) || close(steal_fd(&edits->fd)) != 0 ||
+        !os_rename(writer->draft, writer->path))
         return error_system(err, "cannot write %s", writer->path);
     free(STEAL(writer->draft));
     return true;

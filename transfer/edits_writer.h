@@ -23,5 +23,4 @@ void edits_writer_add(struct edits_writer *writer, const char *path, const struc
                       const struct edit_side *after);
 void edits_writer_omit(struct edits_writer *writer, const char *path, const char *reason);
 
-MUST_CHECK bool edits_writer_finish(struct edits_writer *writer, enum durability durability,
-                                    struct error *err);
+MUST_CHECK bool edits_writer_finish(struct edits_writer *writer, struct error *err);

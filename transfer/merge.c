@@ -1,6 +1,6 @@
 #include "transfer/merge.h"
 
-#include <git2.h>
+#include "transfer/git_library.h"
 
 static bool is_text(const struct buffer *text) {
     return !memchr(buffer_text(text), '\0', text->size);
@@ -11,16 +11,11 @@ static git_merge_file_input input_from(const struct buffer *text) {
         .version = GIT_MERGE_FILE_INPUT_VERSION, .ptr = buffer_text(text), .size = text->size};
 }
 
-static void start_libgit2(void) {
-    git_libgit2_init();
-}
-
 enum merge_outcome merge_text(const struct buffer *base, const struct buffer *yours,
                               const struct buffer *agents, struct buffer *out) {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
     if (!is_text(base) || !is_text(yours) || !is_text(agents))
         return MERGE_NOT_TEXT;
-    pthread_once(&once, start_libgit2);
+    git_library_start();
 
     const git_merge_file_input inputs[] = {input_from(base), input_from(yours), input_from(agents)};
     const git_merge_file_options options = {

@@ -1,6 +1,6 @@
 #include "transfer/patch_body.h"
 
-#include <git2.h>
+#include "transfer/git_library.h"
 
 struct hunk_writer {
     const struct writer *to;
@@ -29,15 +29,9 @@ static int write_line(const git_diff_delta *delta, const git_diff_hunk *hunk,
     return put(writer, line->content, line->content_len);
 }
 
-static void start_libgit2(void) {
-    git_libgit2_init();
-}
-
 bool patch_write_hunks(const struct buffer *before, const struct buffer *after,
                        const struct writer *to, struct error *err) {
-    /* It takes some milliseconds, which most commands can do without. */
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, start_libgit2);
+    git_library_start();
 
     git_diff_options options;
     git_diff_options_init(&options, GIT_DIFF_OPTIONS_VERSION);

@@ -1,6 +1,7 @@
 /* Turns what a scan found into an edits file, and brings the catalog up to the tree. */
 #include "base/memory.h"
 #include "base/text.h"
+#include "transfer/content.h"
 #include "transfer/cursor.h"
 #include "transfer/entry_path.h"
 #include "transfer/scan.h"
@@ -90,24 +91,19 @@ static bool collect_deletions(const struct collector *collector, const struct sc
 static bool copy_to_pack(const struct collector *collector, struct finding *found,
                          struct slice *out, struct error *err) {
     const struct dir *parent = cursor_parent(collector->cursor, found->path);
-    const char *name = path_name(found->path);
-    bool is_link = found->stamp.kind == FILE_LINK;
-    AUTO_FREE char *target = parent && is_link ? dir_read_link(parent, name) : NULL;
-    AUTO_CLOSE int fd = parent && !is_link ? dir_open_file(parent, name) : -1;
-    if (fd < 0 && !target) {
+    AUTO_CONTENT struct content content = CONTENT_CLOSED;
+    if (!parent || !content_open(parent, path_name(found->path), found->stamp.kind,
+                                 found->stamp.size, &content)) {
         found->reason = OMIT_UNREADABLE;
         return true;
     }
-    struct span text = {target, target ? strlen(target) : 0};
-    struct slice file = {fd, 0, found->stamp.size};
-    struct reader from = is_link ? reader_from_span(&text) : slice_reader(&file);
     struct appender *pack = &collector->workspace->pack;
-    if (!appender_add(pack, &from, UINT64_MAX, out, err) || !appender_flush(pack, err))
+    if (!appender_add(pack, &content.reader, UINT64_MAX, out, err) || !appender_flush(pack, err))
         return false;
 
     const struct string_list *secrets = collector->options->secrets;
     struct slice copy = *out;
-    from = slice_reader(&copy);
+    struct reader from = slice_reader(&copy);
     bool secret = secrets_in(secrets, found->path, strlen(found->path));
     if (!secret && !secrets_in_stream(secrets, &from, &secret, err))
         return false;
@@ -204,5 +200,5 @@ bool workspace_collect(struct workspace *workspace, const struct collect_options
     if (!collect_deletions(&collector, &scan, err) || !collect_findings(&collector, &scan, err))
         return false;
     omissions_write(&omissions, options->limits, options->secrets, edits);
-    return edits_writer_finish(edits, SURVIVE_CRASH, err) && workspace_settle(workspace, err);
+    return edits_writer_finish(edits, err) && workspace_settle(workspace, err);
 }

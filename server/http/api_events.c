@@ -11,7 +11,7 @@
 
 #include <inttypes.h>
 
-enum { BLOCK_BYTES = 32 * 1024, LOOK_FOR_CALLER_MS = 500, KEEP_ALIVE_MS = 15000 };
+enum { BLOCK_BYTES = 32 * 1024, KEEP_ALIVE_MS = 15000 };
 
 struct feed {
     const struct request *request;

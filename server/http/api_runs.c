@@ -9,7 +9,7 @@
 #include "server/run/result.h"
 #include "server/store/runs.h"
 
-enum { USUAL_LIST_LENGTH = 100, LONGEST_LIST = 10000, LOOK_FOR_CALLER_MS = 500 };
+enum { USUAL_LIST_LENGTH = 100, LONGEST_LIST = 10000 };
 
 bool api_list_runs(struct request *request, struct error *err) {
     const char *asked = request_query(request, "limit");

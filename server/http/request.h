@@ -64,6 +64,8 @@ MUST_CHECK bool request_json(const struct request *request, json_t **out, struct
 /* Sets the route's state, and releases any that it had. */
 void request_keep(struct request *request, void *state, void (*release)(void *state));
 
+/* How often a route that waits calls request_is_abandoned. */
+enum { LOOK_FOR_CALLER_MS = 500 };
 /* Nobody will read the answer: the caller has hung up, or the host is stopping. */
 bool request_is_abandoned(const struct request *request);
 

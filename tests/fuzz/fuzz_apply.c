@@ -125,7 +125,7 @@ static bool write_edits(const char *text, const json_t *run) {
         struct edit_side after = store(writer, lines.items[i][1]);
         edits_writer_add(writer, lines.items[i] + 2, &before, &after);
     }
-    return edits_writer_finish(writer, SURVIVE_CRASH, &err);
+    return edits_writer_finish(writer, &err);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {

@@ -1,0 +1,12 @@
+#include "transfer/git_library.h"
+
+#include <pthread.h>
+
+static void start(void) {
+    git_libgit2_init();
+}
+
+void git_library_start(void) {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, start);
+}

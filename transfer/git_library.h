@@ -1,0 +1,7 @@
+/* transfer/git_library.h: libgit2, which compares and merges text. */
+#pragma once
+
+#include <git2.h>
+
+/* Before each use. It takes some milliseconds once, which most commands can do without. */
+void git_library_start(void);
