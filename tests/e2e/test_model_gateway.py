@@ -92,6 +92,20 @@ def test_an_agent_that_loops_is_stopped_with_its_edits_kept(host, peer, model):
     assert [change["path"] for change in result["changes"]] == ["edit"]
 
 
+def test_a_run_that_crosses_the_token_quota_is_stopped_and_the_next_refused(host, peer, model):
+    host.cli("limit", "--tokens-per-day", sum(ONE_CALL.values()) + 1)
+    result = run(peer, "call; echo kept > edit; call; call; sleep 100")
+    assert (result["status"], result["error_code"], len(model.calls)) == ("failed", "quota", 2)
+    assert "tokens per day" in result["error"]
+    assert [change["path"] for change in result["changes"]] == ["edit"]
+    usage = [event.data for event in peer.events(result["id"]) if event.type == "usage"]
+    assert usage == [ONE_CALL, result["usage"]]
+
+    assert peer.get("/v1/host").ok()["limits"]["tokens_left"] == 0
+    assert "resets" in peer.post_run("Go.", agent="claude").refused(429, "quota")
+    assert run(host.invite("other"), "call")["status"] == "succeeded"
+
+
 def test_a_stalled_stream_ends_with_the_run(host, peer, model):
     host.cli("policy", "--timeout", "2")
     host.cli("limit", "--runs-at-once", "1")
