@@ -54,7 +54,7 @@ static bool apply(struct invocation *call, struct error *err) {
     json_t *run = NULL;
     if (!open_run(call, &project, &run, &edits, err))
         return false;
-    bool has_work = edits->change_count > 0 && run_state(run) != RUN_APPLIED;
+    bool has_work = apply_is_due(project, run, edits);
     AUTO_JSON json_t *report =
         json_pack("{sO* s[] s[] so}", "run", json_object_get(run, "id"), "changes", "conflicts",
                   "hazards", has_work ? hazards_list(edits) : json_array());
@@ -64,7 +64,7 @@ static bool apply(struct invocation *call, struct error *err) {
         finish_print_apply(stdout, "Applied", report);
         if (done && json_array_size(json_object_get(report, "changes")) == 0)
             output_line("Nothing to apply: %s.", edits->change_count > 0
-                                                     ? "the project has these edits already"
+                                                     ? "these edits were applied already"
                                                      : "the run changed nothing");
         report_hazards(done ? json_object_get(report, "hazards") : NULL);
     }

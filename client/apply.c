@@ -44,6 +44,21 @@ static bool carry_out(struct project *project, const struct plan *plan, const ch
     return true;
 }
 
+bool apply_is_due(const struct project *project, const json_t *run, const struct edits *edits) {
+    if (run_state(run) != RUN_APPLIED)
+        return edits->change_count > 0;
+    AUTO_CURSOR struct cursor *cursor = cursor_new(project->top);
+    bool reverted = false;
+    for (size_t i = 0; i < edits->change_count; i++) {
+        const struct edit *edit = &edits->changes[i];
+        if (side_is_in_project(edits, &edit->before, cursor, edit->path))
+            reverted = true;
+        else if (!side_is_in_project(edits, &edit->after, cursor, edit->path))
+            return false;
+    }
+    return reverted;
+}
+
 bool apply_run(struct project *project, json_t *run, bool markers, json_t *report,
                struct error *err) {
     const char *remedy =

@@ -5,7 +5,11 @@
 #pragma once
 
 #include "client/project.h"
+#include "transfer/edits.h"
 
+/* Edits that were applied are due again if some of their files were reverted, as by git, and none
+ * was changed otherwise: merging them a second time could repeat their lines. */
+bool apply_is_due(const struct project *project, const json_t *run, const struct edits *edits);
 MUST_CHECK bool apply_run(struct project *project, json_t *run, bool markers, json_t *report,
                           struct error *err);
 /* Takes back the last apply. */

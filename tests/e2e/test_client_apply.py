@@ -164,6 +164,17 @@ def test_applying_twice_is_once_and_an_undo_can_be_applied_again(client):
     assert client.tree() == {"b": b"2\n"}
 
 
+def test_edits_that_were_reverted_by_hand_can_be_applied_again(client):
+    client.write({"a": "0\n"})
+    client.run("echo 1 | tee -a a new", "--apply")
+    client.write({"a": "0\n"})
+    client.cli("apply")
+    assert client.tree() == {"a": b"0\n1\n", "new": b"1\n"}
+    client.write({"a": "0\n", "new": "mine\n"})
+    assert "applied already" in client.cli("apply").said
+    assert client.tree() == {"a": b"0\n", "new": b"mine\n"}
+
+
 def test_edits_that_would_run_by_themselves_are_pointed_out(client):
     risky = [".claude/settings.json", ".envrc", ".husky/pre-commit", "out", "package.json"]
     client.write({"web/package.json": '{"scripts": {"prepare": "a"}}'})
