@@ -54,7 +54,7 @@ __attribute__((format(PRINTF_DIALECT, 3, 0))) static void
 write_message(struct error *err, const char *tail, const char *format, va_list arguments) {
     char text[sizeof err->message];
     vsnprintf(text, sizeof text, format, arguments);
-    if (tail) {
+    if (*tail) {
         size_t used = strlen(text);
         snprintf(text + used, sizeof text - used, ": %s", tail);
     }
@@ -64,7 +64,7 @@ write_message(struct error *err, const char *tail, const char *format, va_list a
 void error_format(struct error *err, enum error_code code, const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
-    write_message(err, NULL, format, arguments);
+    write_message(err, "", format, arguments);
     va_end(arguments);
     err->code = code;
     err->retry_after = 0;
