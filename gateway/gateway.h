@@ -28,6 +28,8 @@ struct gateway_spec {
     const struct string_list *agent_hosts;
     /* What the agent must present: as its API key, and as the proxy's password. */
     const char *key;
+    /* Only the jail can reach the door, so the proxy asks for no password. */
+    bool door_is_private;
     struct gateway_listener listener;
 };
 

@@ -94,7 +94,7 @@ static void forward(struct visit *visit, const struct http_request *request,
 static bool open_egress(struct visit *visit, const struct http_request *request,
                         const struct proxy_target *target, struct egress *out, struct error *err) {
     AUTO_FREE char *password = proxy_password(request);
-    if (!visit_key_is_right(visit, password))
+    if (!visit->ledger->spec.door_is_private && !visit_key_is_right(visit, password))
         return error_set(err, ERROR_UNAUTHORIZED,
                          "the proxy needs the password that is in the run's https_proxy");
     if (egress_open(&visit->ledger->spec, &target->authority, target->tunnel, visit->wire.stop, out,

@@ -10,6 +10,8 @@ struct jail_view {
     const char *home;
     /* "http://127.0.0.1:PORT": model calls and the proxy both go here. */
     const char *gateway_url;
+    /* No program of the host can reach that port. */
+    bool has_own_loopback;
 };
 
 struct launch {

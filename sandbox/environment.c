@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "base/memory.h"
 #include "base/text.h"
+#include "policy/host_rule.h"
 
 struct builder {
     const struct environment_spec *spec;
@@ -137,14 +138,36 @@ static void set_in_both_cases(struct builder *builder, const char *name, const c
     set(builder, name, value);
 }
 
+static bool is_listed(const struct policy *policy, const char *host) {
+    for (size_t i = 0; i < policy->allowed_hosts.count; i++) {
+        struct authority listed;
+        if (authority_parse(policy->allowed_hosts.items[i], &listed) &&
+            text_equal(listed.host, host))
+            return true;
+    }
+    return false;
+}
+
+/* A project's tests must reach the servers that they start, so loopback bypasses the proxy. A name
+ * that the operator lists means the host instead, and then only the model calls do. */
+static char *direct_hosts(const struct policy *policy, const char *gateway) {
+    AUTO_STRINGS struct string_list hosts = {0};
+    string_list_add(&hosts, is_listed(policy, "127.0.0.1") ? gateway : "127.0.0.1");
+    if (!is_listed(policy, "localhost"))
+        string_list_add(&hosts, "localhost");
+    return string_list_join(&hosts, ",");
+}
+
 static void set_proxy(struct builder *builder) {
-    const char *address = builder->spec->view->gateway_url + strlen("http://");
-    AUTO_FREE char *url =
-        text_format("http://guestroom:%s@%s", builder->spec->gateway_key, address);
+    const struct environment_spec *spec = builder->spec;
+    const char *gateway = spec->view->gateway_url + strlen("http://");
+    AUTO_FREE char *url = spec->view->has_own_loopback
+                              ? text_copy(spec->view->gateway_url)
+                              : text_format("http://guestroom:%s@%s", spec->gateway_key, gateway);
+    AUTO_FREE char *direct = direct_hosts(spec->policy, gateway);
     set_in_both_cases(builder, "HTTP_PROXY", url);
     set_in_both_cases(builder, "HTTPS_PROXY", url);
-    /* Model calls go straight to the gateway. "localhost" is left to mean the host's. */
-    set_in_both_cases(builder, "NO_PROXY", "127.0.0.1");
+    set_in_both_cases(builder, "NO_PROXY", direct);
 }
 
 void environment_build(const struct environment_spec *spec, const struct launch *launch,

@@ -24,13 +24,14 @@ static bool make_folders(const struct jail *jail, struct error *err) {
 static bool set_view(struct jail *jail, struct error *err) {
     if (jail->backend->layout) {
         jail->view = jail->backend->layout->view;
+        jail->view.has_own_loopback = true;
         return true;
     }
     if (!socket_listen("127.0.0.1:0", &jail->door, err))
         return false;
     snprintf(jail->gateway_url, sizeof jail->gateway_url, "http://127.0.0.1:%u",
              socket_port(jail->door));
-    jail->view = (struct jail_view){jail->spec.project, jail->spec.home, jail->gateway_url};
+    jail->view = (struct jail_view){jail->spec.project, jail->spec.home, jail->gateway_url, false};
     return true;
 }
 

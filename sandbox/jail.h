@@ -21,7 +21,7 @@ struct jail_spec {
     /* Both are this run's alone, and the caller removes them. */
     const char *home;
     const char *scratch;
-    /* The password in the proxy variables. */
+    /* The password in the proxy variables, unless the view has its own loopback. */
     const char *gateway_key;
 };
 

@@ -119,6 +119,7 @@ static bool start_agent(struct attempt *attempt, struct error *err) {
         .limits = &permit->limits,
         .agent_hosts = turn_hosts(attempt->turn),
         .key = attempt->key,
+        .door_is_private = jail_view(attempt->jail)->has_own_loopback,
         .listener = {on_model_call, on_usage, on_blocked, on_doomed, attempt},
     };
     return gateway_open(&attempt->gateway_spec, door, &attempt->gateway, err);

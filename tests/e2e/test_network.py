@@ -15,14 +15,12 @@ from support.web import Authority, ParentProxyHandler, Site, closed_port
 
 # Sends each argument to the gateway as a CONNECT, and prints the status lines.
 CONNECT = """
-import base64, os, socket, sys, urllib.parse
+import os, socket, sys, urllib.parse
 proxy = urllib.parse.urlsplit(os.environ["https_proxy"])
-basic = base64.b64encode(f"x:{proxy.password}".encode()).decode()
 held = []
 for target in sys.argv[1:]:
-    head = f"CONNECT {target} HTTP/1.1\\r\\nProxy-Authorization: Basic {basic}\\r\\n\\r\\n"
     held.append(socket.create_connection((proxy.hostname, proxy.port)))
-    held[-1].sendall(head.encode())
+    held[-1].sendall(f"CONNECT {target} HTTP/1.1\\r\\n\\r\\n".encode())
     print(held[-1].makefile().readline().strip())
 """
 
@@ -60,16 +58,24 @@ def test_with_the_network_off_only_a_listed_host_answers(host, peer, web, site):
     assert other.address in host.cli("log").stdout
 
 
-def test_the_hosts_loopback_opens_only_where_it_is_listed(host, peer, web, site):
+@pytest.mark.parametrize("name", ["localhost", "127.0.0.1"])
+def test_the_hosts_loopback_opens_only_where_it_is_listed(host, peer, web, site, name):
     with Site(web) as other:
-        script = f"curl -s {site.url}/hello.txt {other.url}/hello.txt"
-        assert answer(peer, script).count("a loopback address") == 2
+        script = f"curl -s http://{name}:{site.port}/hello.txt http://{name}:{other.port}/hello.txt"
+        assert answer(peer, f"{script} --noproxy ''").count("a loopback address") == 2
         assert site.connections == 0
 
-        host.cli("policy", "--allow-host", site.address)
+        host.cli("policy", "--allow-host", f"{name}:{site.port}")
         listed, refusal = answer(peer, script).splitlines()
     assert listed == "hello" and "a loopback address" in refusal
     assert other.connections == 0
+
+
+def test_an_agent_reaches_the_servers_that_it_starts(peer):
+    script = "python3 -m http.server --bind 127.0.0.1 8000 >/dev/null 2>&1 &"
+    script += "until curl -so /dev/null 127.0.0.1:8000; do sleep 0.02; done;"
+    result = peer.run(script + "curl -s localhost:8000/own.txt", {"own.txt": "its own"})
+    assert (result["answer"], result["blocked"]) == ("its own", [])
 
 
 def test_loopback_is_refused_in_every_spelling(peer, site):
@@ -97,8 +103,8 @@ def test_nothing_gets_past_the_proxy_by_address(host, peer, site):
         assert udp.recv(16) == b"hi\n"
 
 
-def test_the_proxy_wants_the_runs_key_and_keeps_it_from_servers(host, peer, site):
-    host.cli("policy", "--allow-host", site.address)
+def test_on_the_hosts_loopback_the_proxy_wants_the_runs_key_and_keeps_it(host, peer, site):
+    host.cli("policy", "--jail", "off", "--network", "off", "--allow-host", site.address)
     fetch = f"curl -so /dev/null -w '%{{http_code}} ' {site.url}/hello.txt"
     bare = '"${http_proxy#*@}"'
     assert answer(peer, f"{fetch} -x {bare}; {fetch} -x x:wrong@{bare}; {fetch}") == "407 407 200"
@@ -201,7 +207,8 @@ def test_the_hosts_own_proxy_carries_what_is_allowed(make_host, web, site, schem
         host.cli("share", "shell")
         host.cli("policy", "--allow-host", "packages.test")
         script = "curl -s http://packages.test/a; curl -sp http://packages.test:81/b;"
-        lines = answer(host.invite(), f"{script} curl -s {site.url}; env | grep -c office || true")
+        script += f"curl -s --noproxy '' {site.url}; env | grep -c office || true"
+        lines = answer(host.invite(), script)
 
     fetched, tunnelled, refusal, in_environment = lines.splitlines()
     assert fetched == f"office:p@ss {plain}"

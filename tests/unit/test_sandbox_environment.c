@@ -15,7 +15,7 @@ static void build(const char *system, struct policy policy, const char *own_vari
     bool windows = text_equal(system, "windows");
     host_path = windows ? "C:\\Tools;.;bin;C:\\Windows" : "/opt/bin:.::node_modules/.bin:/usr/bin";
     struct jail_view view = {"/run/project", windows ? "C:/run/home" : "/run/home",
-                             "http://127.0.0.1:4000"};
+                             "http://127.0.0.1:4000", false};
     struct environment_spec spec = {system, &policy, &view, "/run/tmp", NULL, "KEY", host_variable};
     AUTO_LAUNCH struct launch launch = {0};
     if (own_variable)
@@ -68,7 +68,7 @@ TEST(the_proxy_is_announced_unless_the_jail_is_off_and_the_network_on) {
     assert_true(has("https_proxy=http://guestroom:KEY@127.0.0.1:4000"));
     build("linux", (struct policy){.on = {[CONTROL_JAIL] = true, [CONTROL_NETWORK] = true}}, NULL);
     assert_true(has("HTTP_PROXY=http://guestroom:KEY@127.0.0.1:4000"));
-    assert_true(has("NO_PROXY=127.0.0.1"));
+    assert_true(has("NO_PROXY=127.0.0.1,localhost"));
 }
 
 TEST(windows_profile_folders_are_redirected_and_system_ones_kept) {
