@@ -126,17 +126,6 @@ static bool prepare_agent(struct store *store, const struct lending_request *req
     return true;
 }
 
-/* The SDKs of Anthropic and Google add the version themselves. */
-static void warn_of_doubled_version(struct lending *lending) {
-    const struct share *share = &lending->share;
-    if ((share->api == API_ANTHROPIC && text_ends_with(share->base_url, "/v1")) ||
-        (share->api == API_GOOGLE && text_ends_with(share->base_url, "/v1beta")))
-        string_list_format(&lending->warnings,
-                           "Each call adds /%s to the base URL, which ends with it already. Unless "
-                           "that is meant, share it again without.",
-                           path_name(share->base_url));
-}
-
 /* Whoever replaces or withdraws a key may believe that it is then out of use. */
 static bool note_copies(struct store *store, const char *name, const char *key,
                         struct string_list *notes, struct error *err) {
@@ -175,7 +164,6 @@ bool lending_prepare(struct store *store, const struct lending_request *request,
               : !prepare_provider(store, request, lending, err))
         return false;
 
-    warn_of_doubled_version(lending);
     if (text_equal(share->key, old_key))
         return true;
     if (share->key)

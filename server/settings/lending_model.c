@@ -70,24 +70,24 @@ static bool borrow_from_share(struct store *store, const struct provider *provid
     return true;
 }
 
-/* Beside a variable for the base URL, the key is that address's and not the vendor's. */
+/* Likewise: the key is for the base URL in the variable beside it, or else for the vendor. */
 static bool borrow_from_variable(struct key_places places, struct lending *lending,
                                  struct error *err) {
+    struct share *share = &lending->share;
+    const struct provider *provider = places.provider;
     const char *key = places.variable ? os_env(places.variable) : NULL;
-    if (!key)
+    const char *url = provider ? os_env(provider->url_variable) : NULL;
+    const char *its_address = url || !provider ? url : provider->base_url;
+    if (!key || (share->base_url && !text_equal(share->base_url, its_address)))
         return true;
     AUTO_FREE char *source = text_format("$%s", places.variable);
-    if (!set_key(key, strlen(key), places.variable, source, &lending->share, err))
+    if (!set_key(key, strlen(key), places.variable, source, share, err))
         return false;
     string_list_format(&lending->notes, "It uses a copy of the key in %s.", source);
-
-    const char *url = places.provider ? os_env(places.provider->url_variable) : NULL;
-    if (!url || lending->share.base_url)
+    if (!url || share->base_url)
         return true;
-    string_list_format(&lending->notes, "Its base URL is that in $%s.",
-                       places.provider->url_variable);
-    return set_base_url(url, lending, err) ||
-           error_prefix(err, "$%s", places.provider->url_variable);
+    string_list_format(&lending->notes, "Its base URL is that in $%s.", provider->url_variable);
+    return set_base_url(url, lending, err) || error_prefix(err, "$%s", provider->url_variable);
 }
 
 static void set_models(const char *typed, struct share *share) {

@@ -132,6 +132,21 @@ def test_an_agent_takes_the_usual_variable_with_its_base_url(host):
     assert (stored(host, "claude")["key"], stored(host, "claude")["base_url"]) == (KEY, URL)
 
 
+def test_the_usual_variables_key_goes_to_no_other_address(host):
+    host.env["OPENAI_API_KEY"] = KEY
+    host.cli("share", "openai", "--base-url", URL)
+    host.cli("share", "openai", "--models", "a")
+    assert stored(host, "openai")["key"] is None
+    refused = host.cli("share", "cline", "--path", program(host), "--base-url", URL, check=False)
+    assert "needs an API key" in refused.stderr
+    host.cli("share", "openai", "--base-url", "default")
+    assert stored(host, "openai")["key"] == KEY
+
+
+def test_a_base_url_with_the_version_draws_no_warning_since_it_works(host):
+    assert host.cli("share", "mine", "--api", "anthropic", "--base-url", URL + "/v1").stderr == ""
+
+
 def test_an_agent_is_started_in_the_jail_before_it_is_shared(host):
     secret = host.home / "secret"
     secret.write_text("1.0 seen")
