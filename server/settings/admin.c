@@ -31,7 +31,8 @@ static bool send_asset(struct request *request, struct error *err) {
 static bool send_metrics(struct request *request, struct error *err) {
     const struct admin *admin = request->context;
     AUTO_BUFFER struct buffer text = {0};
-    return metrics_write(admin->metrics, &text, err) &&
+    bool has_token = request_bearer(request) != NULL;
+    return metrics_write(admin->metrics, has_token, &text, err) &&
            reply_bytes(request, 200, METRICS_TYPE, text.data, text.size);
 }
 

@@ -57,10 +57,15 @@ bool admit_operator(struct request *request, struct error *err) {
     return slow_down_guessing(request, err);
 }
 
+/* On loopback, a caller without a token gets the figures that name nobody. */
 bool admit_scraper(struct request *request, struct error *err) {
-    return admit_visitor(request, err) &&
-           (metrics_token_check(request->service->store, request_bearer(request), err) ||
-            slow_down_guessing(request, err));
+    const struct admin *admin = request->context;
+    const char *token = request_bearer(request);
+    if (!admit_visitor(request, err))
+        return false;
+    return (!token && !admin->has_tls) ||
+           metrics_token_check(request->service->store, token, err) ||
+           slow_down_guessing(request, err);
 }
 
 bool admin_sign_in(struct request *request, struct error *err) {

@@ -156,7 +156,7 @@ static bool write_disk(struct store *store, struct buffer *out, struct error *er
     return true;
 }
 
-bool metrics_write(struct metrics *metrics, struct buffer *out, struct error *err) {
+bool metrics_write(struct metrics *metrics, bool by_peer, struct buffer *out, struct error *err) {
     const struct service *service = metrics->service;
     AUTO_JSON json_t *view = NULL;
     if (!overview(service->store, &view, err))
@@ -166,6 +166,6 @@ bool metrics_write(struct metrics *metrics, struct buffer *out, struct error *er
         service->started_ms / 1000);
     write_settings(view, out);
     write_live_runs(service->queue, out);
-    return write_events(metrics, out, err) && write_usage(service->store, out, err) &&
+    return write_events(metrics, out, err) && (!by_peer || write_usage(service->store, out, err)) &&
            write_disk(service->store, out, err);
 }

@@ -157,6 +157,7 @@ def test_an_address_beyond_loopback_speaks_only_tls(make_host):
     assert (admin.url.scheme, admin.url.hostname) == ("https", "127.0.0.1")
     admin.view({"Host": "my.test", "Origin": "https://my.test"}).ok()
     admin.view({"Host": "my.test", "Origin": "http://my.test"}).refused(403, "blocked")
+    admin.request("GET", "/metrics", headers=bearer(None)).refused(401, "unauthorized")
     with contextlib.closing(http.client.HTTPConnection(admin.url.netloc, timeout=30)) as plain:
         plain.request("GET", "/")
         with pytest.raises((http.client.HTTPException, ConnectionError)):

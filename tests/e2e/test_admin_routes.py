@@ -20,8 +20,12 @@ def scrape(admin, token):
     return admin.request("GET", "/metrics", headers=bearer(token))
 
 
+def metrics_token(host):
+    return host.cli_json("settings", "--metrics")["token"]
+
+
 def samples(host):
-    reply = scrape(Admin(host), host.cli_json("settings", "--metrics")["token"])
+    reply = scrape(Admin(host), metrics_token(host))
     assert reply.headers["Content-Type"].startswith("text/plain; version=0.0.4")
     lines = [line for line in reply.body.decode().splitlines() if not line.startswith("# ")]
     return {found[1]: int(found[2]) for found in (re.fullmatch(SAMPLE, line) for line in lines)}
@@ -94,9 +98,9 @@ def test_nothing_is_lent_until_its_warnings_were_shown(host):
 
 def test_metrics_take_their_own_token_alone_until_it_is_renewed(host, peer):
     admin = Admin(host)
-    for token in (None, peer.token, admin.token):
+    for token in (peer.token, admin.token):
         assert "--metrics" in scrape(admin, token).refused(401, "unauthorized")
-    first = host.cli_json("settings", "--metrics")["token"]
+    first = metrics_token(host)
     scrape(admin, peer.token).refused(401, "unauthorized")
 
     host.stop()
@@ -106,6 +110,14 @@ def test_metrics_take_their_own_token_alone_until_it_is_renewed(host, peer):
     assert scrape(admin, first).status == 200
     second = host.cli_json("settings", "--metrics", "--renew")["token"]
     assert (scrape(admin, first).status, scrape(admin, second).status) == (401, 200)
+
+
+def test_metrics_without_a_token_name_no_peer(host, peer):
+    peer.run("true")
+    admin = Admin(host)
+    assert b'peer="guest"' in scrape(admin, metrics_token(host)).body
+    figures = scrape(admin, None).body.decode()
+    assert 'runs_ended_total{status="succeeded"} 1' in figures and "peer=" not in figures
 
 
 def test_metrics_count_what_peers_did(host):
