@@ -16,7 +16,8 @@ struct gateway {
     /* Ending this makes the door's stop readable, which ends every wait of every thread. */
     os_socket stopper;
     pthread_t doorman;
-    /* These two are under the ledger's lock. */
+    /* Guards the next two. */
+    pthread_mutex_t lock;
     size_t visit_count;
     pthread_cond_t visit_ended;
 };
@@ -51,7 +52,7 @@ static void see_off(struct guest *guest) {
     struct gateway *gateway = guest->gateway;
     socket_close(guest->visit.wire.socket);
     free(guest);
-    LOCK_SCOPE(&gateway->ledger.lock);
+    LOCK_SCOPE(&gateway->lock);
     gateway->visit_count--;
     pthread_cond_signal(&gateway->visit_ended);
 }
@@ -65,7 +66,7 @@ static void *serve_guest(void *context) {
 }
 
 static bool count_visit(struct gateway *gateway, struct error *err) {
-    LOCK_SCOPE(&gateway->ledger.lock);
+    LOCK_SCOPE(&gateway->lock);
     return ++gateway->visit_count <= MOST_VISITS ||
            error_set(err, ERROR_BUSY, "a run can have %d connections at once; close some",
                      MOST_VISITS);
@@ -104,8 +105,7 @@ static void gateway_free(struct gateway *gateway) {
     socket_close(gateway->door.socket);
     socket_close(gateway->door.stop);
     socket_close(gateway->stopper);
-    string_list_free(&gateway->ledger.blocked);
-    pthread_mutex_destroy(&gateway->ledger.lock);
+    pthread_mutex_destroy(&gateway->lock);
     pthread_cond_destroy(&gateway->visit_ended);
     free(gateway);
 }
@@ -124,7 +124,7 @@ bool gateway_open(const struct gateway_spec *spec, os_socket door, struct gatewa
     gateway->ledger.bodies.most_bytes = MOST_BODY_BYTES;
     gateway->door = (struct wire){door, pair[0], WAIT_FOREVER};
     gateway->stopper = pair[1];
-    pthread_mutex_init(&gateway->ledger.lock, NULL);
+    pthread_mutex_init(&gateway->lock, NULL);
     pthread_cond_init(&gateway->visit_ended, NULL);
     if (!thread_start(keep_door, gateway, &gateway->doorman, err)) {
         gateway_free(gateway);
@@ -139,9 +139,9 @@ void gateway_close(struct gateway *gateway) {
         return;
     socket_end_writing(gateway->stopper);
     pthread_join(gateway->doorman, NULL);
-    pthread_mutex_lock(&gateway->ledger.lock);
+    pthread_mutex_lock(&gateway->lock);
     while (gateway->visit_count > 0)
-        pthread_cond_wait(&gateway->visit_ended, &gateway->ledger.lock);
-    pthread_mutex_unlock(&gateway->ledger.lock);
+        pthread_cond_wait(&gateway->visit_ended, &gateway->lock);
+    pthread_mutex_unlock(&gateway->lock);
     gateway_free(gateway);
 }

@@ -79,7 +79,7 @@ static const char *version_of(enum model_api api, const char *path) {
 
 /* OpenAI's SDK takes a base URL with the version, and the others' without. Either is forgiven. */
 static void add_base(struct buffer *url, const struct share *share, const char *version) {
-    buffer_add(url, share->base_url, strcspn(share->base_url, "?#"));
+    buffer_add_text(url, share->base_url);
     while (text_ends_with(url->data, "/"))
         buffer_resize(url, url->size - 1);
     const char *scheme_end = strstr(buffer_text(url), "://");
@@ -94,16 +94,12 @@ static void add_base(struct buffer *url, const struct share *share, const char *
     buffer_add_text(url, *version ? version : share->api == API_GOOGLE ? "/v1beta" : "/v1");
 }
 
-static const char *query_of(const char *url) {
-    const char *mark = strchr(url, '?');
-    return mark ? mark + 1 : "";
-}
-
 static void add_query(struct buffer *url, const struct share *share, enum route_kind kind,
                       const char *target) {
     AUTO_STRINGS struct string_list asked = {0};
     AUTO_STRINGS struct string_list kept = {0};
-    string_list_split(&asked, query_of(target), "&");
+    const char *mark = strchr(target, '?');
+    string_list_split(&asked, mark ? mark + 1 : "", "&");
     for (size_t i = 0; i < asked.count; i++) {
         const char *field = asked.items[i];
         if (patterns_match(query_fields, field) && !field[strspn(field, WORD_CHARACTERS "=%+")])
@@ -113,7 +109,6 @@ static void add_query(struct buffer *url, const struct share *share, enum route_
     if (kind == ROUTE_MODEL_LIST && share->models.count > 0 && kept.count == 0 &&
         share->api != API_OPENAI)
         string_list_add(&kept, share->api == API_GOOGLE ? "pageSize=1000" : "limit=1000");
-    string_list_split(&kept, query_of(share->base_url), "&");
 
     for (size_t i = 0; i < kept.count; i++)
         buffer_format(url, "%c%s", i == 0 ? '?' : '&', kept.items[i]);

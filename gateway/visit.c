@@ -7,28 +7,18 @@
 
 #include <nettle/memops.h>
 
-enum { MOST_REPORTED = 200, LINGER_MS = 2000 };
+enum { LINGER_MS = 2000 };
 
 bool visit_key_is_right(const struct visit *visit, const char *key) {
     const char *right = visit->ledger->spec.key;
     return strlen(key) == strlen(right) && memeql_sec(key, right, strlen(right));
 }
 
-static bool is_news(struct ledger *ledger, const char *target, const char *reason) {
-    AUTO_FREE char *refusal = text_format("%s %s", target, reason);
-    LOCK_SCOPE(&ledger->lock);
-    if (ledger->blocked.count == MOST_REPORTED || string_list_has(&ledger->blocked, refusal))
-        return false;
-    string_list_adopt(&ledger->blocked, STEAL(refusal));
-    return true;
-}
-
 void visit_report_blocked(const struct visit *visit, const char *target, const char *reason) {
     const struct gateway_listener *listener = &visit->ledger->spec.listener;
     AUTO_FREE char *shown_target = utf8_printable(target, UTF8_ONE_LINE);
     AUTO_FREE char *shown_reason = utf8_printable(reason, UTF8_ONE_LINE);
-    if (is_news(visit->ledger, target, reason))
-        listener->blocked(listener->context, shown_target, shown_reason);
+    listener->blocked(listener->context, shown_target, shown_reason);
 }
 
 bool visit_copy_body(struct visit *visit, const struct http_request *request,

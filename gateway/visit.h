@@ -12,9 +12,6 @@ struct ledger {
     uint16_t port;
     struct body_budget bodies;
     _Atomic int64_t calls;
-    pthread_mutex_t lock;
-    /* The refusals that the listener has heard of. */
-    struct string_list blocked;
 };
 
 struct visit {
@@ -25,7 +22,7 @@ struct visit {
 
 /* In constant time. */
 bool visit_key_is_right(const struct visit *visit, const char *key);
-/* Tells the listener, once for each refusal, since tools try again and again. */
+/* Tells the listener, in printable text. */
 void visit_report_blocked(const struct visit *visit, const char *target, const char *reason);
 
 /* Asks for the body if the client waits to be asked, and copies it. */

@@ -4,17 +4,17 @@
 
 #include "base/os_system.h"
 #include "base/text.h"
+#include "gateway/address_guard.h"
 #include "policy/host_rule.h"
 #include "server/http/reply.h"
 #include "server/http/throttle.h"
-#include "server/settings/reach.h"
 #include "server/store/admin_secrets.h"
 #include "server/store/log.h"
 
 bool admin_is_loopback(const char *authority) {
     struct authority parsed;
     return authority && authority_parse(authority, &parsed) &&
-           text_equal(reach_describe(parsed.host), "this machine");
+           host_is_loopback(parsed.host);
 }
 
 /* A site that points its own name at 127.0.0.1 still sends that name. With TLS the certificate does

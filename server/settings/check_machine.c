@@ -4,10 +4,10 @@
 #include "base/os_socket.h"
 #include "base/os_system.h"
 #include "base/text.h"
+#include "gateway/address_guard.h"
 #include "policy/host_rule.h"
 #include "server/serve.h"
 #include "server/settings/invitation.h"
-#include "server/settings/reach.h"
 #include "server/store/settings.h"
 
 #define DAY_MS INT64_C(86400000)
@@ -58,7 +58,7 @@ void check_port(json_t *checks, struct store *store, const char *platform) {
     }
     struct authority authority = {0};
     bool is_local = authority_parse(address, &authority) &&
-                    text_equal(reach_describe(authority.host), "this machine");
+                    host_is_loopback(authority.host);
     check_add(checks, "port", CHECK_OK, "%s %s%s",
               running ? "the server listens on" : "no server runs; it can listen on", address,
               is_local ? ", which only this machine can reach" : "");

@@ -3,8 +3,8 @@
 #include "auth/key_text.h"
 #include "base/os_system.h"
 #include "base/text.h"
+#include "gateway/address_guard.h"
 #include "policy/host_rule.h"
-#include "server/settings/reach.h"
 #include "server/store/shares.h"
 
 /* Errors do not quote the URL, which may hold a secret. */
@@ -36,7 +36,7 @@ static bool set_base_url(const char *typed, struct lending *lending, struct erro
     if (!text_equal_any_case(typed, "default") && !read_base_url(typed, &url, &authority, err))
         return false;
     if (text_starts_with(url, "http://") &&
-        !text_equal(reach_describe(authority.host), "this machine"))
+        !host_is_loopback(authority.host))
         string_list_format(&lending->warnings,
                            "%s is not HTTPS, so the key and every prompt cross the network "
                            "unencrypted.",

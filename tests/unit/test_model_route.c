@@ -28,8 +28,6 @@ TEST(the_version_appears_once_however_base_and_path_are_given) {
         {API_OPENAI, "http://h/v1/", "/v1/responses", "http://h/v1/responses"},
         {API_OPENAI, "http://h/api/v4", "/v1/responses", "http://h/api/v4/responses"},
         {API_OPENAI, "http://h", "/v1/responses", "http://h/v1/responses"},
-        {API_OPENAI, "http://h/v1?api-version=1", "/responses",
-         "http://h/v1/responses?api-version=1"},
         {API_ANTHROPIC, "http://h", "/v1/messages?beta=true", "http://h/v1/messages?beta=true"},
         {API_ANTHROPIC, "http://h/anthropic", "/messages", "http://h/anthropic/v1/messages"},
         {API_ANTHROPIC, "http://h/v1", "/v1/messages", "http://h/v1/messages"},
