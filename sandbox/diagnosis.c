@@ -40,6 +40,12 @@ static const struct diagnosis container = {
     "guestroom runs in a container that does not let bubblewrap make a jail",
     CONTAINER_OPTIONS,
 };
+static const struct diagnosis namespaces_in_container = {
+    "guestroom runs in a container that is not allowed to make user namespaces",
+    CONTAINER_OPTIONS " If it has those options, switch user namespaces on at its host: `sudo "
+                      "sysctl -w kernel.unprivileged_userns_clone=1`.",
+};
+
 static const struct diagnosis selinux = {
     "SELinux does not let bubblewrap mount file systems in this container",
     "Start the container with `--security-opt label=type:spc_t`.",
@@ -82,7 +88,7 @@ bool complaint_is_about_proc(const char *complaint) {
 static struct diagnosis diagnose_refused_namespace(const struct machine *machine) {
     if (machine->namespaces_capped)
         return namespaces_capped;
-    return machine->in_container && !machine->namespaces_need_root ? container
+    return machine->in_container && !machine->namespaces_need_root ? namespaces_in_container
                                                                    : namespaces_need_root;
 }
 

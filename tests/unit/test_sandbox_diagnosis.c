@@ -30,6 +30,7 @@ static const struct {
     {REFUSED, {.namespaces_need_root = true}, "switched off", "unprivileged_userns_clone=1"},
     {REFUSED_OLD, {0}, "switched off", "unprivileged_userns_clone=1"},
     {REFUSED, {.in_container = true}, "container", "seccomp=unconfined"},
+    {REFUSED, {.in_container = true}, "user namespaces", "_clone=1"},
     {REFUSED, {.in_container = true, .namespaces_need_root = true}, "switched off", "_clone=1"},
     {"bwrap: Creating new namespace failed: Operation not permitted",
      {.in_container = true},
