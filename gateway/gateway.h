@@ -11,7 +11,8 @@ struct gateway_listener {
     /* Before each model call. A refusal goes back to the agent. */
     bool (*may_call)(void *context, struct error *err);
     void (*used)(void *context, struct usage usage);
-    /* `target` is "host:port", a route, a tool or "model call". The same may come again and again. */
+    /* `target` is "host:port", a route, a tool or "model call". The same may come again and again.
+     */
     void (*blocked)(void *context, const char *target, const char *reason);
     /* The run can't go on: the host's key is refused, or the calls per run are used up. */
     void (*doomed)(void *context, const struct error *cause);

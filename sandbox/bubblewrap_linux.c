@@ -23,7 +23,7 @@
 #define DOOR_PORT "7445"
 
 static const struct jail_layout layout = {
-    .view = {PROJECT, HOME, "http://127.0.0.1:" DOOR_PORT},
+    .view = {PROJECT, HOME, "http://127.0.0.1:" DOOR_PORT, .has_own_loopback = true},
     .temp = "/tmp",
     .search_path = "/usr/local/bin:/usr/bin:/bin:/usr/local/sbin:/usr/sbin:/sbin:/usr/local/go/bin",
 };

@@ -24,7 +24,6 @@ static bool make_folders(const struct jail *jail, struct error *err) {
 static bool set_view(struct jail *jail, struct error *err) {
     if (jail->backend->layout) {
         jail->view = jail->backend->layout->view;
-        jail->view.has_own_loopback = true;
         return true;
     }
     if (!socket_listen("127.0.0.1:0", &jail->door, err))

@@ -1,7 +1,5 @@
 #include "sandbox/plan.h"
 
-#include "sandbox/probe_cache.h"
-
 static bool refuse(const struct sandbox_status *status, const char *ending, struct error *err) {
     return error_set(err, ERROR_NO_JAIL, "the host has no kernel jail: %s. %s%s", status->cause,
                      status->remedy, ending);
@@ -47,7 +45,7 @@ bool sandbox_plan(const char *state, const struct policy *policy, struct jail_fa
 }
 
 void sandbox_explain_failure(const char *state, struct error *err) {
-    probe_cache_forget();
+    sandbox_probe_forget();
     struct sandbox_status status = sandbox_probe(state);
     if (status.available)
         error_format_prefix(err, "the host's jail works, but would not start for this run");

@@ -7,7 +7,6 @@
 #include "base/utf8.h"
 #include "sandbox/canary.h"
 #include "sandbox/diagnosis.h"
-#include "sandbox/probe_cache.h"
 
 /* For what can't be watched, such as an AppArmor profile that is loaded or unloaded. */
 enum { KEEP_SUCCESS_MS = 60 * 1000, KEEP_FAILURE_MS = 2 * 1000 };
@@ -110,7 +109,7 @@ struct sandbox_status sandbox_probe(const char *state) {
     return cache.status;
 }
 
-void probe_cache_forget(void) {
+void sandbox_probe_forget(void) {
     LOCK_SCOPE(&cache.mutex);
     cache.good_until_ms = 0;
 }

@@ -24,6 +24,8 @@ struct sandbox_status {
 /* Cheap to call for every request: the answer is kept until bubblewrap or what it depends on
  * changes, or a real start fails. Scratch files go below `state`. Safe from any thread. */
 struct sandbox_status sandbox_probe(const char *state);
+/* Makes the next sandbox_probe start a jail. */
+void sandbox_probe_forget(void);
 
 /* What a run under `policy` would get. Fails with ERROR_NO_JAIL, cause and remedy where it would be
  * refused; *out is written either way. */

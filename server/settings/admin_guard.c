@@ -13,8 +13,7 @@
 
 bool admin_is_loopback(const char *authority) {
     struct authority parsed;
-    return authority && authority_parse(authority, &parsed) &&
-           host_is_loopback(parsed.host);
+    return authority && authority_parse(authority, &parsed) && host_is_loopback(parsed.host);
 }
 
 /* A site that points its own name at 127.0.0.1 still sends that name. With TLS the certificate does

@@ -11,6 +11,7 @@ struct metrics;
 /* Borrows the service. Ended runs and blocked connections are counted from now on. */
 MUST_CHECK bool metrics_open(struct service *service, struct metrics **out, struct error *err);
 /* `by_peer` adds the figures that name peers. Safe from any thread. */
-MUST_CHECK bool metrics_write(struct metrics *metrics, bool by_peer, struct buffer *out, struct error *err);
+MUST_CHECK bool metrics_write(struct metrics *metrics, bool by_peer, struct buffer *out,
+                              struct error *err);
 /* Accepts NULL. */
 void metrics_close(struct metrics *metrics);

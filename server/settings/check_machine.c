@@ -57,8 +57,7 @@ void check_port(json_t *checks, struct store *store, const char *platform) {
         return;
     }
     struct authority authority = {0};
-    bool is_local = authority_parse(address, &authority) &&
-                    host_is_loopback(authority.host);
+    bool is_local = authority_parse(address, &authority) && host_is_loopback(authority.host);
     check_add(checks, "port", CHECK_OK, "%s %s%s",
               running ? "the server listens on" : "no server runs; it can listen on", address,
               is_local ? ", which only this machine can reach" : "");

@@ -35,8 +35,7 @@ static bool set_base_url(const char *typed, struct lending *lending, struct erro
     struct authority authority = {0};
     if (!text_equal_any_case(typed, "default") && !read_base_url(typed, &url, &authority, err))
         return false;
-    if (text_starts_with(url, "http://") &&
-        !host_is_loopback(authority.host))
+    if (text_starts_with(url, "http://") && !host_is_loopback(authority.host))
         string_list_format(&lending->warnings,
                            "%s is not HTTPS, so the key and every prompt cross the network "
                            "unencrypted.",
