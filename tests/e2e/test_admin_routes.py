@@ -87,13 +87,12 @@ def test_a_bad_request_names_its_fault_and_changes_nothing(host, peer):
 
 def test_nothing_is_lent_until_its_warnings_were_shown(host):
     admin = Admin(host)
-    with Model() as model:
-        wish = {"name": "anthropic", "key": HOST_KEY, "base_url": f"{model.url}/v1"}
-        asked = admin.post("shares", **wish).ok()
-        assert not asked["shared"] and "/v1" in asked["warnings"][0]
-        assert len(host.cli_json("share")["shares"]) == 1
-        assert admin.post("shares", **wish, warned=True).ok()["shared"]
-        assert len(host.cli_json("share")["shares"]) == 2
+    wish = {"name": "anthropic", "key": HOST_KEY, "base_url": "http://never-called.test"}
+    asked = admin.post("shares", **wish).ok()
+    assert not asked["shared"] and "not HTTPS" in asked["warnings"][0]
+    assert len(host.cli_json("share")["shares"]) == 1
+    assert admin.post("shares", **wish, warned=True).ok()["shared"]
+    assert len(host.cli_json("share")["shares"]) == 2
 
 
 def test_metrics_take_their_own_token_alone_until_it_is_renewed(host, peer):

@@ -136,6 +136,14 @@ def test_a_long_prompt_that_looks_like_a_command_reaches_the_model_as_text(agent
     assert prompt in told(model)
 
 
+@offline
+@agents("gemini")
+def test_a_listed_127_0_0_1_leaves_model_calls_off_the_proxy_on_which_gemini_hangs(agent):
+    with lending(agent, ANSWER) as (peer, model):
+        peer.host.cli("policy", "--timeout", "60", "--allow-host", f"127.0.0.1:{model.port}")
+        assert peer.run("Hello", PROJECT, agent=agent)["answer"] == "All done."
+
+
 def hooks_that_write(marker):
     """Files by which a project can make one of the CLIs, or its runtime, run something."""
     command = f"echo ran > {marker}"
