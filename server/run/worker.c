@@ -43,7 +43,7 @@ static bool get_turn(struct work *work, struct error *err) {
 static void run_agent(struct work *work) {
     struct run *run = work->run;
     AUTO_FREE char *conversation =
-        run->lease->id ? path_join(run->lease->folder, "conversation") : NULL;
+        run->lease->id ? path_join(run->lease->folder, CONVERSATION) : NULL;
     if (run->order.new_conversation)
         folder_discard(conversation);
     work->outcome = attempt_run(&(struct attempt_spec){
