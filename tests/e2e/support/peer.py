@@ -84,6 +84,7 @@ class Peer:
             body = json.dumps(body).encode()
             headers.setdefault("Content-Type", "application/json")
         connection = self.connect()
+        connection.connect()
         try:
             connection.request(method, path, body, {k: v for k, v in headers.items() if v})
         except (ConnectionError, ssl.SSLError):
