@@ -85,7 +85,7 @@ const struct command limit_command = {
     .name = "limit",
     .side = SIDE_HOST,
     .summary = "Show or set quotas and sizes",
-    .details = "Amounts are written as 250,000, 2M, 1.5GB or 10m. `none` and 0 lift a limit, and "
+    .details = "Amounts are written as 250,000, 2M, 1.5GB or 10m. `unlimited` lifts a limit, and "
                "`default` takes a setting back.\n\n"
                "  guestroom limit --tokens-per-day 2M --upload-bytes 200MB\n"
                "  guestroom limit --peer laptop --runs-per-day 20",

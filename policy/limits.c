@@ -55,6 +55,21 @@ static const struct limit_field *find_field(const char *name) {
     return NULL;
 }
 
+/* Whoever types 0 may mean "nothing at all", and must not get "no limit" for it. */
+static bool read_limit(const struct limit_field *field, const json_t *value, int64_t *out,
+                       struct error *err) {
+    const char *typed = json_string_value(value);
+    if (!json_read_amount(value, field->unit, out, err))
+        return false;
+    if (field->offset == offsetof(struct limits, runs_waiting))
+        return !text_equal_loosely(typed, "unlimited") ||
+               error_set(err, ERROR_USAGE, "it can't be unlimited; give a number");
+    return *out > 0 || (typed && !strchr(typed, '0')) ||
+           error_set(err, ERROR_USAGE,
+                     "0 could mean nothing or no limit; say `unlimited` to lift it, or revoke a "
+                     "peer to shut it out");
+}
+
 bool limits_layer_change(json_t *layer, const json_t *change, bool for_peer, struct error *err) {
     const char *name = NULL;
     json_t *value = NULL;
@@ -66,12 +81,9 @@ bool limits_layer_change(json_t *layer, const json_t *change, bool for_peer, str
         if (for_peer && !field->per_peer)
             return error_set(err, ERROR_USAGE, "%s holds for the whole host, not for one peer",
                              field->name);
-        if (field->offset == offsetof(struct limits, runs_waiting) &&
-            text_equal_loosely(json_string_value(value), "unlimited"))
-            return error_set(err, ERROR_USAGE, "%s can't be unlimited; give a number", field->name);
         if (json_is_null(value))
             json_object_del(layer, field->name);
-        else if (json_read_amount(value, field->unit, &amount, err))
+        else if (read_limit(field, value, &amount, err))
             json_object_set_new(layer, field->name, json_integer(amount));
         else
             return error_prefix(err, "%s", field->name);

@@ -124,6 +124,18 @@ TEST(unlimited_is_not_taken_for_a_queue_in_which_none_waits) {
     json_decref(change);
 }
 
+TEST(a_quota_of_zero_is_not_taken_for_no_limit) {
+    json_t *layer = json_object();
+    json_t *zero = json_pack("{ss}", "runs_per_day", "0");
+    json_t *lifted = json_pack("{ss si}", "runs_per_day", "unlimited", "runs_waiting", 0);
+    assert_false(limits_layer_change(layer, zero, false, &err));
+    assert_contains(err.message, "unlimited");
+    assert_true(limits_layer_change(layer, lifted, false, &err));
+    json_decref(layer);
+    json_decref(zero);
+    json_decref(lifted);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_toggle_set_alone_makes_the_preset_custom),
@@ -132,6 +144,7 @@ int main(void) {
         cmocka_unit_test(the_report_claims_only_what_the_jail_and_the_agent_had),
         cmocka_unit_test(a_limit_of_the_whole_host_cannot_be_set_for_a_peer),
         cmocka_unit_test(unlimited_is_not_taken_for_a_queue_in_which_none_waits),
+        cmocka_unit_test(a_quota_of_zero_is_not_taken_for_no_limit),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
