@@ -1,6 +1,7 @@
 #include "base/error.h"
 
 #include "base/text.h"
+#include "base/utf8.h"
 
 #include <errno.h>
 #include <stdarg.h>
@@ -58,7 +59,8 @@ write_message(struct error *err, const char *tail, const char *format, va_list a
         size_t used = strlen(text);
         snprintf(text + used, sizeof text - used, ": %s", tail);
     }
-    memcpy(err->message, text, strlen(text) + 1);
+    /* A long message is cut, but not within a character. */
+    text_store(err->message, utf8_whole_size(text, strlen(text)) + 1, text);
 }
 
 void error_format(struct error *err, enum error_code code, const char *format, ...) {

@@ -62,6 +62,14 @@ TEST(overlong_and_surrogate_forms_are_not_utf8) {
     assert_int_equal(utf8_whole_size("a\xf0\x9f\x99", 4), 1);
 }
 
+TEST(a_long_error_is_cut_between_characters) {
+    int room = (int)sizeof err.message - 1;
+    error_format(&err, ERROR_SYSTEM, "%*s\xc3\xa9", room - 2, "");
+    assert_int_equal(strlen(err.message), room);
+    error_format(&err, ERROR_SYSTEM, "%*s\xc3\xa9", room - 1, "");
+    assert_int_equal(strlen(err.message), room - 1);
+}
+
 TEST(a_file_saved_on_windows_reads_like_the_clean_one) {
     static const char utf16[] = "\xff\xfe"
                                 "a\0\r\0\n\0\x3d\xd8\x42\xde";
@@ -113,6 +121,7 @@ int main(void) {
         cmocka_unit_test(amounts_are_shown_as_people_read_them),
         cmocka_unit_test(control_sequences_are_made_visible_and_text_is_kept),
         cmocka_unit_test(overlong_and_surrogate_forms_are_not_utf8),
+        cmocka_unit_test(a_long_error_is_cut_between_characters),
         cmocka_unit_test(a_file_saved_on_windows_reads_like_the_clean_one),
         cmocka_unit_test(base64_of_either_alphabet_comes_back_whole),
         scratch_test(a_deep_locked_tree_is_removed),

@@ -103,7 +103,7 @@ function allowedHosts({ peer, hosts }) {
     const remove = { type: "button", "aria-label": `Stop allowing ${host}`, onclick };
     return h("li.chip", { "data-key": host }, host, h("button.icon-button", remove, icon("cross")));
   };
-  const box = input({ name: "host", placeholder: "registry.npmjs.org", required: true });
+  const box = input({ name: "host", placeholder: "example.com", required: true });
   return h(
     "div.hosts",
     form(
