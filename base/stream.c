@@ -3,10 +3,6 @@
 #include "base/memory.h"
 #include "base/os_file.h"
 
-static bool read_fd(void *fd, void *bytes, size_t capacity, size_t *got, struct error *err) {
-    return os_read(*(int *)fd, bytes, capacity, got) || error_system(err, "cannot read");
-}
-
 static bool read_span(void *context, void *bytes, size_t capacity, size_t *got, struct error *err) {
     (void)err;
     struct span *span = context;
@@ -27,10 +23,6 @@ static bool write_buffer(void *buffer, const void *bytes, size_t size, struct er
     (void)err;
     buffer_add(buffer, bytes, size);
     return true;
-}
-
-struct reader reader_from_fd(int *fd) {
-    return (struct reader){read_fd, fd};
 }
 
 struct reader reader_from_span(struct span *span) {

@@ -22,7 +22,6 @@ struct span {
 };
 
 /* Each borrows its argument. */
-struct reader reader_from_fd(int *fd);
 struct reader reader_from_span(struct span *span);
 struct writer writer_to_fd(int *fd);
 struct writer writer_to_buffer(struct buffer *buffer);

@@ -39,6 +39,11 @@ struct usage {
 
 void share_free(struct share *share);
 bool share_allows_model(const struct share *share, const char *model);
+/* "agent" or "provider". */
+const char *share_kind_name(enum share_kind kind);
+
+/* What a provider reports is not trusted to be small, or even positive. */
+struct usage usage_bounded(struct usage usage);
 
 /* "none", "anthropic", "openai" or "google". */
 const char *model_api_name(enum model_api api);

@@ -49,7 +49,7 @@ static bool judge(const char *output, const struct policy *policy, struct error 
     return true;
 }
 
-static void collect(void *output, enum jail_stream stream, const char *bytes, size_t size) {
+static void collect(void *output, enum process_stream stream, const char *bytes, size_t size) {
     (void)stream;
     buffer_add(output, bytes, SMALLER(size, MOST_OUTPUT - ((struct buffer *)output)->size));
 }

@@ -113,7 +113,7 @@ static void enforce_limits(struct jail *jail) {
 }
 
 struct relay {
-    jail_listener *listen;
+    process_listener *listen;
     void *context;
     bool used;
 };
@@ -123,11 +123,10 @@ static void relay_output(void *context, enum process_stream stream, const char *
     struct relay *relay = context;
     relay->used = true;
     if (relay->listen)
-        relay->listen(relay->context, stream == PROCESS_STDOUT ? JAIL_STDOUT : JAIL_STDERR, bytes,
-                      size);
+        relay->listen(relay->context, stream, bytes, size);
 }
 
-bool jail_wait(struct jail *jail, int64_t most_ms, jail_listener *listen, void *context,
+bool jail_wait(struct jail *jail, int64_t most_ms, process_listener *listen, void *context,
                struct jail_end *out) {
     struct relay relay = {listen, context, false};
     for (int64_t start = os_steady_ms();;) {

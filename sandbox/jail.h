@@ -4,6 +4,7 @@
  * dies with the thread that started it. */
 #pragma once
 
+#include "base/os_process.h"
 #include "base/os_socket.h"
 #include "policy/isolation.h"
 #include "policy/launch.h"
@@ -25,9 +26,6 @@ struct jail_spec {
     const char *gateway_key;
 };
 
-enum jail_stream { JAIL_STDOUT, JAIL_STDERR };
-typedef void jail_listener(void *context, enum jail_stream stream, const char *bytes, size_t size);
-
 struct jail_end {
     /* The program's exit code, or 128 and the signal that ended it. */
     int exit_code;
@@ -48,7 +46,7 @@ struct jail_facts jail_describe(const struct jail *jail);
 
 /* Feeds the input, passes on output and watches the limits. Returns true once the program has
  * ended and its output is drained; false after some output, a jail_wake, or `most_ms`. */
-bool jail_wait(struct jail *jail, int64_t most_ms, jail_listener *listen, void *context,
+bool jail_wait(struct jail *jail, int64_t most_ms, process_listener *listen, void *context,
                struct jail_end *out);
 /* The one call for other threads: makes the present or next jail_wait return. */
 void jail_wake(struct jail *jail);

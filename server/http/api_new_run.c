@@ -64,11 +64,10 @@ bool api_new_run_begin(struct request *request, struct error *err) {
 static bool read_order(struct intake *intake, struct error *err) {
     const struct request *request = intake->request;
     AUTO_JSON json_t *fields = NULL;
-    if (!intake->form &&
-        (!request_json(request, &fields, err) || !order_set_all(&intake->order, fields, err)))
-        return false;
-    return (!intake->form || form_finish(intake->form, err)) &&
-           order_check(&intake->order, intake->upload != NULL, &request->limits, err);
+    bool read = intake->form ? form_finish(intake->form, err)
+                             : request_json(request, &fields, err) &&
+                                   order_set_all(&intake->order, fields, err);
+    return read && order_check(&intake->order, intake->upload != NULL, &request->limits, err);
 }
 
 static bool take_workspace(struct intake *intake, struct error *err) {

@@ -84,12 +84,12 @@ static void refuse(struct exchange *exchange) {
 
 void exchange_answer(struct exchange *exchange) {
     struct error err = {0};
-    if (!has_failed(exchange) && !exchange->route->handle(&exchange->request, &err)) {
+    if (!has_failed(exchange)) {
+        if (exchange->route->handle(&exchange->request, &err))
+            return;
         fail(exchange, &err);
-        refuse(exchange);
-    } else if (has_failed(exchange)) {
-        refuse(exchange);
     }
+    refuse(exchange);
 }
 
 void exchange_end(struct exchange *exchange) {

@@ -4,8 +4,6 @@
 #include "server/store/settings.h"
 #include "server/store/shares.h"
 
-static const char *const kind_names[] = {[SHARE_AGENT] = "agent", [SHARE_PROVIDER] = "provider"};
-
 bool access_check(struct store *store, const struct peer *peer, struct error *err) {
     struct peer present = {0};
     if (!peers_find(store, peer->name, &present, err) && err->code != ERROR_NOT_FOUND)
@@ -28,7 +26,7 @@ bool access_shared_names(struct store *store, enum share_kind kind, struct strin
     for (size_t i = 0; i < json_array_size(shares); i++) {
         const json_t *share = json_array_get(shares, i);
         if (json_get_flag(share, "enabled") &&
-            text_equal(json_get_text(share, "kind"), kind_names[kind]))
+            text_equal(json_get_text(share, "kind"), share_kind_name(kind)))
             string_list_add(out, json_get_text(share, "name"));
     }
     return true;
@@ -41,7 +39,7 @@ static bool refuse_unshared(struct store *store, enum share_kind kind, const cha
         return false;
     AUTO_FREE char *listed = string_list_join(&names, ", ");
     return error_set(err, ERROR_NOT_SHARED, "the host shares no %s called \"%.100s\"; it shares %s",
-                     kind_names[kind], name, names.count > 0 ? listed : "none at all");
+                     share_kind_name(kind), name, names.count > 0 ? listed : "none at all");
 }
 
 bool access_share(struct store *store, const struct peer *peer, enum share_kind kind,

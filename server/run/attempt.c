@@ -55,10 +55,10 @@ static void on_doomed(void *context, const struct error *cause) {
     brake_pull(((struct attempt *)context)->spec->brake, cause);
 }
 
-static void on_output(void *context, enum jail_stream stream, const char *bytes, size_t size) {
+static void on_output(void *context, enum process_stream stream, const char *bytes, size_t size) {
     struct attempt *attempt = context;
     attempt->printed += size;
-    if (stream == JAIL_STDOUT)
+    if (stream == PROCESS_STDOUT)
         turn_read_output(attempt->turn, bytes, size);
     else
         turn_read_errors(attempt->turn, bytes, size);

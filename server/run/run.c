@@ -10,7 +10,7 @@
 /* An agent that retries for ever must not grow the result for ever. */
 enum { MOST_NOTES = 100 };
 
-static json_t *first_summary(const struct run *run, int64_t upload_ms) {
+static json_t *first_summary(const struct run *run) {
     /* clang-format off */
     return json_pack("{ss ss so sn sI sn sn s[] s{si si} sn s{sI} ss? sn}",
                      "id", run->id,
@@ -21,7 +21,7 @@ static json_t *first_summary(const struct run *run, int64_t upload_ms) {
                      "error", "error_code", "blocked",
                      "usage", "input_tokens", 0, "output_tokens", 0,
                      "isolation",
-                     "timing_ms", "upload", (json_int_t)upload_ms,
+                     "timing_ms", "upload", (json_int_t)run->upload_ms,
                      "workspace", run->lease->id,
                      "workspace_version");
     /* clang-format on */
@@ -36,6 +36,7 @@ struct run *run_new(struct service *service, const struct peer *peer, struct ord
         .peer = *peer,
         .order = *order,
         .created_ms = os_steady_ms(),
+        .upload_ms = upload_ms,
         .holders = 1,
         .lease = lease,
         .denied = json_array(),
@@ -45,7 +46,7 @@ struct run *run_new(struct service *service, const struct peer *peer, struct ord
     brake_init(&run->brake);
     pthread_mutex_init(&run->mutex, NULL);
     pthread_cond_init(&run->changed, NULL);
-    run->summary = first_summary(run, upload_ms);
+    run->summary = first_summary(run);
     return run;
 }
 
@@ -115,11 +116,11 @@ void run_set_timing(struct run *run, const char *name, int64_t duration_ms) {
 }
 
 static void add_count(json_t *counts, const char *name, int64_t more) {
-    int64_t sum = json_get_integer(counts, name) + LARGER(0, SMALLER(more, INT32_MAX));
-    json_object_set_new(counts, name, json_integer(sum));
+    json_object_set_new(counts, name, json_integer(json_get_integer(counts, name) + more));
 }
 
 void run_add_usage(struct run *run, struct usage usage) {
+    usage = usage_bounded(usage);
     LOCK_SCOPE(&run->mutex);
     json_t *counts = json_object_get(run->summary, "usage");
     add_count(counts, "input_tokens", usage.input_tokens);

@@ -12,6 +12,7 @@ struct run {
     char *id;
     struct peer peer;
     struct order order;
+    int64_t upload_ms;
     /* On the steady clock. */
     int64_t created_ms;
     atomic_int holders;

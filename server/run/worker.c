@@ -160,9 +160,7 @@ static void finish(struct work *work) {
     if (lease->id || !work->edits || lease->bytes <= MOST_BYTES_REMOVED_FIRST)
         lease_release(&run->lease);
 
-    AUTO_JSON json_t *summary = run_summary(run);
-    int64_t upload_ms = json_get_integer(json_object_get(summary, "timing_ms"), "upload");
-    run_set_timing(run, "total", upload_ms + os_steady_ms() - run->created_ms);
+    run_set_timing(run, "total", run->upload_ms + os_steady_ms() - run->created_ms);
     store_result(work);
     queue_remove(queue, run);
     run_announce_end(run);

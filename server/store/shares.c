@@ -6,7 +6,7 @@
 
 bool shares_put(struct store *store, const struct share *share, struct error *err) {
     AUTO_JSON json_t *models = json_from_strings(&share->models);
-    const char *kind = share->kind == SHARE_AGENT ? "agent" : "provider";
+    const char *kind = share_kind_name(share->kind);
     if (!sql_begin_change(store, err))
         return false;
     bool put =

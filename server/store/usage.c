@@ -1,26 +1,20 @@
 #include "server/store/usage.h"
 
-#include "base/memory.h"
 #include "base/os_system.h"
 #include "server/store/sql.h"
 
 enum { DAY_SECONDS = 86400 };
 
-/* What a provider reports is not trusted to be small, or even positive. */
-static int64_t sane(int64_t tokens) {
-    return LARGER(0, SMALLER(tokens, INT32_MAX));
-}
-
 bool usage_add(struct store *store, const struct peer *peer, struct spending spent,
                struct error *err) {
+    struct usage usage = usage_bounded(spent.usage);
     return sql_run(store,
                    "INSERT INTO usage VALUES (?1, ?2, date('now'), ?3, ?4, ?5, ?6)"
                    " ON CONFLICT (peer_id, day) DO UPDATE SET input_tokens = input_tokens + ?3,"
                    " output_tokens = output_tokens + ?4, runs = runs + ?5, calls = calls + ?6",
                    SQL_VALUES(sql_integer(peer->id), sql_text(peer->name),
-                              sql_integer(sane(spent.usage.input_tokens)),
-                              sql_integer(sane(spent.usage.output_tokens)), sql_integer(spent.runs),
-                              sql_integer(spent.calls)),
+                              sql_integer(usage.input_tokens), sql_integer(usage.output_tokens),
+                              sql_integer(spent.runs), sql_integer(spent.calls)),
                    err);
 }
 
