@@ -19,16 +19,16 @@ include(cmake/embed.cmake)
 include(cmake/sources.cmake)
 
 # Everything but main, so that tests link what the program links.
-guestroom_sources(sources
-  base policy auth transfer sandbox agents gateway client cli
-  server server/http server/run server/settings server/store)
-list(FILTER sources EXCLUDE REGEX "/cli/main\\.c$")
+guestroom_sources(sources base policy auth transfer sandbox agents gateway client server cli)
+list(FILTER sources EXCLUDE REGEX "^(cli/main\\.c|sandbox/helper/)")
+# It only writes text, so it is built and tested on every platform.
+list(APPEND sources sandbox/macos/seatbelt_profile.c)
 add_library(core STATIC ${sources})
 target_link_libraries(core PUBLIC guestroom_flags guestroom_libraries PRIVATE guestroom_warnings)
 
-file(GLOB descriptors CONFIGURE_DEPENDS agents/descriptors/*.json)
+file(GLOB descriptors CONFIGURE_DEPENDS agents/descriptor/built_in/*.json)
 guestroom_embed(core descriptor_assets ${descriptors})
-file(GLOB page CONFIGURE_DEPENDS server/settings/page/*)
+file(GLOB page CONFIGURE_DEPENDS server/admin/page/*)
 guestroom_embed(core page_assets ${page})
 include(cmake/helper.cmake)
 

@@ -1,8 +1,8 @@
-#include "agents/descriptor.h"
+#include "agents/descriptor/descriptor.h"
 
-#include "agents/condition.h"
-#include "agents/login.h"
-#include "agents/program.h"
+#include "agents/descriptor/condition.h"
+#include "agents/install/program.h"
+#include "agents/turn/login.h"
 #include "base/text.h"
 
 const struct agent_info *agent_info(const struct agent *agent) {

@@ -1,7 +1,7 @@
 #include "auth/crypto.h"
 
 #include "base/cleanup.h"
-#include "base/os_system.h"
+#include "base/os/system.h"
 #include "base/text.h"
 
 #include <mbedtls/ecp.h>

@@ -3,7 +3,7 @@
 #include "auth/crypto.h"
 #include "base/encoding.h"
 #include "base/file.h"
-#include "base/os_system.h"
+#include "base/os/system.h"
 #include "base/text.h"
 #include "base/units.h"
 #include "base/utf8.h"

@@ -2,7 +2,7 @@
 
 #include "auth/crypto.h"
 #include "base/encoding.h"
-#include "base/os_system.h"
+#include "base/os/system.h"
 #include "base/text.h"
 
 char *token_new(void) {

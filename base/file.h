@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/buffer.h"
-#include "base/os_dir.h"
+#include "base/os/dir.h"
 #include "base/string_list.h"
 
 char *path_join(const char *folder, const char *name);

@@ -1,6 +1,6 @@
 #include "base/file_system.h"
 
-#include "base/os_system.h"
+#include "base/os/system.h"
 #include "base/text.h"
 
 #include <string.h>

@@ -2,7 +2,7 @@
 
 #include "base/encoding.h"
 #include "base/memory.h"
-#include "base/os_system.h"
+#include "base/os/system.h"
 
 char *random_hex(size_t size) {
     AUTO_FREE char *bytes = memory_alloc(size);

@@ -1,7 +1,7 @@
 /* base/remove.h: deletes a tree whatever was done to it: any depth, any modes, no link followed. */
 #pragma once
 
-#include "base/os_dir.h"
+#include "base/os/dir.h"
 
 /* What is already missing counts as removed. A failure sets errno. */
 bool remove_tree_at(const struct dir *parent, const char *name);

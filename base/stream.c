@@ -1,7 +1,7 @@
 #include "base/stream.h"
 
 #include "base/memory.h"
-#include "base/os_file.h"
+#include "base/os/file.h"
 
 static bool read_span(void *context, void *bytes, size_t capacity, size_t *got, struct error *err) {
     (void)err;

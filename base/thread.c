@@ -1,6 +1,6 @@
 #include "base/thread.h"
 
-#include "base/os_system.h"
+#include "base/os/system.h"
 
 #include <errno.h>
 #include <time.h>

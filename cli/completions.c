@@ -2,7 +2,7 @@
 #include "base/buffer.h"
 #include "base/memory.h"
 #include "base/text.h"
-#include "cli/catalog.h"
+#include "cli/command_table.h"
 #include "cli/help.h"
 
 static bool takes_file(const struct flag *flag) {

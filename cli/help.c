@@ -1,8 +1,8 @@
 #include "cli/help.h"
 
 #include "base/text.h"
-#include "cli/catalog.h"
-#include "cli/table.h"
+#include "cli/command_table.h"
+#include "cli/terminal/table.h"
 
 static void print_side(FILE *stream, enum side side) {
     AUTO_TABLE struct table table = {.indent = 2};

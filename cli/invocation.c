@@ -1,9 +1,9 @@
 #include "cli/invocation.h"
 
 #include "base/file_system.h"
-#include "base/os_system.h"
+#include "base/os/system.h"
 #include "base/text.h"
-#include "cli/catalog.h"
+#include "cli/command_table.h"
 
 /* Stands in until the command is named, so that --home may come first. */
 static const struct command no_command = {.name = "guestroom"};

@@ -1,7 +1,7 @@
-#include "base/os_system.h"
+#include "base/os/system.h"
 #include "cli/help.h"
 #include "cli/invocation.h"
-#include "cli/output.h"
+#include "cli/terminal/output.h"
 
 enum { EXIT_USAGE = 2 };
 

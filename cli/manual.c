@@ -1,6 +1,6 @@
 /* The man page, in roff. */
 #include "base/text.h"
-#include "cli/catalog.h"
+#include "cli/command_table.h"
 #include "cli/help.h"
 
 #include <ctype.h>

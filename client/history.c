@@ -2,7 +2,7 @@
 
 #include "base/memory.h"
 #include "base/text.h"
-#include "client/mirror.h"
+#include "client/run/mirror.h"
 
 static const char *const state_names[] = {
     [RUN_RUNNING] = "running", [RUN_UNCHANGED] = "unchanged", [RUN_UNAPPLIED] = "unapplied",

@@ -9,7 +9,7 @@
 #pragma once
 
 #include "client/project.h"
-#include "transfer/edits.h"
+#include "transfer/edits/edits.h"
 
 enum run_state {
     RUN_RUNNING,

@@ -2,13 +2,13 @@
 
 #include "base/encoding.h"
 #include "base/memory.h"
-#include "base/os_system.h"
+#include "base/os/system.h"
 #include "base/random.h"
 #include "base/text.h"
-#include "client/checkout.h"
+#include "client/select/checkout.h"
 #include "client/state_file.h"
-#include "transfer/entry_path.h"
-#include "transfer/fingerprint.h"
+#include "transfer/tree/entry_path.h"
+#include "transfer/tree/fingerprint.h"
 
 /* Long enough for another command's apply, and short enough not to seem stuck behind its run. */
 enum { LOCK_WAIT_MS = 2000, LOCK_RETRY_MS = 20 };

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "base/json.h"
-#include "base/os_dir.h"
+#include "base/os/dir.h"
 
 /* apply gathers new files in a folder whose name starts so, and removes it when it is done. */
 #define STAGE_PREFIX ".guestroom-apply-"
@@ -14,7 +14,8 @@ struct project {
     char *state;
     struct dir *top;
     char *folder;
-    /* project.json: "runs" (client/history.h), "applying" and "applied" (client/transaction.h). */
+    /* project.json: "runs" (client/history.h), "applying" and "applied"
+     * (client/apply/transaction.h). */
     json_t *memory;
     /* Paths in the project that are neither sent nor written: the state, and git's own folder. */
     struct string_list closed;

@@ -25,7 +25,7 @@ target_link_libraries(guestroom_libraries INTERFACE
 
 if(WIN32)
   target_compile_options(guestroom_flags INTERFACE
-    -include ${PROJECT_SOURCE_DIR}/base/os_prelude_windows.h)
+    -include ${PROJECT_SOURCE_DIR}/base/os/windows/prelude.h)
   target_compile_definitions(guestroom_flags INTERFACE _WIN32_WINNT=0x0A00 WIN32_LEAN_AND_MEAN)
   if(GUESTROOM_STATIC)
     target_compile_definitions(guestroom_libraries INTERFACE

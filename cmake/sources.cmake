@@ -1,4 +1,5 @@
-# A file's name says where it is built: *_posix.c, *_linux.c, *_macos.c, *_windows.c, or everywhere.
+# A file's path says where it is built. One in a folder named posix, linux, macos or windows, or
+# whose name ends in such a word, is built on that platform alone.
 
 if(WIN32)
   set(other_platforms "posix|linux|macos")
@@ -8,10 +9,10 @@ else()
   set(other_platforms "macos|windows")
 endif()
 
-# guestroom_sources(VARIABLE FOLDER...) lists this platform's C files in the folders.
+# guestroom_sources(VARIABLE FOLDER...) lists this platform's C files in and below the folders.
 function(guestroom_sources variable)
   list(TRANSFORM ARGN APPEND "/*.c" OUTPUT_VARIABLE patterns)
-  file(GLOB found CONFIGURE_DEPENDS ${patterns})
-  list(FILTER found EXCLUDE REGEX "_(${other_platforms})\\.c$")
+  file(GLOB_RECURSE found RELATIVE ${PROJECT_SOURCE_DIR} CONFIGURE_DEPENDS ${patterns})
+  list(FILTER found EXCLUDE REGEX "[/_](${other_platforms})(/|\\.c$)")
   set(${variable} ${found} PARENT_SCOPE)
 endfunction()

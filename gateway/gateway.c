@@ -2,9 +2,9 @@
 
 #include "base/memory.h"
 #include "base/thread.h"
-#include "gateway/address_guard.h"
-#include "gateway/broker.h"
-#include "gateway/proxy.h"
+#include "gateway/model/broker.h"
+#include "gateway/proxy/address_guard.h"
+#include "gateway/proxy/proxy.h"
 
 #include <errno.h>
 

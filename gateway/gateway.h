@@ -1,7 +1,7 @@
 /* gateway/gateway.h: a jail's only door: model calls and the proxy, on one socket, for one run. */
 #pragma once
 
-#include "base/os_socket.h"
+#include "base/os/socket.h"
 #include "policy/limits.h"
 #include "policy/policy.h"
 #include "policy/share.h"

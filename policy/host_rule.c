@@ -1,6 +1,6 @@
 #include "policy/host_rule.h"
 
-#include "base/os_socket.h"
+#include "base/os/socket.h"
 #include "base/text.h"
 
 static const char digits[] = "0123456789";

@@ -1,11 +1,11 @@
 #include "sandbox/bounds.h"
 
 #include "base/memory.h"
-#include "base/os_file.h"
+#include "base/os/file.h"
 #include "base/text.h"
-#include "sandbox/backend.h"
+#include "sandbox/backend_internal.h"
 #include "sandbox/cgroup.h"
-#include "sandbox/family/family.h"
+#include "sandbox/process_tree/process_tree.h"
 
 struct bounds {
     const struct limits *limits;

@@ -1,10 +1,10 @@
 #include "sandbox/cgroup.h"
 
 #include "base/file.h"
-#include "base/os_system.h"
+#include "base/os/system.h"
 #include "base/random.h"
 #include "base/text.h"
-#include "sandbox/probe.h"
+#include "sandbox/probe/probe.h"
 #include "sandbox/watchdog.h"
 
 #include <errno.h>

@@ -1,10 +1,10 @@
-#include "sandbox/backend.h"
+#include "sandbox/backend_internal.h"
 
 #include "base/file.h"
 #include "base/memory.h"
-#include "base/os_system.h"
+#include "base/os/system.h"
+#include "sandbox/choice.h"
 #include "sandbox/environment.h"
-#include "sandbox/plan.h"
 
 /* A program that needs /proc seldom says so when it fails. */
 static const char no_proc_note[] =

@@ -4,8 +4,8 @@
  * dies with the thread that started it. */
 #pragma once
 
-#include "base/os_process.h"
-#include "base/os_socket.h"
+#include "base/os/process.h"
+#include "base/os/socket.h"
 #include "policy/isolation.h"
 #include "policy/launch.h"
 #include "policy/limits.h"

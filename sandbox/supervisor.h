@@ -1,7 +1,7 @@
 /* sandbox/supervisor.h: guestroom's side of the helper, which all POSIX back ends share. */
 #pragma once
 
-#include "sandbox/backend.h"
+#include "sandbox/backend_internal.h"
 
 struct supervisor_spec {
     /* The command that ends up running the helper, and what it gets as descriptors 4, 5… */

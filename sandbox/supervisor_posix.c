@@ -1,9 +1,9 @@
 #include "sandbox/supervisor.h"
 
 #include "base/memory.h"
-#include "base/os_descriptor_posix.h"
-#include "base/os_file.h"
-#include "base/os_system.h"
+#include "base/os/file.h"
+#include "base/os/posix/descriptor.h"
+#include "base/os/system.h"
 #include "base/text.h"
 #include "sandbox/bounds.h"
 #include "sandbox/helper/protocol.h"

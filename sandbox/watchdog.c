@@ -1,8 +1,8 @@
 #include "sandbox/watchdog.h"
 
 #include "base/memory.h"
-#include "base/os_dir.h"
-#include "base/os_system.h"
+#include "base/os/dir.h"
+#include "base/os/system.h"
 
 enum {
     LOOK_EVERY_MS = 100,

@@ -1,8 +1,8 @@
 #include "server/upkeep.h"
 
 #include "base/memory.h"
-#include "base/os_system.h"
-#include "gateway/model_call.h"
+#include "base/os/system.h"
+#include "gateway/model/model_call.h"
 #include "server/run/queue.h"
 #include "server/run/space.h"
 #include "server/store/settings.h"

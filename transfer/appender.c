@@ -1,7 +1,7 @@
 #include "transfer/appender.h"
 
 #include "base/memory.h"
-#include "base/os_file.h"
+#include "base/os/file.h"
 
 enum { WRITE_BYTES = 256 * 1024 };
 

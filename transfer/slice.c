@@ -1,7 +1,7 @@
 #include "transfer/slice.h"
 
 #include "base/memory.h"
-#include "base/os_file.h"
+#include "base/os/file.h"
 
 static bool read_slice(void *context, void *bytes, size_t capacity, size_t *got,
                        struct error *err) {

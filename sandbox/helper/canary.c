@@ -1,5 +1,5 @@
 #include "sandbox/helper/canary.h"
-#include "sandbox/helper/helper.h"
+#include "sandbox/helper/helper_internal.h"
 
 #include <fcntl.h>
 #include <limits.h>

@@ -1,5 +1,5 @@
 /* The helper's end of its socket to guestroom. */
-#include "sandbox/helper/helper.h"
+#include "sandbox/helper/helper_internal.h"
 
 #include <errno.h>
 #include <stdio.h>

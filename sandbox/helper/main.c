@@ -1,5 +1,5 @@
 /* The helper runs first in every jail on Linux and macOS. protocol.h tells its story. */
-#include "sandbox/helper/helper.h"
+#include "sandbox/helper/helper_internal.h"
 
 #include <errno.h>
 #include <fcntl.h>

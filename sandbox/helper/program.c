@@ -1,6 +1,6 @@
 /* Starts the jailed program, waits for it, and ends whatever it leaves. */
-#include "sandbox/family/family.h"
-#include "sandbox/helper/helper.h"
+#include "sandbox/helper/helper_internal.h"
+#include "sandbox/process_tree/process_tree.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -1,4 +1,4 @@
-#include "sandbox/helper/helper.h"
+#include "sandbox/helper/helper_internal.h"
 #include "sandbox/helper/landlock_linux.h"
 
 #include <net/if.h>

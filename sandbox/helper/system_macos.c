@@ -1,5 +1,5 @@
 /* On macOS the helper stays outside the sandbox, and its program is sandbox-exec. */
-#include "sandbox/helper/helper.h"
+#include "sandbox/helper/helper_internal.h"
 
 #include <libproc.h>
 #include <sys/resource.h>

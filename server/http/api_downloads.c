@@ -10,8 +10,8 @@
 #include "server/http/reply.h"
 #include "server/run/folders.h"
 #include "server/run/queue.h"
-#include "transfer/export.h"
-#include "transfer/patch.h"
+#include "transfer/edits/export.h"
+#include "transfer/edits/patch.h"
 
 enum { CHANNEL_BYTES = 256 * 1024 };
 

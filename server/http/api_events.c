@@ -2,8 +2,8 @@
 #include "server/http/api.h"
 
 #include "base/memory.h"
-#include "base/os_file.h"
-#include "base/os_system.h"
+#include "base/os/file.h"
+#include "base/os/system.h"
 #include "base/text.h"
 #include "server/http/reply.h"
 #include "server/run/folders.h"

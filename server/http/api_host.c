@@ -3,10 +3,10 @@
 
 #include "base/memory.h"
 #include "base/text.h"
-#include "sandbox/probe.h"
+#include "sandbox/probe/probe.h"
 #include "server/http/reply.h"
 #include "server/run/access.h"
-#include "server/run/permit.h"
+#include "server/run/run_terms.h"
 #include "server/store/settings.h"
 #include "server/store/shares.h"
 #include "server/store/usage.h"

@@ -1,14 +1,14 @@
 /* POST /v1/runs. */
 #include "server/http/api.h"
 
-#include "base/os_system.h"
+#include "base/os/system.h"
 #include "base/text.h"
 #include "server/http/intake.h"
 #include "server/http/reply.h"
-#include "server/run/permit.h"
 #include "server/run/queue.h"
+#include "server/run/run_terms.h"
+#include "server/run/runner.h"
 #include "server/run/space.h"
-#include "server/run/worker.h"
 #include "server/store/runs.h"
 
 enum { MOST_KEY_BYTES = 255, MOST_BYTES_PER_ESCAPE = 6, OTHER_FIELDS_BYTES = 64 * 1024 };

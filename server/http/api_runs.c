@@ -1,7 +1,7 @@
 /* GET /v1/runs, a run's result, and cancelling it. */
 #include "server/http/api.h"
 
-#include "base/os_file.h"
+#include "base/os/file.h"
 #include "base/text.h"
 #include "server/http/reply.h"
 #include "server/run/folders.h"

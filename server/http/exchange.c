@@ -1,6 +1,6 @@
 #include "server/http/exchange.h"
 
-#include "base/os_system.h"
+#include "base/os/system.h"
 #include "base/text.h"
 #include "server/http/reply.h"
 

@@ -1,10 +1,10 @@
 #include "server/http/intake.h"
 
 #include "base/memory.h"
-#include "base/os_system.h"
+#include "base/os/system.h"
 #include "base/text.h"
 #include "server/run/access.h"
-#include "server/run/permit.h"
+#include "server/run/run_terms.h"
 
 enum { MOST_FIELD_BYTES = 64 * 1024 };
 

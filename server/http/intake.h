@@ -4,7 +4,7 @@
 
 #include "server/http/form.h"
 #include "server/http/request.h"
-#include "server/run/order.h"
+#include "server/run/run_request.h"
 #include "server/run/upload.h"
 
 struct intake {

@@ -1,7 +1,7 @@
 #include "server/http/listener.h"
 
 #include "base/memory.h"
-#include "base/os_system.h"
+#include "base/os/system.h"
 #include "base/text.h"
 #include "server/http/exchange.h"
 #include "server/http/reply.h"

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "auth/identity.h"
-#include "base/os_socket.h"
+#include "base/os/socket.h"
 #include "server/http/route.h"
 
 /* Borrowed until the listener is closed. */

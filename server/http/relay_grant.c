@@ -1,7 +1,7 @@
 #include "server/http/relay_grant.h"
 
 #include "auth/token.h"
-#include "base/os_system.h"
+#include "base/os/system.h"
 #include "base/text.h"
 #include "server/http/admit.h"
 #include "server/run/access.h"

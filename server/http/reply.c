@@ -1,7 +1,7 @@
 #include "server/http/reply.h"
 
 #include "base/memory.h"
-#include "base/os_file.h"
+#include "base/os/file.h"
 #include "base/text.h"
 
 #include <microhttpd.h>

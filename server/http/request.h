@@ -1,7 +1,7 @@
 /* server/http/request.h: one HTTP request, as a route's functions see it. */
 #pragma once
 
-#include "base/os_socket.h"
+#include "base/os/socket.h"
 #include "base/stream.h"
 #include "policy/limits.h"
 #include "server/service.h"

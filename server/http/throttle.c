@@ -1,7 +1,7 @@
 #include "server/http/throttle.h"
 
 #include "base/memory.h"
-#include "base/os_system.h"
+#include "base/os/system.h"
 
 #include <xxhash.h>
 

@@ -13,7 +13,7 @@
 #define EVENTS_FILE "events"
 #define EDITS_FILE "edits"
 
-/* In a workspace's folder, beside what transfer/workspace.h keeps there. */
+/* In a workspace's folder, beside what transfer/workspace/workspace.h keeps there. */
 #define CONVERSATION "conversation"
 
 char *folder_new_id(void);

@@ -3,7 +3,7 @@
 
 #include "server/service.h"
 #include "server/store/peers.h"
-#include "transfer/workspace.h"
+#include "transfer/workspace/workspace.h"
 
 /* Which projects are in use now. */
 struct leases;

@@ -3,7 +3,7 @@
 #include "base/encoding.h"
 #include "base/text.h"
 #include "base/utf8.h"
-#include "transfer/patch.h"
+#include "transfer/edits/patch.h"
 
 #define MOST_INLINE_PATCH_BYTES ((size_t)MB)
 enum { BLOCK_BYTES = 64 * 1024 };

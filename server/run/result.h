@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/json.h"
-#include "transfer/edits.h"
+#include "transfer/edits/edits.h"
 
 /* Sets the summary's "status", "error" and "error_code" by how the run ended. */
 void result_set_ending(json_t *summary, const struct error *failure);

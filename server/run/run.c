@@ -2,7 +2,7 @@
 
 #include "base/file.h"
 #include "base/memory.h"
-#include "base/os_system.h"
+#include "base/os/system.h"
 #include "base/text.h"
 #include "base/thread.h"
 #include "server/run/folders.h"

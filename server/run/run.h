@@ -2,9 +2,9 @@
 #pragma once
 
 #include "policy/share.h"
-#include "server/run/brake.h"
 #include "server/run/lease.h"
-#include "server/run/order.h"
+#include "server/run/run_request.h"
+#include "server/run/stop_signal.h"
 
 struct run {
     /* Fixed. */

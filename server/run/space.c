@@ -1,7 +1,7 @@
 #include "server/run/space.h"
 
 #include "base/memory.h"
-#include "base/os_system.h"
+#include "base/os/system.h"
 #include "server/run/folders.h"
 #include "server/run/lease.h"
 #include "server/store/runs.h"

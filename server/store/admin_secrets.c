@@ -1,11 +1,11 @@
 #include "server/store/admin_secrets.h"
 
 #include "auth/token.h"
-#include "base/os_system.h"
+#include "base/os/system.h"
 #include "base/random.h"
 #include "base/text.h"
 #include "server/store/settings.h"
-#include "server/store/sql.h"
+#include "server/store/sql_internal.h"
 
 #define FACT_METRICS_TOKEN "metrics_token"
 

@@ -1,11 +1,11 @@
 #include "server/store/peers.h"
 
 #include "auth/token.h"
-#include "base/os_system.h"
+#include "base/os/system.h"
 #include "base/text.h"
 #include "base/utf8.h"
 #include "server/store/log.h"
-#include "server/store/sql.h"
+#include "server/store/sql_internal.h"
 
 /* So that most requests write nothing. */
 enum { LAST_SEEN_STEP_MS = 30000 };

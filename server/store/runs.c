@@ -1,8 +1,8 @@
 #include "server/store/runs.h"
 
-#include "base/os_system.h"
+#include "base/os/system.h"
 #include "base/text.h"
-#include "server/store/sql.h"
+#include "server/store/sql_internal.h"
 
 bool runs_add(struct store *store, const struct peer *peer, const char *idempotency_key,
               const json_t *summary, struct error *err) {

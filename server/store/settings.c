@@ -3,7 +3,7 @@
 #include "base/text.h"
 #include "server/store/log.h"
 #include "server/store/peers.h"
-#include "server/store/sql.h"
+#include "server/store/sql_internal.h"
 
 static const char *const layer_names[] = {[LAYER_POLICY] = "policy", [LAYER_LIMITS] = "limits"};
 

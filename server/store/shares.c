@@ -2,7 +2,7 @@
 
 #include "base/text.h"
 #include "server/store/log.h"
-#include "server/store/sql.h"
+#include "server/store/sql_internal.h"
 
 bool shares_put(struct store *store, const struct share *share, struct error *err) {
     AUTO_JSON json_t *models = json_from_strings(&share->models);

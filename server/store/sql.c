@@ -1,8 +1,8 @@
-#include "server/store/sql.h"
+#include "server/store/sql_internal.h"
 
 #include "base/memory.h"
 #include "base/text.h"
-#include "server/store/connection.h"
+#include "server/store/store_internal.h"
 
 bool connection_failed(const struct store *store, struct error *err) {
     int cause = sqlite3_errcode(store->database);

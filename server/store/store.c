@@ -2,11 +2,11 @@
 
 #include "base/file.h"
 #include "base/memory.h"
-#include "base/os_system.h"
+#include "base/os/system.h"
 #include "base/text.h"
-#include "server/store/connection.h"
-#include "server/store/schema.h"
-#include "server/store/sql.h"
+#include "server/store/schema_internal.h"
+#include "server/store/sql_internal.h"
+#include "server/store/store_internal.h"
 
 enum { BUSY_WAIT_MS = 10000, CURRENT_FORMAT = COUNT_OF(schema_steps) };
 

@@ -1,7 +1,7 @@
 #include "server/store/usage.h"
 
-#include "base/os_system.h"
-#include "server/store/sql.h"
+#include "base/os/system.h"
+#include "server/store/sql_internal.h"
 
 enum { DAY_SECONDS = 86400 };
 

@@ -1,6 +1,6 @@
 #include "server/store/usage_totals.h"
 
-#include "server/store/sql.h"
+#include "server/store/sql_internal.h"
 
 bool usage_totals(struct store *store, json_t **out, struct error *err) {
     return sql_rows(store,

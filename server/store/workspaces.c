@@ -1,7 +1,7 @@
 #include "server/store/workspaces.h"
 
-#include "base/os_system.h"
-#include "server/store/sql.h"
+#include "base/os/system.h"
+#include "server/store/sql_internal.h"
 
 #define SELECT_WORKSPACES "SELECT id, version * whole AS version, bytes, used_ms FROM workspaces"
 

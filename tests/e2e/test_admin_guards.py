@@ -29,7 +29,7 @@ def admin(host):
 
 def api_routes():
     """From the route table itself, so that a new route is tested too. Signing out comes last."""
-    table = (ROOT / "server/settings/admin.c").read_text()
+    table = (ROOT / "server/admin/admin.c").read_text()
     routes = re.findall(r'\{"([A-Z]+)", +"(/api/[^"]+)"', re.sub(r"\{(name|id)\}", "x", table))
     routes.remove(("POST", "/api/session"))
     assert len(routes) >= 12

@@ -9,7 +9,7 @@ from support.host import ROOT
 from support.stubs import KEY, ask, built_in, write_program
 from support.trees import write_tree
 
-AGENTS = sorted(path.stem for path in (ROOT / "agents/descriptors").glob("*.json"))
+AGENTS = sorted(path.stem for path in (ROOT / "agents/descriptor/built_in").glob("*.json"))
 
 
 def table_row(agent):

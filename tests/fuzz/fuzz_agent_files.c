@@ -1,7 +1,7 @@
 /* The other files that are read for an agent: its script or shim, and its login, into which a
  * second file (after the first line) must bring no new field. */
-#include "agents/login_file.h"
-#include "agents/script.h"
+#include "agents/install/script.h"
+#include "agents/turn/login_file.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 

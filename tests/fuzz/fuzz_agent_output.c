@@ -1,5 +1,5 @@
 /* In every dialect: no secret gets out, and where the stream is cut makes no difference. */
-#include "agents/output.h"
+#include "agents/dialects/agent_output.h"
 #include "base/memory.h"
 #include "base/text.h"
 #include "base/utf8.h"

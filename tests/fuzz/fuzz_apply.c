@@ -3,15 +3,15 @@
  * A fuzzer can't guess hashes, so each line is an edit: two digits that pick its sides, and a path.
  */
 #include "base/memory.h"
-#include "base/os_system.h"
+#include "base/os/system.h"
 #include "base/remove.h"
 #include "base/text.h"
-#include "client/apply.h"
-#include "client/sides.h"
-#include "client/transaction.h"
-#include "transfer/entry_path.h"
-#include "transfer/listing.h"
-#include "transfer/walk.h"
+#include "client/apply/apply.h"
+#include "client/apply/transaction.h"
+#include "client/file_version.h"
+#include "transfer/tree/entry_path.h"
+#include "transfer/tree/listing.h"
+#include "transfer/tree/walk.h"
 
 #include <inttypes.h>
 

@@ -1,7 +1,7 @@
 /* Any delta, to a tree with a link that leads out, is refused or keeps tree and catalog in step. */
 #include "tests/fuzz/trial_workspace.h"
 
-#include "transfer/tar_write.h"
+#include "transfer/archive/tar_write.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 

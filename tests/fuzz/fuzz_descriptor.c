@@ -1,6 +1,6 @@
 /* A descriptor is refused with its own error code, or can be followed under every preset. */
-#include "agents/descriptor.h"
-#include "agents/recipe.h"
+#include "agents/descriptor/descriptor.h"
+#include "agents/turn/recipe.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 

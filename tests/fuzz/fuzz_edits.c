@@ -1,9 +1,9 @@
 /* Any edits file is refused, or can be written as a patch and as both archives. */
 #include "tests/fuzz/trial_workspace.h"
 
-#include "transfer/export.h"
-#include "transfer/hashing.h"
-#include "transfer/patch.h"
+#include "transfer/edits/export.h"
+#include "transfer/edits/hashing.h"
+#include "transfer/edits/patch.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 

@@ -1,6 +1,6 @@
 /* A host's stream gives the same events whether it arrives whole or a byte at a time. */
 #include "base/text.h"
-#include "client/events.h"
+#include "client/remote/event_stream.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 

@@ -1,5 +1,5 @@
 /* Git's index, read with either size of hash, and as its own shared part. */
-#include "client/git_index.h"
+#include "client/select/git_index.h"
 
 #include <stdint.h>
 

@@ -1,7 +1,7 @@
 /* The first line is a path and the rest an ignore file. */
 #include "base/text.h"
-#include "transfer/entry_path.h"
-#include "transfer/ignore.h"
+#include "transfer/tree/entry_path.h"
+#include "transfer/tree/ignore.h"
 
 #include <stdint.h>
 

@@ -2,9 +2,9 @@
 #include "base/memory.h"
 #include "base/redactor.h"
 #include "base/text.h"
-#include "gateway/chat_usage.h"
-#include "gateway/model_error.h"
-#include "gateway/usage_meter.h"
+#include "gateway/model/chat_usage.h"
+#include "gateway/model/model_error.h"
+#include "gateway/model/usage_meter.h"
 
 static char secret[] = "sk-sk-1";
 

@@ -2,8 +2,8 @@
 #include "base/file.h"
 #include "base/remove.h"
 #include "base/text.h"
-#include "client/git_config.h"
-#include "client/secrets.h"
+#include "client/select/git_config.h"
+#include "client/select/secret_files.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 

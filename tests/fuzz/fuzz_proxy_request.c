@@ -1,9 +1,9 @@
 /* Whatever a jail sends, a server gets one request, for the host that was checked. */
 #include "base/text.h"
-#include "gateway/header_list.h"
-#include "gateway/model_headers.h"
-#include "gateway/model_route.h"
-#include "gateway/proxy_request.h"
+#include "gateway/http/header_list.h"
+#include "gateway/model/model_headers.h"
+#include "gateway/model/model_route.h"
+#include "gateway/proxy/proxy_request.h"
 
 static void check_forwarded(const struct http_request *request, const struct proxy_target *target) {
     AUTO_BUFFER struct buffer head = {0};

@@ -3,7 +3,7 @@
 #include "base/text.h"
 #include "policy/policy.h"
 #include "server/http/form.h"
-#include "server/run/order.h"
+#include "server/run/run_request.h"
 
 struct reading {
     struct order order;

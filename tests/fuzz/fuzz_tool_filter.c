@@ -1,9 +1,9 @@
 /* What passes the rules is still JSON, and jansson, a second reader, finds nothing forbidden. */
 #include "base/json.h"
 #include "base/text.h"
-#include "gateway/chat_usage.h"
-#include "gateway/json_span.h"
-#include "gateway/model_rules.h"
+#include "gateway/model/chat_usage.h"
+#include "gateway/model/json_span.h"
+#include "gateway/model/model_rules.h"
 
 static json_t *load(struct span bytes) {
     return json_loadb(bytes.data, bytes.size, 0, NULL);

@@ -1,11 +1,11 @@
 #include "tests/fuzz/trial_workspace.h"
 
 #include "base/file.h"
-#include "base/os_system.h"
+#include "base/os/system.h"
 #include "base/random.h"
 #include "base/remove.h"
 #include "base/text.h"
-#include "transfer/tar_read.h"
+#include "transfer/archive/tar_read.h"
 
 const struct limits trial_limits = {.unpacked_bytes = MB, .entries = 200, .depth = 16};
 

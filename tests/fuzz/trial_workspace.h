@@ -1,8 +1,8 @@
 /* tests/fuzz/trial_workspace.h: a real workspace for a fuzzer to upload to. */
 #pragma once
 
-#include "transfer/edits.h"
-#include "transfer/workspace.h"
+#include "transfer/edits/edits.h"
+#include "transfer/workspace/workspace.h"
 
 /* Small, so that every input is quick. */
 extern const struct limits trial_limits;

@@ -1,8 +1,8 @@
 #include "tests/unit/unit.h"
 
 #include "base/memory.h"
-#include "gateway/address_guard.h"
-#include "gateway/parent_proxy.h"
+#include "gateway/http/parent_proxy.h"
+#include "gateway/proxy/address_guard.h"
 
 static const char *verdict(const char *text, const struct ip_range *local, size_t local_count) {
     struct ip_address address;

@@ -1,7 +1,7 @@
 #include "tests/unit/unit.h"
 
 #include "base/cleanup.h"
-#include "server/settings/admin_sessions.h"
+#include "server/admin/sessions.h"
 
 TEST(a_session_lasts_while_it_is_used_and_ends_when_idle) {
     struct sessions *sessions = sessions_new();

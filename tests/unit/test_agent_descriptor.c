@@ -1,6 +1,6 @@
 #include "tests/unit/unit.h"
 
-#include "agents/descriptor.h"
+#include "agents/descriptor/descriptor.h"
 #include "base/text.h"
 
 /* A right descriptor with the fields of `change` put in; null takes one out. Quotes are single. */

@@ -1,6 +1,6 @@
 #include "tests/unit/unit.h"
 
-#include "agents/output.h"
+#include "agents/dialects/agent_output.h"
 #include "base/file.h"
 #include "base/text.h"
 #include "base/units.h"

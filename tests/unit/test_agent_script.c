@@ -1,6 +1,6 @@
 #include "tests/unit/unit.h"
 
-#include "agents/script.h"
+#include "agents/install/script.h"
 #include "base/text.h"
 
 /* Frees `got`. An empty `wanted` stands for NULL. */

@@ -4,8 +4,8 @@
 #include "base/file.h"
 #include "base/memory.h"
 #include "base/text.h"
-#include "transfer/cursor.h"
-#include "transfer/walk.h"
+#include "transfer/tree/cursor.h"
+#include "transfer/tree/walk.h"
 
 #include <errno.h>
 

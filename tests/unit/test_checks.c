@@ -1,8 +1,8 @@
 /* The judgements of `doctor` and `invite` about machines unlike the one that runs the tests. */
 #include "tests/unit/unit.h"
 
-#include "server/settings/check.h"
-#include "server/settings/reach.h"
+#include "server/doctor/checks_internal.h"
+#include "server/sharing/reach.h"
 
 /* Takes `checks`. */
 static void assert_finding(json_t *checks, const char *status, const char *words) {

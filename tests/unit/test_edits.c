@@ -1,8 +1,8 @@
 #include "tests/unit/two_trees.h"
 
 #include "base/file.h"
-#include "transfer/edits_format.h"
-#include "transfer/patch.h"
+#include "transfer/edits/edits_internal.h"
+#include "transfer/edits/patch.h"
 
 /* Leaves the bytes of an edits file with one added file in `out`. */
 static struct two_trees *with_edits(void **state, struct buffer *out) {

@@ -1,7 +1,7 @@
 #include "tests/unit/unit.h"
 
 #include "base/memory.h"
-#include "transfer/entry_path.h"
+#include "transfer/tree/entry_path.h"
 
 static enum error_code verdict(const char *path, const char *os) {
     struct error err = {0};

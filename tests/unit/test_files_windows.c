@@ -1,7 +1,7 @@
 #include "tests/unit/unit.h"
 
 #include "base/file.h"
-#include "base/os_windows.h"
+#include "base/os/windows/win32.h"
 #include "base/remove.h"
 #include "base/text.h"
 

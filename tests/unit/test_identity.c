@@ -4,7 +4,7 @@
 #include "auth/identity.h"
 #include "base/file.h"
 #include "base/memory.h"
-#include "base/os_system.h"
+#include "base/os/system.h"
 #include "base/text.h"
 
 struct path {

@@ -1,7 +1,7 @@
 #include "tests/unit/unit.h"
 
 #include "base/memory.h"
-#include "transfer/ignore.h"
+#include "transfer/tree/ignore.h"
 
 static bool ignores(const char *text, const char *path, bool is_folder) {
     AUTO_IGNORE struct ignore *rules = ignore_parse(NULL, "", text, strlen(text));

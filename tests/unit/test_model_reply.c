@@ -1,9 +1,9 @@
 #include "tests/unit/unit.h"
 
 #include "base/memory.h"
-#include "gateway/chat_usage.h"
-#include "gateway/model_error.h"
-#include "gateway/usage_meter.h"
+#include "gateway/model/chat_usage.h"
+#include "gateway/model/model_error.h"
+#include "gateway/model/usage_meter.h"
 #include "tests/unit/quoted.h"
 
 enum { REQUEST_BYTES = 4000, ESTIMATED_INPUT = 1000 };

@@ -2,7 +2,7 @@
 
 #include "base/memory.h"
 #include "base/text.h"
-#include "gateway/model_route.h"
+#include "gateway/model/model_route.h"
 
 struct url_text {
     char text[256];

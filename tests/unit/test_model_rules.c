@@ -1,7 +1,7 @@
 #include "tests/unit/unit.h"
 
 #include "base/memory.h"
-#include "gateway/model_rules.h"
+#include "gateway/model/model_rules.h"
 #include "tests/unit/quoted.h"
 
 static char *only_small[] = {"small", NULL};

@@ -1,7 +1,7 @@
 #include "tests/unit/unit.h"
 
-#include "base/os_descriptor_posix.h"
-#include "base/os_process.h"
+#include "base/os/posix/descriptor.h"
+#include "base/os/process.h"
 #include "base/units.h"
 #include "sandbox/options.h"
 

@@ -2,7 +2,7 @@
 
 #include "base/memory.h"
 #include "base/text.h"
-#include "gateway/proxy_request.h"
+#include "gateway/proxy/proxy_request.h"
 
 struct forwarded {
     char text[512];

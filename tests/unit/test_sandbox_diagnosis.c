@@ -2,8 +2,8 @@
 
 #include "base/file.h"
 #include "base/memory.h"
-#include "sandbox/diagnosis.h"
-#include "sandbox/plan.h"
+#include "sandbox/choice.h"
+#include "sandbox/probe/diagnosis.h"
 
 #define REFUSED "bwrap: No permissions to create a new namespace, likely because the kernel does"
 #define REFUSED_OLD "bwrap: No permissions to creating new namespace, likely because the kernel"

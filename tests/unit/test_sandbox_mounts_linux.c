@@ -1,7 +1,7 @@
 #include "tests/unit/unit.h"
 
 #include "base/text.h"
-#include "sandbox/mounts.h"
+#include "sandbox/linux/mounts.h"
 
 static char options[16 * 1024];
 

@@ -1,8 +1,8 @@
 #include "tests/unit/unit.h"
 
 #include "base/text.h"
+#include "sandbox/macos/seatbelt_profile.h"
 #include "sandbox/paths.h"
-#include "sandbox/seatbelt_profile.h"
 
 #define STATE "/Users/me/Library/guest \"room\")"
 #define PROJECT STATE "/rooms/1/project"

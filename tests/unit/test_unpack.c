@@ -1,7 +1,7 @@
 /* Names that each system's disk and libarchive treat in their own way. */
 #include "tests/unit/two_trees.h"
 
-#include "transfer/tar_write.h"
+#include "transfer/archive/tar_write.h"
 
 static void add_file(struct buffer *tar, const char *path, const char *text) {
     struct writer to = writer_to_buffer(tar);

@@ -3,7 +3,7 @@
 #include "base/file.h"
 #include "base/memory.h"
 #include "base/text.h"
-#include "transfer/workspace_state.h"
+#include "transfer/workspace/workspace_internal.h"
 
 static const char *project(const struct two_trees *trees) {
     return workspace_project(trees->workspace);

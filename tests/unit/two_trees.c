@@ -3,7 +3,7 @@
 #include "base/file.h"
 #include "base/memory.h"
 #include "base/text.h"
-#include "transfer/delta.h"
+#include "transfer/archive/delta.h"
 
 int two_trees_setup(void **state) {
     if (scratch_setup(state) != 0)

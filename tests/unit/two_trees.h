@@ -3,9 +3,9 @@
 
 #include "tests/unit/unit.h"
 
-#include "transfer/bundle.h"
-#include "transfer/edits.h"
-#include "transfer/workspace.h"
+#include "transfer/archive/bundle.h"
+#include "transfer/edits/edits.h"
+#include "transfer/workspace/workspace.h"
 
 struct two_trees {
     char *scratch;

@@ -1,6 +1,6 @@
 #include "tests/unit/unit.h"
 
-#include "base/os_system.h"
+#include "base/os/system.h"
 #include "base/random.h"
 #include "base/remove.h"
 #include "base/text.h"

@@ -32,7 +32,7 @@ def finish(answer="Done.", **more):
 
 def built_in(agent):
     """The agent's descriptor."""
-    return json.loads((ROOT / f"agents/descriptors/{agent}.json").read_text())
+    return json.loads((ROOT / f"agents/descriptor/built_in/{agent}.json").read_text())
 
 
 def write_program(path, text):

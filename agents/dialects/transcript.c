@@ -1,0 +1,206 @@
+#include "agents/dialects/transcript.h"
+
+#include "agents/agent.h"
+#include "base/memory.h"
+#include "base/text.h"
+#include "base/units.h"
+
+enum { ANSWER_HALF = 2 * MB, LABEL_SIZE = 200, FAILURE_SIZE = 700, TOOLS_REMEMBERED = 4096 };
+
+struct transcript transcript_start(const struct string_list *secrets, const char *project,
+                                   event_listener *emit, void *context) {
+    return (struct transcript){
+        .emit = emit,
+        .context = context,
+        .project = project,
+        .redactor = {.secrets = secrets},
+        .message = {.head_size = ANSWER_HALF, .tail_size = ANSWER_HALF},
+        .tools = json_object(),
+    };
+}
+
+void transcript_free(struct transcript *transcript) {
+    buffer_free(&transcript->redactor.held);
+    buffer_free(&transcript->message.kept);
+    json_decref(transcript->tools);
+    free(transcript->failure);
+    free(transcript->session);
+    free(transcript->model);
+}
+
+static void emit(const struct transcript *transcript, const char *type, json_t *data) {
+    if (transcript->emit)
+        transcript->emit(transcript->context, type, data);
+}
+
+static void emit_text(struct transcript *transcript, const char *bytes, size_t size) {
+    AUTO_JSON json_t *data = json_pack("{so}", "text", json_text_sized(bytes, size));
+    emit(transcript, "text", data);
+    transcript->in_line = bytes[size - 1] != '\n';
+}
+
+static void add_to_message(struct transcript *transcript, const struct buffer *safe) {
+    if (safe->size == 0)
+        return;
+    excerpt_add(&transcript->message, safe->data, safe->size);
+    emit_text(transcript, safe->data, safe->size);
+}
+
+static void forget_message(struct transcript *transcript) {
+    buffer_free(&transcript->message.kept);
+    transcript->message.left_out = 0;
+}
+
+void transcript_bytes(struct transcript *transcript, const char *bytes, size_t size) {
+    if (size == 0)
+        return;
+    if (!transcript->in_message)
+        forget_message(transcript);
+    transcript->in_message = transcript->active = true;
+    AUTO_BUFFER struct buffer safe = {0};
+    redactor_feed(&transcript->redactor, bytes, size, &safe);
+    add_to_message(transcript, &safe);
+}
+
+void transcript_text(struct transcript *transcript, const char *text) {
+    transcript_bytes(transcript, text, text ? strlen(text) : 0);
+}
+
+static void release_held_text(struct transcript *transcript) {
+    AUTO_BUFFER struct buffer safe = {0};
+    redactor_finish(&transcript->redactor, &safe);
+    add_to_message(transcript, &safe);
+}
+
+void transcript_end_message(struct transcript *transcript) {
+    release_held_text(transcript);
+    if (transcript->in_line)
+        emit_text(transcript, "\n", 1);
+    transcript->in_message = false;
+}
+
+void transcript_message(struct transcript *transcript, const char *text) {
+    transcript_text(transcript, text);
+    transcript_end_message(transcript);
+}
+
+char *transcript_finish(struct transcript *transcript) {
+    release_held_text(transcript);
+    return excerpt_take(&transcript->message);
+}
+
+/* Redacts before it cuts, or half a secret could be left. */
+static char *safe_start(const struct transcript *transcript, const char *text, size_t size) {
+    AUTO_FREE char *redacted = secrets_redact(transcript->redactor.secrets, text ? text : "");
+    return excerpt_of(text_trim(redacted), size, 0);
+}
+
+static json_t *label(const struct transcript *transcript, const char *text) {
+    AUTO_FREE char *line = safe_start(transcript, text, LABEL_SIZE);
+    for (char *c = line; *c; c++)
+        if ((unsigned char)*c < ' ')
+            *c = ' ';
+    return json_text(line);
+}
+
+/* The one argument that says most about a call. */
+static const char *main_argument(const json_t *input) {
+    static const char *const names[] = {
+        "command",    "commands",     "CommandLine",      "pattern",  "query",
+        "queries",    "url",          "file_path",        "path",     "target_file",
+        "TargetFile", "AbsolutePath", "target_directory", "dir_path", "files",
+        "changes",    "requests",
+    };
+    if (json_is_array(input))
+        return main_argument(json_array_get(input, 0));
+    for (size_t i = 0; json_is_object(input) && i < COUNT_OF(names); i++) {
+        const json_t *value = json_object_get(input, names[i]);
+        if (value)
+            return main_argument(value);
+    }
+    return json_string_value(input);
+}
+
+static json_t *describe_call(const struct transcript *transcript, struct tool_call call) {
+    const char *detail = main_argument(call.input);
+    size_t length = strlen(transcript->project);
+    if (text_starts_with(detail, transcript->project) && detail[length] == '/')
+        detail += length + 1;
+    return json_pack("{so so so}", "id", label(transcript, call.id), "name",
+                     label(transcript, call.name), "detail", label(transcript, detail));
+}
+
+void transcript_tool(struct transcript *transcript, struct tool_call call, enum tool_state state) {
+    static const char *const states[] = {"started", "done", "failed", "denied"};
+    transcript_end_message(transcript);
+    transcript->active = true;
+
+    AUTO_JSON json_t *event = describe_call(transcript, call);
+    const char *id = json_get_text(event, "id");
+    const json_t *earlier = *id ? json_object_get(transcript->tools, id) : NULL;
+    if (text_equal(json_get_text(earlier, "state"), states[state]))
+        return;
+    if (earlier && !call.name)
+        json_object_set(event, "name", json_object_get(earlier, "name"));
+    if (earlier && !call.input)
+        json_object_set(event, "detail", json_object_get(earlier, "detail"));
+    json_object_set_new(event, "state", json_string(states[state]));
+
+    if (json_object_size(transcript->tools) == TOOLS_REMEMBERED)
+        json_object_clear(transcript->tools);
+    json_object_set(transcript->tools, id, event);
+    emit(transcript, "tool", event);
+}
+
+void transcript_session(struct transcript *transcript, const char *id) {
+    static const char allowed[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
+                                  "0123456789-_";
+    size_t length = id ? strspn(id, allowed) : 0;
+    if (length > 0 && length <= LABEL_SIZE && id[length] == '\0' && *id != '-')
+        text_replace(&transcript->session, id);
+}
+
+void transcript_model(struct transcript *transcript, const char *model) {
+    struct error ignored;
+    if (model && agent_check_model(model, &ignored)) {
+        free(transcript->model);
+        transcript->model = secrets_redact(transcript->redactor.secrets, model);
+    }
+}
+
+static void add_count(int64_t *total, const json_t *usage, const char *name) {
+    const double most = 1e12;
+    double count = json_number_value(json_object_get(usage, name));
+    if (count > 0)
+        *total = (int64_t)SMALLER((double)*total + count, most);
+}
+
+void transcript_usage(struct transcript *transcript, const json_t *usage, const char *inputs,
+                      const char *output) {
+    AUTO_STRINGS struct string_list names = {0};
+    string_list_split(&names, inputs, ",");
+    for (size_t i = 0; i < names.count; i++)
+        add_count(&transcript->usage.input_tokens, usage, names.items[i]);
+    add_count(&transcript->usage.output_tokens, usage, output);
+}
+
+void transcript_succeed(struct transcript *transcript, const char *answer) {
+    if (transcript->message.kept.size == 0 && !transcript->in_message)
+        transcript_text(transcript, answer);
+    transcript_end_message(transcript);
+    transcript->verdict = VERDICT_SUCCEEDED;
+    if (text_is_empty(answer))
+        return;
+    AUTO_FREE char *safe = secrets_redact(transcript->redactor.secrets, answer);
+    forget_message(transcript);
+    excerpt_add(&transcript->message, safe, strlen(safe));
+}
+
+void transcript_fail(struct transcript *transcript, const char *reason) {
+    transcript_end_message(transcript);
+    transcript->verdict = VERDICT_FAILED;
+    if (!text_is_empty(reason)) {
+        free(transcript->failure);
+        transcript->failure = safe_start(transcript, reason, FAILURE_SIZE);
+    }
+}

@@ -1,9 +1,0 @@
-/* agents/instructions.h: reads a project's CLAUDE.md and the like, for an agent whose safe flags
- * also make it skip them. */
-#pragma once
-
-#include "base/string_list.h"
-
-/* The files' texts under their names, or NULL if there is none. A link is followed only as far as
- * it stays in the project. */
-char *instructions_read(const char *project, const struct string_list *names);

@@ -1,0 +1,117 @@
+#include "agents/turn/conversation.h"
+
+#include "agents/turn/inside.h"
+#include "agents/turn/session_files.h"
+#include "base/file.h"
+#include "base/remove.h"
+#include "base/text.h"
+#include "base/units.h"
+
+enum { FORMAT = 1, TEXT_HALF = 8 * KB, HISTORY_SIZE = 96 * KB, TURN_OVERHEAD = 64 };
+
+static const char history_name[] = "history.json";
+static const char session_name[] = "session";
+
+static bool read_history(const char *folder, json_t **out, struct error *err) {
+    AUTO_BUFFER struct buffer text = {0};
+    if (!inside_read(folder, history_name, 4 * MB, &text))
+        return true;
+    *out = json_loadb(buffer_text(&text), text.size, 0, NULL);
+    if (json_get_integer(*out, "format") > FORMAT)
+        return error_set(err, ERROR_NEWER_FORMAT,
+                         "a later guestroom kept this conversation; start a new one");
+    const json_t *turns = json_object_get(*out, "turns");
+    return json_is_array(turns) ||
+           error_set(err, ERROR_CORRUPT_STATE,
+                     "the workspace's conversation is damaged; start a new one");
+}
+
+/* Agents file their sessions under the project's path, which differs in and out of a jail. */
+static bool can_resume(const struct conversation *conversation, const json_t *session) {
+    return text_equal(json_get_text(session, "agent"), conversation->agent->name) &&
+           text_equal(json_get_text(session, "project"), conversation->project);
+}
+
+bool conversation_open(struct conversation *conversation, struct error *err) {
+    AUTO_JSON json_t *history = NULL;
+    if (conversation->folder && !read_history(conversation->folder, &history, err))
+        return false;
+    conversation->turns = history ? json_incref(json_object_get(history, "turns")) : json_array();
+
+    const json_t *session = json_object_get(history, "session");
+    const char *place = json_get_text(conversation->agent->descriptor, "sessions");
+    if (!place || !can_resume(conversation, session))
+        return true;
+    AUTO_DIR struct dir *from = dir_open(conversation->folder);
+    AUTO_DIR struct dir *to = inside_open_parent(conversation->home, place, MISSING_IS_MADE);
+    if (from && to && dir_rename(from, session_name, to, path_name(place)))
+        conversation->session = text_copy(json_get_text(session, "id"));
+    return true;
+}
+
+static const char *text_of(const json_t *turn, const char *field) {
+    const char *text = json_get_text(turn, field);
+    return text ? text : "";
+}
+
+char *conversation_prompt(const struct conversation *conversation, const char *prompt) {
+    if (conversation->session || json_array_size(conversation->turns) == 0)
+        return text_copy(prompt);
+    struct buffer text = {0};
+    buffer_add_text(&text, "This goes on from an earlier conversation about the same project, "
+                           "whose edits are already made.\n\n<earlier_conversation>\n");
+    for (size_t i = 0; i < json_array_size(conversation->turns); i++) {
+        const json_t *turn = json_array_get(conversation->turns, i);
+        buffer_format(&text, "<user>\n%s\n</user>\n<assistant>\n%s\n</assistant>\n",
+                      text_of(turn, "prompt"), text_of(turn, "answer"));
+    }
+    buffer_format(&text, "</earlier_conversation>\n\nThe user now says:\n\n%s", prompt);
+    return buffer_take(&text);
+}
+
+static void add_turn(json_t *turns, const char *prompt, const char *answer) {
+    AUTO_FREE char *asked = excerpt_of(prompt, TEXT_HALF, TEXT_HALF);
+    AUTO_FREE char *answered = excerpt_of(answer, TEXT_HALF, TEXT_HALF);
+    json_array_append_new(turns, json_pack("{ss ss}", "prompt", asked, "answer", answered));
+
+    size_t size = 0;
+    for (size_t i = json_array_size(turns); i-- > 0;) {
+        const json_t *turn = json_array_get(turns, i);
+        size += strlen(text_of(turn, "prompt")) + strlen(text_of(turn, "answer")) + TURN_OVERHEAD;
+        if (size > HISTORY_SIZE)
+            json_array_remove(turns, i);
+    }
+}
+
+/* The history's "session", or null. */
+static json_t *keep_session(const struct conversation *conversation, const char *id) {
+    const char *place = json_get_text(conversation->agent->descriptor, "sessions");
+    AUTO_DIR struct dir *folder = dir_open(conversation->folder);
+    if (!folder || !remove_tree_at(folder, session_name) || !place || !id)
+        return json_null();
+    AUTO_DIR struct dir *from = inside_open(conversation->home, place, MISSING_FAILS);
+    if (from && session_files_copy(from, folder, session_name))
+        return json_pack("{ss ss so}", "agent", conversation->agent->name, "id", id, "project",
+                         json_text(conversation->project));
+    remove_tree_at(folder, session_name);
+    return json_null();
+}
+
+bool conversation_add(struct conversation *conversation, const char *prompt, const char *answer,
+                      const char *session, struct error *err) {
+    if (!conversation->folder)
+        return true;
+    if (!folder_make(conversation->folder, err))
+        return false;
+    add_turn(conversation->turns, prompt, answer);
+    AUTO_JSON json_t *history =
+        json_pack("{si sO so}", "format", FORMAT, "turns", conversation->turns, "session",
+                  keep_session(conversation, session));
+    AUTO_FREE char *text = json_to_text(history);
+    return inside_write(conversation->folder, history_name, text, strlen(text), err);
+}
+
+void conversation_free(struct conversation *conversation) {
+    json_decref(conversation->turns);
+    free(conversation->session);
+}

@@ -1,0 +1,265 @@
+#include "agents/turn/turn.h"
+
+#include "agents/dialects/agent_output.h"
+#include "agents/install/program.h"
+#include "agents/turn/conversation.h"
+#include "agents/turn/hooks.h"
+#include "agents/turn/inside.h"
+#include "agents/turn/instructions.h"
+#include "agents/turn/login.h"
+#include "agents/turn/recipe.h"
+#include "base/file.h"
+#include "base/memory.h"
+#include "base/text.h"
+#include "base/units.h"
+
+enum { LARGEST_REPORT = 16 * MB };
+
+struct turn {
+    struct turn_spec spec;
+    struct launch launch;
+    struct string_list hosts;
+    struct string_list secrets;
+    struct hooks hooks;
+    struct conversation conversation;
+    struct login *login;
+    struct output output;
+    char *answer;
+};
+
+static bool asks_version(const struct turn *turn) {
+    return turn->spec.prompt == NULL;
+}
+
+static struct turn *turn_new(const struct turn_spec *spec) {
+    const struct agent *agent = spec->agent;
+    struct turn *turn = memory_alloc(sizeof *turn);
+    turn->spec = *spec;
+    turn->hooks = (struct hooks){.project = spec->project, .aside = spec->aside};
+    turn->conversation = (struct conversation){
+        /* A script between two turns of a model leaves their conversation as it is. */
+        .folder = agent->info.needs_model ? spec->conversation : NULL,
+        .agent = agent,
+        .home = spec->home,
+        .project = spec->view->project,
+    };
+    turn->output = output_start(
+        asks_version(turn) ? &dialect_text : agent->dialect,
+        transcript_start(&turn->secrets, spec->view->project, spec->emit, spec->context));
+    secrets_add(&turn->secrets, spec->share->key);
+    return turn;
+}
+
+static bool add_program(struct turn *turn, struct error *err) {
+    const struct turn_spec *spec = &turn->spec;
+    if (!program_resolve(spec->agent, spec->share->path, &turn->launch, err))
+        return false;
+    AUTO_STRINGS struct string_list folders = {0};
+    json_get_strings(spec->agent->program, "unpacks_to", &folders);
+    for (size_t i = 0; i < folders.count; i++) {
+        AUTO_DIR struct dir *made = inside_open(spec->home, folders.items[i], MISSING_IS_MADE);
+        if (!made)
+            return error_system(err, "cannot make the agent's %s", folders.items[i]);
+        string_list_adopt(&turn->launch.programs, path_join(spec->view->home, folders.items[i]));
+    }
+    return true;
+}
+
+static void ask_version(struct turn *turn) {
+    const json_t *program = turn->spec.agent->program;
+    json_get_strings(program, "version_arguments", &turn->launch.arguments);
+    if (!json_object_get(program, "version_arguments"))
+        string_list_add(&turn->launch.arguments, "--version");
+}
+
+static bool add_access(struct turn *turn, struct error *err) {
+    const struct turn_spec *spec = &turn->spec;
+    const struct agent *agent = spec->agent;
+    const json_t *access = spec->share->login ? agent->login : agent->key;
+    if (!access && agent->info.needs_model)
+        return error_set(err, ERROR_AGENT_UNAVAILABLE,
+                         "the descriptor of %s has changed; the host must share it again",
+                         agent->name);
+    json_get_strings(access, "hosts", &turn->hosts);
+    return !spec->share->login || !access ||
+           login_lend(agent, spec->state, spec->home, &turn->secrets, &turn->login, err);
+}
+
+/* A leading slash would make the prompt a command to the CLI itself, such as /compact. */
+static char *prompt_as_text(const struct turn *turn) {
+    AUTO_FREE char *prompt = conversation_prompt(&turn->conversation, turn->spec.prompt);
+    if (turn->spec.agent->info.needs_model && prompt[strspn(prompt, " \t\r\n")] == '/')
+        return text_format("The user says:\n\n%s", prompt);
+    return STEAL(prompt);
+}
+
+static bool follow_recipe(struct turn *turn, struct error *err) {
+    const struct turn_spec *spec = &turn->spec;
+    AUTO_STRINGS struct string_list names = {0};
+    json_get_strings(spec->agent->descriptor, "instructions", &names);
+    AUTO_FREE char *instructions = instructions_read(spec->project, &names);
+    AUTO_FREE char *prompt = prompt_as_text(turn);
+    bool brokered = spec->share->api != API_NONE;
+
+    const struct situation situation = {
+        .policy = spec->policy,
+        .key = spec->share->key != NULL,
+        .login = spec->share->login,
+        .model = spec->model != NULL,
+        .session = turn->conversation.session != NULL,
+        .instructions = instructions != NULL,
+    };
+    const struct template_values values = {{
+        [PLACEHOLDER_PROJECT] = spec->view->project,
+        [PLACEHOLDER_HOME] = spec->view->home,
+        [PLACEHOLDER_GATEWAY] = spec->view->gateway_url,
+        [PLACEHOLDER_KEY] = brokered ? spec->gateway_key : spec->share->key,
+        [PLACEHOLDER_MODEL] = spec->model,
+        [PLACEHOLDER_SESSION] = turn->conversation.session,
+        [PLACEHOLDER_PROMPT] = prompt,
+        [PLACEHOLDER_INSTRUCTIONS] = instructions,
+    }};
+    return recipe_follow(spec->agent->launch, &situation, values, spec->home, &turn->launch, err);
+}
+
+static bool hide_hooks(struct turn *turn, struct error *err) {
+    if (turn->spec.policy->on[CONTROL_SHELL])
+        return true;
+    /* Agents run git unasked, and a repository's config can name commands, here or by include. */
+    string_list_format(&turn->launch.environment, "GIT_DIR=%s/no-repository",
+                       turn->spec.view->home);
+    AUTO_STRINGS struct string_list paths = {0};
+    string_list_add(&paths, ".git/config");
+    json_get_strings(turn->spec.agent->descriptor, "hooks", &paths);
+    for (size_t i = 0; i < paths.count; i++)
+        if (!hooks_hide(&turn->hooks, paths.items[i], err))
+            return false;
+    return true;
+}
+
+static bool prepare(struct turn *turn, struct error *err) {
+    const struct turn_spec *spec = &turn->spec;
+    if (!add_program(turn, err))
+        return false;
+    if (asks_version(turn)) {
+        ask_version(turn);
+        return true;
+    }
+    return agent_check_policy(spec->agent, spec->policy, err) &&
+           (!spec->model || agent_check_model(spec->model, err)) && add_access(turn, err) &&
+           conversation_open(&turn->conversation, err) && follow_recipe(turn, err) &&
+           hide_hooks(turn, err);
+}
+
+bool turn_begin(const struct turn_spec *spec, struct turn **out, struct error *err) {
+    struct turn *turn = turn_new(spec);
+    if (!prepare(turn, err)) {
+        turn_free(turn);
+        return false;
+    }
+    *out = turn;
+    return true;
+}
+
+const struct launch *turn_launch(const struct turn *turn) {
+    return &turn->launch;
+}
+
+const struct string_list *turn_hosts(const struct turn *turn) {
+    return &turn->hosts;
+}
+
+const struct string_list *turn_secrets(const struct turn *turn) {
+    return &turn->secrets;
+}
+
+void turn_tick(struct turn *turn) {
+    struct error retried_later;
+    login_sync(turn->login, &retried_later);
+}
+
+/* Each looks at the login first, since the bytes may hold a token that is a moment old. */
+
+void turn_read_output(struct turn *turn, const char *bytes, size_t size) {
+    turn_tick(turn);
+    output_read(&turn->output, bytes, size);
+}
+
+void turn_read_errors(struct turn *turn, const char *bytes, size_t size) {
+    turn_tick(turn);
+    output_read_errors(&turn->output, bytes, size);
+}
+
+bool turn_is_over(const struct turn *turn) {
+    const struct transcript *transcript = &turn->output.transcript;
+    return asks_version(turn) ? transcript->active : transcript->verdict != VERDICT_NONE;
+}
+
+static void report_displaced(void *context, const char *path, const char *new_path) {
+    struct turn *turn = context;
+    AUTO_FREE char *id = text_format("hidden:%s", path);
+    AUTO_FREE char *detail = text_format(
+        "%s stays as it was while the shell is off; the agent's version is %s", path, new_path);
+    AUTO_JSON json_t *input = json_text(detail);
+    transcript_tool(&turn->output.transcript, (struct tool_call){id, "write", input}, TOOL_DENIED);
+}
+
+static void read_report(struct turn *turn) {
+    const char *name = turn->output.dialect->report;
+    AUTO_BUFFER struct buffer report = {0};
+    if (name && inside_read(turn->spec.home, name, LARGEST_REPORT, &report))
+        output_read_report(&turn->output, &report);
+}
+
+/* A turn in which nothing happened is not worth telling the next agent of. */
+static bool keep_conversation(struct turn *turn, bool succeeded, struct error *err) {
+    const struct transcript *transcript = &turn->output.transcript;
+    if (asks_version(turn) || (!succeeded && !transcript->active))
+        return true;
+    AUTO_FREE char *answer =
+        text_format("%s%s", turn->answer, succeeded ? "" : "\n[This turn was cut short.]");
+    return conversation_add(&turn->conversation, turn->spec.prompt, answer, transcript->session,
+                            err);
+}
+
+struct turn_outcome turn_end(struct turn *turn, int exit_code) {
+    struct turn_outcome outcome = {0};
+    turn_tick(turn);
+    read_report(turn);
+    if (asks_version(turn) && exit_code < 0 && turn_is_over(turn))
+        exit_code = 0;
+    turn->answer =
+        output_finish(&turn->output, turn->spec.agent->info.title, exit_code, &outcome.failure);
+    if (asks_version(turn))
+        text_trim(turn->answer);
+
+    /* Each is tried whatever became of the others. */
+    struct error trouble;
+    if (!keep_conversation(turn, outcome.failure.code == ERROR_NONE, &trouble))
+        outcome.failure = trouble;
+    if (!login_sync(turn->login, &trouble))
+        outcome.failure = trouble;
+    if (!hooks_restore(&turn->hooks, report_displaced, turn, &trouble))
+        outcome.failure = trouble;
+
+    const struct transcript *transcript = &turn->output.transcript;
+    outcome.answer = turn->answer;
+    outcome.model = transcript->model ? transcript->model : turn->spec.model;
+    outcome.usage = transcript->usage;
+    return outcome;
+}
+
+void turn_free(struct turn *turn) {
+    if (!turn)
+        return;
+    struct error ignored;
+    hooks_restore(&turn->hooks, NULL, NULL, &ignored);
+    launch_free(&turn->launch);
+    string_list_free(&turn->hosts);
+    string_list_free(&turn->secrets);
+    conversation_free(&turn->conversation);
+    login_free(turn->login);
+    output_free(&turn->output);
+    free(turn->answer);
+    free(turn);
+}

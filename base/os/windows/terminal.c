@@ -1,0 +1,41 @@
+#include "base/os/terminal.h"
+
+#include "base/os/windows/win32.h"
+
+static HANDLE handle_under(FILE *stream) {
+    return handle_of(fileno(stream));
+}
+
+/* isatty would also say yes to NUL. */
+bool os_is_terminal(FILE *stream) {
+    DWORD mode = 0;
+    return GetConsoleMode(handle_under(stream), &mode);
+}
+
+static bool switch_mode(FILE *stream, DWORD flag, bool on) {
+    DWORD mode = 0;
+    return GetConsoleMode(handle_under(stream), &mode) &&
+           SetConsoleMode(handle_under(stream), on ? mode | flag : mode & ~flag);
+}
+
+bool os_terminal_takes_escapes(FILE *stream) {
+    return switch_mode(stream, ENABLE_VIRTUAL_TERMINAL_PROCESSING, true);
+}
+
+unsigned os_terminal_width(FILE *stream) {
+    CONSOLE_SCREEN_BUFFER_INFO screen;
+    if (!GetConsoleScreenBufferInfo(handle_under(stream), &screen))
+        return 0;
+    return (unsigned)(screen.srWindow.Right - screen.srWindow.Left + 1);
+}
+
+void os_terminal_echo(bool on) {
+    switch_mode(stdin, ENABLE_ECHO_INPUT, on);
+}
+
+struct tm os_local_time(int64_t time_ms) {
+    time_t seconds = time_ms / 1000;
+    struct tm local = {0};
+    localtime_s(&local, &seconds);
+    return local;
+}

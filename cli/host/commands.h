@@ -1,0 +1,24 @@
+/* cli/host/commands.h: the commands of the side that lends, and what they have in common. */
+#pragma once
+
+#include "cli/command.h"
+#include "server/store/store.h"
+
+extern const struct command serve_command, share_command, unshare_command, invite_command,
+    peers_command, revoke_command, policy_command, limit_command, status_command, log_command,
+    doctor_command, settings_command;
+
+MUST_CHECK bool host_open(const struct invocation *call, struct store **out, struct error *err);
+/* Prints {key: value} if --json was given, and returns whether it did. A NULL key prints `value`.
+ */
+bool host_print_json(const struct invocation *call, const char *key, const json_t *value);
+
+/* One line on a report of overview_isolation, from the present column. */
+void host_print_isolation(const json_t *isolation, size_t column);
+/* Tables of what overview_peers and shares_list give. */
+void host_print_peers(const json_t *peers, size_t indent);
+void host_print_shares(const json_t *shares, size_t indent);
+/* `share` with no name. */
+MUST_CHECK bool host_list_shares(const struct invocation *call, struct store *store,
+                                 struct error *err);
+void host_warn_if_off(bool sharing);

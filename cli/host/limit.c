@@ -1,0 +1,94 @@
+#include "cli/host/commands.h"
+
+#include "base/text.h"
+#include "cli/host/layer.h"
+#include "cli/terminal/table.h"
+
+#include <ctype.h>
+
+enum { OTHER_FLAGS = 3, NAME_CAPACITY = 32, HELP_CAPACITY = 96 };
+
+/* Then one for each of limit_fields, in its order. */
+static struct flag flags[OTHER_FLAGS + LIMIT_COUNT + 1] = {
+    {"peer", "NAME", "For this peer alone"},
+    {"reset", NULL, "Take back all that was set, for the host or for that peer"},
+    JSON_FLAG,
+};
+
+__attribute__((constructor)) static void add_limit_flags(void) {
+    static const char *const values[] = {
+        [UNIT_COUNT] = "N", [UNIT_BYTES] = "SIZE", [UNIT_SECONDS] = "TIME"};
+    static char names[LIMIT_COUNT][NAME_CAPACITY];
+    static char helps[LIMIT_COUNT][HELP_CAPACITY];
+    for (size_t i = 0; i < LIMIT_COUNT; i++) {
+        text_store(names[i], NAME_CAPACITY, limit_fields[i].name);
+        for (char *mark = names[i]; (mark = strchr(mark, '_'));)
+            *mark = '-';
+        text_store(helps[i], HELP_CAPACITY, limit_fields[i].meaning);
+        helps[i][0] = (char)toupper((unsigned char)helps[i][0]);
+        flags[OTHER_FLAGS + i] = (struct flag){names[i], values[limit_fields[i].unit], helps[i]};
+    }
+}
+
+static bool change_limits(const struct invocation *call, struct store *store, struct error *err) {
+    AUTO_JSON json_t *layer = NULL;
+    AUTO_JSON json_t *change = NULL;
+    if (!layer_begin_change(call, store, LAYER_LIMITS, &change, &layer, err))
+        return false;
+    for (size_t i = 0; i < LIMIT_COUNT; i++) {
+        const char *typed = invocation_value(call, flags[OTHER_FLAGS + i].name);
+        if (typed)
+            json_object_set_new(change, limit_fields[i].name, layer_value(typed));
+    }
+    return json_object_size(change) == 0 ||
+           settings_change(store, LAYER_LIMITS, invocation_value(call, "peer"), change, err);
+}
+
+/* After a change, only what it named. */
+static void print_limits(const struct invocation *call, const struct limits *limits) {
+    const char *peer = invocation_value(call, "peer");
+    bool shows_all = true;
+    for (size_t i = 0; i < LIMIT_COUNT; i++)
+        shows_all = shows_all && !invocation_has(call, flags[OTHER_FLAGS + i].name);
+
+    AUTO_TABLE struct table table = {0};
+    table_heading(&table, "LIMIT|IS|WHAT IT BOUNDS");
+    for (size_t i = 0; i < LIMIT_COUNT; i++) {
+        const struct limit_field *field = &limit_fields[i];
+        const char *name = flags[OTHER_FLAGS + i].name;
+        int64_t value = limits_get(limits, field);
+        if ((peer && !field->per_peer) || (!shows_all && !invocation_has(call, name)))
+            continue;
+        table_cell(&table, STYLE_PLAIN, "%s", name);
+        table_cell(&table, value == field->standard ? STYLE_PLAIN : STYLE_BOLD, "%s",
+                   value ? amount_show(value, field->unit).text : "none");
+        table_cell(&table, STYLE_DIM, "%s", field->meaning);
+        table_end_row(&table);
+    }
+    table_print(&table, stdout);
+}
+
+static bool run_limit(struct invocation *call, struct error *err) {
+    AUTO_STORE struct store *store = NULL;
+    struct limits limits;
+    if (!host_open(call, &store, err) || !change_limits(call, store, err) ||
+        !settings_limits(store, invocation_value(call, "peer"), &limits, err))
+        return false;
+    AUTO_JSON json_t *report = limits_to_json(&limits);
+    if (host_print_json(call, NULL, report))
+        return true;
+    print_limits(call, &limits);
+    return layer_print_overrides(call, store, LAYER_LIMITS, err);
+}
+
+const struct command limit_command = {
+    .name = "limit",
+    .side = SIDE_HOST,
+    .summary = "Show or set quotas and sizes",
+    .details = "Amounts are written as 250,000, 2M, 1.5GB or 10m. `unlimited` lifts a limit, and "
+               "`default` takes a setting back.\n\n"
+               "  guestroom limit --tokens-per-day 2M --upload-bytes 200MB\n"
+               "  guestroom limit --peer laptop --runs-per-day 20",
+    .flags = flags,
+    .run = run_limit,
+};

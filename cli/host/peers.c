@@ -1,0 +1,128 @@
+/* invite, peers and revoke. */
+#include "cli/host/commands.h"
+
+#include "base/text.h"
+#include "cli/terminal/table.h"
+#include "server/serve.h"
+#include "server/sharing/invitation.h"
+#include "server/sharing/overview.h"
+#include "server/store/peers.h"
+
+static void print_address(const json_t *invitation, bool was_given) {
+    AUTO_STRINGS struct string_list others = {0};
+    json_get_strings(invitation, "other_urls", &others);
+    AUTO_FREE char *joined = string_list_join(&others, ", ");
+    const char *reach = json_get_text(invitation, "reach");
+
+    AUTO_BUFFER struct buffer text = {0};
+    buffer_format(&text, "It leads to %s", json_get_text(invitation, "url"));
+    if (reach)
+        buffer_format(&text, ", which works only on %s",
+                      text_equal(reach, "this machine") ? reach : "your local network or VPN");
+    buffer_add_text(&text, ".");
+    if (others.count > 0)
+        buffer_format(&text, " This machine is also %s.", joined);
+    if (!was_given)
+        buffer_add_text(&text, " For another address, revoke the peer and invite it with --url.");
+    output_paragraph(stdout, STYLE_PLAIN, 0, buffer_text(&text));
+}
+
+static bool run_invite(struct invocation *call, struct error *err) {
+    const char *name = invocation_operand(call, 0);
+    AUTO_STORE struct store *store = NULL;
+    AUTO_JSON json_t *invitation = NULL;
+    if (!host_open(call, &store, err) ||
+        !invitation_make(store, name, invocation_value(call, "url"), &invitation, err))
+        return false;
+    if (host_print_json(call, NULL, invitation))
+        return true;
+
+    output_line("Send %s this line, privately. It is their key, and is not shown again.\n", name);
+    output_print(stdout, STYLE_ACCENT, "  guestroom join %s\n\n",
+                 json_get_text(invitation, "invite"));
+    print_address(invitation, invocation_has(call, "url"));
+    if (!serve_is_running(store_folder(store)))
+        output_line("They can join once you run `guestroom serve`.");
+    return true;
+}
+
+void host_print_peers(const json_t *peers, size_t indent) {
+    AUTO_TABLE struct table table = {.indent = indent};
+    table_heading(&table, "NAME|LAST SEEN|RUNS TODAY|TOKENS TODAY|POLICY");
+    for (size_t i = 0; i < json_array_size(peers); i++) {
+        const json_t *peer = json_array_get(peers, i);
+        const json_t *today = json_object_get(peer, "today");
+        int64_t tokens =
+            json_get_integer(today, "input_tokens") + json_get_integer(today, "output_tokens");
+        table_cell(&table, STYLE_BOLD, "%s", json_get_text(peer, "name"));
+        table_cell(&table, STYLE_PLAIN, "%s",
+                   time_ago(json_get_integer(peer, "last_seen_ms")).text);
+        table_cell(&table, STYLE_PLAIN, "%s",
+                   amount_show(json_get_integer(today, "runs"), UNIT_COUNT).text);
+        table_cell(&table, STYLE_PLAIN, "%s", amount_show(tokens, UNIT_COUNT).text);
+        table_cell(&table, STYLE_PLAIN, "%s%s%s", json_get_text(peer, "preset"),
+                   json_object_size(json_object_get(peer, "policy")) ? " (its own)" : "",
+                   json_object_size(json_object_get(peer, "limits")) ? ", own limits" : "");
+        table_end_row(&table);
+    }
+    if (json_array_size(peers) > 0)
+        table_print(&table, stdout);
+    else
+        output_line("%*sNobody is invited. Start with `guestroom invite NAME`.", (int)indent, "");
+}
+
+static bool run_peers(struct invocation *call, struct error *err) {
+    AUTO_STORE struct store *store = NULL;
+    AUTO_JSON json_t *peers = NULL;
+    if (!host_open(call, &store, err) || !overview_peers(store, &peers, err))
+        return false;
+    if (!host_print_json(call, "peers", peers))
+        host_print_peers(peers, 0);
+    return true;
+}
+
+static bool run_revoke(struct invocation *call, struct error *err) {
+    const char *name = invocation_operand(call, 0);
+    AUTO_STORE struct store *store = NULL;
+    if (!host_open(call, &store, err) || !peers_revoke(store, name, err))
+        return false;
+    output_line("Revoked %s. Their token no longer works, and their runs are ended.", name);
+    return true;
+}
+
+const struct command invite_command = {
+    .name = "invite",
+    .side = SIDE_HOST,
+    .operands = "NAME",
+    .least_operands = 1,
+    .most_operands = 1,
+    .summary = "Add a peer, and print the invite to send them",
+    .details = "An invite holds this host's address, the pin of its key, and the peer's own token. "
+               "Whoever has it is that peer, until you revoke them.",
+    .flags =
+        (const struct flag[]){
+            {"url", "URL", "How the peer reaches this machine, if not by its own address"},
+            {"json", NULL, "Print JSON, with the url, pin and token for curl"},
+            {0},
+        },
+    .run = run_invite,
+};
+
+const struct command peers_command = {
+    .name = "peers",
+    .side = SIDE_HOST,
+    .summary = "List your peers and what they used today",
+    .flags = (const struct flag[]){JSON_FLAG, {0}},
+    .run = run_peers,
+};
+
+const struct command revoke_command = {
+    .name = "revoke",
+    .side = SIDE_HOST,
+    .operands = "NAME",
+    .least_operands = 1,
+    .most_operands = 1,
+    .summary = "Shut a peer out, at once",
+    .details = "Their runs are ended, and their workspaces and results are deleted.",
+    .run = run_revoke,
+};

@@ -1,0 +1,84 @@
+#include "cli/host/commands.h"
+
+#include "base/text.h"
+#include "cli/terminal/table.h"
+#include "server/sharing/overview.h"
+
+enum { LABEL_COLUMNS = 11 };
+
+static void print_label(const char *label) {
+    output_print(stdout, STYLE_PLAIN, "%-*s", LABEL_COLUMNS, label);
+}
+
+static void print_headlines(const json_t *view) {
+    print_label("Server");
+    if (json_get_flag(view, "running"))
+        output_print(stdout, STYLE_GOOD, "listening on https://%s\n",
+                     json_get_text(view, "listen_address"));
+    else
+        output_print(stdout, STYLE_WARN, "not running; start it with `guestroom serve`\n");
+    bool sharing = json_get_flag(view, "sharing");
+    print_label("Sharing");
+    output_print(stdout, sharing ? STYLE_GOOD : STYLE_WARN, sharing ? "on\n" : "off\n");
+    print_label("Policy");
+    output_line("%s", json_get_text(json_object_get(view, "policy"), "preset"));
+    print_label("Isolation");
+    host_print_isolation(json_object_get(view, "isolation"), LABEL_COLUMNS);
+}
+
+static void add_runs(struct table *table, const json_t *runs) {
+    for (size_t i = 0; i < json_array_size(runs); i++) {
+        const json_t *run = json_array_get(runs, i);
+        const json_t *usage = json_object_get(run, "usage");
+        const char *level = json_get_text(json_object_get(run, "isolation"), "level");
+        const char *status = json_get_text(run, "status");
+        int64_t tokens =
+            json_get_integer(usage, "input_tokens") + json_get_integer(usage, "output_tokens");
+        table_cell(table, STYLE_BOLD, "%s", json_get_text(run, "peer"));
+        table_cell(table, STYLE_PLAIN, "%s", json_get_text(run, "agent"));
+        table_cell(table, text_equal(status, "failed") ? STYLE_BAD : STYLE_PLAIN, "%s", status);
+        table_cell(table, STYLE_PLAIN, "%s", time_ago(json_get_integer(run, "created_ms")).text);
+        table_cell(table, STYLE_PLAIN, "%s", amount_show(tokens, UNIT_COUNT).text);
+        table_cell(table, text_equal(level, "soft") ? STYLE_WARN : STYLE_PLAIN, "%s",
+                   level ? level : "-");
+        table_cell(table, STYLE_DIM, "%s", json_get_text(run, "id"));
+        table_end_row(table);
+    }
+}
+
+static void print_runs(const json_t *view) {
+    const json_t *present = json_object_get(view, "runs");
+    const json_t *past = json_object_get(view, "recent_runs");
+    if (json_array_size(present) + json_array_size(past) == 0)
+        return;
+    AUTO_TABLE struct table table = {.indent = 2};
+    table_heading(&table, "PEER|AGENT|STATUS|STARTED|TOKENS|ISOLATION|ID");
+    add_runs(&table, present);
+    add_runs(&table, past);
+    output_print(stdout, STYLE_BOLD, "\nRuns\n");
+    table_print(&table, stdout);
+}
+
+static bool run_status(struct invocation *call, struct error *err) {
+    AUTO_STORE struct store *store = NULL;
+    AUTO_JSON json_t *view = NULL;
+    if (!host_open(call, &store, err) || !overview(store, &view, err))
+        return false;
+    if (host_print_json(call, NULL, view))
+        return true;
+    print_headlines(view);
+    output_print(stdout, STYLE_BOLD, "\nShared\n");
+    host_print_shares(json_object_get(view, "shares"), 2);
+    output_print(stdout, STYLE_BOLD, "\nPeers\n");
+    host_print_peers(json_object_get(view, "peers"), 2);
+    print_runs(view);
+    return true;
+}
+
+const struct command status_command = {
+    .name = "status",
+    .side = SIDE_HOST,
+    .summary = "Show what is shared, with whom, and what is running",
+    .flags = (const struct flag[]){JSON_FLAG, {0}},
+    .run = run_status,
+};

@@ -1,0 +1,10 @@
+/* cli/peer/commands.h: the commands of someone who borrows a host's models. */
+#pragma once
+
+#include "cli/command.h"
+
+#define HOST_FLAG                                                                                  \
+    { "host", "NAME", "Use this joined host" }
+
+extern const struct command join_command, hosts_command, models_command, run_command, diff_command,
+    apply_command, undo_command, discard_command, cancel_command, follow_command, with_command;

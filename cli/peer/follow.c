@@ -1,0 +1,74 @@
+/* cli/peer/follow.c: cancel and follow, for a run that another command started. */
+#include "client/run/follow.h"
+#include "base/os/system.h"
+#include "base/text.h"
+#include "cli/peer/commands.h"
+#include "cli/peer/finish.h"
+#include "cli/peer/live.h"
+#include "cli/peer/report.h"
+#include "client/apply/transaction.h"
+#include "client/history.h"
+#include "client/run/fetch_edits.h"
+
+static bool find_running(const struct project *project, json_t **run, struct error *err) {
+    return history_find(project, NULL, run, err) &&
+           (run_state(*run) == RUN_RUNNING ||
+            error_set(err, ERROR_NOT_FOUND,
+                      "this project's latest run is over; `guestroom diff` shows what it did"));
+}
+
+/* It takes no lock: the command that follows the run holds that, and fetches the edits. */
+static bool cancel(struct invocation *call, struct error *err) {
+    AUTO_PROJECT struct project *project = NULL;
+    AUTO_REMOTE struct remote remote = {0};
+    AUTO_JSON json_t *result = NULL;
+    json_t *run = NULL;
+    if (!project_open(invocation_state(call), PROJECT_WITH_RUNS, report_notice, &project, err) ||
+        !find_running(project, &run, err) ||
+        !remote_open(project, json_get_text(run, "host"), (struct watcher){0}, &remote, err) ||
+        !follow_cancel(&remote, run, &result, err))
+        return false;
+    bool in_time =
+        !result_is_final(result) || text_equal(json_get_text(result, "status"), "cancelled");
+    if (invocation_has(call, "json"))
+        output_json(result);
+    else
+        output_line("%s `guestroom diff` shows what it did.",
+                    in_time ? "The run is cancelled." : "The run had already ended.");
+    return true;
+}
+
+static bool follow(struct invocation *call, struct error *err) {
+    AUTO_PROJECT struct project *project = NULL;
+    AUTO_REMOTE struct remote remote = {0};
+    AUTO_JSON json_t *result = NULL;
+    struct live live = {.silent = invocation_has(call, "json")};
+    json_t *run = NULL;
+    if (!project_open(invocation_state(call), PROJECT_WITH_RUNS, report_notice, &project, err) ||
+        !transaction_lock(project, err) || !find_running(project, &run, err) ||
+        !remote_open(project, json_get_text(run, "host"), live_watcher(&live), &remote, err))
+        return false;
+    os_catch_interrupts();
+    bool settled =
+        follow_run(&remote, NULL, run, &result, err) && settle_run(&remote, run, result, err);
+    live_end(&live, result);
+    return settled && finish_run(call, project, run, result, err);
+}
+
+const struct command cancel_command = {
+    .name = "cancel",
+    .side = SIDE_PEER,
+    .operands = "",
+    .summary = "End this project's run, and keep its edits so far",
+    .flags = (const struct flag[]){JSON_FLAG, {0}},
+    .run = cancel,
+};
+
+const struct command follow_command = {
+    .name = "follow",
+    .side = SIDE_PEER,
+    .operands = "",
+    .summary = "Return to a run that you left, as by closing the terminal",
+    .flags = (const struct flag[]){APPLY_FLAG, JSON_FLAG, {0}},
+    .run = follow,
+};

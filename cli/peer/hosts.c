@@ -1,0 +1,216 @@
+/* cli/peer/hosts.c: join, hosts and models. */
+#include "base/file.h"
+#include "base/os/terminal.h"
+#include "base/text.h"
+#include "base/units.h"
+#include "base/utf8.h"
+#include "cli/peer/commands.h"
+#include "cli/peer/isolation.h"
+#include "cli/peer/report.h"
+#include "cli/terminal/table.h"
+#include "client/remote/connection.h"
+
+static const char *text_or(const char *text, const char *fallback) {
+    return text_is_empty(text) ? fallback : text;
+}
+
+static void add_offer(struct table *table, const json_t *offer, const char *kind) {
+    AUTO_STRINGS struct string_list models = {0};
+    json_get_strings(offer, "models", &models);
+    AUTO_FREE char *listed = string_list_join(&models, ", ");
+    const char *refusal = json_get_text(json_object_get(offer, "refused"), "message");
+    table_cell(table, STYLE_BOLD, "%s", text_or(json_get_text(offer, "name"), "?"));
+    table_cell(table, STYLE_PLAIN, "%s", kind);
+    if (refusal)
+        table_cell(table, STYLE_WARN, "not now: %s", refusal);
+    else
+        table_cell(table, STYLE_PLAIN, "%s", text_or(listed, "any"));
+    table_end_row(table);
+}
+
+static void show_offers(const json_t *offer) {
+    const json_t *agents = json_object_get(offer, "agents");
+    const json_t *providers = json_object_get(offer, "providers");
+    if (json_array_size(agents) + json_array_size(providers) == 0) {
+        output_line(json_get_flag(offer, "sharing") ? "Nothing is shared with you yet."
+                                                    : "Its owner has turned sharing off.");
+        return;
+    }
+    AUTO_TABLE struct table table = {0};
+    table_heading(&table, "NAME|KIND|MODELS");
+    for (size_t i = 0; i < json_array_size(agents); i++)
+        add_offer(&table, json_array_get(agents, i), "agent");
+    for (size_t i = 0; i < json_array_size(providers); i++)
+        add_offer(&table, json_array_get(providers, i), "provider");
+    table_print(&table, stdout);
+}
+
+static void add_left(struct string_list *left, const json_t *amount, const char *noun) {
+    if (json_is_integer(amount))
+        string_list_add(left, counted((uint64_t)json_integer_value(amount), noun).text);
+}
+
+static void show_quota(const json_t *limits) {
+    AUTO_STRINGS struct string_list left = {0};
+    add_left(&left, json_object_get(limits, "tokens_left"), "token");
+    add_left(&left, json_object_get(limits, "runs_left"), "run");
+    AUTO_FREE char *amounts = string_list_join(&left, " and ");
+    int64_t minutes = json_get_integer(limits, "resets_in_seconds") / 60 % 100000 + 1;
+    if (left.count == 0)
+        output_line("Quota:     no limit");
+    else
+        output_line("Quota:     %s left today; it starts over in %s", amounts,
+                    amount_show(minutes * 60, UNIT_SECONDS).text);
+}
+
+static void show_host(const struct host *host, const json_t *offer) {
+    const json_t *isolation = json_object_get(offer, "isolation");
+    AUTO_FREE char *phrase = isolation_phrase(isolation);
+    show_offers(offer);
+    output_line("\nIsolation: %s", phrase);
+    show_quota(json_object_get(offer, "limits"));
+    isolation_warn_if_soft(isolation, host->name);
+}
+
+static void suggest_first_step(const json_t *offer) {
+    const char *agent = json_get_text(json_array_get(json_object_get(offer, "agents"), 0), "name");
+    const char *provider =
+        json_get_text(json_array_get(json_object_get(offer, "providers"), 0), "name");
+    if (agent)
+        output_line("\nNext, in a project's folder:\n  guestroom run %s \"%s\"", agent,
+                    text_equal(agent, "shell") ? "ls" : "Explain this project");
+    else if (provider)
+        output_line("\nNext:\n  guestroom with %s -- COMMAND", provider);
+}
+
+static bool read_invite(const struct invocation *call, struct invite *out, struct error *err) {
+    AUTO_FREE char *typed = string_list_join(invocation_operands(call), " ");
+    if (!text_equal(typed, "-"))
+        return invite_decode(typed, out, err);
+    if (os_is_terminal(stdin))
+        output_print(stderr, STYLE_DIM, "Paste the invite, then press Enter and Ctrl-D.\n");
+    AUTO_BUFFER struct buffer piped = {0};
+    if (!file_read_fd(STDIN_FILENO, "the invite", 64 * KB, &piped, err))
+        return false;
+    utf8_normalize_file(&piped);
+    return invite_decode(buffer_text(&piped), out, err);
+}
+
+static bool print_offer_json(const struct host *host, json_t *offer) {
+    json_object_set_new(offer, "name", json_text(host->name));
+    json_object_set_new(offer, "url", json_text(host->url));
+    output_json(offer);
+    return true;
+}
+
+static bool join(struct invocation *call, struct error *err) {
+    const char *name = invocation_value(call, "name");
+    AUTO_INVITE struct invite invite = {0};
+    AUTO_HOST struct host host = {0};
+    AUTO_JSON json_t *offer = NULL;
+    struct joined joined = {0};
+    if (!read_invite(call, &invite, err) || !host_from_invite(&invite, name, &host, err) ||
+        !connection_ask_once(&host, &offer, err) ||
+        !hosts_add(invocation_state(call), &host, name != NULL, &joined, err))
+        return false;
+
+    if (joined.key_changed)
+        output_warning("%s had another key when you last joined; only the new one is trusted now",
+                       host.url);
+    if (invocation_has(call, "json"))
+        return print_offer_json(&host, offer);
+    output_print(stdout, STYLE_GOOD, "Joined %s", host.name);
+    output_line(" at %s\n", host.url);
+    show_host(&host, offer);
+    if (joined.is_default)
+        suggest_first_step(offer);
+    else
+        output_line("\nUse it with --host %s, or for good:\n  guestroom hosts --default %s",
+                    host.name, host.name);
+    return true;
+}
+
+static void show_hosts(const json_t *hosts) {
+    if (json_array_size(hosts) == 0) {
+        output_line("You have joined no host. With an invite: guestroom join INVITE");
+        return;
+    }
+    AUTO_TABLE struct table table = {0};
+    table_heading(&table, "NAME|URL|");
+    for (size_t i = 0; i < json_array_size(hosts); i++) {
+        const json_t *host = json_array_get(hosts, i);
+        table_cell(&table, STYLE_BOLD, "%s", text_or(json_get_text(host, "name"), "?"));
+        table_cell(&table, STYLE_PLAIN, "%s", text_or(json_get_text(host, "url"), "?"));
+        if (json_get_flag(host, "default"))
+            table_cell(&table, STYLE_DIM, "default");
+        table_end_row(&table);
+    }
+    table_print(&table, stdout);
+}
+
+static bool list_hosts(struct invocation *call, struct error *err) {
+    const char *state = invocation_state(call);
+    const char *removed = invocation_value(call, "remove");
+    const char *preferred = invocation_value(call, "default");
+    AUTO_JSON json_t *hosts = NULL;
+    if ((preferred && !hosts_set_default(state, preferred, err)) ||
+        (removed && !hosts_remove(state, removed, err)) || !hosts_list(state, &hosts, err))
+        return false;
+    AUTO_JSON json_t *report = json_pack("{sO}", "hosts", hosts);
+    if (invocation_has(call, "json"))
+        output_json(report);
+    else
+        show_hosts(hosts);
+    return true;
+}
+
+static bool list_models(struct invocation *call, struct error *err) {
+    AUTO_HOST struct host host = {0};
+    AUTO_JSON json_t *offer = NULL;
+    if (!hosts_find(invocation_state(call), invocation_value(call, "host"), &host, err) ||
+        !connection_ask_once(&host, &offer, err))
+        return false;
+    if (invocation_has(call, "json"))
+        return print_offer_json(&host, offer);
+    output_line("%s at %s\n", host.name, host.url);
+    show_host(&host, offer);
+    return true;
+}
+
+const struct command join_command = {
+    .name = "join",
+    .side = SIDE_PEER,
+    .operands = "INVITE",
+    .least_operands = 1,
+    .most_operands = SIZE_MAX,
+    .summary = "Accept an invite to a host",
+    .details = "The invite names the host's key, and no other is ever trusted. With - the invite "
+               "is read from standard input, which keeps it out of your shell's history.",
+    .flags = (const struct flag[]){{"name", "NAME", "What to call the host; else its address"},
+                                   JSON_FLAG,
+                                   {0}},
+    .run = join,
+};
+
+const struct command hosts_command = {
+    .name = "hosts",
+    .side = SIDE_PEER,
+    .operands = "",
+    .summary = "List the hosts that you have joined",
+    .details = "A command uses the host that --host names, or else the default. A project that "
+               "has had a run stays with that run's host.",
+    .flags = (const struct flag[]){{"default", "NAME", "Make this host the default"},
+                                   {"remove", "NAME", "Forget this host and your token for it"},
+                                   JSON_FLAG,
+                                   {0}},
+    .run = list_hosts,
+};
+
+const struct command models_command = {
+    .name = "models",
+    .side = SIDE_PEER,
+    .operands = "",
+    .summary = "Show what a host shares, your quota and the isolation",
+    .flags = (const struct flag[]){HOST_FLAG, JSON_FLAG, {0}},
+    .run = list_models,
+};

@@ -1,0 +1,157 @@
+#include "cli/peer/live.h"
+
+#include "base/memory.h"
+#include "base/os/system.h"
+#include "base/text.h"
+#include "base/units.h"
+#include "base/utf8.h"
+#include "cli/peer/report.h"
+
+#include <inttypes.h>
+
+/* A step that is over at once needs no status. */
+enum { CALM_MS = 250, FRAME_MS = 100, BAR_COLUMNS = 24, DETAIL_BYTES = 160 };
+
+static void erase_status(struct live *live) {
+    if (live->has_status)
+        output_erase_line(stderr);
+    live->has_status = false;
+    live->printed_ms = os_steady_ms();
+}
+
+static void start_line(struct live *live) {
+    erase_status(live);
+    if (live->mid_line)
+        output_print(stdout, STYLE_PLAIN, "\n");
+    fflush(stdout);
+    live->mid_line = false;
+}
+
+static void add_bar(struct buffer *status, uint64_t done, uint64_t total) {
+    done = SMALLER(done, total);
+    uint64_t percent = total > 0 ? done * 100 / total : 100;
+    buffer_add_text(status, "Sending [");
+    for (uint64_t column = 0; column < BAR_COLUMNS; column++)
+        buffer_add_byte(status, column < percent * BAR_COLUMNS / 100 ? '#' : '-');
+    buffer_format(status, "] %3" PRIu64 "%% of %s", percent,
+                  amount_show((int64_t)total, UNIT_BYTES).text);
+}
+
+static void draw_status(struct live *live, enum activity activity, uint64_t done, uint64_t total) {
+    static const char *const doings[] = {
+        [ACTIVITY_WORKING] = "Working; Ctrl-C cancels",
+        [ACTIVITY_RECONNECTING] = "Reconnecting",
+        [ACTIVITY_CANCELLING] = "Cancelling; Ctrl-C again stops waiting",
+        [ACTIVITY_FETCHING] = "Fetching the edits",
+    };
+    bool waits = activity == ACTIVITY_WORKING && live->is_queued;
+    AUTO_BUFFER struct buffer status = {0};
+    if (activity == ACTIVITY_SENDING)
+        add_bar(&status, done, total);
+    else
+        buffer_format(&status, "%c %s (%" PRId64 " s)", "|/-\\"[live->drawn_ms / FRAME_MS % 4],
+                      waits ? "Waiting for a turn on the host" : doings[activity],
+                      (live->drawn_ms - live->started_ms) / 1000);
+    output_erase_line(stderr);
+    output_print(stderr, STYLE_DIM, "%.*s", (int)output_width(stderr) - 1, buffer_text(&status));
+    live->has_status = true;
+}
+
+static void tick(void *context, enum activity activity, uint64_t done, uint64_t total) {
+    struct live *live = context;
+    int64_t now = os_steady_ms();
+    if (activity == ACTIVITY_RECONNECTING && !live->is_lost) {
+        start_line(live);
+        output_print(stderr, STYLE_WARN, "Lost the connection; trying again\n");
+    }
+    live->is_lost =
+        activity == ACTIVITY_RECONNECTING || (live->is_lost && activity == ACTIVITY_SENDING);
+    if (now - live->printed_ms < CALM_MS || now - live->drawn_ms < FRAME_MS)
+        return;
+    live->drawn_ms = now;
+    if (activity == ACTIVITY_CANCELLING)
+        start_line(live);
+    /* Text that is piped may come out on the same terminal, at a time that we don't know. */
+    if (output_is_live(stderr) && !live->mid_line && (output_is_live(stdout) || !live->has_text))
+        draw_status(live, activity, done, total);
+}
+
+static void show_text(struct live *live, const char *text) {
+    if (text_is_empty(text))
+        return;
+    erase_status(live);
+    output_print(stdout, STYLE_PLAIN, "%s", text);
+    fflush(stdout);
+    live->has_text = true;
+    live->mid_line = !text_ends_with(text, "\n");
+}
+
+static void show_aside(struct live *live, enum style style, const char *label, const char *name,
+                       const char *detail) {
+    detail = detail ? detail : "";
+    size_t size = strlen(detail);
+    size_t fitting = utf8_whole_size(detail, SMALLER(size, DETAIL_BYTES));
+    AUTO_FREE char *start = text_copy_part(detail, fitting);
+    AUTO_FREE char *shown_name = one_line(name);
+    AUTO_FREE char *shown_detail = one_line(start);
+    start_line(live);
+    live->has_asides = true;
+    output_print(stderr, style, "  %s %s", label, shown_name);
+    output_print(stderr, STYLE_DIM, "%s%s%s", size > 0 ? "  " : "", shown_detail,
+                 size > DETAIL_BYTES ? "..." : "");
+    output_print(stderr, STYLE_PLAIN, "\n");
+}
+
+static void show_tool(struct live *live, const json_t *tool) {
+    const char *state = json_get_text(tool, "state");
+    const char *name = json_get_text(tool, "name");
+    const char *detail = json_get_text(tool, "detail");
+    if (text_equal(state, "started"))
+        show_aside(live, STYLE_ACCENT, ">", name, detail);
+    else if (text_equal(state, "failed"))
+        show_aside(live, STYLE_WARN, "failed:", name, detail);
+    else if (text_equal(state, "denied"))
+        show_aside(live, STYLE_WARN, "denied:", name, detail);
+}
+
+static void show_upload(struct live *live) {
+    const struct upload *upload = STEAL(live->upload);
+    erase_status(live);
+    if (!upload || !output_is_live(stderr))
+        return;
+    if (upload->files + upload->deleted == 0)
+        output_print(stderr, STYLE_DIM, "The host's copy is up to date");
+    else
+        output_print(stderr, STYLE_DIM, "Sent %s (%s)", counted(upload->files, "file").text,
+                     amount_show((int64_t)upload->bytes, UNIT_BYTES).text);
+    if (upload->deleted > 0)
+        output_print(stderr, STYLE_DIM, " and %s", counted(upload->deleted, "deletion").text);
+    output_print(stderr, STYLE_PLAIN, "\n\n");
+}
+
+static void show_event(void *context, const char *type, const json_t *data) {
+    struct live *live = context;
+    if (live->upload)
+        show_upload(live);
+    live->is_queued = text_equal(type, "queued");
+    if (text_equal(type, "text"))
+        show_text(live, json_get_text(data, "text"));
+    else if (text_equal(type, "tool"))
+        show_tool(live, data);
+    else if (text_equal(type, "blocked"))
+        show_aside(live, STYLE_WARN, "blocked:", json_get_text(data, "target"),
+                   json_get_text(data, "reason"));
+}
+
+struct watcher live_watcher(struct live *live) {
+    live->started_ms = live->printed_ms = os_steady_ms();
+    return live->silent ? (struct watcher){0} : (struct watcher){tick, show_event, live};
+}
+
+void live_end(struct live *live, const json_t *result) {
+    if (!live->silent && !live->has_text)
+        show_text(live, json_get_text(result, "answer"));
+    start_line(live);
+    if ((live->has_text || live->has_asides) && output_is_live(stderr))
+        output_print(stderr, STYLE_PLAIN, "\n");
+}

@@ -1,0 +1,7 @@
+/* cli/peer/patch.h: edits on standard output: coloured and made safe for a terminal, and the exact
+ * patch for anything else. */
+#pragma once
+
+#include "transfer/edits/edits.h"
+
+MUST_CHECK bool patch_print(const struct edits *edits, struct error *err);

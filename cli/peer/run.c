@@ -1,0 +1,194 @@
+/* cli/peer/run.c: run. */
+#include "base/file.h"
+#include "base/os/system.h"
+#include "base/os/terminal.h"
+#include "base/text.h"
+#include "base/units.h"
+#include "base/utf8.h"
+#include "cli/peer/commands.h"
+#include "cli/peer/finish.h"
+#include "cli/peer/isolation.h"
+#include "cli/peer/live.h"
+#include "cli/peer/report.h"
+#include "client/apply/transaction.h"
+#include "client/run/client_run.h"
+
+static bool read_prompt(const char *operand, struct buffer *prompt, struct error *err) {
+    if (!text_equal(operand, "-")) {
+        buffer_add_text(prompt, operand);
+    } else {
+        if (os_is_terminal(stdin))
+            output_print(stderr, STYLE_DIM, "Type the prompt, then press Enter and Ctrl-D.\n");
+        if (!file_read_fd(STDIN_FILENO, "the prompt", 64 * MB, prompt, err))
+            return false;
+        /* PowerShell pipes text behind a byte order mark. Any other prompt stays byte for byte. */
+        const char *start = buffer_text(prompt);
+        if (text_starts_with(start, "\xEF\xBB\xBF") || text_starts_with(start, "\xFF\xFE"))
+            utf8_normalize_file(prompt);
+    }
+    const char *text = buffer_text(prompt);
+    if (strlen(text) != prompt->size || !utf8_is_valid(text, prompt->size))
+        return error_set(err, ERROR_USAGE, "the prompt is not UTF-8 text; save it as that");
+    return text[strspn(text, " \t\r\n")] != '\0' ||
+           error_set(err, ERROR_USAGE, "the prompt is empty; say what the agent is to do");
+}
+
+static bool read_policy(const struct invocation *call, json_t *policy, struct error *err) {
+    const char *timeout = invocation_value(call, "timeout");
+    int64_t seconds = 0;
+    if (timeout && !amount_parse(timeout, UNIT_SECONDS, &seconds, err)) {
+        err->code = ERROR_USAGE;
+        return error_prefix(err, "--timeout");
+    }
+    if (timeout)
+        json_object_set_new(policy, "timeout", json_integer(seconds));
+    if (invocation_has(call, "policy"))
+        json_object_set_new(policy, "preset", json_text(invocation_value(call, "policy")));
+    if (invocation_has(call, "require-kernel"))
+        json_object_set_new(policy, "require", json_string("kernel"));
+    return true;
+}
+
+static json_t *list_kept(const struct survey *survey, bool ignored) {
+    json_t *list = json_array();
+    for (size_t i = 0; i < survey->kept_count; i++)
+        if (survey->kept[i].ignored == ignored)
+            report_add(list, survey->kept[i].path, "reason", json_string(survey->kept[i].reason));
+    return list;
+}
+
+static void report_held_back(FILE *stream, const struct survey *survey) {
+    AUTO_JSON json_t *held = list_kept(survey, false);
+    report_list(stream, STYLE_WARN, "Held back (--include PATH sends one):", held);
+}
+
+static void report_unmatched(const struct survey *survey) {
+    for (size_t i = 0; i < survey->unmatched_includes.count; i++)
+        output_warning("--include %s matches nothing; give a path from the project's folder",
+                       survey->unmatched_includes.items[i]);
+}
+
+static bool list_only(const struct invocation *call, const struct project *project,
+                      const struct string_list *includes, struct error *err) {
+    AUTO_SURVEY struct survey survey = {0};
+    if (!survey_project(project, includes, &(struct mirror){0}, &survey, err))
+        return false;
+    json_t *files = json_array();
+    for (size_t i = 0; i < survey.to_send.count; i++)
+        report_add(files, survey.to_send.files[i].path, "bytes",
+                   json_integer((json_int_t)survey.to_send.files[i].stamp.size));
+    AUTO_JSON json_t *report =
+        json_pack("{so sI so so}", "files", files, "bytes", (json_int_t)survey.bytes, "held_back",
+                  list_kept(&survey, false), "ignored", list_kept(&survey, true));
+    report_unmatched(&survey);
+    if (invocation_has(call, "json")) {
+        output_json(report);
+        return true;
+    }
+    report_list(stdout, STYLE_BOLD, "Would send:", files);
+    report_list(stdout, STYLE_BOLD, "Ignored:", json_object_get(report, "ignored"));
+    report_held_back(stdout, &survey);
+    output_line("%s, %s in all. Nothing was sent.", counted(survey.files, "file").text,
+                amount_show((int64_t)survey.bytes, UNIT_BYTES).text);
+    return true;
+}
+
+static bool announce(const struct invocation *call, const struct errand *errand,
+                     struct error *err) {
+    const char *host = errand->remote.host.name;
+    const json_t *isolation = json_object_get(errand->agent, "isolation");
+    isolation = json_is_object(isolation) ? isolation : json_object_get(errand->offer, "isolation");
+    if (invocation_has(call, "require-kernel") && !isolation_is_kernel(isolation))
+        return error_set(err, ERROR_NO_JAIL,
+                         "isolation on %s is soft, with no kernel jail, so nothing was sent; ask "
+                         "its owner to run `guestroom doctor`, or leave out --require-kernel",
+                         host);
+    if (!invocation_has(call, "json")) {
+        AUTO_FREE char *phrase = isolation_phrase(isolation);
+        output_print(stderr, STYLE_BOLD, "%s on %s", json_get_text(errand->agent, "name"), host);
+        output_print(stderr, STYLE_DIM, ": %s", phrase);
+        output_print(stderr, STYLE_PLAIN, "\n");
+        report_held_back(stderr, &errand->survey);
+    }
+    isolation_warn_if_soft(isolation, host);
+    report_unmatched(&errand->survey);
+    return true;
+}
+
+static bool run_errand(const struct invocation *call, struct project *project,
+                       const struct errand_options *options, struct error *err) {
+    AUTO_ERRAND struct errand errand = {0};
+    struct live live = {.silent = invocation_has(call, "json"), .upload = &errand.upload};
+    if (!transaction_lock(project, err) ||
+        !errand_prepare(&errand, project, options, live_watcher(&live), err) ||
+        !announce(call, &errand, err))
+        return false;
+    os_catch_interrupts();
+    bool taken = errand_take(&errand, err);
+    live_end(&live, errand.result);
+    if (!taken)
+        return false;
+
+    const struct upload *sent = &errand.upload;
+    json_object_set_new(errand.result, "held_back", list_kept(&errand.survey, false));
+    json_object_set_new(errand.result, "sent",
+                        json_pack("{sI sI sI}", "files", (json_int_t)sent->files, "deleted",
+                                  (json_int_t)sent->deleted, "bytes", (json_int_t)sent->bytes));
+    return finish_run(call, project, errand.run, errand.result, err);
+}
+
+static bool run(struct invocation *call, struct error *err) {
+    AUTO_STRINGS struct string_list includes = {0};
+    AUTO_BUFFER struct buffer prompt = {0};
+    AUTO_JSON json_t *policy = json_object();
+    AUTO_PROJECT struct project *project = NULL;
+    invocation_values(call, "include", &includes);
+    if (!project_open(invocation_state(call), PROJECT_HERE, report_notice, &project, err))
+        return false;
+    if (invocation_has(call, "dry-run"))
+        return list_only(call, project, &includes, err);
+    if (!invocation_operand(call, 1))
+        return error_set(err, ERROR_USAGE,
+                         "too few arguments; the form is `guestroom run AGENT PROMPT`, and "
+                         "`guestroom models` lists the agents");
+    if (!read_prompt(invocation_operand(call, 1), &prompt, err) || !read_policy(call, policy, err))
+        return false;
+    const struct errand_options options = {.host = invocation_value(call, "host"),
+                                           .agent = invocation_operand(call, 0),
+                                           .prompt = buffer_text(&prompt),
+                                           .model = invocation_value(call, "model"),
+                                           .policy = json_object_size(policy) > 0 ? policy : NULL,
+                                           .includes = &includes,
+                                           .continues = invocation_has(call, "continue")};
+    return run_errand(call, project, &options, err);
+}
+
+const struct command run_command = {
+    .name = "run",
+    .side = SIDE_PEER,
+    .operands = "AGENT PROMPT",
+    .most_operands = 2,
+    .summary = "Have a host's agent work on the project in this folder",
+    .details =
+        "Sends what git would see, less what .guestroomignore names and less likely secrets. "
+        "Later runs send only what changed. A PROMPT of - is read from standard input.\n"
+        "The agent's text goes to standard output, and all else to standard error. Ctrl-C cancels "
+        "the run and keeps its edits so far. Nothing is written to the project until you apply.\n"
+        "  guestroom run claude \"Fix the failing test\"\n"
+        "  guestroom run claude \"Now add a test for it\" --continue --apply",
+    .flags =
+        (const struct flag[]){
+            APPLY_FLAG,
+            {"continue", NULL, "Go on with the last conversation, and with its unapplied edits"},
+            {"model", "MODEL", "The model to use; else the host's first"},
+            {"include", "PATH", "Send this even if it is ignored or held back; may be repeated"},
+            {"dry-run", NULL, "List what would be sent and what stays home, and stop"},
+            {"require-kernel", NULL, "Refuse a host whose isolation is soft"},
+            {"policy", "PRESET", "Ask for a stricter preset, such as hardened or readonly"},
+            {"timeout", "TIME", "Ask for a shorter time limit, such as 5m"},
+            HOST_FLAG,
+            JSON_FLAG,
+            {0}},
+    .choices = "claude grok cursor devin cline antigravity codex gemini shell",
+    .run = run,
+};

@@ -1,0 +1,67 @@
+/* client/apply/plan.h: works out what some edits mean for the project as it is now. It changes
+ * nothing there, and writes a journal: an edits file of each path as it is and as it will be. */
+#pragma once
+
+#include "client/file_version.h"
+#include "client/project.h"
+
+enum plan_kind {
+    /* Merges where both sides changed a file. */
+    PLAN_APPLY,
+    /* The same, and settles what conflicts it can in a way that drops neither side's work. */
+    PLAN_MARKERS,
+    /* Goes from each path's `after` to its `before`, and merges nothing. */
+    PLAN_REVERSE,
+};
+
+enum step_outcome { STEP_NOTHING, STEP_TAKEN, STEP_MERGED, STEP_CONFLICT };
+
+/* What happens to one path. */
+struct step {
+    const char *path;
+    /* In the edits that were given. */
+    const struct edit_side *base;
+    const struct edit_side *wanted;
+    /* What is there; FILE_NONE also where an earlier step takes it away. */
+    struct file_stamp found;
+    /* How many of the folders above it exist. */
+    size_t depth_found;
+
+    /* In the journal. */
+    struct edit_side yours;
+    struct edit_side result;
+    /* Permission bits for the result; 0 leaves them to the umask. */
+    uint32_t mode;
+    /* How many of the folders above it stay even if they end up empty. */
+    size_t depth_kept;
+
+    enum step_outcome outcome;
+    /* The cause of a conflict, also of one that PLAN_MARKERS has settled. */
+    char *note;
+};
+
+struct plan {
+    const struct project *project;
+    const struct edits *edits;
+    enum plan_kind kind;
+    /* One for each of the edits. */
+    struct step *steps;
+    size_t count;
+    /* What the project's memory keeps of it: "edits", the journal, and "found". */
+    json_t *record;
+};
+
+#define AUTO_PLAN AUTO(plan_free)
+
+/* The edits have passed guard_names. For PLAN_REVERSE they are the journal of `reversed`. */
+MUST_CHECK bool plan_make(const struct project *project, const struct edits *edits,
+                          enum plan_kind kind, const json_t *reversed, struct plan *out,
+                          struct error *err);
+void plan_free(struct plan *plan);
+
+static inline bool step_acts(const struct step *step) {
+    return step->outcome == STEP_TAKEN || step->outcome == STEP_MERGED;
+}
+
+/* Takes ownership of `note`. */
+void step_conflict(struct step *step, char *note);

@@ -1,0 +1,62 @@
+#include "client/apply/transaction.h"
+
+#include "base/utf8.h"
+#include "client/apply/commit.h"
+
+static bool forget(struct project *project, struct error *err) {
+    json_object_del(project->memory, "applying");
+    return project_save(project, err);
+}
+
+/* It can be killed and done again: each path is wholly as before, or as after, or the user's. */
+static bool take_back(struct project *project, struct error *err) {
+    const json_t *record = json_object_get(project->memory, "applying");
+    AUTO_FREE char *path = project_edits_path(project, record);
+    AUTO_EDITS struct edits *journal = NULL;
+    AUTO_PLAN struct plan plan = {0};
+    bool touched = false;
+    commit_remove_stage(project);
+    if (!edits_open(path, &journal, err)) {
+        if (err->code == ERROR_NEWER_FORMAT)
+            return false;
+        project_notify(project, "its journal is lost, so check the project by hand: %s",
+                       err->message);
+        return forget(project, err);
+    }
+    if (!plan_make(project, journal, PLAN_REVERSE, record, &plan, err) ||
+        !commit_plan(&plan, &touched, err))
+        return error_prefix(err, "an apply or undo is half done, and can't be taken back yet");
+
+    for (const struct step *step = plan.steps; step < plan.steps + plan.count; step++) {
+        AUTO_FREE char *name = utf8_printable(step->path, UTF8_ONE_LINE);
+        if (step->outcome == STEP_CONFLICT)
+            project_notify(project, "%s has been changed since, and stays as it is", name);
+    }
+    edits_release(&journal);
+    return forget(project, err);
+}
+
+bool transaction_run(struct project *project, const struct plan *plan, struct error *err) {
+    bool touched = false;
+    json_object_set(project->memory, "applying", plan->record);
+    if (!project_save(project, err))
+        return false;
+    if (commit_plan(plan, &touched, err)) {
+        json_object_del(project->memory, "applying");
+        return true;
+    }
+    struct error later;
+    if (touched ? take_back(project, &later) : forget(project, &later))
+        return error_prefix(err, "nothing was changed");
+    project_notify(project, "%s", later.message);
+    return false;
+}
+
+bool transaction_lock(struct project *project, struct error *err) {
+    if (!project_lock(project, err))
+        return false;
+    if (!json_object_get(project->memory, "applying"))
+        return true;
+    project_notify(project, "the last apply or undo was cut short; taking back what it had done");
+    return take_back(project, err);
+}

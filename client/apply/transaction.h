@@ -1,0 +1,13 @@
+/* client/apply/transaction.h: makes a plan all or nothing.
+ * While a plan is carried out, the project's memory holds its record as "applying". Whoever finds
+ * one there takes it back. */
+#pragma once
+
+#include "client/apply/plan.h"
+
+/* The caller notes what was done in the memory and then saves it: only that makes it final. */
+MUST_CHECK bool transaction_run(struct project *project, const struct plan *plan,
+                                struct error *err);
+
+/* Locks the project, and takes back what a killed command left half done. */
+MUST_CHECK bool transaction_lock(struct project *project, struct error *err);

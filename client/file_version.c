@@ -1,0 +1,71 @@
+#include "client/file_version.h"
+
+#include "transfer/tree/content.h"
+#include "transfer/tree/entry_path.h"
+
+bool side_equal(const struct edit_side *a, const struct edit_side *b) {
+    return a->kind == b->kind &&
+           (a->kind == FILE_NONE || memcmp(a->hash, b->hash, sizeof a->hash) == 0);
+}
+
+bool side_load(const struct edits *edits, const struct edit_side *side, struct buffer *out,
+               struct error *err) {
+    struct writer to = writer_to_buffer(out);
+    return side->kind == FILE_NONE || edits_copy_side(edits, side, &to, err);
+}
+
+bool side_copy(const struct edits *edits, const struct edit_side *side, struct edits_writer *to,
+               struct edit_side *out, struct error *err) {
+    struct slice slice = edits_side_slice(edits, side);
+    struct reader bytes = slice_reader(&slice);
+    *out = *side;
+    if (side->kind == FILE_NONE)
+        return true;
+    if (!edits_writer_store(to, &bytes, out, err))
+        return false;
+    return side_equal(side, out) ||
+           error_set(err, ERROR_ARCHIVE_CORRUPT,
+                     "the edits are damaged: a file does not match its hash; run again");
+}
+
+bool side_fingerprint(const struct edits *edits, const struct edit_side *side,
+                      struct fingerprint *out, struct error *err) {
+    struct slice slice = edits_side_slice(edits, side);
+    struct reader bytes = slice_reader(&slice);
+    return fingerprint_stream(&bytes, NULL, out, err);
+}
+
+bool fingerprint_at(const struct dir *parent, const char *name, enum file_kind kind,
+                    struct fingerprint *out) {
+    AUTO_CONTENT struct content content = CONTENT_CLOSED;
+    struct error ignored;
+    return content_open(parent, name, kind, UINT64_MAX, &content) &&
+           fingerprint_stream(&content.reader, NULL, out, &ignored);
+}
+
+bool side_is_in_project(const struct edits *edits, const struct edit_side *side,
+                        struct cursor *project, const char *path) {
+    struct error ignored;
+    if (!entry_path_check(path, "linux", &ignored))
+        return false;
+    const struct dir *parent = cursor_parent(project, path);
+    struct file_stamp stamp;
+    if (!parent || !dir_stat(parent, path_name(path), &stamp) || stamp.kind == FILE_FOLDER)
+        return side->kind == FILE_NONE;
+    struct fingerprint found;
+    struct fingerprint wanted;
+    return stamp.kind == side->kind &&
+           fingerprint_at(parent, path_name(path), stamp.kind, &found) &&
+           side_fingerprint(edits, side, &wanted, &ignored) && fingerprint_equal(found, wanted);
+}
+
+bool side_store_from(const struct dir *parent, const char *name, const struct file_stamp *stamp,
+                     struct edits_writer *to, struct edit_side *out, struct error *err) {
+    AUTO_CONTENT struct content content = CONTENT_CLOSED;
+    if (!content_open(parent, name, stamp->kind, UINT64_MAX, &content))
+        return error_system(err, "cannot read it");
+    *out =
+        (struct edit_side){.kind = stamp->kind,
+                           .executable = stamp->kind == FILE_REGULAR && stamp_is_executable(stamp)};
+    return edits_writer_store(to, &content.reader, out, err);
+}

@@ -1,0 +1,58 @@
+/* client/remote/connection.h: requests to one host, over one pinned TLS connection that stays open.
+ */
+#pragma once
+
+#include "base/stream.h"
+#include "client/remote/hosts.h"
+
+#include <curl/curl.h>
+
+struct connection;
+
+#define AUTO_CONNECTION AUTO(connection_release)
+
+/* Connects on first use. Borrows `host`. */
+struct connection *connection_new(const struct host *host);
+void connection_release(struct connection **owner);
+
+struct call {
+    const char *method;
+    const char *path;
+    /* "Name: value", or NULL. */
+    const char *headers[3];
+    /* The body is one of these two, or nothing. */
+    const json_t *json;
+    const struct reader *upload;
+    /* Optional: called many times a second, with the bytes of a good answer so far. */
+    void (*tick)(void *context, uint64_t received);
+    void *context;
+};
+
+/* Writes the body of a good answer to `to`. A refusal comes back as the host's own error.
+ * A connection that fails or falls silent is ERROR_UNREACHABLE, and an interrupt that was caught
+ * since the last call is ERROR_CANCELLED. */
+MUST_CHECK bool connection_call(struct connection *connection, const struct call *call,
+                                const struct writer *to, struct error *err);
+/* For an answer that is a JSON object. */
+MUST_CHECK bool connection_call_json(struct connection *connection, const struct call *call,
+                                     json_t **out, struct error *err);
+/* GET /v1/host */
+MUST_CHECK bool connection_describe_host(struct connection *connection, json_t **out,
+                                         struct error *err);
+/* The same, on a connection of its own. */
+MUST_CHECK bool connection_ask_once(const struct host *host, json_t **out, struct error *err);
+
+/* Always false: passes on a host's {"code", "message"}. */
+bool connection_refusal(const json_t *refusal, const struct host *host, struct error *err);
+
+/* How many bytes the last call sent. */
+uint64_t connection_sent(const struct connection *connection);
+/* Whether the host that has just given this description runs on this machine. A tunnel's near end
+ * is on loopback too, but the host then sees another port than ours. */
+bool connection_is_local(const struct connection *connection, const json_t *description);
+
+/* For a caller with a handle of its own: aims it at `path`, trusting the host's key and no other.
+ */
+void connection_aim(CURL *curl, const struct host *host, const char *path);
+/* Always false: says what a failure of such a handle means. */
+bool connection_explain(CURLcode code, const struct host *host, struct error *err);

@@ -1,0 +1,17 @@
+/* client/run/follow.h: follows a run's events to its result, across lost connections.
+ * A first interrupt cancels the run and still waits for what it did; a second leaves at once. */
+#pragma once
+
+#include "client/remote/remote.h"
+
+/* With a `request`, it starts the run, and remembers `run` as soon as the host gives it an id. */
+MUST_CHECK bool follow_run(struct remote *remote, const json_t *request, json_t *run,
+                           json_t **result, struct error *err);
+
+/* These two ask once, and give the result so far. */
+MUST_CHECK bool follow_ask(const struct remote *remote, const json_t *run, json_t **result,
+                           struct error *err);
+MUST_CHECK bool follow_cancel(const struct remote *remote, const json_t *run, json_t **result,
+                              struct error *err);
+
+bool result_is_final(const json_t *result);

@@ -1,0 +1,104 @@
+#include "client/run/unapplied.h"
+
+#include "base/text.h"
+#include "base/utf8.h"
+#include "client/file_version.h"
+
+bool carry_is_in(const struct edits *carried, const struct mirror *mirror) {
+    for (size_t i = 0; i < carried->change_count; i++) {
+        const struct edit_side *side = &carried->changes[i].after;
+        const struct mirror_entry *entry = mirror_find(mirror, carried->changes[i].path);
+        struct fingerprint wanted;
+        struct error ignored;
+        if ((entry ? entry->kind : FILE_NONE) != side->kind)
+            return false;
+        if (entry && side->kind != FILE_NONE &&
+            !(side_fingerprint(carried, side, &wanted, &ignored) &&
+              fingerprint_equal(wanted, entry->fingerprint)))
+            return false;
+    }
+    return mirror->version != 0;
+}
+
+static int compare_with_folder(const void *folder, const void *edit) {
+    return strncmp(folder, ((const struct edit *)edit)->path, strlen(folder));
+}
+
+bool carry_covers(const struct edits *carried, const char *path) {
+    if (!carried || carried->change_count == 0)
+        return false;
+    AUTO_FREE char *as_folder = text_format("%s/", path);
+    return edits_lookup(carried, path) || edits_put_file_above(carried, path) ||
+           bsearch(as_folder, carried->changes, carried->change_count, sizeof(struct edit),
+                   compare_with_folder);
+}
+
+void carry_notify_unseen(const struct project *project, const struct edits *carried) {
+    AUTO_CURSOR struct cursor *cursor = cursor_new(project->top);
+    for (size_t i = 0; i < carried->change_count; i++) {
+        const struct edit *edit = &carried->changes[i];
+        if (side_is_in_project(carried, &edit->before, cursor, edit->path) ||
+            side_is_in_project(carried, &edit->after, cursor, edit->path))
+            continue;
+        AUTO_FREE char *name = utf8_printable(edit->path, UTF8_ONE_LINE);
+        project_notify(project,
+                       "the agent goes on from its own unapplied %s and does not see your changes "
+                       "to it; apply will merge them",
+                       name);
+    }
+}
+
+/* One side of an edit, and the file that holds its bytes. */
+struct held_side {
+    const struct edits *edits;
+    const struct edit_side *side;
+};
+
+static bool add(struct edits_writer *writer, const char *path, struct held_side from,
+                struct held_side to, struct error *err) {
+    struct edit_side before;
+    struct edit_side after;
+    if (side_equal(from.side, to.side) && from.side->executable == to.side->executable)
+        return true;
+    if (!side_copy(from.edits, from.side, writer, &before, err) ||
+        !side_copy(to.edits, to.side, writer, &after, err))
+        return false;
+    edits_writer_add(writer, path, &before, &after);
+    return true;
+}
+
+static bool add_earlier(struct edits_writer *writer, struct cursor *project,
+                        const struct edits *earlier, const struct edit *first,
+                        const struct edits *later, struct error *err) {
+    const struct edit *second = edits_lookup(later, first->path);
+    struct held_side from = {earlier, &first->before};
+    struct held_side to = {earlier, &first->after};
+    /* The user may have brought the first edit in by other means, such as `git apply`. */
+    if (!side_equal(from.side, to.side) &&
+        side_is_in_project(earlier, to.side, project, first->path))
+        from = to;
+    if (second)
+        to = (struct held_side){later, &second->after};
+    return add(writer, first->path, from, to, err);
+}
+
+bool carry_join(const struct project *project, const struct edits *earlier,
+                const struct edits *later, const char *path, struct error *err) {
+    AUTO_EDITS_WRITER struct edits_writer *writer = NULL;
+    AUTO_CURSOR struct cursor *cursor = cursor_new(project->top);
+    if (!edits_writer_open(path, &writer, err))
+        return false;
+    for (size_t i = 0; i < earlier->change_count; i++)
+        if (!add_earlier(writer, cursor, earlier, &earlier->changes[i], later, err))
+            return false;
+    for (size_t i = 0; i < later->change_count; i++) {
+        const struct edit *edit = &later->changes[i];
+        if (!edits_lookup(earlier, edit->path) &&
+            !add(writer, edit->path, (struct held_side){later, &edit->before},
+                 (struct held_side){later, &edit->after}, err))
+            return false;
+    }
+    for (size_t i = 0; i < later->omitted_count; i++)
+        edits_writer_omit(writer, later->omitted[i].path, later->omitted[i].reason);
+    return edits_writer_finish(writer, err);
+}

@@ -1,0 +1,20 @@
+/* client/run/unapplied.h: lets a conversation go on from edits that were never applied.
+ * The host keeps its own version of those paths, and the next run's edits are joined to them. */
+#pragma once
+
+#include "client/project.h"
+#include "client/run/mirror.h"
+#include "transfer/edits/edits.h"
+
+/* Whether the workspace still holds each path as the edits left it. */
+bool carry_is_in(const struct edits *carried, const struct mirror *mirror);
+
+/* Whether sending or deleting `path` would disturb the edits, which may be NULL. */
+bool carry_covers(const struct edits *carried, const char *path);
+
+/* Tells the user of their own changes that the agent won't see for that reason. */
+void carry_notify_unseen(const struct project *project, const struct edits *carried);
+
+/* Writes, to the file at `path`, the edits that do what `earlier` and then `later` do. */
+MUST_CHECK bool carry_join(const struct project *project, const struct edits *earlier,
+                           const struct edits *later, const char *path, struct error *err);

@@ -1,0 +1,217 @@
+#include "client/select/scope.h"
+
+#include "base/file.h"
+#include "base/memory.h"
+#include "base/text.h"
+#include "base/utf8.h"
+#include "client/select/checkout.h"
+#include "transfer/tree/walk.h"
+
+#define OWN_RULES ".guestroomignore"
+
+/* In here a "long" path starts at `base`, the top of the checkout that holds the project. */
+
+/* What holds of a path because of its own name or that of a folder above it. */
+struct marks {
+    bool git_ignored;
+    bool own_ignored;
+    bool included;
+};
+
+struct scope {
+    struct scope *next;
+    struct ignore *git_rules;
+    struct ignore *own_rules;
+    struct checkout *checkout;
+    /* Where the checkout's own paths start within a long one. */
+    size_t checkout_offset;
+    bool owns_checkout;
+    struct marks marks;
+    /* Rules that can't be read must not let files through. */
+    struct error *failure;
+};
+
+struct scopes {
+    char *base;
+    /* The long path of the project's top. */
+    char *prefix;
+    struct includes *includes;
+    const struct scope *above_top;
+    pthread_mutex_t lock;
+    struct scope *all;
+};
+
+static const struct scope no_rules;
+
+static struct marks marks_of(const struct scope *scope, const char *long_path, bool is_folder) {
+    struct marks marks = scope->marks;
+    marks.git_ignored = marks.git_ignored || ignore_matches(scope->git_rules, long_path, is_folder);
+    marks.own_ignored = marks.own_ignored || ignore_matches(scope->own_rules, long_path, is_folder);
+    return marks;
+}
+
+static bool is_tracked(const struct scope *scope, const char *long_path, bool is_folder, bool *out,
+                       struct error *err) {
+    *out = false;
+    return !scope->checkout || checkout_tracks(scope->checkout, long_path + scope->checkout_offset,
+                                               is_folder, out, err);
+}
+
+/* An index that can't be read is reported by scope_judge. */
+static bool git_sees_folder(const struct scope *scope, const char *long_path) {
+    bool tracked = false;
+    struct error ignored;
+    return !scope->marks.git_ignored ||
+           (is_tracked(scope, long_path, true, &tracked, &ignored) && tracked);
+}
+
+static void start_checkout(const struct scopes *scopes, struct scope *scope,
+                           const char *long_path) {
+    AUTO_FREE char *top = path_join(scopes->base, long_path);
+    struct checkout *checkout = git_sees_folder(scope, long_path) ? checkout_open(top) : NULL;
+    if (!checkout)
+        return;
+    ignore_release(&scope->git_rules);
+    scope->git_rules = checkout_excludes(checkout, long_path);
+    scope->checkout = checkout;
+    scope->checkout_offset = *long_path ? strlen(long_path) + 1 : 0;
+    scope->owns_checkout = true;
+    scope->marks.git_ignored = false;
+}
+
+static struct ignore *read_own_rules(const struct scopes *scopes, struct scope *scope,
+                                     const char *long_path, struct ignore *outer) {
+    AUTO_FREE char *folder = path_join(scopes->base, long_path);
+    AUTO_FREE char *file = path_join(folder, OWN_RULES);
+    AUTO_BUFFER struct buffer text = {0};
+    AUTO_FREE struct error *failure = memory_alloc(sizeof *failure);
+    if (!file_read(file, IGNORE_FILE_MOST, &text, failure)) {
+        scope->failure = STEAL(failure);
+        return ignore_share(outer);
+    }
+    /* To git, lines that end in CR alone are one rule, which would keep nothing home. */
+    utf8_normalize_file(&text);
+    for (size_t i = 0; i < text.size; i++)
+        if (text.data[i] == '\r')
+            text.data[i] = '\n';
+    return ignore_parse(outer, long_path, buffer_text(&text), text.size);
+}
+
+static bool holds(const struct dir *folder, const char *name) {
+    struct file_stamp stamp;
+    return dir_stat(folder, name, &stamp);
+}
+
+static struct scope *enter(struct scopes *scopes, const struct dir *folder, const char *long_path,
+                           const struct scope *outer) {
+    struct scope *scope = memory_alloc(sizeof *scope);
+    scope->checkout = outer->checkout;
+    scope->checkout_offset = outer->checkout_offset;
+    scope->marks = *long_path ? marks_of(outer, long_path, true) : outer->marks;
+    scope->git_rules = ignore_share(outer->git_rules);
+    if (holds(folder, ".git"))
+        start_checkout(scopes, scope, long_path);
+
+    AUTO_IGNORE struct ignore *inherited = scope->git_rules;
+    scope->git_rules = walk_read_rules(folder, long_path, ".gitignore", inherited);
+    scope->own_rules = holds(folder, OWN_RULES)
+                           ? read_own_rules(scopes, scope, long_path, outer->own_rules)
+                           : ignore_share(outer->own_rules);
+    LOCK_SCOPE(&scopes->lock);
+    scope->next = scopes->all;
+    return scopes->all = scope;
+}
+
+static char *find_checkout_top(const char *root) {
+    AUTO_FREE char *folder = text_copy(root);
+    for (;;) {
+        struct checkout *checkout = checkout_open(folder);
+        bool found = checkout != NULL;
+        checkout_close(checkout);
+        if (found)
+            return STEAL(folder);
+        AUTO_FREE char *parent = path_parent(folder);
+        if (text_equal(parent, folder) || text_ends_with(parent, "/") || !strchr(parent, '/'))
+            return text_copy(root);
+        text_replace(&folder, parent);
+    }
+}
+
+/* False if the checkout does not see the project, as when it keeps a home folder's settings. */
+static bool come_down_to_top(struct scopes *scopes) {
+    const struct scope *scope = &no_rules;
+    for (const char *end = scopes->prefix; end; end = strchr(end + 1, '/')) {
+        AUTO_FREE char *long_path = text_copy_part(scopes->prefix, (size_t)(end - scopes->prefix));
+        AUTO_FREE char *path = path_join(scopes->base, long_path);
+        AUTO_DIR struct dir *folder = dir_open(path);
+        if (!folder)
+            return false;
+        scope = enter(scopes, folder, long_path, scope);
+    }
+    struct scope top = *scope;
+    top.marks = marks_of(scope, scopes->prefix, true);
+    scopes->above_top = scope;
+    return git_sees_folder(&top, scopes->prefix);
+}
+
+struct scopes *scopes_new(const char *root, struct includes *includes) {
+    struct scopes *scopes = memory_alloc(sizeof *scopes);
+    pthread_mutex_init(&scopes->lock, NULL);
+    scopes->includes = includes;
+    scopes->base = find_checkout_top(root);
+    const char *below = root + strlen(scopes->base);
+    scopes->prefix = text_copy(below + (*below == '/'));
+    if (*scopes->prefix == '\0' || !come_down_to_top(scopes)) {
+        text_replace(&scopes->base, root);
+        text_replace(&scopes->prefix, "");
+        scopes->above_top = &no_rules;
+    }
+    return scopes;
+}
+
+void scopes_free(struct scopes *scopes) {
+    while (scopes->all) {
+        AUTO_FREE struct scope *scope = scopes->all;
+        scopes->all = scope->next;
+        ignore_release(&scope->git_rules);
+        ignore_release(&scope->own_rules);
+        checkout_close(scope->owns_checkout ? scope->checkout : NULL);
+        free(scope->failure);
+    }
+    pthread_mutex_destroy(&scopes->lock);
+    free(scopes->base);
+    free(scopes->prefix);
+    free(scopes);
+}
+
+const struct scope *scope_enter(struct scopes *scopes, const struct dir *folder, const char *path,
+                                const struct scope *outer) {
+    if (!outer)
+        return enter(scopes, folder, scopes->prefix, scopes->above_top);
+    AUTO_FREE char *long_path = path_join(scopes->prefix, path);
+    struct scope *scope = enter(scopes, folder, long_path, outer);
+    scope->marks.included = scope->marks.included || includes_match(scopes->includes, path, true);
+    return scope;
+}
+
+bool scope_judge(const struct scopes *scopes, const struct scope *scope, const char *path,
+                 bool is_folder, struct verdict *out, struct error *err) {
+    if (scope->failure) {
+        *err = *scope->failure;
+        return error_prefix(err, "cannot tell what to keep home");
+    }
+    AUTO_FREE char *joined = *scopes->prefix ? path_join(scopes->prefix, path) : NULL;
+    const char *long_path = joined ? joined : path;
+    struct marks marks = marks_of(scope, long_path, is_folder);
+    *out = (struct verdict){.named = includes_match(scopes->includes, path, is_folder)};
+    if (out->named || marks.included || (is_folder && includes_lead_into(scopes->includes, path)))
+        return true;
+
+    bool tracked = false;
+    if (marks.git_ignored && !is_tracked(scope, long_path, is_folder, &tracked, err))
+        return false;
+    out->ignored_by = marks.own_ignored               ? OWN_RULES
+                      : marks.git_ignored && !tracked ? "git's ignore rules"
+                                                      : NULL;
+    return true;
+}

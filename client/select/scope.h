@@ -1,0 +1,29 @@
+/* client/select/scope.h: the rules in force in each folder of a project: git's, those of the
+ * nearest checkout alone, and .guestroomignore's, which hold for tracked files too. Paths start at
+ * the project's top. Safe from any thread. */
+#pragma once
+
+#include "base/os/dir.h"
+#include "client/select/includes.h"
+
+struct scopes;
+struct scope;
+
+/* A project that lies inside a checkout comes under that checkout's rules. Borrows `includes`. */
+struct scopes *scopes_new(const char *root, struct includes *includes);
+void scopes_free(struct scopes *scopes);
+
+/* The scope inside a folder. `outer` is NULL for the project's top. */
+const struct scope *scope_enter(struct scopes *scopes, const struct dir *folder, const char *path,
+                                const struct scope *outer);
+
+struct verdict {
+    /* What keeps it home, to show; NULL if nothing does. */
+    const char *ignored_by;
+    /* --include names this very path. */
+    bool named;
+};
+
+MUST_CHECK bool scope_judge(const struct scopes *scopes, const struct scope *scope,
+                            const char *path, bool is_folder, struct verdict *out,
+                            struct error *err);

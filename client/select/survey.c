@@ -1,0 +1,135 @@
+#include "client/select/survey.h"
+
+#include "base/file_system.h"
+#include "base/memory.h"
+#include "base/os/system.h"
+#include "base/text.h"
+#include "client/file_version.h"
+#include "client/select/scope.h"
+#include "client/select/secret_files.h"
+#include "transfer/tree/entry_path.h"
+#include "transfer/tree/walk.h"
+
+struct surveyor {
+    const struct project *project;
+    struct scopes *scopes;
+    const struct mirror *mirror;
+    struct survey *survey;
+};
+
+static enum walk_step keep_home(struct survey *survey, const struct walk_entry *entry,
+                                const char *reason, bool ignored) {
+    char *path = text_format("%s%s", entry->path, entry->stamp.kind == FILE_FOLDER ? "/" : "");
+    LOCK_SCOPE(&survey->to_send.lock);
+    survey->kept = memory_make_room(survey->kept, survey->kept_count, &survey->kept_capacity,
+                                    sizeof *survey->kept);
+    survey->kept[survey->kept_count++] = (struct kept_home){path, reason, ignored};
+    return WALK_PRUNE;
+}
+
+static bool has_same_bytes(const struct walk_entry *entry, const struct mirror_entry *known) {
+    const struct file_stamp *stamp = &entry->stamp;
+    bool same_mode = !file_modes_are_kept() || stamp_is_executable(stamp) == known->executable;
+    struct fingerprint fingerprint;
+    return stamp->kind == known->kind &&
+           (stamp->kind == FILE_LINK || (stamp->size == known->size && same_mode)) &&
+           fingerprint_at(entry->parent, entry->name, stamp->kind, &fingerprint) &&
+           fingerprint_equal(fingerprint, known->fingerprint);
+}
+
+static const char *guess_secret(const struct walk_entry *entry, bool judged_before) {
+    /* A link is sent as a link, and so gives nothing away. */
+    if (entry->stamp.kind != FILE_REGULAR || judged_before)
+        return NULL;
+    const char *reason = secret_by_name(entry->path);
+    return reason ? reason : secret_by_content(entry->parent, entry->name, entry->stamp.size);
+}
+
+static enum walk_step visit_file(struct surveyor *surveyor, const struct walk_entry *entry,
+                                 bool named) {
+    struct survey *survey = surveyor->survey;
+    struct mirror_entry *known = mirror_find(surveyor->mirror, entry->path);
+    uint64_t stamp = mirror_stamp(&entry->stamp, survey->started_ms);
+    bool untouched = known && stamp != 0 && stamp == known->stamp;
+    const char *secret =
+        guess_secret(entry, named || (untouched && !surveyor->mirror->has_included));
+    if (secret)
+        return keep_home(survey, entry, secret, false);
+
+    survey->files++;
+    survey->bytes += entry->stamp.size;
+    bool same = untouched || (known && has_same_bytes(entry, known));
+    if (known) {
+        known->shared = true;
+        known->stamp = same ? stamp : 0;
+    }
+    if (!same)
+        listing_add(&survey->to_send, entry->path, &entry->stamp);
+    return WALK_ON;
+}
+
+static enum walk_step visit(void *context, const struct walk_entry *entry, struct error *err) {
+    struct surveyor *surveyor = context;
+    bool is_folder = entry->stamp.kind == FILE_FOLDER;
+    struct verdict verdict;
+    if (entry_path_is_git(entry->name) || project_is_closed(surveyor->project, entry->path))
+        return WALK_PRUNE;
+    if (!scope_judge(surveyor->scopes, entry->scope, entry->path, is_folder, &verdict, err))
+        return WALK_FAIL;
+    if (verdict.ignored_by)
+        return keep_home(surveyor->survey, entry, verdict.ignored_by, true);
+    if (entry->stamp.kind == FILE_SPECIAL)
+        return keep_home(surveyor->survey, entry, "a socket, pipe or device", false);
+    return is_folder ? WALK_ON : visit_file(surveyor, entry, verdict.named);
+}
+
+static const void *enter(void *context, const struct dir *folder, const char *path,
+                         const void *outer) {
+    const struct surveyor *surveyor = context;
+    return scope_enter(surveyor->scopes, folder, path, outer);
+}
+
+static int compare_kept(const void *a, const void *b) {
+    return strcmp(((const struct kept_home *)a)->path, ((const struct kept_home *)b)->path);
+}
+
+bool survey_project(const struct project *project, const struct string_list *includes,
+                    struct mirror *mirror, struct survey *out, struct error *err) {
+    survey_free(out);
+    out->started_ms = os_now_ms();
+    for (size_t i = 0; i < mirror_count(mirror); i++)
+        mirror_at(mirror, i)->shared = false;
+
+    struct includes *named = includes_new(project->root, includes);
+    struct surveyor surveyor = {project, scopes_new(project->root, named), mirror, out};
+    const struct walk_hooks hooks = {.visit = visit, .enter = enter, .context = &surveyor};
+    bool walked = walk_tree(project->top, &hooks, err);
+    includes_list_unmatched(named, &out->unmatched_includes);
+    scopes_free(surveyor.scopes);
+    includes_free(named);
+
+    listing_sort(&out->to_send);
+    if (out->kept_count > 0)
+        qsort(out->kept, out->kept_count, sizeof *out->kept, compare_kept);
+    return walked;
+}
+
+static int compare_listed(const void *path, const void *file) {
+    return strcmp(path, ((const struct listed_file *)file)->path);
+}
+
+bool survey_sends(const struct survey *survey, const char *path) {
+    const struct listing *files = &survey->to_send;
+    return files->count > 0 &&
+           bsearch(path, files->files, files->count, sizeof *files->files, compare_listed);
+}
+
+void survey_free(struct survey *survey) {
+    if (survey->started_ms != 0)
+        listing_free(&survey->to_send);
+    for (size_t i = 0; i < survey->kept_count; i++)
+        free(survey->kept[i].path);
+    free(survey->kept);
+    string_list_free(&survey->unmatched_includes);
+    *survey = (struct survey){.to_send = LISTING_EMPTY};
+}

@@ -1,0 +1,38 @@
+/* client/select/survey.h: walks a project and sorts its files into those to send, those that the
+ * host has already, and those that stay home. */
+#pragma once
+
+#include "client/project.h"
+#include "client/run/mirror.h"
+#include "transfer/tree/listing.h"
+
+struct kept_home {
+    /* A folder's ends in '/'. */
+    char *path;
+    const char *reason;
+    /* An ignore file says so, and not a guess of ours. */
+    bool ignored;
+};
+
+struct survey {
+    /* Sorted. */
+    struct listing to_send;
+    /* Sorted. */
+    struct kept_home *kept;
+    size_t kept_count;
+    size_t kept_capacity;
+    /* Of all that does not stay home. */
+    _Atomic uint64_t files;
+    _Atomic uint64_t bytes;
+    struct string_list unmatched_includes;
+    int64_t started_ms;
+};
+
+#define AUTO_SURVEY AUTO(survey_free)
+
+/* Sets `shared` in the mirror, and renews the stamps of files that were only
+ * touched. `out` is zeroed, or holds an earlier survey. */
+MUST_CHECK bool survey_project(const struct project *project, const struct string_list *includes,
+                               struct mirror *mirror, struct survey *out, struct error *err);
+bool survey_sends(const struct survey *survey, const char *path);
+void survey_free(struct survey *survey);

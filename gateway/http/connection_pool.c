@@ -1,0 +1,117 @@
+#include "gateway/http/connection_pool.h"
+
+#include "base/memory.h"
+#include "base/os/socket.h"
+#include "base/os/system.h"
+#include "base/text.h"
+#include "gateway/http/parent_proxy.h"
+
+enum { MOST_IDLE = 256, MOST_IDLE_MS = 100 * 1000, CONNECT_SECONDS = 15 };
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+/* Newest first. */
+static struct link *idle;
+
+static int adopt_socket(void *unused, curl_socket_t socket, curlsocktype purpose) {
+    (void)unused, (void)purpose;
+    socket_adopt((os_socket)socket);
+    return CURL_SOCKOPT_OK;
+}
+
+static void configure(struct link *link, const struct url *base) {
+    CURL *curl = link->curl;
+    const char *proxy = parent_proxy_for(&base->authority, base->secure);
+    curl_easy_setopt(curl, CURLOPT_PROXY, proxy ? proxy : "");
+    curl_easy_setopt(curl, CURLOPT_NOPROXY, "");
+    curl_easy_setopt(curl, CURLOPT_SUPPRESS_CONNECT_HEADERS, 1L);
+    curl_easy_setopt(curl, CURLOPT_NOSIGNAL, 1L);
+    curl_easy_setopt(curl, CURLOPT_SOCKOPTFUNCTION, adopt_socket);
+    curl_easy_setopt(curl, CURLOPT_TCP_KEEPALIVE, 1L);
+    curl_easy_setopt(curl, CURLOPT_CONNECTTIMEOUT, (long)CONNECT_SECONDS);
+    /* With one call to a connection, HTTP/2 would add only buffers. */
+    curl_easy_setopt(curl, CURLOPT_HTTP_VERSION, (long)CURL_HTTP_VERSION_1_1);
+    /* Also decodes a reply that is compressed all the same. */
+    curl_easy_setopt(curl, CURLOPT_ACCEPT_ENCODING, "identity");
+    /* Since 7.87: a call that ends does not wait for a name lookup. */
+    const struct curl_easyoption *quick_exit = curl_easy_option_by_name("QUICK_EXIT");
+    if (quick_exit)
+        curl_easy_setopt(curl, quick_exit->id, 1L);
+    if (base->secure)
+        trust_attach(&link->trust, curl, base->authority.host);
+}
+
+static bool link_new(const char *base_url, struct link **out, struct error *err) {
+    struct url base;
+    if (!url_parse(base_url, &base))
+        return error_set(err, ERROR_UNREACHABLE,
+                         "the base URL is not an http or https URL; the host should share it again "
+                         "with --base-url");
+    struct link *link = memory_alloc(sizeof *link);
+    *link = (struct link){curl_multi_init(), curl_easy_init(), .base_url = text_copy(base_url)};
+    if (!link->multi || !link->curl) {
+        link_free(link);
+        return error_set(err, ERROR_SYSTEM, "libcurl did not start; try again");
+    }
+    configure(link, &base);
+    *out = link;
+    return true;
+}
+
+static struct link *take_idle(const char *base_url) {
+    LOCK_SCOPE(&lock);
+    for (struct link **place = &idle; *place; place = &(*place)->next) {
+        struct link *link = *place;
+        if (text_equal(link->base_url, base_url)) {
+            *place = STEAL(link->next);
+            return link;
+        }
+    }
+    return NULL;
+}
+
+bool link_take(const char *base_url, struct link **out, struct error *err) {
+    *out = take_idle(base_url);
+    return *out || link_new(base_url, out, err);
+}
+
+void link_free(struct link *link) {
+    curl_easy_cleanup(link->curl);
+    curl_multi_cleanup(link->multi);
+    trust_free(&link->trust);
+    free(link->base_url);
+    free(link);
+}
+
+static struct link *cut_stale(size_t most_kept) {
+    LOCK_SCOPE(&lock);
+    int64_t oldest_kept = os_steady_ms() - MOST_IDLE_MS;
+    struct link **place = &idle;
+    for (size_t kept = 0; *place && kept < most_kept && (*place)->idle_since_ms > oldest_kept;
+         kept++)
+        place = &(*place)->next;
+    return STEAL(*place);
+}
+
+static void close_stale(size_t most_kept) {
+    for (struct link *link = cut_stale(most_kept), *next = NULL; link; link = next) {
+        next = link->next;
+        link_free(link);
+    }
+}
+
+void links_close_stale(void) {
+    close_stale(MOST_IDLE);
+}
+
+void links_close_all(void) {
+    close_stale(0);
+}
+
+void link_keep(struct link *link) {
+    pthread_mutex_lock(&lock);
+    link->idle_since_ms = os_steady_ms();
+    link->next = idle;
+    idle = link;
+    pthread_mutex_unlock(&lock);
+    links_close_stale();
+}

@@ -1,0 +1,230 @@
+#include "gateway/model/model_call.h"
+
+#include "base/memory.h"
+#include "base/redactor.h"
+#include "base/text.h"
+#include "gateway/http/connection_pool.h"
+#include "gateway/model/chat_usage.h"
+#include "gateway/model/model_error.h"
+#include "gateway/model/model_headers.h"
+#include "gateway/model/model_rules.h"
+#include "gateway/model/usage_meter.h"
+
+enum {
+    /* For the replies that are read whole: errors and model lists. */
+    MOST_WHOLE_BYTES = 16 * 1024 * 1024,
+    /* Local servers take a word such as "ollama" for a key, which a model must be free to write. */
+    LEAST_KEY_IN_ANSWERS = 12,
+};
+
+struct model_call {
+    struct model_request request;
+    struct model_body body;
+    /* The body again, asking for a usage report that the caller did not ask for; else empty. */
+    struct buffer body_with_report;
+    struct upstream *upstream;
+    struct model_reply reply;
+    struct string_list secrets;
+
+    /* The reply passes through these three, in this order, into `ready`. */
+    struct usage_meter meter;
+    struct usage_hider hider;
+    struct redactor redactor;
+    struct buffer ready;
+    size_t ready_taken;
+    bool ended;
+};
+
+void model_calls_init(void) {
+    curl_global_init(CURL_GLOBAL_DEFAULT);
+}
+
+void model_calls_end(void) {
+    links_close_all();
+    trust_unload_roots();
+    curl_global_cleanup();
+}
+
+void model_calls_tidy(void) {
+    links_close_stale();
+}
+
+static struct span span_of(const struct buffer *buffer) {
+    return (struct span){buffer_text(buffer), buffer->size};
+}
+
+static void pass_on(struct model_call *call, struct span bytes) {
+    usage_meter_add(&call->meter, bytes);
+    AUTO_BUFFER struct buffer shown = {0};
+    if (call->body_with_report.size > 0) {
+        usage_hider_add(&call->hider, bytes, &shown);
+        bytes = span_of(&shown);
+    }
+    redactor_feed(&call->redactor, bytes.data, bytes.size, &call->ready);
+}
+
+static void end_reply(struct model_call *call) {
+    AUTO_BUFFER struct buffer shown = {0};
+    usage_hider_finish(&call->hider, &shown);
+    redactor_feed(&call->redactor, shown.data, shown.size, &call->ready);
+    redactor_finish(&call->redactor, &call->ready);
+    call->ended = true;
+}
+
+static void hang_up(struct model_call *call) {
+    if (!call->upstream)
+        return;
+    struct usage usage = {0};
+    if (route_spends_tokens(call->request.route->kind) && upstream_was_sent(call->upstream) &&
+        upstream_status(call->upstream) < 300)
+        usage = usage_meter_total(&call->meter, call->body.bytes.size, call->ended);
+    upstream_close(STEAL(call->upstream));
+    if (call->request.used)
+        call->request.used(call->request.watch.context, usage);
+}
+
+static bool read_more(struct model_call *call, struct error *err) {
+    struct span bytes;
+    if (!upstream_read(call->upstream, &bytes, err))
+        return false;
+    if (bytes.size > 0)
+        pass_on(call, bytes);
+    else
+        end_reply(call);
+    return true;
+}
+
+static bool read_whole(struct model_call *call, struct error *err) {
+    while (!call->ended) {
+        if (!read_more(call, err))
+            return false;
+        if (call->ready.size > MOST_WHOLE_BYTES)
+            return error_set(err, ERROR_UNREACHABLE,
+                             "the provider's reply is too large to check; the host should check "
+                             "its base URL");
+    }
+    return true;
+}
+
+/* Leaves an error reply whole in `ready`. */
+static bool exchange(struct model_call *call, struct error *err) {
+    const struct share *share = call->request.share;
+    AUTO_STRINGS struct string_list headers = {0};
+    const struct upstream_request request = {
+        .base_url = share->base_url,
+        .url = call->request.route->url,
+        .headers = &headers,
+        .body = call->body_with_report.size ? span_of(&call->body_with_report) : call->body.bytes,
+        .watch = call->request.watch,
+    };
+    if (!model_headers_for_provider(share, call->request.headers, &headers, err) ||
+        !upstream_open(&request, &call->upstream, err) || !upstream_await_head(call->upstream, err))
+        return false;
+    call->reply.status = upstream_status(call->upstream);
+    bool failed = call->reply.status >= 300;
+    if (share->key && (failed || strlen(share->key) >= LEAST_KEY_IN_ANSWERS))
+        secrets_add(&call->secrets, share->key);
+    return !failed || read_whole(call, err);
+}
+
+/* Some servers know no usage report, and refuse a call that asks for one. */
+static bool exchange_without_report_if_refused(struct model_call *call, struct error *err) {
+    if (call->body_with_report.size == 0 ||
+        (call->reply.status != 400 && call->reply.status != 422) ||
+        !strstr(buffer_text(&call->ready), "stream_options"))
+        return true;
+    upstream_close(STEAL(call->upstream));
+    buffer_free(&call->body_with_report);
+    buffer_free(&call->ready);
+    call->meter = (struct usage_meter){0};
+    call->ended = false;
+    return exchange(call, err);
+}
+
+static bool filter_model_list(struct model_call *call, struct error *err) {
+    AUTO_BUFFER struct buffer filtered = {0};
+    if (!read_whole(call, err) ||
+        !model_list_filter(call->request.share, span_of(&call->ready), &filtered, err))
+        return false;
+    buffer_free(&call->ready);
+    buffer_add(&call->ready, filtered.data, filtered.size);
+    return true;
+}
+
+static bool accept_reply(struct model_call *call, struct error *err) {
+    const struct share *share = call->request.share;
+    unsigned status = call->reply.status;
+    model_headers_for_caller(upstream_headers(call->upstream), &call->secrets,
+                             &call->reply.headers);
+    if (status >= 400)
+        return model_error_check_key(share, status, buffer_text(&call->ready), err);
+    if (status >= 300)
+        return error_set(err, ERROR_UNREACHABLE,
+                         "the provider redirects (HTTP %u), and the host's key does not follow; "
+                         "the host should correct the base URL of %s",
+                         status, share->name);
+    if (call->request.route->kind == ROUTE_MODEL_LIST && share->models.count > 0)
+        return filter_model_list(call, err);
+    return true;
+}
+
+static bool prepare_body(struct model_call *call, struct error *err) {
+    const struct model_request *request = &call->request;
+    if (!model_rules_apply(request->share, request->web_search, request->route, request->body,
+                           &call->body, err))
+        return false;
+    for (size_t i = 0; i < call->body.removed_tools.count && request->removed; i++)
+        request->removed(request->watch.context, call->body.removed_tools.items[i]);
+    if (request->route->kind == ROUTE_CHAT)
+        chat_usage_ask(call->body.bytes, &call->body_with_report);
+    return true;
+}
+
+bool model_call_open(const struct model_request *request, struct model_call **out,
+                     struct error *err) {
+    struct model_call *call = memory_alloc(sizeof *call);
+    call->request = *request;
+    call->redactor.secrets = &call->secrets;
+    if (!prepare_body(call, err) || !exchange(call, err) ||
+        !exchange_without_report_if_refused(call, err) || !accept_reply(call, err)) {
+        model_call_close(call);
+        return false;
+    }
+    *out = call;
+    return true;
+}
+
+const struct model_reply *model_call_reply(const struct model_call *call) {
+    return &call->reply;
+}
+
+bool model_call_read(struct model_call *call, void *bytes, size_t capacity, size_t *got,
+                     struct error *err) {
+    if (call->ready_taken == call->ready.size) {
+        buffer_drop_front(&call->ready, call->ready.size);
+        call->ready_taken = 0;
+    }
+    while (call->ready.size == 0 && !call->ended)
+        if (!read_more(call, err))
+            return false;
+    *got = SMALLER(capacity, call->ready.size - call->ready_taken);
+    memcpy(bytes, buffer_text(&call->ready) + call->ready_taken, *got);
+    call->ready_taken += *got;
+    if (*got == 0)
+        hang_up(call);
+    return true;
+}
+
+void model_call_close(struct model_call *call) {
+    if (!call)
+        return;
+    hang_up(call);
+    model_body_free(&call->body);
+    buffer_free(&call->body_with_report);
+    string_list_free(&call->reply.headers);
+    string_list_free(&call->secrets);
+    buffer_free(&call->hider.line);
+    buffer_free(&call->redactor.held);
+    buffer_free(&call->ready);
+    free(call);
+}

@@ -1,0 +1,211 @@
+/* The kernel jail on Linux. It uses only options that bubblewrap 0.4 has. */
+#include "base/file.h"
+#include "base/memory.h"
+#include "base/os/posix/descriptor.h"
+#include "base/os/system.h"
+#include "sandbox/choice.h"
+#include "sandbox/helper/landlock_linux.h"
+#include "sandbox/helper/protocol.h"
+#include "sandbox/helper_file.h"
+#include "sandbox/linux/call_filter.h"
+#include "sandbox/linux/devices.h"
+#include "sandbox/linux/mounts.h"
+#include "sandbox/options.h"
+#include "sandbox/paths.h"
+#include "sandbox/supervisor.h"
+
+#include <sys/mman.h>
+
+/* The same in every run, since agents file their history under the project's path. */
+#define PROJECT "/project"
+#define HOME "/guest"
+#define HELPER "/.helper"
+#define DOOR_PORT "7445"
+
+static const struct jail_layout layout = {
+    .view = {PROJECT, HOME, "http://127.0.0.1:" DOOR_PORT, .has_own_loopback = true},
+    .temp = "/tmp",
+    .search_path = "/usr/local/bin:/usr/bin:/bin:/usr/local/sbin:/usr/sbin:/sbin:/usr/local/go/bin",
+};
+
+static const struct {
+    const char *path;
+    const char *text;
+} made_up_files[] = {
+    {"/etc/passwd", "guest:x:1000:1000:Guest:" HOME ":/bin/sh\n"
+                    "nobody:x:65534:65534:Nobody:/:/bin/false\n"},
+    {"/etc/group", "guest:x:1000:\nnogroup:x:65534:\n"},
+    {"/etc/hosts", "127.0.0.1 localhost guestroom\n::1 localhost\n"},
+    {"/etc/nsswitch.conf", "passwd: files\ngroup: files\nhosts: files\n"},
+};
+
+/* What bubblewrap reads from descriptors, which follow the helper's socket. */
+enum { FEED_OPTIONS, FEED_FILTER, FEED_FILES, FEED_COUNT = FEED_FILES + COUNT_OF(made_up_files) };
+
+static char *find_program(void) {
+    const char *name = os_env("GUESTROOM_BWRAP") ? os_env("GUESTROOM_BWRAP") : "bwrap";
+    if (strchr(name, '/'))
+        return text_copy(name);
+    AUTO_STRINGS struct string_list folders = {0};
+    string_list_split(&folders, os_env("PATH") ? os_env("PATH") : "/usr/bin:/usr/local/bin", ":");
+    for (size_t i = 0; i < folders.count; i++) {
+        AUTO_FREE char *path = path_join(folders.items[i], name);
+        if (path[0] == '/' && access(path, X_OK) == 0)
+            return STEAL(path);
+    }
+    return NULL;
+}
+
+static void add_feed(struct string_list *options, const char *option, size_t feed) {
+    string_list_add(options, option);
+    string_list_format(options, "%zu", HELPER_SOCKET + 1 + feed);
+}
+
+static void add_namespaces(struct string_list *options) {
+    ADD_WORDS(options, "--unshare-user", "--uid", "1000", "--gid", "1000", "--cap-drop", "ALL");
+    ADD_WORDS(options, "--unshare-pid", "--as-pid-1", "--die-with-parent", "--new-session");
+    ADD_WORDS(options, "--unshare-net", "--unshare-ipc", "--unshare-cgroup-try");
+    ADD_WORDS(options, "--unshare-uts", "--hostname", "guestroom");
+    add_feed(options, "--seccomp", FEED_FILTER);
+}
+
+/* With no capability at all, root still owns the host's devices and the kernel's files. */
+static void shield_from_root(const struct jail *jail, struct string_list *options) {
+    devices_add_copies(jail->spec.scratch, options);
+    if (!jail->without_proc)
+        ADD_WORDS(options, "--remount-ro", "/proc");
+}
+
+/* Temporary files go to the run's folder on disk, where they are counted, and never to memory. */
+static bool add_own_places(const struct jail *jail, struct string_list *options,
+                           struct error *err) {
+    AUTO_FREE char *helper = NULL;
+    AUTO_FREE char *shared_memory = path_join(jail->spec.scratch, "shm");
+    if (!helper_file_place(jail->spec.state, &helper, err) || !folder_make(shared_memory, err))
+        return false;
+    bool edits = jail->spec.policy->on[CONTROL_EDITS];
+    ADD_WORDS(options, edits ? "--bind" : "--ro-bind", jail->spec.project, PROJECT);
+    ADD_WORDS(options, "--bind", jail->spec.home, HOME, "--bind", jail->temp, "/tmp");
+    ADD_WORDS(options, "--dev", "/dev", "--bind", shared_memory, "/dev/shm");
+    ADD_WORDS(options, "--ro-bind", helper, HELPER, "--symlink", "/tmp", "/var/tmp");
+    if (!jail->without_proc)
+        ADD_WORDS(options, "--proc", "/proc");
+    if (geteuid() == 0)
+        shield_from_root(jail, options);
+    for (size_t i = 0; i < COUNT_OF(made_up_files); i++) {
+        add_feed(options, "--file", FEED_FILES + i);
+        string_list_add(options, made_up_files[i].path);
+    }
+    return true;
+}
+
+static void show_all(struct mounts *mounts, const struct string_list *paths) {
+    for (size_t i = 0; i < paths->count; i++)
+        if (paths->items[i][0] == '/' && !path_is_within(paths->items[i], HOME))
+            mounts_show(mounts, paths->items[i]);
+}
+
+static bool add_host_files(const struct jail *jail, const struct launch *launch,
+                           struct string_list *options, struct error *err) {
+    AUTO_MOUNTS struct mounts mounts = {0};
+    mounts_add_system(&mounts, jail->spec.policy->on[CONTROL_SHELL]);
+    show_all(&mounts, &launch->readable);
+    show_all(&mounts, &launch->programs);
+    mounts_hide(&mounts, jail->spec.state);
+    AUTO_FREE char *user_home = os_user_home();
+    if (user_home)
+        mounts_hide_home(&mounts, user_home);
+
+    for (size_t i = 0; i < mounts.shown.count; i++) {
+        const char *path = mounts.shown.items[i];
+        if (path_is_within(path, PROJECT) || path_is_within("/tmp", path))
+            return error_set(err, ERROR_AGENT_UNAVAILABLE,
+                             "the agent's files are in %s, where the jail has files of its own; "
+                             "the host must move them to a folder of their own",
+                             path);
+    }
+    mounts_add_options(&mounts, options);
+    return true;
+}
+
+static bool fill(int feed, const void *bytes, size_t size, struct error *err) {
+    return os_write_at(feed, bytes, size, 0) || error_system(err, "cannot prepare the jail");
+}
+
+/* The options go by descriptor because a command line is open to all in /proc. */
+static bool fill_feeds(const struct string_list *options, int *feeds, struct error *err) {
+    for (size_t i = 0; i < FEED_COUNT; i++)
+        if ((feeds[i] = memfd_create("guestroom", MFD_CLOEXEC)) < 0)
+            return error_system(err, "cannot prepare the jail");
+    for (size_t i = 0; i < COUNT_OF(made_up_files); i++)
+        if (!fill(feeds[FEED_FILES + i], made_up_files[i].text, strlen(made_up_files[i].text), err))
+            return false;
+    AUTO_BUFFER struct buffer words = {0};
+    for (size_t i = 0; i < options->count; i++)
+        buffer_add(&words, options->items[i], strlen(options->items[i]) + 1);
+    return fill(feeds[FEED_OPTIONS], words.data, words.size, err) &&
+           call_filter_write(feeds[FEED_FILTER], err);
+}
+
+static bool start_helper(struct jail *jail, const struct launch *launch, const int *feeds,
+                         struct error *err) {
+    AUTO_FREE char *bubblewrap = find_program();
+    if (!bubblewrap)
+        return error_set(err, ERROR_NO_JAIL, "bubblewrap is gone");
+    AUTO_STRINGS struct string_list command = {0};
+    string_list_add(&command, bubblewrap);
+    add_feed(&command, "--args", FEED_OPTIONS);
+    ADD_WORDS(&command, HELPER, HELPER_INSIDE, DOOR_PORT);
+
+    const bool *on = jail->spec.policy->on;
+    AUTO_STRINGS struct string_list programs = {0};
+    if (!on[CONTROL_SHELL]) {
+        string_list_add(&programs, launch->arguments.items[0]);
+        string_list_add_all(&programs, &launch->programs);
+        mounts_list_loaders(&programs);
+    }
+    struct supervisor_spec spec = {
+        .command = &command,
+        .descriptors = feeds,
+        .descriptor_count = FEED_COUNT,
+        .arguments = &launch->arguments,
+        .input = &launch->input,
+        .programs = &programs,
+        .required = FOUND_FILES_CONFINED | FOUND_NETWORK_CONFINED | FOUND_CALLS_FILTERED |
+                    (on[CONTROL_EDITS] ? 0U : FOUND_PROJECT_READ_ONLY),
+    };
+    if (!supervisor_start(jail, &spec, err))
+        return false;
+    jail->facts = confined_facts(jail->facts, jail->spec.policy);
+    return true;
+}
+
+static bool start(struct jail *jail, const struct launch *launch, struct error *err) {
+    AUTO_STRINGS struct string_list options = {0};
+    add_namespaces(&options);
+    if (!add_own_places(jail, &options, err) || !add_host_files(jail, launch, &options, err))
+        return false;
+    ADD_WORDS(&options, "--remount-ro", "/dev", "--remount-ro", "/");
+
+    int feeds[FEED_COUNT];
+    memset(feeds, -1, sizeof feeds);
+    bool started = fill_feeds(&options, feeds, err) && start_helper(jail, launch, feeds, err);
+    for (size_t i = 0; i < FEED_COUNT; i++)
+        os_close(&feeds[i]);
+    return started;
+}
+
+static bool has_landlock(void) {
+    return landlock_version() >= 1;
+}
+
+const struct jail_backend *const jail_kernel = &(const struct jail_backend){
+    .mechanism = "bubblewrap",
+    .layout = &layout,
+    .start = start,
+    .check = supervisor_check,
+    .stop = supervisor_stop,
+    .find_program = find_program,
+    .diagnose = diagnose_bubblewrap,
+    .has_landlock = has_landlock,
+};

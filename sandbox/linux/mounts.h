@@ -1,0 +1,30 @@
+/* sandbox/linux/mounts.h: which of the host's files a bubblewrap jail shows. */
+#pragma once
+
+#include "base/string_list.h"
+
+/* A zeroed set is empty. All is shown read-only, at the path that it has on the host. */
+struct mounts {
+    struct string_list shown;
+    /* Hidden even if they lie in something that is shown. */
+    struct string_list hidden;
+    /* Pairs: where a link is, and what it leads to. */
+    struct string_list links;
+};
+
+#define AUTO_MOUNTS AUTO(mounts_free)
+
+/* Libraries, data and a few harmless files of /etc; with the shell on, all programs too. */
+void mounts_add_system(struct mounts *mounts, bool shell);
+/* Shows a file or folder. If it is a link, shows its target and the link. */
+void mounts_show(struct mounts *mounts, const char *path);
+void mounts_hide(struct mounts *mounts, const char *path);
+/* The same, unless it is a system folder, as the homes of some system accounts are. */
+void mounts_hide_home(struct mounts *mounts, const char *path);
+
+/* Adds bubblewrap's options. Looks at nothing but the set. */
+void mounts_add_options(const struct mounts *mounts, struct string_list *out);
+void mounts_free(struct mounts *mounts);
+
+/* Adds the dynamic loaders, which the kernel starts for every program that is not static. */
+void mounts_list_loaders(struct string_list *out);

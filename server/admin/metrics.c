@@ -1,0 +1,171 @@
+#include "server/admin/metrics.h"
+
+#include "base/memory.h"
+#include "base/text.h"
+#include "server/run/queue.h"
+#include "server/sharing/overview.h"
+#include "server/store/log.h"
+#include "server/store/runs.h"
+#include "server/store/usage_totals.h"
+#include "server/store/workspaces.h"
+
+#include <inttypes.h>
+
+static const char *const endings[] = {"succeeded", "failed", "timed_out", "cancelled"};
+
+/* The counters follow the log, so that a run pays nothing for them. */
+struct metrics {
+    struct service *service;
+    pthread_mutex_t mutex;
+    int64_t last_entry;
+    int64_t ended[COUNT_OF(endings)];
+    int64_t blocked;
+};
+
+bool metrics_open(struct service *service, struct metrics **out, struct error *err) {
+    AUTO_JSON json_t *newest = NULL;
+    if (!log_list(service->store, 0, 1, &newest, err))
+        return false;
+    struct metrics *metrics = *out = memory_alloc(sizeof *metrics);
+    metrics->service = service;
+    metrics->last_entry = json_get_integer(json_array_get(newest, 0), "id");
+    pthread_mutex_init(&metrics->mutex, NULL);
+    return true;
+}
+
+void metrics_close(struct metrics *metrics) {
+    if (metrics)
+        pthread_mutex_destroy(&metrics->mutex);
+    free(metrics);
+}
+
+/* One metric, whose samples are being written. */
+struct family {
+    struct buffer *out;
+    const char *name;
+};
+
+static struct family begin(struct buffer *out, const char *name, const char *help) {
+    const char *type = text_ends_with(name, "_total") ? "counter" : "gauge";
+    buffer_format(out, "# HELP guestroom_%s %s\n# TYPE guestroom_%s %s\n", name, help, name, type);
+    return (struct family){out, name};
+}
+
+static void add(struct family family, int64_t amount) {
+    buffer_format(family.out, "guestroom_%s %" PRId64 "\n", family.name, amount);
+}
+
+/* No value holds a line break: a peer's name is plain text on one line. */
+static void add_labelled(struct family family, const char *label, const char *value,
+                         int64_t amount) {
+    buffer_format(family.out, "guestroom_%s{%s=\"", family.name, label);
+    for (const char *c = value; *c; c++) {
+        if (*c == '"' || *c == '\\')
+            buffer_add_byte(family.out, '\\');
+        buffer_add_byte(family.out, *c);
+    }
+    buffer_format(family.out, "\"} %" PRId64 "\n", amount);
+}
+
+static int64_t count_where(const json_t *rows, const char *field, const char *value) {
+    int64_t count = 0;
+    for (size_t i = 0; i < json_array_size(rows); i++)
+        count += text_equal(json_get_text(json_array_get(rows, i), field), value);
+    return count;
+}
+
+static void write_settings(const json_t *view, struct buffer *out) {
+    const json_t *isolation = json_object_get(view, "isolation");
+    const json_t *shares = json_object_get(view, "shares");
+    int64_t enabled = 0;
+    for (size_t i = 0; i < json_array_size(shares); i++)
+        enabled += json_get_flag(json_array_get(shares, i), "enabled");
+    add(begin(out, "sharing", "1 if the master switch is on."), json_get_flag(view, "sharing"));
+    add(begin(out, "kernel_jail_available", "1 if a kernel jail works on this machine."),
+        json_get_flag(isolation, "os_isolation_available"));
+    add(begin(out, "kernel_enforced", "1 if a run under the host's policy gets a kernel jail."),
+        text_equal(json_get_text(isolation, "level"), "kernel"));
+    add(begin(out, "shares", "Agents and providers that are switched on."), enabled);
+    add(begin(out, "peers", "Peers who are invited."),
+        (int64_t)json_array_size(json_object_get(view, "peers")));
+}
+
+static void write_live_runs(struct queue *queue, struct buffer *out) {
+    AUTO_JSON json_t *runs = queue_list(queue);
+    struct family family = begin(out, "runs", "Runs that have not ended.");
+    add_labelled(family, "status", "queued", count_where(runs, "status", "queued"));
+    add_labelled(family, "status", "running", count_where(runs, "status", "running"));
+}
+
+static void count_entry(struct metrics *metrics, const json_t *entry) {
+    const char *kind = json_get_text(entry, "kind");
+    const char *status = json_get_text(json_object_get(entry, "details"), "status");
+    metrics->last_entry = json_get_integer(entry, "id");
+    metrics->blocked += text_equal(kind, "blocked");
+    for (size_t i = 0; i < COUNT_OF(endings); i++)
+        metrics->ended[i] += text_equal(kind, "run") && text_equal(status, endings[i]);
+}
+
+static bool write_events(struct metrics *metrics, struct buffer *out, struct error *err) {
+    LOCK_SCOPE(&metrics->mutex);
+    AUTO_JSON json_t *entries = NULL;
+    if (!log_list(metrics->service->store, metrics->last_entry, LOG_MOST_ENTRIES, &entries, err))
+        return false;
+    for (size_t i = 0; i < json_array_size(entries); i++)
+        count_entry(metrics, json_array_get(entries, i));
+
+    struct family family = begin(out, "runs_ended_total", "Runs that have ended, by how.");
+    for (size_t i = 0; i < COUNT_OF(endings); i++)
+        add_labelled(family, "status", endings[i], metrics->ended[i]);
+    add(begin(out, "blocked_total", "Addresses that a run was refused, once for each run."),
+        metrics->blocked);
+    return true;
+}
+
+static bool write_usage(struct store *store, struct buffer *out, struct error *err) {
+    static const struct {
+        const char *field, *name, *help;
+    } counters[] = {
+        {"runs", "runs_started_total", "Runs that each peer has started."},
+        {"calls", "relay_calls_total", "Calls that each peer has made to a provider."},
+        {"input_tokens", "input_tokens_total", "Tokens that each peer has sent to a model."},
+        {"output_tokens", "output_tokens_total", "Tokens that models have written for each peer."},
+    };
+    AUTO_JSON json_t *totals = NULL;
+    if (!usage_totals(store, &totals, err))
+        return false;
+    for (size_t i = 0; i < COUNT_OF(counters); i++) {
+        struct family family = begin(out, counters[i].name, counters[i].help);
+        for (size_t j = 0; j < json_array_size(totals); j++) {
+            const json_t *row = json_array_get(totals, j);
+            add_labelled(family, "peer", json_get_text(row, "peer"),
+                         json_get_integer(row, counters[i].field));
+        }
+    }
+    return true;
+}
+
+static bool write_disk(struct store *store, struct buffer *out, struct error *err) {
+    uint64_t results = 0;
+    uint64_t workspaces = 0;
+    if (!runs_disk_bytes(store, &results, err) || !workspaces_disk_bytes(store, &workspaces, err))
+        return false;
+    struct family family = begin(out, "disk_bytes", "What is kept on disk for peers.");
+    add_labelled(family, "kind", "results", (int64_t)results);
+    add_labelled(family, "kind", "workspaces", (int64_t)workspaces);
+    return true;
+}
+
+bool metrics_write(struct metrics *metrics, bool by_peer, struct buffer *out, struct error *err) {
+    const struct service *service = metrics->service;
+    AUTO_JSON json_t *view = NULL;
+    if (!overview(service->store, &view, err))
+        return false;
+    add_labelled(begin(out, "build_info", "Always 1."), "version", GUESTROOM_VERSION, 1);
+    add(begin(out, "start_time_seconds", "When the server started, in seconds since 1970."),
+        service->started_ms / 1000);
+    write_settings(view, out);
+    write_live_runs(service->queue, out);
+    return write_events(metrics, out, err) && (!by_peer || write_usage(service->store, out, err)) &&
+           write_disk(service->store, out, err);
+}

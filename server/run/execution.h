@@ -1,0 +1,47 @@
+/* server/run/execution.h: puts an agent, a jail and a gateway together, until the agent ends.
+ * It knows nothing of peers or the store, so a peer's run and the operator's trial share it. */
+#pragma once
+
+#include "server/run/run_terms.h"
+#include "server/run/stop_signal.h"
+
+/* Called from several threads. The JSON is borrowed. */
+struct attempt_watcher {
+    void (*started)(void *context, json_t *isolation);
+    /* "text", "tool" or "blocked". */
+    void (*event)(void *context, const char *type, json_t *data);
+    /* Before and after each model call. */
+    bool (*may_call)(void *context, struct error *err);
+    void (*used)(void *context, struct usage usage);
+    void *context;
+};
+
+struct attempt_spec {
+    const struct permit *permit;
+    /* NULL asks only for the agent's version. */
+    const char *prompt;
+    const char *state;
+    const char *project;
+    /* A new folder, which the caller removes afterwards. */
+    const char *room;
+    /* NULL keeps no conversation. */
+    const char *conversation;
+    struct brake *brake;
+    struct attempt_watcher watcher;
+};
+
+struct attempt_outcome {
+    /* ERROR_NONE if the agent succeeded. */
+    struct error failure;
+    /* NULL where the agent gave none. */
+    char *answer;
+    char *model;
+    /* What the room held that no result may. */
+    struct string_list secrets;
+};
+
+#define AUTO_OUTCOME AUTO(attempt_outcome_free)
+
+/* When it returns, none of the agent's processes is left. */
+struct attempt_outcome attempt_run(const struct attempt_spec *spec);
+void attempt_outcome_free(struct attempt_outcome *outcome);

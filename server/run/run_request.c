@@ -1,0 +1,143 @@
+#include "server/run/run_request.h"
+
+#include "agents/agent.h"
+#include "base/memory.h"
+#include "base/text.h"
+
+static bool set_agent(struct order *order, const char *value, struct error *err) {
+    (void)err;
+    order->agent = text_lower(text_trim(text_copy(value)));
+    return true;
+}
+
+static bool set_prompt(struct order *order, const char *value, struct error *err) {
+    (void)err;
+    order->prompt = text_copy(value);
+    return true;
+}
+
+static bool set_model(struct order *order, const char *value, struct error *err) {
+    AUTO_FREE char *model = text_trim(text_copy(value));
+    order->model = *model ? STEAL(model) : NULL;
+    return !order->model || agent_check_model(order->model, err);
+}
+
+static bool set_policy(struct order *order, const char *value, struct error *err) {
+    return *value == '\0' ||
+           json_parse_object(value, strlen(value), "the value", &order->policy, err);
+}
+
+static bool set_workspace(struct order *order, const char *value, struct error *err) {
+    (void)err;
+    order->workspace = text_trim(text_copy(value));
+    return true;
+}
+
+static bool set_version(struct order *order, const char *value, struct error *err) {
+    return amount_parse(value, UNIT_COUNT, &order->workspace_version, err);
+}
+
+static bool set_continue(struct order *order, const char *value, struct error *err) {
+    bool goes_on = true;
+    if (!switch_parse(value, &goes_on, err))
+        return false;
+    order->new_conversation = !goes_on;
+    return true;
+}
+
+static const struct field {
+    const char *name;
+    bool (*set)(struct order *order, const char *value, struct error *err);
+    bool only_text;
+} fields[] = {
+    {"agent", set_agent, true},         {"prompt", set_prompt, true},
+    {"model", set_model, true},         {"policy", set_policy, false},
+    {"workspace", set_workspace, true}, {"workspace_version", set_version, false},
+    {"continue", set_continue, false},
+};
+
+static bool find_field(const char *name, const struct field **out, struct error *err) {
+    for (size_t i = 0; i < COUNT_OF(fields); i++)
+        if (text_equal(fields[i].name, name)) {
+            *out = &fields[i];
+            return true;
+        }
+    if (text_equal(name, "project"))
+        return error_set(err, ERROR_BAD_REQUEST,
+                         "a project can't be sent in JSON; send a multipart form, or a workspace");
+    /* A misspelt "policy" must not give a looser run than was meant. */
+    return error_set(err, ERROR_BAD_REQUEST,
+                     "a run has no field \"%.100s\"; it has agent, prompt, project or workspace, "
+                     "model and policy",
+                     name);
+}
+
+bool order_set(struct order *order, const char *name, const char *value, size_t size,
+               struct error *err) {
+    const struct field *field = NULL;
+    if (!find_field(name, &field, err))
+        return false;
+    unsigned bit = 1U << (field - fields);
+    if (order->given & bit)
+        return error_set(err, ERROR_BAD_REQUEST, "the field \"%s\" is given twice", name);
+    order->given |= bit;
+    if (memchr(value, '\0', size))
+        return error_set(err, ERROR_BAD_REQUEST,
+                         "the field \"%s\" holds a NUL byte; send it as UTF-8 text", name);
+    AUTO_FREE char *text = text_copy_part(value, size);
+    if (field->set(order, text, err))
+        return true;
+    err->code = ERROR_BAD_REQUEST;
+    return error_prefix(err, "%s", name);
+}
+
+bool order_set_all(struct order *order, const json_t *all, struct error *err) {
+    const char *name = NULL;
+    json_t *value = NULL;
+    json_object_foreach ((json_t *)all, name, value) {
+        const struct field *field = NULL;
+        if (!find_field(name, &field, err))
+            return false;
+        if (json_is_null(value))
+            continue;
+        if (field->only_text && !json_is_string(value))
+            return error_set(err, ERROR_BAD_REQUEST, "the field \"%s\" must be a string", name);
+        AUTO_FREE char *written = json_is_string(value) ? NULL : json_to_text(value);
+        const char *text = written ? written : json_string_value(value);
+        if (!order_set(order, name, text, strlen(text), err))
+            return false;
+    }
+    return true;
+}
+
+bool order_check_prompt_size(size_t size, const struct limits *limits, struct error *err) {
+    return !limit_exceeded(limits->prompt_bytes, size) ||
+           error_set(err, ERROR_TOO_LARGE,
+                     "the prompt is over this host's limit of %s; put long text in a file of the "
+                     "project",
+                     amount_show(limits->prompt_bytes, UNIT_BYTES).text);
+}
+
+bool order_check(const struct order *order, bool has_project, const struct limits *limits,
+                 struct error *err) {
+    if (text_is_empty(order->agent))
+        return error_set(err, ERROR_BAD_REQUEST,
+                         "the field \"agent\" is missing; GET /v1/host lists the agents");
+    if (text_is_empty(order->prompt))
+        return error_set(err, ERROR_BAD_REQUEST, "the field \"prompt\" is missing or empty");
+    if (!has_project && !order->workspace)
+        return error_set(err, ERROR_BAD_REQUEST,
+                         "the field \"project\" is missing; send an archive, or name a workspace");
+    if (has_project && order->workspace)
+        return error_set(err, ERROR_BAD_REQUEST, "send \"project\" or \"workspace\", not both");
+    return order_check_prompt_size(strlen(order->prompt), limits, err);
+}
+
+void order_free(struct order *order) {
+    free(order->agent);
+    free(order->prompt);
+    free(order->model);
+    free(order->workspace);
+    json_decref(order->policy);
+    *order = (struct order){0};
+}

@@ -1,0 +1,202 @@
+#include "server/run/runner.h"
+
+#include "base/file.h"
+#include "base/os/system.h"
+#include "base/text.h"
+#include "base/thread.h"
+#include "server/run/folders.h"
+#include "server/run/queue.h"
+#include "server/run/recorder.h"
+#include "server/run/result.h"
+#include "server/store/log.h"
+#include "server/store/runs.h"
+
+/* A one-off project is gone before its peer has the answer, unless that would hold the answer up.
+ */
+#define MOST_BYTES_REMOVED_FIRST ((uint64_t)(4 * MB))
+
+struct work {
+    struct run *run;
+    char *room;
+    struct permit permit;
+    struct attempt_outcome outcome;
+    struct edits *edits;
+    int64_t lap_ms;
+};
+
+static void note_lap(struct work *work, const char *name) {
+    int64_t now = os_steady_ms();
+    run_set_timing(work->run, name, now - work->lap_ms);
+    work->lap_ms = now;
+}
+
+/* The host's settings may have changed while the run waited, so it is judged anew. */
+static bool get_turn(struct work *work, struct error *err) {
+    struct run *run = work->run;
+    bool allowed = queue_await_turn(run->service->queue, run, err) &&
+                   permit_decide(run->service->store, &run->peer, &run->order, &work->permit, err);
+    note_lap(work, "queue");
+    run_set(run, json_pack("{so}", "model", json_text(work->permit.model)));
+    return allowed;
+}
+
+static void run_agent(struct work *work) {
+    struct run *run = work->run;
+    AUTO_FREE char *conversation =
+        run->lease->id ? path_join(run->lease->folder, CONVERSATION) : NULL;
+    if (run->order.new_conversation)
+        folder_discard(conversation);
+    work->outcome = attempt_run(&(struct attempt_spec){
+        .permit = &work->permit,
+        .prompt = run->order.prompt,
+        .state = run->service->state,
+        .project = workspace_project(run->lease->workspace),
+        .room = work->room,
+        .conversation = conversation,
+        .brake = &run->brake,
+        .watcher = watch_run(run),
+    });
+    if (!work->permit.model)
+        run_set(run, json_pack("{so}", "model", json_text(work->outcome.model)));
+    note_lap(work, "agent");
+}
+
+static bool collect_changes(struct work *work, struct error *err) {
+    struct run *run = work->run;
+    AUTO_FREE char *path = folder_result_file(run->service->state, run->id, EDITS_FILE);
+    struct collect_options options = {&work->permit.limits, &work->outcome.secrets,
+                                      .keep = run->lease->id != NULL};
+    /* An agent that failed may have filled the disk from its home. */
+    if (!run->lease->id || work->outcome.failure.code != ERROR_NONE)
+        folder_discard(work->room);
+    bool collected = workspace_collect(run->lease->workspace, &options, path, err) &&
+                     edits_open(path, &work->edits, err);
+    note_lap(work, "changes");
+    if (!collected) {
+        os_remove_file(path);
+        /* A tree that can't be measured must not be kept. */
+        run->lease->doomed = true;
+        return error_prefix(err, "the edits can't be returned");
+    }
+    return lease_end_change(run->lease, err);
+}
+
+/* Keeps the first cause's code, and both messages. */
+static void add_failure(struct work *work, const struct error *err) {
+    struct error *failure = &work->outcome.failure;
+    if (failure->code == ERROR_NONE)
+        *failure = *err;
+    else
+        error_format(failure, failure->code, "%s; and %s", failure->message, err->message);
+}
+
+static void perform(struct work *work) {
+    struct error err = {0};
+    if (!get_turn(work, &err) || !lease_begin_change(work->run->lease, &err)) {
+        add_failure(work, &err);
+        return;
+    }
+    run_agent(work);
+    if (!collect_changes(work, &err))
+        add_failure(work, &err);
+}
+
+static uint64_t size_of_results(const struct run *run) {
+    static const char *const names[] = {RESULT_FILE, EVENTS_FILE, EDITS_FILE, NULL};
+    uint64_t bytes = 0;
+    for (const char *const *name = names; *name; name++) {
+        AUTO_FREE char *path = folder_result_file(run->service->state, run->id, *name);
+        struct file_stamp stamp;
+        bytes += os_stat(path, &stamp) ? stamp.size : 0;
+    }
+    return bytes;
+}
+
+/* An agent's own error text may quote the prompt or a file, so only its code is logged. */
+static void log_run(const struct work *work, const json_t *summary) {
+    const struct run *run = work->run;
+    json_t *details = json_pack("{ss}", "run", run->id);
+    static const char *const kept[] = {"agent", "model",     "status",    "error_code",
+                                       "usage", "isolation", "timing_ms", NULL};
+    for (const char *const *field = kept; *field; field++)
+        json_object_set(details, *field, json_object_get(summary, *field));
+    const json_t *usage = json_object_get(summary, "usage");
+    const char *level = json_get_text(json_object_get(summary, "isolation"), "level");
+    int64_t tokens =
+        json_get_integer(usage, "input_tokens") + json_get_integer(usage, "output_tokens");
+    log_add(run->service->store, "run", run->peer.name, details,
+            "%s %s: %s isolation, %s tokens, %.1f s, run %s", run->order.agent,
+            json_get_text(summary, "status"), level ? level : "no",
+            amount_show(tokens, UNIT_COUNT).text, (double)(os_steady_ms() - run->created_ms) / 1000,
+            run->id);
+}
+
+static void store_result(struct work *work) {
+    struct run *run = work->run;
+    AUTO_JSON json_t *summary = run_summary(run);
+    result_set_ending(summary, &work->outcome.failure);
+
+    AUTO_JSON json_t *head = json_copy(summary);
+    json_object_set_new(head, "answer",
+                        json_text(work->outcome.answer ? work->outcome.answer : ""));
+    json_object_set(head, "denied", run->denied);
+    AUTO_FREE char *path = folder_result_file(run->service->state, run->id, RESULT_FILE);
+    struct error err;
+    if (!result_write(path, head, work->edits, &err)) {
+        add_failure(work, &err);
+        result_set_ending(summary, &work->outcome.failure);
+    }
+    log_run(work, summary);
+    if (!runs_finish(run->service->store, summary, size_of_results(run), &err))
+        fprintf(stderr, "guestroom: cannot record the end of run %s: %s\n", run->id, err.message);
+}
+
+static void finish(struct work *work) {
+    struct run *run = work->run;
+    struct queue *queue = run->service->queue;
+    const struct lease *lease = run->lease;
+    if (lease->id)
+        run_set(run, json_pack("{sI}", "workspace_version", (json_int_t)lease->version));
+    if (lease->id || !work->edits || lease->bytes <= MOST_BYTES_REMOVED_FIRST)
+        lease_release(&run->lease);
+
+    run_set_timing(run, "total", run->upload_ms + os_steady_ms() - run->created_ms);
+    store_result(work);
+    queue_remove(queue, run);
+    run_announce_end(run);
+
+    lease_release(&run->lease);
+    folder_discard(work->room);
+    edits_release(&work->edits);
+    attempt_outcome_free(&work->outcome);
+    permit_free(&work->permit);
+    free(work->room);
+}
+
+static void *work_on(void *context) {
+    struct run *run = context;
+    struct queue *queue = run->service->queue;
+    struct work work = {run, folder_path(run->service->state, ROOMS, run->id),
+                        .lap_ms = run->created_ms};
+    perform(&work);
+    finish(&work);
+    run_release(&run);
+    queue_thread_done(queue);
+    return NULL;
+}
+
+bool worker_start(struct run *run, const struct limits *limits, const char *idempotency_key,
+                  struct error *err) {
+    if (!run_open_events(run, err) ||
+        !queue_add(run->service->queue, run, limits, idempotency_key, err)) {
+        AUTO_FREE char *results = folder_path(run->service->state, RESULTS, run->id);
+        folder_discard(results);
+        return false;
+    }
+    /* It is recorded by now, so without a thread it fails here, as any run does. */
+    if (!thread_start(work_on, run_hold(run), NULL, err)) {
+        brake_pull(&run->brake, err);
+        work_on(run);
+    }
+    return true;
+}

@@ -1,0 +1,53 @@
+/* server/sharing/lending.h: shares an agent or a provider, or changes how it is shared.
+ * It takes two steps, so that the operator reads the warnings before anything is lent. */
+#pragma once
+
+#include "base/buffer.h"
+#include "policy/share.h"
+#include "server/store/store.h"
+
+/* As typed. What is NULL or false stays as it was. */
+struct lending_request {
+    const char *name;
+    const char *path;
+    /* "default" goes back to the vendor's own. */
+    const char *base_url;
+    /* For a provider that is not built in; "openai" at first. */
+    const char *api;
+    /* Parted by commas; "all" or nothing allows any. */
+    const char *models;
+    /* A key file's bytes or a paste, and what messages call it. */
+    const struct buffer *key_text;
+    const char *key_source;
+    bool login;
+    bool accept_terms;
+};
+
+/* Starts zeroed. */
+struct lending {
+    struct share share;
+    /* Sentences for the operator. */
+    struct string_list notes;
+    struct string_list warnings;
+    /* After the commit: what the agent's program gave as its version, if it was started. */
+    char *version;
+};
+
+#define AUTO_LENDING AUTO(lending_free)
+
+/* Changes nothing. A new login without `accept_terms` is ERROR_POLICY, with the notice to accept.
+ */
+MUST_CHECK bool lending_prepare(struct store *store, const struct lending_request *request,
+                                struct lending *lending, struct error *err);
+/* Starts an agent once in the jail, then stores the share, switched on. May add warnings. */
+MUST_CHECK bool lending_commit(struct store *store, struct lending *lending, struct error *err);
+void lending_free(struct lending *lending);
+
+/* Removes a share. Adds a note if others hold a copy of its key. */
+MUST_CHECK bool lending_end(struct store *store, const char *name, struct string_list *notes,
+                            struct error *err);
+
+/* Every agent and provider that is or could be shared, agents first: rows as shares_list has them,
+ * with "shared", "title", "needs_key", "has_login" and "tested" too. The "path" of an agent that is
+ * not shared is where it was found, or null; "problem" is set if its descriptor is wrong. */
+MUST_CHECK bool lending_offers(struct store *store, json_t **out, struct error *err);

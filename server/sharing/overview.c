@@ -1,0 +1,122 @@
+#include "server/sharing/overview.h"
+
+#include "base/text.h"
+#include "sandbox/probe/probe.h"
+#include "server/serve.h"
+#include "server/sharing/invitation.h"
+#include "server/store/runs.h"
+#include "server/store/settings.h"
+#include "server/store/shares.h"
+#include "server/store/usage.h"
+
+enum { RECENT_RUNS = 5 };
+
+json_t *overview_isolation(struct store *store, const struct policy *policy) {
+    struct jail_facts jail;
+    struct error refusal;
+    bool allowed = sandbox_plan(store_folder(store), policy, &jail, &refusal);
+    struct agent_facts usual = {
+        .credentials = CREDENTIALS_BROKERED,
+        .obeys = {[CONTROL_WEB_SEARCH] = true, [CONTROL_EDITS] = true, [CONTROL_SHELL] = true},
+    };
+    json_t *report = isolation_report(policy, &jail, &usual);
+    json_object_set_new(report, "refused", json_boolean(!allowed));
+    if (!jail.available) {
+        struct sandbox_status status = sandbox_probe(store_folder(store));
+        json_object_set_new(report, "cause", json_text(status.cause));
+        json_object_set_new(report, "remedy", json_text(status.remedy));
+    }
+    return report;
+}
+
+static bool describe_peer(struct store *store, json_t *row, struct error *err) {
+    struct peer peer = {.id = json_get_integer(row, "id")};
+    text_store(peer.name, sizeof peer.name, json_get_text(row, "name"));
+    struct spending today = {0};
+    AUTO_POLICY struct policy policy = {0};
+    AUTO_JSON json_t *own_policy = NULL;
+    AUTO_JSON json_t *own_limits = NULL;
+    if (!usage_today(store, &peer, &today, err) ||
+        !settings_policy(store, peer.name, &policy, err) ||
+        !settings_layer(store, LAYER_POLICY, peer.name, &own_policy, err) ||
+        !settings_layer(store, LAYER_LIMITS, peer.name, &own_limits, err))
+        return false;
+    json_t *spent = json_object();
+    json_object_set_new(spent, "input_tokens", json_integer(today.usage.input_tokens));
+    json_object_set_new(spent, "output_tokens", json_integer(today.usage.output_tokens));
+    json_object_set_new(spent, "runs", json_integer(today.runs));
+    json_object_set_new(spent, "calls", json_integer(today.calls));
+    json_object_set_new(row, "today", spent);
+    json_object_set_new(row, "preset", json_string(policy_preset_name(&policy)));
+    json_object_set(row, "policy", own_policy);
+    json_object_set(row, "limits", own_limits);
+    return true;
+}
+
+bool overview_peers(struct store *store, json_t **out, struct error *err) {
+    AUTO_JSON json_t *peers = NULL;
+    if (!peers_list(store, &peers, err))
+        return false;
+    for (size_t i = json_array_size(peers); i-- > 0;) {
+        if (describe_peer(store, json_array_get(peers, i), err))
+            continue;
+        if (err->code != ERROR_NOT_FOUND)
+            return false;
+        /* Revoked just now. */
+        json_array_remove(peers, i);
+    }
+    *out = STEAL(peers);
+    return true;
+}
+
+static bool has_ended(const json_t *run) {
+    const char *status = json_get_text(run, "status");
+    return !text_equal(status, "queued") && !text_equal(status, "running");
+}
+
+static bool add_runs(struct store *store, bool running, json_t *view, struct error *err) {
+    AUTO_JSON json_t *unfinished = NULL;
+    AUTO_JSON json_t *newest = NULL;
+    if (!runs_unfinished(store, &unfinished, err) ||
+        !runs_list(store, NULL, RECENT_RUNS + (int)json_array_size(unfinished), &newest, err))
+        return false;
+    json_t *recent = json_array();
+    for (size_t i = 0; i < json_array_size(newest) && json_array_size(recent) < RECENT_RUNS; i++)
+        if (has_ended(json_array_get(newest, i)))
+            json_array_append(recent, json_array_get(newest, i));
+    /* A server that crashed leaves its runs unfinished until the next one starts. */
+    json_object_set_new(view, "runs", running ? json_incref(unfinished) : json_array());
+    json_object_set_new(view, "recent_runs", recent);
+    return true;
+}
+
+bool overview(struct store *store, json_t **out, struct error *err) {
+    bool sharing = false;
+    AUTO_FREE char *address = NULL;
+    AUTO_POLICY struct policy policy = {0};
+    AUTO_JSON json_t *shares = NULL;
+    AUTO_JSON json_t *peers = NULL;
+    if (!settings_sharing(store, &sharing, err) ||
+        !invitation_listen_address(store, &address, err) ||
+        !settings_policy(store, NULL, &policy, err) || !shares_list(store, &shares, err) ||
+        !overview_peers(store, &peers, err))
+        return false;
+
+    bool running = serve_is_running(store_folder(store));
+    /* clang-format off */
+    AUTO_JSON json_t *view = json_pack("{ss so sb so sb so so sO sO}",
+        "version", GUESTROOM_VERSION,
+        "state", json_text(store_folder(store)),
+        "running", running,
+        "listen_address", json_text(address),
+        "sharing", sharing,
+        "policy", policy_to_json(&policy),
+        "isolation", overview_isolation(store, &policy),
+        "shares", shares,
+        "peers", peers);
+    /* clang-format on */
+    if (!add_runs(store, running, view, err))
+        return false;
+    *out = STEAL(view);
+    return true;
+}

@@ -1,0 +1,18 @@
+/* server/sharing/overview.h: what is shared, with whom, and who enforces it. */
+#pragma once
+
+#include "policy/policy.h"
+#include "server/store/store.h"
+
+/* The report that a run under `policy` would get, of an agent whose key is brokered, with
+ * "refused": whether such a run is refused for lack of a jail, and "cause" and "remedy" where none
+ * works. */
+json_t *overview_isolation(struct store *store, const struct policy *policy);
+
+/* As peers_list, each with "today": {"input_tokens", "output_tokens", "runs", "calls"}, the
+ * "preset" that holds for it, and what was set for it alone, as "policy" and "limits". */
+MUST_CHECK bool overview_peers(struct store *store, json_t **out, struct error *err);
+
+/* {"version", "state", "running", "listen_address", "sharing", "policy", "isolation", "shares",
+ * "peers", "runs": those that are queued or running, "recent_runs": the last few that ended}. */
+MUST_CHECK bool overview(struct store *store, json_t **out, struct error *err);

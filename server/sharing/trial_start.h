@@ -1,0 +1,11 @@
+/* server/sharing/trial_start.h: starts an agent once, so that the operator hears of a problem
+ * before a peer does. No model is called. */
+#pragma once
+
+#include "policy/share.h"
+#include "server/store/store.h"
+
+/* Fails if the program does not start. Where runs would be refused for another reason, such as the
+ * lack of a jail, it adds a warning instead; *version may then stay NULL. */
+MUST_CHECK bool rehearse_agent(struct store *store, const struct share *share, char **version,
+                               struct string_list *warnings, struct error *err);

@@ -1,0 +1,38 @@
+/* server/store/schema_internal.h: the tables of guestroom.db, as the steps that made them.
+ * A file's user_version counts the steps that it has taken. A released step never changes: add
+ * one, and a fixture to tests/fixtures. */
+#pragma once
+
+/* clang-format off */
+static const char *const schema_steps[] = {
+    "CREATE TABLE host (revision INTEGER, sharing BOOLEAN, policy JSON, limits JSON);"
+    "INSERT INTO host VALUES (1, TRUE, '{}', '{}');"
+
+    "CREATE TABLE facts (name TEXT PRIMARY KEY, value TEXT);"
+
+    "CREATE TABLE peers ("
+    "  id INTEGER PRIMARY KEY AUTOINCREMENT, name TEXT UNIQUE COLLATE NOCASE,"
+    "  token_hash TEXT UNIQUE, invited_ms INTEGER, last_seen_ms INTEGER,"
+    "  policy JSON DEFAULT '{}', limits JSON DEFAULT '{}');"
+
+    "CREATE TABLE shares ("
+    "  name TEXT PRIMARY KEY, kind TEXT, enabled BOOLEAN, path TEXT, api TEXT, base_url TEXT,"
+    "  key TEXT, login BOOLEAN, models JSON);"
+
+    "CREATE TABLE usage ("
+    "  peer_id INTEGER, peer TEXT, day TEXT, input_tokens INTEGER, output_tokens INTEGER,"
+    "  runs INTEGER, calls INTEGER, PRIMARY KEY (peer_id, day)) WITHOUT ROWID;"
+
+    "CREATE TABLE runs ("
+    "  id TEXT UNIQUE, peer_id INTEGER, peer TEXT, idempotency_key TEXT, finished_ms INTEGER,"
+    "  bytes INTEGER DEFAULT 0, summary JSON, UNIQUE (peer_id, idempotency_key));"
+    "CREATE INDEX runs_by_end ON runs (finished_ms, bytes);"
+
+    "CREATE TABLE workspaces ("
+    "  id TEXT PRIMARY KEY, peer_id INTEGER, version INTEGER, whole BOOLEAN, bytes INTEGER,"
+    "  used_ms INTEGER) WITHOUT ROWID;"
+
+    "CREATE TABLE log ("
+    "  id INTEGER PRIMARY KEY, time_ms INTEGER, kind TEXT, peer TEXT, message TEXT, details JSON);",
+};
+/* clang-format on */

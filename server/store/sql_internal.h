@@ -1,0 +1,40 @@
+/* server/store/sql_internal.h: how the store's own files talk to SQLite: a statement in, JSON rows
+ * out. */
+#pragma once
+
+#include "server/store/store.h"
+
+struct sql_value {
+    enum { SQL_END, SQL_TEXT, SQL_INTEGER, SQL_JSON } type;
+    const char *text;
+    int64_t integer;
+    const json_t *json;
+};
+
+/* NULL text is SQL's NULL. */
+#define sql_text(value) ((struct sql_value){.type = SQL_TEXT, .text = (value)})
+#define sql_integer(value) ((struct sql_value){.type = SQL_INTEGER, .integer = (value)})
+#define sql_json(value) ((struct sql_value){.type = SQL_JSON, .json = (value)})
+#define SQL_VALUES(...) ((const struct sql_value[]){__VA_ARGS__, {.type = SQL_END}})
+
+/* `statement` is a string literal: it is prepared once and found again by its address. `values`
+ * may be NULL. A row is an object; a column declared JSON is parsed and a BOOLEAN is true or false.
+ * A broken UNIQUE rule is ERROR_CONFLICT. */
+MUST_CHECK bool sql_rows(struct store *store, const char *statement, const struct sql_value *values,
+                         json_t **out, struct error *err);
+/* The first row, or NULL. */
+MUST_CHECK bool sql_row(struct store *store, const char *statement, const struct sql_value *values,
+                        json_t **out, struct error *err);
+MUST_CHECK bool sql_run(struct store *store, const char *statement, const struct sql_value *values,
+                        struct error *err);
+/* Adds each row's column "id". */
+MUST_CHECK bool sql_ids(struct store *store, const char *statement, const struct sql_value *values,
+                        struct string_list *out, struct error *err);
+/* The first row's column "sum". */
+MUST_CHECK bool sql_sum(struct store *store, const char *statement, uint64_t *out,
+                        struct error *err);
+
+/* Brackets a change of settings, peers or shares: it is all or nothing, on the disk before it
+ * returns, and raises the revision. End every change that began, with whether it `succeeded`. */
+MUST_CHECK bool sql_begin_change(struct store *store, struct error *err);
+MUST_CHECK bool sql_end_change(struct store *store, bool succeeded, struct error *err);

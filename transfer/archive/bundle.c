@@ -1,0 +1,120 @@
+#include "transfer/archive/bundle.h"
+
+#include "base/file.h"
+#include "base/file_system.h"
+#include "transfer/archive/tar_write.h"
+#include "transfer/batcher.h"
+#include "transfer/slice.h"
+#include "transfer/tree/cursor.h"
+
+#include <errno.h>
+
+enum { MOST_TRIES = 3 };
+
+static bool leave_out(struct listed_file *file) {
+    file->stamp = (struct file_stamp){0};
+    return true;
+}
+
+static bool leave_out_if_gone(struct listed_file *file, struct error *err) {
+    if (errno != ENOENT && errno != ENOTDIR && errno != ELOOP && errno != EINVAL)
+        return error_system(err, "cannot read %s", file->path);
+    return leave_out(file);
+}
+
+/* Where files have no executable bit, a script is given one, or it would not run on the host. */
+static struct file_stamp stamp_to_send(int fd, struct file_stamp stamp) {
+    char start[2] = "";
+    size_t got = 0;
+    if (!file_modes_are_kept() && os_read_at(fd, start, sizeof start, 0, &got) &&
+        memcmp(start, "#!", sizeof start) == 0)
+        stamp.mode |= 0111;
+    return stamp;
+}
+
+/* A file that shrinks meanwhile falls short of its header. Zeros fill the gap, and it is sent
+ * again: of two members with one name, the later counts. */
+static bool send_regular(const struct dir *parent, struct listed_file *file,
+                         const struct writer *to, struct error *err) {
+    AUTO_CLOSE int fd = dir_open_file(parent, path_name(file->path));
+    if (fd < 0)
+        return leave_out_if_gone(file, err);
+    for (int tries = 0; tries < MOST_TRIES; tries++) {
+        if (!os_stat_fd(fd, &file->stamp))
+            return error_system(err, "cannot read %s", file->path);
+        if (file->stamp.kind != FILE_REGULAR)
+            return leave_out(file);
+        struct slice content = {fd, 0, file->stamp.size};
+        struct reader from = slice_reader(&content);
+        struct file_stamp sent = stamp_to_send(fd, file->stamp);
+        if (!tar_write_header(to, file->path, &sent, NULL, err) ||
+            !fingerprint_stream(&from, to, &file->fingerprint, err) ||
+            !tar_write_padding(to, content.offset, file->stamp.size, err))
+            return false;
+        if (content.size == 0)
+            return true;
+    }
+    return error_set(err, ERROR_CONFLICT,
+                     "%s keeps shrinking while it is read; stop what writes it, or ignore it",
+                     file->path);
+}
+
+static bool send_link(const struct dir *parent, struct listed_file *file, const struct writer *to,
+                      struct error *err) {
+    AUTO_FREE char *target = dir_read_link(parent, path_name(file->path));
+    if (!target)
+        return leave_out_if_gone(file, err);
+    file->fingerprint = fingerprint_of(target, strlen(target));
+    return tar_write_header(to, file->path, &file->stamp, target, err);
+}
+
+static bool send_file(struct cursor *cursor, struct listed_file *file, const struct writer *to,
+                      struct error *err) {
+    const struct dir *parent = cursor_parent(cursor, file->path);
+    if (!parent || (file->stamp.kind != FILE_REGULAR &&
+                    !dir_stat(parent, path_name(file->path), &file->stamp)))
+        return leave_out_if_gone(file, err);
+    switch (file->stamp.kind) {
+    case FILE_REGULAR:
+        return send_regular(parent, file, to, err);
+    case FILE_LINK:
+        return send_link(parent, file, to, err);
+    case FILE_FOLDER:
+        return tar_write_header(to, file->path, &file->stamp, NULL, err);
+    default:
+        return leave_out(file);
+    }
+}
+
+struct meter {
+    const struct writer *to;
+    _Atomic uint64_t *bytes;
+};
+
+static bool write_metered(void *context, const void *bytes, size_t size, struct error *err) {
+    const struct meter *meter = context;
+    *meter->bytes += size;
+    return writer_write(meter->to, bytes, size, err);
+}
+
+static bool send_tar(const struct dir *top, struct listing *files, const struct writer *to,
+                     struct error *err) {
+    AUTO_CURSOR struct cursor *cursor = cursor_new(top);
+    struct meter meter = {to, &files->tar_bytes};
+    struct writer metered = {write_metered, &meter};
+    AUTO_BATCHER struct batcher batcher = {.to = &metered};
+    struct writer batched = batcher_writer(&batcher);
+    for (size_t i = 0; i < files->count; i++)
+        if (!send_file(cursor, &files->files[i], &batched, err))
+            return false;
+    return tar_write_end(&batched, err) && batcher_flush(&batcher, err);
+}
+
+bool bundle_write(const struct dir *top, struct listing *files, struct packing packing,
+                  const struct writer *to, struct error *err) {
+    if (packing.is_local && packing.must_save == 0)
+        return send_tar(top, files, to, err);
+    AUTO_SQUEEZER struct squeezer *squeezer = squeezer_new(packing, to);
+    struct writer squeezed = squeezer_writer(squeezer);
+    return send_tar(top, files, &squeezed, err) && squeezer_finish(squeezer, err);
+}

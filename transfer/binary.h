@@ -1,0 +1,26 @@
+/* transfer/binary.h: the pieces that binary formats are made of. Numbers are little-endian. */
+#pragma once
+
+#include "base/stream.h"
+
+#include <stdint.h>
+
+void wire_add(struct buffer *out, uint64_t number, size_t width);
+uint64_t wire_number(const void *bytes, size_t width);
+
+/* Each of our formats starts with eight bytes that name it and four that give its version. */
+enum { WIRE_MAGIC_BYTES = 8, WIRE_MARK_BYTES = 12 };
+
+struct wire_format {
+    const char *magic;
+    uint32_t version;
+    /* For messages, such as "the delta". */
+    const char *title;
+    /* The code for bytes that are not of this format. */
+    enum error_code damaged;
+};
+
+void wire_add_mark(struct buffer *out, const struct wire_format *format);
+/* ERROR_NEWER_FORMAT for a later version. */
+MUST_CHECK bool wire_check_mark(const void *bytes, size_t size, const struct wire_format *format,
+                                struct error *err);

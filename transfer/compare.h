@@ -1,9 +1,0 @@
-/* transfer/compare.h: tells whether a file in the tree still has the bytes that the pack holds. */
-#pragma once
-
-#include "transfer/walk.h"
-#include "transfer/workspace_state.h"
-
-/* What can't be read differs. Safe from any thread. */
-bool compare_bytes(const struct workspace *workspace, const struct record *record,
-                   const struct walk_entry *entry);

@@ -1,0 +1,183 @@
+#include "transfer/edits/edits_internal.h"
+
+#include "base/memory.h"
+#include "base/text.h"
+#include "base/units.h"
+#include "transfer/edits/hashing.h"
+#include "transfer/tree/entry_path.h"
+
+#include <errno.h>
+
+const struct wire_format edits_format = {"GR-EDITS", 1, "the edits file", ERROR_CORRUPT_STATE};
+
+const struct edits edits_none = {.fd = -1};
+
+#define TABLE_MOST (256 * MB)
+
+struct table {
+    struct span left;
+    /* Where the sides' bytes end. */
+    uint64_t offset;
+};
+
+static const char *take(struct table *table, size_t size) {
+    if (size > table->left.size)
+        return NULL;
+    table->left.size -= size;
+    table->left.data += size;
+    return table->left.data - size;
+}
+
+static bool take_text(struct table *table, char **out) {
+    const char *prefix = take(table, EDITS_LENGTH_BYTES);
+    size_t length = prefix ? (size_t)wire_number(prefix, EDITS_LENGTH_BYTES) : 0;
+    const char *text = length > 0 ? take(table, length) : NULL;
+    if (!text || memchr(text, '\0', length))
+        return false;
+    *out = text_copy_part(text, length);
+    return true;
+}
+
+static bool take_side(struct table *table, struct edit_side *side) {
+    const char *bytes = take(table, EDITS_SIDE_BYTES);
+    if (!bytes || (unsigned char)bytes[0] > SIDE_LINK)
+        return false;
+    if (bytes[0] == SIDE_NONE)
+        return true;
+    side->kind = bytes[0] == SIDE_LINK ? FILE_LINK : FILE_REGULAR;
+    side->executable = bytes[0] == SIDE_EXECUTABLE;
+    side->size = wire_number(bytes + 1, 8);
+    side->offset = wire_number(bytes + 9, 8);
+    memcpy(side->hash, bytes + 17, EDIT_HASH_BYTES);
+    return side->offset <= table->offset && side->size <= table->offset - side->offset &&
+           (side->kind != FILE_LINK || (side->size > 0 && side->size <= ENTRY_PATH_MOST));
+}
+
+static bool take_changes(struct table *table, uint64_t count, struct edits *edits) {
+    if (count > table->left.size / (2 * EDITS_SIDE_BYTES))
+        return false;
+    edits->changes = memory_alloc((size_t)(count + 1) * sizeof *edits->changes);
+    while (edits->change_count < count) {
+        struct edit *edit = &edits->changes[edits->change_count++];
+        if (!take_text(table, &edit->path) || !take_side(table, &edit->before) ||
+            !take_side(table, &edit->after) ||
+            (edit->before.kind == FILE_NONE && edit->after.kind == FILE_NONE) ||
+            (edit != edits->changes && strcmp(edit[-1].path, edit->path) >= 0))
+            return false;
+    }
+    return true;
+}
+
+static bool take_omissions(struct table *table, uint64_t count, struct edits *edits) {
+    if (count > table->left.size / (2 * (EDITS_LENGTH_BYTES + 1)))
+        return false;
+    edits->omitted = memory_alloc((size_t)(count + 1) * sizeof *edits->omitted);
+    while (edits->omitted_count < count) {
+        struct omission *omission = &edits->omitted[edits->omitted_count++];
+        if (!take_text(table, &omission->path) || !take_text(table, &omission->reason))
+            return false;
+    }
+    return true;
+}
+
+static bool damaged(struct error *err) {
+    return error_set(err, ERROR_CORRUPT_STATE, "the edits file is damaged or cut short");
+}
+
+static bool load(struct edits *edits, const char *path, struct error *err) {
+    char head[EDITS_HEAD_BYTES] = {0};
+    size_t got = 0;
+    struct file_stamp stamp;
+    if (!os_stat_fd(edits->fd, &stamp) || !os_read_at(edits->fd, head, sizeof head, 0, &got))
+        return error_system(err, "cannot read %s", path);
+    if (!wire_check_mark(head, got, &edits_format, err))
+        return false;
+
+    const char *fields = head + WIRE_MARK_BYTES;
+    uint64_t offset = wire_number(fields + 8, 8);
+    if (offset < sizeof head || offset > stamp.size || stamp.size - offset > TABLE_MOST)
+        return damaged(err);
+    AUTO_BUFFER struct buffer bytes = {0};
+    if (!slice_load((struct slice){edits->fd, offset, stamp.size - offset}, &bytes, err))
+        return false;
+    struct table table = {{bytes.data, bytes.size}, offset};
+    return (take_changes(&table, wire_number(fields, 4), edits) &&
+            take_omissions(&table, wire_number(fields + 4, 4), edits) && table.left.size == 0) ||
+           damaged(err);
+}
+
+bool edits_open(const char *path, struct edits **out, struct error *err) {
+    AUTO_EDITS struct edits *edits = memory_alloc(sizeof *edits);
+    edits->fd = os_open(path, OPEN_READ);
+    if (edits->fd < 0 && errno == ENOENT)
+        return error_set(err, ERROR_NOT_FOUND, "%s does not exist", path);
+    if (edits->fd < 0)
+        return error_system(err, "cannot open %s", path);
+    if (!load(edits, path, err))
+        return false;
+    *out = STEAL(edits);
+    return true;
+}
+
+void edits_clear(struct edits *edits) {
+    for (size_t i = 0; i < edits->change_count; i++)
+        free(edits->changes[i].path);
+    for (size_t i = 0; i < edits->omitted_count; i++) {
+        free(edits->omitted[i].path);
+        free(edits->omitted[i].reason);
+    }
+    free(edits->changes);
+    free(edits->omitted);
+    cleanup_close(&edits->fd);
+}
+
+void edits_release(struct edits **owner) {
+    AUTO_FREE struct edits *edits = STEAL(*owner);
+    if (edits)
+        edits_clear(edits);
+}
+
+static int compare_edit(const void *path, const void *edit) {
+    return strcmp(path, ((const struct edit *)edit)->path);
+}
+
+const struct edit *edits_lookup(const struct edits *edits, const char *path) {
+    if (!edits || edits->change_count == 0)
+        return NULL;
+    return bsearch(path, edits->changes, edits->change_count, sizeof(struct edit), compare_edit);
+}
+
+bool edits_put_file_above(const struct edits *edits, const char *path) {
+    for (const char *slash = path; *slash && (slash = strchr(slash + 1, '/'));) {
+        AUTO_FREE char *above = text_copy_part(path, (size_t)(slash - path));
+        const struct edit *edit = edits_lookup(edits, above);
+        if (edit && edit->after.kind != FILE_NONE)
+            return true;
+    }
+    return false;
+}
+
+const char *edit_change_name(const struct edit *edit) {
+    return edit->before.kind == FILE_NONE  ? "added"
+           : edit->after.kind == FILE_NONE ? "deleted"
+                                           : "modified";
+}
+
+struct slice edits_side_slice(const struct edits *edits, const struct edit_side *side) {
+    return (struct slice){edits->fd, side->offset, side->size};
+}
+
+bool edits_copy_side(const struct edits *edits, const struct edit_side *side,
+                     const struct writer *to, struct error *err) {
+    if (side->kind == FILE_NONE)
+        return true;
+    struct slice slice = edits_side_slice(edits, side);
+    struct reader stored = slice_reader(&slice);
+    struct hashing hashing;
+    struct reader hashed = hashing_start(&hashing, &stored);
+    if (!stream_copy(&hashed, to, err))
+        return false;
+    uint8_t hash[EDIT_HASH_BYTES];
+    hashing_finish(&hashing, hash);
+    return (slice.size == 0 && memcmp(hash, side->hash, sizeof hash) == 0) || damaged(err);
+}

@@ -1,0 +1,130 @@
+#include "transfer/edits/edits_writer.h"
+
+#include "base/memory.h"
+#include "base/random.h"
+#include "base/text.h"
+#include "transfer/appender.h"
+#include "transfer/edits/edits_internal.h"
+#include "transfer/edits/hashing.h"
+
+struct edits_writer {
+    char *path;
+    /* NULL once it has become the file. */
+    char *draft;
+    struct appender file;
+    struct edits edits;
+    size_t change_capacity;
+    size_t omitted_capacity;
+};
+
+bool edits_writer_open(const char *path, struct edits_writer **out, struct error *err) {
+    AUTO_FREE char *unique = random_hex(4);
+    AUTO_FREE char *draft = text_format("%s.%s.tmp", path, unique);
+    int fd = os_open(draft, OPEN_TRUNCATE);
+    if (fd < 0)
+        return error_system(err, "cannot write %s", path);
+    *out = memory_alloc(sizeof **out);
+    **out = (struct edits_writer){.path = text_copy(path),
+                                  .draft = STEAL(draft),
+                                  .file = {.fd = fd, .written = EDITS_HEAD_BYTES},
+                                  .edits = {.fd = fd}};
+    return true;
+}
+
+void edits_writer_release(struct edits_writer **owner) {
+    AUTO_FREE struct edits_writer *writer = STEAL(*owner);
+    if (!writer)
+        return;
+    edits_clear(&writer->edits);
+    appender_free(&writer->file);
+    if (writer->draft)
+        os_remove_file(writer->draft);
+    free(writer->draft);
+    free(writer->path);
+}
+
+bool edits_writer_store(struct edits_writer *writer, const struct reader *bytes,
+                        struct edit_side *side, struct error *err) {
+    struct hashing hashing;
+    struct reader hashed = hashing_start(&hashing, bytes);
+    struct slice stored;
+    if (!appender_add(&writer->file, &hashed, UINT64_MAX, &stored, err))
+        return false;
+    side->offset = stored.offset;
+    side->size = stored.size;
+    hashing_finish(&hashing, side->hash);
+    return true;
+}
+
+void edits_writer_add(struct edits_writer *writer, const char *path, const struct edit_side *before,
+                      const struct edit_side *after) {
+    struct edits *edits = &writer->edits;
+    edits->changes = memory_make_room(edits->changes, edits->change_count, &writer->change_capacity,
+                                      sizeof *edits->changes);
+    edits->changes[edits->change_count++] = (struct edit){text_copy(path), *before, *after};
+}
+
+void edits_writer_omit(struct edits_writer *writer, const char *path, const char *reason) {
+    struct edits *edits = &writer->edits;
+    edits->omitted = memory_make_room(edits->omitted, edits->omitted_count,
+                                      &writer->omitted_capacity, sizeof *edits->omitted);
+    edits->omitted[edits->omitted_count++] = (struct omission){text_copy(path), text_copy(reason)};
+}
+
+/* An edit and an omission both start with their path. */
+static int compare_paths(const void *a, const void *b) {
+    return strcmp(*(char *const *)a, *(char *const *)b);
+}
+
+static void add_text(struct buffer *out, const char *text) {
+    size_t length = SMALLER(strlen(text), UINT16_MAX);
+    wire_add(out, length, EDITS_LENGTH_BYTES);
+    buffer_add(out, text, length);
+}
+
+static void add_side(struct buffer *out, const struct edit_side *side) {
+    enum side_type type = side->kind == FILE_NONE   ? SIDE_NONE
+                          : side->kind == FILE_LINK ? SIDE_LINK
+                          : side->executable        ? SIDE_EXECUTABLE
+                                                    : SIDE_FILE;
+    wire_add(out, type, 1);
+    wire_add(out, side->size, 8);
+    wire_add(out, side->offset, 8);
+    buffer_add(out, side->hash, EDIT_HASH_BYTES);
+}
+
+static bool write_table(struct edits *edits, struct appender *file, struct error *err) {
+    enum { ROWS_PER_WRITE = 1024 };
+    if (edits->change_count > 1)
+        qsort(edits->changes, edits->change_count, sizeof *edits->changes, compare_paths);
+    if (edits->omitted_count > 1)
+        qsort(edits->omitted, edits->omitted_count, sizeof *edits->omitted, compare_paths);
+    for (size_t i = 0; i < edits->change_count; i++) {
+        add_text(&file->pending, edits->changes[i].path);
+        add_side(&file->pending, &edits->changes[i].before);
+        add_side(&file->pending, &edits->changes[i].after);
+        if ((i + 1) % ROWS_PER_WRITE == 0 && !appender_flush(file, err))
+            return false;
+    }
+    for (size_t i = 0; i < edits->omitted_count; i++) {
+        add_text(&file->pending, edits->omitted[i].path);
+        add_text(&file->pending, edits->omitted[i].reason);
+    }
+    return appender_flush(file, err);
+}
+
+bool edits_writer_finish(struct edits_writer *writer, struct error *err) {
+    struct edits *edits = &writer->edits;
+    AUTO_BUFFER struct buffer head = {0};
+    wire_add_mark(&head, &edits_format);
+    wire_add(&head, edits->change_count, 4);
+    wire_add(&head, edits->omitted_count, 4);
+    wire_add(&head, appender_end(&writer->file), 8);
+    if (!write_table(edits, &writer->file, err))
+        return false;
+    if (!os_write_at(edits->fd, head.data, head.size, 0) || close(steal_fd(&edits->fd)) != 0 ||
+        !os_rename(writer->draft, writer->path))
+        return error_system(err, "cannot write %s", writer->path);
+    free(STEAL(writer->draft));
+    return true;
+}

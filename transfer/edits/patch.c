@@ -1,0 +1,165 @@
+#include "transfer/edits/patch.h"
+
+#include "base/encoding.h"
+#include "base/memory.h"
+#include "base/units.h"
+#include "transfer/batcher.h"
+#include "transfer/edits/patch_internal.h"
+
+#include <inttypes.h>
+#include <nettle/sha1.h>
+
+/* Larger files go as binary, which needs no memory. */
+#define TEXT_MOST (8 * MB)
+enum { LINES_MOST = 250000 };
+
+static bool needs_escape(unsigned char byte) {
+    return byte < ' ' || byte > '~' || byte == '"' || byte == '\\';
+}
+
+/* Quoted as git does it, so the patch is ASCII wherever its files are. */
+static void add_name(struct buffer *out, const char *prefix, const char *path) {
+    bool quoted = false;
+    for (const char *at = path; *at; at++)
+        quoted = quoted || needs_escape((unsigned char)*at);
+    buffer_format(out, "%s%s", quoted ? "\"" : "", prefix);
+    for (const char *at = path; *at; at++) {
+        static const char named[] = "\t\n\r\"\\";
+        const char *name = strchr(named, *at);
+        if (name)
+            buffer_format(out, "\\%c", "tnr\"\\"[name - named]);
+        else if (needs_escape((unsigned char)*at))
+            buffer_format(out, "\\%03o", (unsigned char)*at);
+        else
+            buffer_add_byte(out, *at);
+    }
+    buffer_add_text(out, quoted ? "\"" : "");
+}
+
+static void add_name_line(struct buffer *out, const char *marker, const char *prefix,
+                          const char *path, const struct edit_side *side) {
+    buffer_add_text(out, marker);
+    if (side->kind == FILE_NONE) {
+        buffer_add_text(out, "/dev/null\n");
+        return;
+    }
+    add_name(out, prefix, path);
+    buffer_add_text(out, strchr(path, ' ') ? "\t\n" : "\n");
+}
+
+static const char *mode_of(const struct edit_side *side) {
+    return side->kind == FILE_LINK ? "120000" : side->executable ? "100755" : "100644";
+}
+
+static void add_title(struct buffer *out, const struct edit *edit) {
+    buffer_add_text(out, "diff --git ");
+    add_name(out, "a/", edit->path);
+    buffer_add_byte(out, ' ');
+    add_name(out, "b/", edit->path);
+    buffer_add_byte(out, '\n');
+    if (edit->before.kind == FILE_NONE)
+        buffer_format(out, "new file mode %s\n", mode_of(&edit->after));
+    else if (edit->after.kind == FILE_NONE)
+        buffer_format(out, "deleted file mode %s\n", mode_of(&edit->before));
+    else if (edit->before.executable != edit->after.executable)
+        buffer_format(out, "old mode %s\nnew mode %s\n", mode_of(&edit->before),
+                      mode_of(&edit->after));
+}
+
+static bool write_sha1(void *state, const void *bytes, size_t size, struct error *err) {
+    (void)err;
+    sha1_update(state, size, bytes);
+    return true;
+}
+
+static bool add_blob_id(struct buffer *out, const struct edits *edits, const struct edit_side *side,
+                        struct error *err) {
+    uint8_t id[SHA1_DIGEST_SIZE] = {0};
+    if (side->kind != FILE_NONE) {
+        char header[32];
+        snprintf(header, sizeof header, "blob %" PRIu64, side->size);
+        struct sha1_ctx state;
+        sha1_init(&state);
+        sha1_update(&state, strlen(header) + 1, (const uint8_t *)header);
+        if (!slice_copy(edits_side_slice(edits, side), &(struct writer){write_sha1, &state}, err))
+            return false;
+        sha1_digest(&state, sizeof id, id);
+    }
+    AUTO_FREE char *hex = hex_encode(id, sizeof id);
+    buffer_add_text(out, hex);
+    return true;
+}
+
+/* git checks these ids before it applies a binary patch, and `git apply -3` merges by them. */
+static bool add_index_line(struct buffer *out, const struct edits *edits, const struct edit *edit,
+                           struct error *err) {
+    buffer_add_text(out, "index ");
+    if (!add_blob_id(out, edits, &edit->before, err))
+        return false;
+    buffer_add_text(out, "..");
+    if (!add_blob_id(out, edits, &edit->after, err))
+        return false;
+    if (edit->before.kind == edit->after.kind && edit->before.executable == edit->after.executable)
+        buffer_format(out, " %s", mode_of(&edit->after));
+    buffer_add_byte(out, '\n');
+    return true;
+}
+
+static bool is_text(const struct buffer *bytes) {
+    size_t lines = 0;
+    for (size_t i = 0; i < bytes->size; i++)
+        lines += bytes->data[i] == '\n';
+    return lines <= LINES_MOST && strlen(buffer_text(bytes)) == bytes->size;
+}
+
+static bool write_body(const struct edits *edits, const struct edit *edit, const struct writer *to,
+                       struct error *err) {
+    AUTO_BUFFER struct buffer before = {0};
+    AUTO_BUFFER struct buffer after = {0};
+    struct writer to_before = writer_to_buffer(&before);
+    struct writer to_after = writer_to_buffer(&after);
+    bool small = LARGER(edit->before.size, edit->after.size) <= TEXT_MOST;
+    if (small && !(edits_copy_side(edits, &edit->before, &to_before, err) &&
+                   edits_copy_side(edits, &edit->after, &to_after, err)))
+        return false;
+
+    if (small && is_text(&before) && is_text(&after)) {
+        AUTO_BUFFER struct buffer names = {0};
+        add_name_line(&names, "--- ", "a/", edit->path, &edit->before);
+        add_name_line(&names, "+++ ", "b/", edit->path, &edit->after);
+        return writer_write(to, names.data, names.size, err) &&
+               patch_write_hunks(&before, &after, to, err);
+    }
+    /* The second block serves only `git apply -R`, and is not worth a large file's size. */
+    static const char title[] = "GIT binary patch\n";
+    return writer_write(to, title, strlen(title), err) &&
+           patch_write_literal(edits, &edit->after, to, err) &&
+           (edit->before.size > TEXT_MOST || patch_write_literal(edits, &edit->before, to, err));
+}
+
+static bool write_edit(const struct edits *edits, const struct edit *edit, const struct writer *to,
+                       struct error *err) {
+    const struct edit_side *before = &edit->before;
+    const struct edit_side *after = &edit->after;
+    /* To git, a file that became a link, or the reverse, is deleted and then added. */
+    if (before->kind != FILE_NONE && after->kind != FILE_NONE && before->kind != after->kind)
+        return write_edit(edits, &(struct edit){.path = edit->path, .before = *before}, to, err) &&
+               write_edit(edits, &(struct edit){.path = edit->path, .after = *after}, to, err);
+
+    AUTO_BUFFER struct buffer head = {0};
+    add_title(&head, edit);
+    bool mode_only = memcmp(before->hash, after->hash, EDIT_HASH_BYTES) == 0;
+    if ((!mode_only && !add_index_line(&head, edits, edit, err)) ||
+        !writer_write(to, head.data, head.size, err))
+        return false;
+    return mode_only || before->size + after->size == 0 || write_body(edits, edit, to, err);
+}
+
+bool patch_write(const struct edits *edits, const struct writer *to, struct error *err) {
+    AUTO_BATCHER struct batcher batcher = {.to = to};
+    struct writer batched = batcher_writer(&batcher);
+    for (size_t i = 0; i < edits->change_count; i++)
+        if (!write_edit(edits, &edits->changes[i], &batched, err))
+            return false;
+    return batcher_flush(&batcher, err);
+}

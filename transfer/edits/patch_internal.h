@@ -1,0 +1,12 @@
+/* transfer/edits/patch_internal.h: the two forms in which a git patch carries a file's change. */
+#pragma once
+
+#include "transfer/edits/edits.h"
+
+/* The hunks, from "@@" on. Memory grows with the number of lines. */
+MUST_CHECK bool patch_write_hunks(const struct buffer *before, const struct buffer *after,
+                                  const struct writer *to, struct error *err);
+
+/* One "literal" block of a binary patch: all of a side's bytes, streamed. */
+MUST_CHECK bool patch_write_literal(const struct edits *edits, const struct edit_side *side,
+                                    const struct writer *to, struct error *err);

@@ -1,0 +1,191 @@
+#include "transfer/tree/walk.h"
+
+#include "base/file.h"
+#include "base/memory.h"
+#include "base/text.h"
+#include "transfer/tree/cursor.h"
+#include "transfer/tree/thread_pool.h"
+
+#include <errno.h>
+#include <stdatomic.h>
+
+/* A folder that waits to be listed. */
+struct folder {
+    struct folder *next;
+    char *path;
+    struct ignore *outer_rules;
+    size_t ignored_length;
+    const void *outer_scope;
+};
+
+struct walk {
+    const struct dir *top;
+    const struct walk_hooks *hooks;
+    pthread_mutex_t lock;
+    pthread_cond_t changed;
+    /* Last in, first out, which keeps it short and each thread near where it was. */
+    struct folder *waiting;
+    /* Waiting or being listed. */
+    size_t unfinished;
+    atomic_bool failed;
+    struct error *err;
+};
+
+/* One thread's place in the walk. */
+struct walker {
+    struct walk *walk;
+    struct cursor *cursor;
+    struct buffer path;
+    size_t name_at;
+    struct walk_entry entry;
+    struct ignore *rules;
+    struct error err;
+};
+
+bool walk_is_ignored(const struct walk_entry *entry) {
+    return entry->in_ignored_folder ||
+           ignore_matches(entry->rules, entry->path, entry->stamp.kind == FILE_FOLDER);
+}
+
+struct ignore *walk_read_rules(const struct dir *folder, const char *path, const char *name,
+                               struct ignore *outer) {
+    AUTO_CLOSE int fd = dir_open_file(folder, name);
+    AUTO_BUFFER struct buffer text = {0};
+    struct error unreadable;
+    if (fd < 0 || !file_read_fd(fd, name, IGNORE_FILE_MOST, &text, &unreadable))
+        return ignore_share(outer);
+    return ignore_parse(outer, path, text.data, text.size);
+}
+
+static void fail(struct walker *walker) {
+    if (!atomic_exchange(&walker->walk->failed, true))
+        *walker->walk->err = walker->err;
+}
+
+static void fail_unless_gone(struct walker *walker, const char *path) {
+    if (errno == ENOENT || errno == ENOTDIR)
+        return;
+    error_format_system(&walker->err, "cannot read %s", *path ? path : "the project's folder");
+    fail(walker);
+}
+
+static void add_folder(struct walker *walker) {
+    const struct walk_entry *entry = &walker->entry;
+    struct folder *folder = memory_alloc(sizeof *folder);
+    folder->path = text_copy(entry->path);
+    folder->outer_rules = ignore_share(walker->rules);
+    folder->outer_scope = entry->scope;
+    if (walk_is_ignored(entry))
+        folder->ignored_length =
+            entry->in_ignored_folder ? entry->ignored_length : strlen(entry->path);
+
+    struct walk *walk = walker->walk;
+    LOCK_SCOPE(&walk->lock);
+    folder->next = walk->waiting;
+    walk->waiting = folder;
+    walk->unfinished++;
+    pthread_cond_signal(&walk->changed);
+}
+
+static bool visit_name(void *context, const char *name, enum file_kind kind) {
+    (void)kind;
+    struct walker *walker = context;
+    struct walk_entry *entry = &walker->entry;
+    buffer_resize(&walker->path, walker->name_at);
+    buffer_add_text(&walker->path, name);
+    entry->path = walker->path.data;
+    entry->name = entry->path + walker->name_at;
+
+    const struct walk_hooks *hooks = walker->walk->hooks;
+    if (dir_stat(entry->parent, name, &entry->stamp)) {
+        enum walk_step step = hooks->visit(hooks->context, entry, &walker->err);
+        if (step == WALK_FAIL)
+            fail(walker);
+        if (step == WALK_ON && entry->stamp.kind == FILE_FOLDER)
+            add_folder(walker);
+    } else {
+        fail_unless_gone(walker, entry->path);
+    }
+    return !walker->walk->failed;
+}
+
+static void list_folder(struct walker *walker, const struct folder *folder) {
+    const struct dir *dir = cursor_folder(walker->cursor, folder->path);
+    if (!dir) {
+        fail_unless_gone(walker, folder->path);
+        return;
+    }
+    const struct walk_hooks *hooks = walker->walk->hooks;
+    bool ignored = folder->ignored_length > 0;
+    if (hooks->rules && !ignored)
+        walker->rules = hooks->rules(hooks->context, dir, folder->path, folder->outer_rules);
+    walker->entry = (struct walk_entry){.parent = dir,
+                                        .rules = walker->rules,
+                                        .in_ignored_folder = ignored,
+                                        .ignored_length = folder->ignored_length};
+    if (hooks->enter)
+        walker->entry.scope = hooks->enter(hooks->context, dir, folder->path, folder->outer_scope);
+    buffer_resize(&walker->path, 0);
+    buffer_add_text(&walker->path, folder->path);
+    buffer_add_text(&walker->path, *folder->path ? "/" : "");
+    walker->name_at = walker->path.size;
+    if (!dir_list(dir, visit_name, walker))
+        fail_unless_gone(walker, folder->path);
+    ignore_release(&walker->rules);
+}
+
+/* NULL when the walk is over. */
+static struct folder *take_folder(struct walk *walk) {
+    LOCK_SCOPE(&walk->lock);
+    while (!walk->waiting && walk->unfinished > 0)
+        pthread_cond_wait(&walk->changed, &walk->lock);
+    struct folder *folder = walk->waiting;
+    if (folder)
+        walk->waiting = folder->next;
+    return folder;
+}
+
+static void finish_folder(struct walk *walk, struct folder *folder) {
+    ignore_release(&folder->outer_rules);
+    free(folder->path);
+    free(folder);
+    LOCK_SCOPE(&walk->lock);
+    if (--walk->unfinished == 0)
+        pthread_cond_broadcast(&walk->changed);
+}
+
+static void list_folders(struct walk *walk, size_t most) {
+    struct walker walker = {.walk = walk, .cursor = cursor_new(walk->top)};
+    for (struct folder *folder = NULL; most-- > 0 && (folder = take_folder(walk));) {
+        if (!walk->failed)
+            list_folder(&walker, folder);
+        finish_folder(walk, folder);
+    }
+    cursor_release(&walker.cursor);
+    buffer_free(&walker.path);
+}
+
+static void *list_the_rest(void *walk) {
+    list_folders(walk, SIZE_MAX);
+    return NULL;
+}
+
+bool walk_tree(const struct dir *top, const struct walk_hooks *hooks, struct error *err) {
+    struct walk walk = {.top = top, .hooks = hooks, .unfinished = 1, .err = err};
+    pthread_mutex_init(&walk.lock, NULL);
+    pthread_cond_init(&walk.changed, NULL);
+    walk.waiting = memory_alloc(sizeof *walk.waiting);
+    walk.waiting->path = text_copy("");
+
+    /* A project with no folders is not worth a thread. */
+    list_folders(&walk, 1);
+    struct crew crew = {0};
+    if (walk.waiting)
+        crew_start(&crew, 1, list_the_rest, &walk);
+    list_the_rest(&walk);
+    crew_join(&crew);
+
+    pthread_cond_destroy(&walk.changed);
+    pthread_mutex_destroy(&walk.lock);
+    return !walk.failed;
+}

@@ -1,0 +1,48 @@
+/* transfer/tree/walk.h: visits all that is in a tree, on all cores, and follows no link. */
+#pragma once
+
+#include "base/os/dir.h"
+#include "transfer/tree/ignore.h"
+
+/* Valid during the call that it is passed to. */
+struct walk_entry {
+    /* From the top, such as "src/main.c". */
+    const char *path;
+    const char *name;
+    const struct dir *parent;
+    struct file_stamp stamp;
+    /* What is in force in `parent`. */
+    const struct ignore *rules;
+    bool in_ignored_folder;
+    /* If so, the length of the path of the topmost one. */
+    size_t ignored_length;
+    /* What the `enter` hook gave for `parent`. */
+    const void *scope;
+};
+
+/* WALK_PRUNE stays out of a folder. WALK_FAIL ends the walk with the error that was set. */
+enum walk_step { WALK_ON, WALK_PRUNE, WALK_FAIL };
+
+/* The hooks are called from several threads at once, in no order but a folder before its content.
+ */
+struct walk_hooks {
+    enum walk_step (*visit)(void *context, const struct walk_entry *entry, struct error *err);
+    /* Optional. Returns a new owner's share of the rules in force inside a folder, whose `path` is
+     * "" for the top; `outer` is NULL there. Not called inside an ignored folder. */
+    struct ignore *(*rules)(void *context, const struct dir *folder, const char *path,
+                            struct ignore *outer);
+    /* Optional. Called for every folder before its content, with what it gave for the folder
+     * above, or NULL at the top. What it gives stays the caller's. */
+    const void *(*enter)(void *context, const struct dir *folder, const char *path,
+                         const void *outer);
+    void *context;
+};
+
+/* What vanishes meanwhile is passed over. A folder that can't be read fails the walk, by name. */
+MUST_CHECK bool walk_tree(const struct dir *top, const struct walk_hooks *hooks, struct error *err);
+
+/* By the rules, or because it lies in an ignored folder that the walk was let into. */
+bool walk_is_ignored(const struct walk_entry *entry);
+/* For a `rules` hook: puts the ignore file `name` of a folder, if there is one, over `outer`. */
+struct ignore *walk_read_rules(const struct dir *folder, const char *path, const char *name,
+                               struct ignore *outer);

@@ -1,0 +1,204 @@
+/* Turns what a scan found into an edits file, and brings the catalog up to the tree. */
+#include "base/memory.h"
+#include "base/text.h"
+#include "transfer/tree/content.h"
+#include "transfer/tree/cursor.h"
+#include "transfer/tree/entry_path.h"
+#include "transfer/workspace/scan.h"
+#include "transfer/workspace/secret_search.h"
+
+struct collector {
+    struct workspace *workspace;
+    const struct collect_options *options;
+    struct cursor *cursor;
+    struct edits_writer *edits;
+    struct omissions *omissions;
+};
+
+static uint64_t bytes_to_return(const struct finding *found) {
+    bool counts = found->reason == OMIT_NOT && found->stamp.kind != FILE_FOLDER;
+    return counts && !found->same_bytes ? found->stamp.size : 0;
+}
+
+static int compare_sizes(const void *a, const void *b) {
+    return (bytes_to_return(a) > bytes_to_return(b)) - (bytes_to_return(a) < bytes_to_return(b));
+}
+
+static int compare_paths(const void *a, const void *b) {
+    return strcmp(((const struct finding *)a)->path, ((const struct finding *)b)->path);
+}
+
+/* The largest go first, so that as many files as possible come back. */
+static void omit_what_does_not_fit(const struct collector *collector, struct scan *scan) {
+    /* Once in the pack and once in the edits, beside the old bytes, with some to spare. */
+    enum { COPIES = 4 };
+    uint64_t free_bytes = 0;
+    if (!os_free_disk_bytes(collector->workspace->folder, &free_bytes))
+        free_bytes = UINT64_MAX;
+    qsort(scan->findings, scan->count, sizeof *scan->findings, compare_sizes);
+    uint64_t total = 0;
+    for (size_t i = 0; i < scan->count; i++) {
+        struct finding *found = &scan->findings[i];
+        uint64_t with_it = total + bytes_to_return(found);
+        if (limit_exceeded(collector->options->limits->unpacked_bytes, with_it))
+            found->reason = OMIT_TOO_LARGE;
+        else if (with_it > free_bytes / COPIES)
+            found->reason = OMIT_NO_ROOM;
+        else
+            total = with_it;
+    }
+}
+
+/* A record with no bytes, or none, gives an empty side. */
+static bool store_side(const struct collector *collector, const struct record *record,
+                       struct edit_side *out, struct error *err) {
+    *out = (struct edit_side){0};
+    if (!record_has_bytes(record))
+        return true;
+    *out = (struct edit_side){.kind = record->kind, .executable = record->executable};
+    struct slice bytes = workspace_bytes_of(collector->workspace, record);
+    struct reader from = slice_reader(&bytes);
+    if (!edits_writer_store(collector->edits, &from, out, err))
+        return false;
+    return bytes.size == 0 ||
+           error_set(err, ERROR_CORRUPT_STATE,
+                     "the workspace's pack is cut short; upload the project again");
+}
+
+static bool collect_deletions(const struct collector *collector, const struct scan *scan,
+                              struct error *err) {
+    struct catalog *catalog = &collector->workspace->catalog;
+    /* Backwards, a folder comes after all that is in it. */
+    for (size_t i = catalog->count - 1; i > 0; i--) {
+        struct record *record = &catalog->records[i];
+        if (scan->present[i])
+            continue;
+        const char *path = catalog_path(catalog, record);
+        struct edit_side before;
+        if (record_has_bytes(record) && entry_path_is_git(path)) {
+            omissions_add(collector->omissions, path, entry_path_git_length(path), OMIT_GIT);
+        } else if (record_has_bytes(record)) {
+            if (!store_side(collector, record, &before, err))
+                return false;
+            edits_writer_add(collector->edits, path, &before, &(struct edit_side){0});
+        }
+        catalog_drop(catalog, record);
+    }
+    return true;
+}
+
+/* All else reads the copy, so nothing can change between the check and the result. */
+static bool copy_to_pack(const struct collector *collector, struct finding *found,
+                         struct slice *out, struct error *err) {
+    const struct dir *parent = cursor_parent(collector->cursor, found->path);
+    AUTO_CONTENT struct content content = CONTENT_CLOSED;
+    if (!parent || !content_open(parent, path_name(found->path), found->stamp.kind,
+                                 found->stamp.size, &content)) {
+        found->reason = OMIT_UNREADABLE;
+        return true;
+    }
+    struct appender *pack = &collector->workspace->pack;
+    if (!appender_add(pack, &content.reader, UINT64_MAX, out, err) || !appender_flush(pack, err))
+        return false;
+
+    const struct string_list *secrets = collector->options->secrets;
+    struct slice copy = *out;
+    struct reader from = slice_reader(&copy);
+    bool secret = secrets_in(secrets, found->path, strlen(found->path));
+    if (!secret && !secrets_in_stream(secrets, &from, &secret, err))
+        return false;
+    found->reason = secret ? OMIT_SECRET : OMIT_NOT;
+    return true;
+}
+
+static void withhold(const struct collector *collector, const struct finding *found) {
+    struct catalog *catalog = &collector->workspace->catalog;
+    if (found->stamp.kind != FILE_FOLDER || found->reason == OMIT_TOO_DEEP) {
+        AUTO_FREE char *name =
+            text_format("%s%s", found->path, found->stamp.kind == FILE_FOLDER ? "/" : "");
+        omissions_add(collector->omissions, name, found->named_length, found->reason);
+    }
+    if (found->known != 0 && !entry_path_is_git(found->path)) {
+        catalog->records[found->known].diverged = true;
+        catalog->records[found->known].disk_kb = (uint32_t)(found->stamp.disk_bytes / 1024);
+    } else if (found->reason != OMIT_TOO_DEEP) {
+        struct record *record = catalog_put(catalog, found->path, found->stamp.kind);
+        record_set_stamp(record, &found->stamp);
+        record->size = found->stamp.size;
+        record->withheld = true;
+    }
+}
+
+static bool collect_finding(const struct collector *collector, struct finding *found,
+                            struct error *err) {
+    struct workspace *workspace = collector->workspace;
+    const struct record old = workspace->catalog.records[found->known];
+    struct slice bytes = workspace_bytes_of(workspace, &old);
+    if (found->reason == OMIT_NOT && found->stamp.kind != FILE_FOLDER && !found->same_bytes &&
+        !copy_to_pack(collector, found, &bytes, err))
+        return false;
+    if (found->reason != OMIT_NOT) {
+        withhold(collector, found);
+        return true;
+    }
+    struct record *record = catalog_put(&workspace->catalog, found->path, found->stamp.kind);
+    if (record->kind == FILE_FOLDER)
+        return true;
+    record_set_stamp(record, &found->stamp);
+    record->offset = bytes.offset;
+    record->size = bytes.size;
+    record->executable = found->executable;
+
+    struct edit_side before;
+    if (!store_side(collector, &old, &before, err))
+        return false;
+    struct edit_side after = before;
+    after.executable = found->executable;
+    if (!found->same_bytes && !store_side(collector, record, &after, err))
+        return false;
+    edits_writer_add(collector->edits, found->path, &before, &after);
+    return true;
+}
+
+static bool collect_findings(const struct collector *collector, struct scan *scan,
+                             struct error *err) {
+    for (size_t i = 0; i < scan->crowds.count; i++) {
+        const char *crowd = scan->crowds.items[i];
+        AUTO_FREE char *name = text_format("%s/", *crowd ? crowd : ".");
+        omissions_add(collector->omissions, name, strlen(name), OMIT_TOO_MANY);
+    }
+    if (scan->count == 0)
+        return true;
+    omit_what_does_not_fit(collector, scan);
+    /* In this order a folder is recorded before what is in it. */
+    qsort(scan->findings, scan->count, sizeof *scan->findings, compare_paths);
+    for (size_t i = 0; i < scan->count; i++) {
+        if (!collect_finding(collector, &scan->findings[i], err))
+            return false;
+        free(STEAL(scan->findings[i].path));
+    }
+    return true;
+}
+
+bool workspace_collect(struct workspace *workspace, const struct collect_options *options,
+                       const char *edits_path, struct error *err) {
+    if (!workspace_check_whole(workspace, err))
+        return false;
+    workspace->whole = false;
+    AUTO_DIR struct dir *top = NULL;
+    AUTO(scan_free) struct scan scan = {0};
+    AUTO_EDITS_WRITER struct edits_writer *edits = NULL;
+    if (!workspace_open_tree(workspace, &top, err) ||
+        !scan_workspace(workspace, top, options, &scan, err) ||
+        !edits_writer_open(edits_path, &edits, err))
+        return false;
+    workspace->unlisted_bytes = scan.crowd_disk_bytes;
+
+    AUTO_CURSOR struct cursor *cursor = cursor_new(top);
+    AUTO(omissions_free) struct omissions omissions = {0};
+    struct collector collector = {workspace, options, cursor, edits, &omissions};
+    if (!collect_deletions(&collector, &scan, err) || !collect_findings(&collector, &scan, err))
+        return false;
+    omissions_write(&omissions, options->limits, options->secrets, edits);
+    return edits_writer_finish(edits, err) && workspace_settle(workspace, err);
+}

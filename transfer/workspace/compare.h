@@ -1,0 +1,10 @@
+/* transfer/workspace/compare.h: tells whether a file in the tree still has the bytes that the pack
+ * holds. */
+#pragma once
+
+#include "transfer/tree/walk.h"
+#include "transfer/workspace/workspace_internal.h"
+
+/* What can't be read differs. Safe from any thread. */
+bool compare_bytes(const struct workspace *workspace, const struct record *record,
+                   const struct walk_entry *entry);

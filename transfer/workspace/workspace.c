@@ -1,0 +1,170 @@
+#include "transfer/workspace/workspace_internal.h"
+
+#include "base/file.h"
+#include "base/memory.h"
+#include "base/os/system.h"
+#include "base/remove.h"
+#include "base/text.h"
+#include "transfer/tree/cursor.h"
+#include "transfer/workspace/index_file.h"
+
+static const char tree_name[] = "project";
+
+bool workspace_open_tree(const struct workspace *workspace, struct dir **out, struct error *err) {
+    AUTO_DIR struct dir *folder = dir_open(workspace->folder);
+    if (!folder)
+        return error_system(err, "cannot open %s", workspace->folder);
+    struct file_stamp top;
+    bool usable = dir_stat(folder, tree_name, &top) && top.kind == FILE_FOLDER
+                      ? (top.mode & 0700) == 0700 || dir_set_mode(folder, tree_name, 0755)
+                      : remove_tree_at(folder, tree_name) && dir_make_child(folder, tree_name);
+    *out = usable ? dir_open_child(folder, tree_name) : NULL;
+    return *out || error_system(err, "cannot open %s", workspace->project);
+}
+
+/* Nothing here is synced to disk, so a power cut can leave files empty that the index describes.
+ * They must not pass for an agent's edits. */
+static bool survived(const struct workspace *workspace, const struct dir *top) {
+    struct file_stamp stamp;
+    if (!os_stat_fd(workspace->pack.fd, &stamp) || stamp.size < workspace->pack.written)
+        return false;
+    AUTO_CURSOR struct cursor *cursor = cursor_new(top);
+    for (size_t i = 0; i < workspace->catalog.count; i++) {
+        const struct record *record = &workspace->catalog.records[i];
+        if (!record_has_bytes(record) || record->diverged)
+            continue;
+        const char *path = catalog_path(&workspace->catalog, record);
+        const struct dir *parent = cursor_parent(cursor, path);
+        if (!parent || !dir_stat(parent, path_name(path), &stamp) || stamp.kind != record->kind ||
+            (stamp.kind == FILE_REGULAR && stamp.size != record->size))
+            return false;
+    }
+    return true;
+}
+
+static bool load(struct workspace *workspace, struct error *err) {
+    enum index_state index = INDEX_MISSING;
+    if (!folder_make(workspace->folder, err) || !index_load(workspace, &index, err))
+        return false;
+    bool is_new = index == INDEX_MISSING && !file_exists(workspace->project);
+    workspace->pack.fd = os_open(workspace->pack_path, OPEN_UPDATE);
+    if (workspace->pack.fd < 0)
+        return error_system(err, "cannot open %s", workspace->pack_path);
+    AUTO_DIR struct dir *top = NULL;
+    if (!workspace_open_tree(workspace, &top, err))
+        return false;
+    workspace->whole = is_new || index == INDEX_OF_THIS_PROCESS ||
+                       (index == INDEX_OF_ANOTHER_PROCESS && survived(workspace, top));
+    return true;
+}
+
+bool workspace_open(const char *folder, struct workspace **out, struct error *err) {
+    struct workspace *workspace = memory_alloc(sizeof *workspace);
+    *workspace = (struct workspace){.folder = text_copy(folder),
+                                    .project = path_join(folder, tree_name),
+                                    .pack_path = path_join(folder, "pack"),
+                                    .index_path = path_join(folder, "index"),
+                                    .catalog = catalog_new(),
+                                    .pack = {.fd = -1}};
+    if (!load(workspace, err)) {
+        workspace_close(workspace);
+        return false;
+    }
+    *out = workspace;
+    return true;
+}
+
+void workspace_close(struct workspace *workspace) {
+    if (!workspace)
+        return;
+    cleanup_close(&workspace->pack.fd);
+    appender_free(&workspace->pack);
+    catalog_free(&workspace->catalog);
+    free(workspace->index_path);
+    free(workspace->pack_path);
+    free(workspace->project);
+    free(workspace->folder);
+    free(workspace);
+}
+
+const char *workspace_project(const struct workspace *workspace) {
+    return workspace->project;
+}
+
+uint64_t workspace_disk_bytes(const struct workspace *workspace) {
+    const struct catalog *catalog = &workspace->catalog;
+    uint64_t index_bytes = catalog->count * sizeof(struct record) + catalog->paths.size;
+    return catalog_sum(catalog).disk_bytes + workspace->unlisted_bytes + workspace->pack.written +
+           index_bytes;
+}
+
+struct slice workspace_bytes_of(const struct workspace *workspace, const struct record *record) {
+    return (struct slice){workspace->pack.fd, record->offset, record->size};
+}
+
+bool workspace_check_whole(const struct workspace *workspace, struct error *err) {
+    return workspace->whole ||
+           error_set(err, ERROR_WORKSPACE_CHANGED,
+                     "the workspace was left incomplete; upload the whole project again");
+}
+
+/* Touching the pack reads the clock that stamps the tree, which may lag behind the system's. */
+bool workspace_settle(struct workspace *workspace, struct error *err) {
+    struct file_stamp touched;
+    if (!appender_flush(&workspace->pack, err))
+        return false;
+    appender_free(&workspace->pack);
+    if (!os_set_mtime(workspace->pack.fd, os_now_ms() * 1000000) ||
+        !os_stat_fd(workspace->pack.fd, &touched))
+        return error_system(err, "cannot write %s", workspace->pack_path);
+    workspace->settled_ns = touched.ctime_ns;
+    workspace->whole = true;
+    return true;
+}
+
+static bool copy_live_bytes(const struct workspace *workspace, struct appender *to,
+                            uint64_t *offsets, struct error *err) {
+    for (size_t i = 0; i < workspace->catalog.count; i++) {
+        const struct record *record = &workspace->catalog.records[i];
+        struct slice bytes = workspace_bytes_of(workspace, record);
+        struct reader from = slice_reader(&bytes);
+        struct slice copied = {0};
+        if (record_has_bytes(record) && !appender_add(to, &from, record->size, &copied, err))
+            return false;
+        offsets[i] = copied.offset;
+    }
+    return appender_flush(to, err);
+}
+
+/* A new pack only saves space: where there is no room to make it, the old one serves on. */
+static bool compact_pack(struct workspace *workspace, struct error *err) {
+    AUTO_FREE char *draft = text_format("%s.tmp", workspace->pack_path);
+    AUTO_FREE uint64_t *offsets = memory_resize(NULL, workspace->catalog.count, sizeof *offsets);
+    AUTO(appender_free) struct appender pack = {.fd = os_open(draft, OPEN_TRUNCATE)};
+    struct error no_room;
+    bool copied = pack.fd >= 0 && copy_live_bytes(workspace, &pack, offsets, &no_room);
+    cleanup_close(&pack.fd);
+    /* The old index must never meet the new pack. */
+    if (!copied || (file_exists(workspace->index_path) && !os_remove_file(workspace->index_path))) {
+        os_remove_file(draft);
+        return true;
+    }
+    close(steal_fd(&workspace->pack.fd));
+    if (os_rename(draft, workspace->pack_path))
+        workspace->pack.fd = os_open(workspace->pack_path, OPEN_UPDATE);
+    workspace->whole = workspace->pack.fd >= 0;
+    workspace->pack.written = pack.written;
+    for (size_t i = 0; i < workspace->catalog.count; i++)
+        workspace->catalog.records[i].offset = offsets[i];
+    return workspace->whole || error_system(err, "cannot replace %s", workspace->pack_path);
+}
+
+bool workspace_save(struct workspace *workspace, struct error *err) {
+    if (!workspace_check_whole(workspace, err))
+        return false;
+    struct catalog_totals totals = catalog_sum(&workspace->catalog);
+    if (totals.dropped > workspace->catalog.count / 2)
+        catalog_shrink(&workspace->catalog);
+    bool mostly_dead = workspace->pack.written > 2 * totals.bytes + MB;
+    return (!mostly_dead || compact_pack(workspace, err)) && index_save(workspace, err);
+}

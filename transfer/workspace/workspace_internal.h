@@ -1,0 +1,33 @@
+/* transfer/workspace/workspace_internal.h: the inside of a workspace, for the files that implement
+ * it. Its folder holds the tree, a pack of each file's bytes as the peer has them, and an index,
+ * which is the saved catalog. */
+#pragma once
+
+#include "base/os/dir.h"
+#include "transfer/appender.h"
+#include "transfer/workspace/catalog.h"
+#include "transfer/workspace/workspace.h"
+
+struct workspace {
+    char *folder;
+    char *project;
+    char *pack_path;
+    char *index_path;
+    struct catalog catalog;
+    struct appender pack;
+    /* The file system's time when the stamps were last known to be true. A file whose ctime is not
+     * before it could be written again within the same tick, so only its bytes can tell. */
+    int64_t settled_ns;
+    /* Disk space of what is in the tree but, being over a limit, not in the catalog. */
+    uint64_t unlisted_bytes;
+    /* Whether the catalog and the pack describe the tree. */
+    bool whole;
+};
+
+/* Opens the tree, whatever an agent did to its top folder. */
+MUST_CHECK bool workspace_open_tree(const struct workspace *workspace, struct dir **out,
+                                    struct error *err);
+struct slice workspace_bytes_of(const struct workspace *workspace, const struct record *record);
+
+/* Ends a change: the stamps in the catalog are true now, and the workspace is whole. */
+MUST_CHECK bool workspace_settle(struct workspace *workspace, struct error *err);
