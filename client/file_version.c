@@ -3,19 +3,19 @@
 #include "transfer/tree/content.h"
 #include "transfer/tree/entry_path.h"
 
-bool side_equal(const struct edit_side *a, const struct edit_side *b) {
+bool file_version_equal(const struct file_version *a, const struct file_version *b) {
     return a->kind == b->kind &&
            (a->kind == FILE_NONE || memcmp(a->hash, b->hash, sizeof a->hash) == 0);
 }
 
-bool side_load(const struct edits *edits, const struct edit_side *side, struct buffer *out,
-               struct error *err) {
+bool file_version_load(const struct edits *edits, const struct file_version *side,
+                       struct buffer *out, struct error *err) {
     struct writer to = writer_to_buffer(out);
     return side->kind == FILE_NONE || edits_copy_side(edits, side, &to, err);
 }
 
-bool side_copy(const struct edits *edits, const struct edit_side *side, struct edits_writer *to,
-               struct edit_side *out, struct error *err) {
+bool file_version_copy(const struct edits *edits, const struct file_version *side,
+                       struct edits_writer *to, struct file_version *out, struct error *err) {
     struct slice slice = edits_side_slice(edits, side);
     struct reader bytes = slice_reader(&slice);
     *out = *side;
@@ -23,13 +23,13 @@ bool side_copy(const struct edits *edits, const struct edit_side *side, struct e
         return true;
     if (!edits_writer_store(to, &bytes, out, err))
         return false;
-    return side_equal(side, out) ||
+    return file_version_equal(side, out) ||
            error_set(err, ERROR_ARCHIVE_CORRUPT,
                      "the edits are damaged: a file does not match its hash; run again");
 }
 
-bool side_fingerprint(const struct edits *edits, const struct edit_side *side,
-                      struct fingerprint *out, struct error *err) {
+bool file_version_fingerprint(const struct edits *edits, const struct file_version *side,
+                              struct fingerprint *out, struct error *err) {
     struct slice slice = edits_side_slice(edits, side);
     struct reader bytes = slice_reader(&slice);
     return fingerprint_stream(&bytes, NULL, out, err);
@@ -43,8 +43,8 @@ bool fingerprint_at(const struct dir *parent, const char *name, enum file_kind k
            fingerprint_stream(&content.reader, NULL, out, &ignored);
 }
 
-bool side_is_in_project(const struct edits *edits, const struct edit_side *side,
-                        struct cursor *project, const char *path) {
+bool file_version_is_in_project(const struct edits *edits, const struct file_version *side,
+                                struct cursor *project, const char *path) {
     struct error ignored;
     if (!entry_path_check(path, "linux", &ignored))
         return false;
@@ -56,16 +56,18 @@ bool side_is_in_project(const struct edits *edits, const struct edit_side *side,
     struct fingerprint wanted;
     return stamp.kind == side->kind &&
            fingerprint_at(parent, path_name(path), stamp.kind, &found) &&
-           side_fingerprint(edits, side, &wanted, &ignored) && fingerprint_equal(found, wanted);
+           file_version_fingerprint(edits, side, &wanted, &ignored) &&
+           fingerprint_equal(found, wanted);
 }
 
-bool side_store_from(const struct dir *parent, const char *name, const struct file_stamp *stamp,
-                     struct edits_writer *to, struct edit_side *out, struct error *err) {
+bool file_version_store_from(const struct dir *parent, const char *name,
+                             const struct file_stamp *stamp, struct edits_writer *to,
+                             struct file_version *out, struct error *err) {
     AUTO_CONTENT struct content content = CONTENT_CLOSED;
     if (!content_open(parent, name, stamp->kind, UINT64_MAX, &content))
         return error_system(err, "cannot read it");
-    *out =
-        (struct edit_side){.kind = stamp->kind,
-                           .executable = stamp->kind == FILE_REGULAR && stamp_is_executable(stamp)};
+    *out = (struct file_version){.kind = stamp->kind,
+                                 .executable =
+                                     stamp->kind == FILE_REGULAR && stamp_is_executable(stamp)};
     return edits_writer_store(to, &content.reader, out, err);
 }

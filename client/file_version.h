@@ -7,24 +7,25 @@
 #include "transfer/tree/fingerprint.h"
 
 /* Kind and bytes, but not the executable bit. */
-bool side_equal(const struct edit_side *a, const struct edit_side *b);
+bool file_version_equal(const struct file_version *a, const struct file_version *b);
 
 /* These fail on bytes that do not match their hash. */
-MUST_CHECK bool side_load(const struct edits *edits, const struct edit_side *side,
-                          struct buffer *out, struct error *err);
-MUST_CHECK bool side_copy(const struct edits *edits, const struct edit_side *side,
-                          struct edits_writer *to, struct edit_side *out, struct error *err);
+MUST_CHECK bool file_version_load(const struct edits *edits, const struct file_version *side,
+                                  struct buffer *out, struct error *err);
+MUST_CHECK bool file_version_copy(const struct edits *edits, const struct file_version *side,
+                                  struct edits_writer *to, struct file_version *out,
+                                  struct error *err);
 
-MUST_CHECK bool side_fingerprint(const struct edits *edits, const struct edit_side *side,
-                                 struct fingerprint *out, struct error *err);
+MUST_CHECK bool file_version_fingerprint(const struct edits *edits, const struct file_version *side,
+                                         struct fingerprint *out, struct error *err);
 
 /* Whether the project has this version at `path`. */
-bool side_is_in_project(const struct edits *edits, const struct edit_side *side,
-                        struct cursor *project, const char *path);
+bool file_version_is_in_project(const struct edits *edits, const struct file_version *side,
+                                struct cursor *project, const char *path);
 /* Stores the project's file or link, of which `stamp` was just taken. */
-MUST_CHECK bool side_store_from(const struct dir *parent, const char *name,
-                                const struct file_stamp *stamp, struct edits_writer *to,
-                                struct edit_side *out, struct error *err);
+MUST_CHECK bool file_version_store_from(const struct dir *parent, const char *name,
+                                        const struct file_stamp *stamp, struct edits_writer *to,
+                                        struct file_version *out, struct error *err);
 /* The fingerprint of a file or link; false if it can't be read. */
 bool fingerprint_at(const struct dir *parent, const char *name, enum file_kind kind,
                     struct fingerprint *out);

@@ -8,125 +8,126 @@
 
 #include <errno.h>
 
-enum { MOST_VISITS = 256, MOST_BODY_BYTES = 96 * 1024 * 1024, OUT_OF_FILES_PAUSE_MS = 100 };
+enum { MOST_CONNECTIONS = 256, MOST_BODY_BYTES = 96 * 1024 * 1024, OUT_OF_FILES_PAUSE_MS = 100 };
 
 struct gateway {
-    struct ledger ledger;
-    struct wire door;
-    /* Ending this makes the door's stop readable, which ends every wait of every thread. */
+    struct gateway_shared shared;
+    struct socket_stream jail_listener;
+    /* Ending this makes the listener's stop readable, which ends every wait of every thread. */
     os_socket stopper;
-    pthread_t doorman;
+    pthread_t acceptor;
     /* Guards the next two. */
     pthread_mutex_t lock;
-    size_t visit_count;
-    pthread_cond_t visit_ended;
+    size_t connection_count;
+    pthread_cond_t connection_ended;
 };
 
-struct guest {
+struct handler {
     struct gateway *gateway;
-    struct visit visit;
+    struct jail_connection connection;
 };
 
 /* Returns whether another request may follow. */
-static bool serve_request(struct visit *visit) {
+static bool serve_request(struct jail_connection *connection) {
     AUTO_HTTP_REQUEST struct http_request request = {0};
     struct proxy_target target;
     struct error err = {0};
-    bool read = http_read_request(&visit->input, &request, &err);
+    bool read = http_read_request(&connection->input, &request, &err);
     if (read && request.target[0] == '/')
-        return broker_serve(visit, &request, request.target);
+        return broker_serve(connection, &request, request.target);
     if (!read || !proxy_target_parse(&request, &target, &err)) {
         if (err.code == ERROR_BAD_REQUEST)
-            visit_end_with_error(visit, &err);
+            jail_connection_end_with_error(connection, &err);
         return false;
     }
     /* An agent may send even its model calls through the proxy, which is this same socket. */
-    if (target.authority.port == visit->ledger->port && host_is_loopback(target.authority.host))
-        return target.tunnel ? proxy_grant_tunnel(visit, &err)
-                             : broker_serve(visit, &request, target.path);
-    proxy_serve(visit, &request, &target);
+    if (target.authority.port == connection->shared->port &&
+        host_is_loopback(target.authority.host))
+        return target.tunnel ? proxy_grant_tunnel(connection, &err)
+                             : broker_serve(connection, &request, target.path);
+    proxy_serve(connection, &request, &target);
     return false;
 }
 
-static void see_off(struct guest *guest) {
-    struct gateway *gateway = guest->gateway;
-    socket_close(guest->visit.wire.socket);
-    free(guest);
+static void handler_free(struct handler *handler) {
+    struct gateway *gateway = handler->gateway;
+    socket_close(handler->connection.stream.socket);
+    free(handler);
     LOCK_SCOPE(&gateway->lock);
-    gateway->visit_count--;
-    pthread_cond_signal(&gateway->visit_ended);
+    gateway->connection_count--;
+    pthread_cond_signal(&gateway->connection_ended);
 }
 
-static void *serve_guest(void *context) {
-    struct guest *guest = context;
-    while (serve_request(&guest->visit))
+static void *serve_connection(void *context) {
+    struct handler *handler = context;
+    while (serve_request(&handler->connection))
         continue;
-    see_off(guest);
+    handler_free(handler);
     return NULL;
 }
 
-static bool count_visit(struct gateway *gateway, struct error *err) {
+static bool count_connection(struct gateway *gateway, struct error *err) {
     LOCK_SCOPE(&gateway->lock);
-    return ++gateway->visit_count <= MOST_VISITS ||
+    return ++gateway->connection_count <= MOST_CONNECTIONS ||
            error_set(err, ERROR_BUSY, "a run can have %d connections at once; close some",
-                     MOST_VISITS);
+                     MOST_CONNECTIONS);
 }
 
 static void admit(struct gateway *gateway, os_socket socket) {
-    struct guest *guest = memory_alloc(sizeof *guest);
-    struct visit *visit = &guest->visit;
-    guest->gateway = gateway;
-    visit->ledger = &gateway->ledger;
-    visit->wire = (struct wire){socket, gateway->door.stop, WAIT_FOREVER};
-    visit->input.from = wire_reader(&visit->wire);
+    struct handler *handler = memory_alloc(sizeof *handler);
+    struct jail_connection *connection = &handler->connection;
+    handler->gateway = gateway;
+    connection->shared = &gateway->shared;
+    connection->stream = (struct socket_stream){socket, gateway->jail_listener.stop, WAIT_FOREVER};
+    connection->input.from = socket_stream_reader(&connection->stream);
     struct error err = {0};
-    if (count_visit(gateway, &err) && thread_start(serve_guest, guest, NULL, &err))
+    if (count_connection(gateway, &err) && thread_start(serve_connection, handler, NULL, &err))
         return;
-    visit->wire.patience_ms = 0;
-    visit_end_with_error(visit, &err);
-    see_off(guest);
+    connection->stream.patience_ms = 0;
+    jail_connection_end_with_error(connection, &err);
+    handler_free(handler);
 }
 
-static void *keep_door(void *context) {
+static void *accept_connections(void *context) {
     struct gateway *gateway = context;
     struct error stopped;
-    while (wire_await_readable(&gateway->door, &stopped)) {
-        os_socket socket = socket_accept(gateway->door.socket);
+    while (socket_stream_await_readable(&gateway->jail_listener, &stopped)) {
+        os_socket socket = socket_accept(gateway->jail_listener.socket);
         if (socket != NO_SOCKET)
             admit(gateway, socket);
         else if (errno != EAGAIN)
-            socket_wait(&(struct socket_watch){gateway->door.stop, .read = true}, 1,
+            socket_wait(&(struct socket_watch){gateway->jail_listener.stop, .read = true}, 1,
                         OUT_OF_FILES_PAUSE_MS);
     }
     return NULL;
 }
 
 static void gateway_free(struct gateway *gateway) {
-    socket_close(gateway->door.socket);
-    socket_close(gateway->door.stop);
+    socket_close(gateway->jail_listener.socket);
+    socket_close(gateway->jail_listener.stop);
     socket_close(gateway->stopper);
     pthread_mutex_destroy(&gateway->lock);
-    pthread_cond_destroy(&gateway->visit_ended);
+    pthread_cond_destroy(&gateway->connection_ended);
     free(gateway);
 }
 
-bool gateway_open(const struct gateway_spec *spec, os_socket door, struct gateway **out,
+bool gateway_open(const struct gateway_spec *spec, os_socket jail_listener, struct gateway **out,
                   struct error *err) {
     os_socket pair[2];
     if (!socket_pair(pair)) {
-        socket_close(door);
+        socket_close(jail_listener);
         return error_system(err, "cannot open the gateway");
     }
-    socket_adopt(door);
+    socket_adopt(jail_listener);
     struct gateway *gateway = memory_alloc(sizeof *gateway);
-    gateway->ledger.spec = *spec;
-    gateway->ledger.port = socket_port(door);
-    gateway->ledger.bodies.most_bytes = MOST_BODY_BYTES;
-    gateway->door = (struct wire){door, pair[0], WAIT_FOREVER};
+    gateway->shared.spec = *spec;
+    gateway->shared.port = socket_port(jail_listener);
+    gateway->shared.bodies.most_bytes = MOST_BODY_BYTES;
+    gateway->jail_listener = (struct socket_stream){jail_listener, pair[0], WAIT_FOREVER};
     gateway->stopper = pair[1];
     pthread_mutex_init(&gateway->lock, NULL);
-    pthread_cond_init(&gateway->visit_ended, NULL);
-    if (!thread_start(keep_door, gateway, &gateway->doorman, err)) {
+    pthread_cond_init(&gateway->connection_ended, NULL);
+    if (!thread_start(accept_connections, gateway, &gateway->acceptor, err)) {
         gateway_free(gateway);
         return false;
     }
@@ -138,10 +139,10 @@ void gateway_close(struct gateway *gateway) {
     if (!gateway)
         return;
     socket_end_writing(gateway->stopper);
-    pthread_join(gateway->doorman, NULL);
+    pthread_join(gateway->acceptor, NULL);
     pthread_mutex_lock(&gateway->lock);
-    while (gateway->visit_count > 0)
-        pthread_cond_wait(&gateway->visit_ended, &gateway->lock);
+    while (gateway->connection_count > 0)
+        pthread_cond_wait(&gateway->connection_ended, &gateway->lock);
     pthread_mutex_unlock(&gateway->lock);
     gateway_free(gateway);
 }

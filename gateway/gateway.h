@@ -1,4 +1,5 @@
-/* gateway/gateway.h: a jail's only door: model calls and the proxy, on one socket, for one run. */
+/* gateway/gateway.h: a jail's only way out: model calls and the proxy, on one socket, for one run.
+ */
 #pragma once
 
 #include "base/os/socket.h"
@@ -29,15 +30,15 @@ struct gateway_spec {
     const struct string_list *agent_hosts;
     /* What the agent must present: as its API key, and as the proxy's password. */
     const char *key;
-    /* Only the jail can reach the door, so the proxy asks for no password. */
+    /* Only the jail can reach the listener, so the proxy asks for no password. */
     bool door_is_private;
     struct gateway_listener listener;
 };
 
 struct gateway;
 
-/* Serves `door`, a listening socket that it owns from now on, even if this fails. */
-MUST_CHECK bool gateway_open(const struct gateway_spec *spec, os_socket door, struct gateway **out,
-                             struct error *err);
+/* Serves `jail_listener`, which it owns from now on, even if this fails. */
+MUST_CHECK bool gateway_open(const struct gateway_spec *spec, os_socket jail_listener,
+                             struct gateway **out, struct error *err);
 /* Ends every connection at once. No listener is called after it returns. Accepts NULL. */
 void gateway_close(struct gateway *gateway);

@@ -29,7 +29,7 @@ struct jail {
     bool without_proc;
 
     /* Listens already, unless the back end has a layout: then its start sets it. */
-    os_socket door;
+    os_socket listener;
     /* Made already; the back end starts it. */
     struct process *process;
     /* The back end's start adds what it set up. */
@@ -76,4 +76,4 @@ const char *backend_resource_control(const char *state);
 MUST_CHECK bool jail_create_with(const struct jail_backend *backend, const struct jail_spec *spec,
                                  struct jail **out, struct error *err);
 MUST_CHECK bool jail_start_unexplained(struct jail *jail, const struct launch *launch,
-                                       os_socket *door, struct error *err);
+                                       os_socket *listener, struct error *err);

@@ -31,8 +31,8 @@ struct bounds *bounds_begin(const struct jail_spec *spec, pid_t head, const char
     *bounds = (struct bounds){spec->limits, head, mark, NULL};
 
     /* The helper is the youngest so far, and the program will inherit from it. */
-    AUTO_FAMILY struct family family = family_list(head, mark, SIZE_MAX);
-    pid_t helper = family.count > 0 ? family.members[family.count - 1] : head;
+    AUTO_PROCESS_TREE struct process_tree tree = process_tree_list(head, mark, SIZE_MAX);
+    pid_t helper = tree.count > 0 ? tree.members[tree.count - 1] : head;
     volunteer_for_killing(helper);
     if (cgroup_of_server())
         bounds->cgroup = cgroup_make(cgroup_of_server(), helper, spec->limits);
@@ -45,11 +45,12 @@ bool bounds_check(const struct bounds *bounds, struct error *err) {
         return cgroup_check(bounds->cgroup, limits, err);
 
     size_t most = limits->processes > 0 ? (size_t)limits->processes : SIZE_MAX;
-    AUTO_FAMILY struct family family = family_list(bounds->head, bounds->mark, most);
-    if (LARGER(family.count, family.threads) > most)
+    AUTO_PROCESS_TREE struct process_tree tree =
+        process_tree_list(bounds->head, bounds->mark, most);
+    if (LARGER(tree.count, tree.threads) > most)
         return watchdog_processes_error(limits, err);
-    if (limit_exceeded(limits->memory_bytes, family_memory_at_most(&family)) &&
-        limit_exceeded(limits->memory_bytes, family_memory(&family)))
+    if (limit_exceeded(limits->memory_bytes, process_tree_memory_at_most(&tree)) &&
+        limit_exceeded(limits->memory_bytes, process_tree_memory(&tree)))
         return watchdog_memory_error(limits, err);
     return true;
 }

@@ -13,8 +13,8 @@ struct jail_facts confined_facts(struct jail_facts facts, const struct policy *p
     return facts;
 }
 
-bool sandbox_plan_with(const struct sandbox_status *status, const struct policy *policy,
-                       struct jail_facts *out, struct error *err) {
+bool jail_choose_with(const struct sandbox_status *status, const struct policy *policy,
+                      struct jail_facts *out, struct error *err) {
     bool wanted = policy->on[CONTROL_JAIL];
     bool kernel = wanted && status->available;
     *out = (struct jail_facts){
@@ -38,10 +38,10 @@ bool sandbox_plan_with(const struct sandbox_status *status, const struct policy 
     return true;
 }
 
-bool sandbox_plan(const char *state, const struct policy *policy, struct jail_facts *out,
-                  struct error *err) {
+bool jail_choose(const char *state, const struct policy *policy, struct jail_facts *out,
+                 struct error *err) {
     struct sandbox_status status = sandbox_probe(state);
-    return sandbox_plan_with(&status, policy, out, err);
+    return jail_choose_with(&status, policy, out, err);
 }
 
 void sandbox_explain_failure(const char *state, struct error *err) {

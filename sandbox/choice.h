@@ -6,9 +6,9 @@
 /* The facts with all added that a kernel jail enforces under this policy. */
 struct jail_facts confined_facts(struct jail_facts facts, const struct policy *policy);
 
-/* sandbox_plan as a pure function. */
-bool sandbox_plan_with(const struct sandbox_status *status, const struct policy *policy,
-                       struct jail_facts *out, struct error *err);
+/* jail_choose as a pure function. */
+bool jail_choose_with(const struct sandbox_status *status, const struct policy *policy,
+                      struct jail_facts *out, struct error *err);
 
 /* A real start has failed with the bare complaint in `err`. Probes again, and adds the cause and
  * the remedy. */

@@ -26,10 +26,10 @@ static bool set_view(struct jail *jail, struct error *err) {
         jail->view = jail->backend->layout->view;
         return true;
     }
-    if (!socket_listen("127.0.0.1:0", &jail->door, err))
+    if (!socket_listen("127.0.0.1:0", &jail->listener, err))
         return false;
     snprintf(jail->gateway_url, sizeof jail->gateway_url, "http://127.0.0.1:%u",
-             socket_port(jail->door));
+             socket_port(jail->listener));
     jail->view = (struct jail_view){jail->spec.project, jail->spec.home, jail->gateway_url, false};
     return true;
 }
@@ -41,7 +41,7 @@ bool jail_create_with(const struct jail_backend *backend, const struct jail_spec
         .spec = *spec,
         .backend = backend,
         .temp = path_join(spec->scratch, "tmp"),
-        .door = NO_SOCKET,
+        .listener = NO_SOCKET,
         .facts.mechanism = backend->mechanism,
     };
     if (!process_new(&jail->process, err) || !make_folders(jail, err) || !set_view(jail, err)) {
@@ -55,7 +55,7 @@ bool jail_create_with(const struct jail_backend *backend, const struct jail_spec
 bool jail_create(const struct jail_spec *spec, struct jail **out, struct error *err) {
     struct sandbox_status status = sandbox_probe(spec->state);
     struct jail_facts planned;
-    if (!sandbox_plan_with(&status, spec->policy, &planned, err) ||
+    if (!jail_choose_with(&status, spec->policy, &planned, err) ||
         !jail_create_with(planned.files_confined ? jail_kernel : &jail_soft, spec, out, err))
         return false;
     (*out)->facts.platform = status.platform;
@@ -68,7 +68,7 @@ const struct jail_view *jail_view(const struct jail *jail) {
     return &jail->view;
 }
 
-bool jail_start_unexplained(struct jail *jail, const struct launch *launch, os_socket *door,
+bool jail_start_unexplained(struct jail *jail, const struct launch *launch, os_socket *listener,
                             struct error *err) {
     const struct jail_layout *layout = jail->backend->layout;
     struct environment_spec environment = {
@@ -88,14 +88,14 @@ bool jail_start_unexplained(struct jail *jail, const struct launch *launch, os_s
         jail_stop(jail);
         return false;
     }
-    *door = jail->door;
-    jail->door = NO_SOCKET;
+    *listener = jail->listener;
+    jail->listener = NO_SOCKET;
     return true;
 }
 
-bool jail_start(struct jail *jail, const struct launch *launch, os_socket *door,
+bool jail_start(struct jail *jail, const struct launch *launch, os_socket *listener,
                 struct error *err) {
-    if (jail_start_unexplained(jail, launch, door, err))
+    if (jail_start_unexplained(jail, launch, listener, err))
         return true;
     if (err->code == ERROR_NO_JAIL && jail->backend == jail_kernel)
         sandbox_explain_failure(jail->spec.state, err);
@@ -168,7 +168,7 @@ void jail_destroy(struct jail *jail) {
         return;
     jail_stop(jail);
     process_free(jail->process);
-    socket_close(jail->door);
+    socket_close(jail->listener);
     string_list_free(&jail->environment);
     free(jail->temp);
     free(jail);

@@ -33,13 +33,13 @@ struct jail_end {
     struct error failure;
 };
 
-/* Picks the back end by sandbox_plan. Nothing runs yet, but the view is known. */
+/* Picks the back end by jail_choose. Nothing runs yet, but the view is known. */
 MUST_CHECK bool jail_create(const struct jail_spec *spec, struct jail **out, struct error *err);
 const struct jail_view *jail_view(const struct jail *jail);
 
-/* Starts the program. *door is a listening socket, now the caller's, that accepts what the
+/* Starts the program. *listener is a socket, now the caller's, that accepts what the
  * program sends to the view's gateway_url. */
-MUST_CHECK bool jail_start(struct jail *jail, const struct launch *launch, os_socket *door,
+MUST_CHECK bool jail_start(struct jail *jail, const struct launch *launch, os_socket *listener,
                            struct error *err);
 /* After the start: claims only what was set up. */
 struct jail_facts jail_describe(const struct jail *jail);

@@ -124,14 +124,14 @@ bool supervisor_start(struct jail *jail, const struct supervisor_spec *spec, str
         return false;
     struct supervisor *supervisor = jail->own;
     struct report report;
-    AUTO_CLOSE int door = -1;
-    if (!receive(supervisor, &report, &door))
+    AUTO_CLOSE int listener = -1;
+    if (!receive(supervisor, &report, &listener))
         return fail_with_complaint(jail, err);
 
     if (report.kind == REPORT_READY) {
         supervisor->bounds =
             bounds_begin(&jail->spec, (pid_t)process_id(jail->process), supervisor->mark);
-        if (!send_plan(jail, spec) || !receive(supervisor, &report, &door))
+        if (!send_plan(jail, spec) || !receive(supervisor, &report, &listener))
             return fail_with_complaint(jail, err);
     }
     if (report.kind != REPORT_STARTED)
@@ -140,7 +140,7 @@ bool supervisor_start(struct jail *jail, const struct supervisor_spec *spec, str
                          "%s", report.cause);
 
     if (jail->backend->layout)
-        jail->door = steal_fd(&door);
+        jail->listener = steal_fd(&listener);
     else
         supervisor->program = report.program_id;
     return true;

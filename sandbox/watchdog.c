@@ -16,7 +16,7 @@ enum {
     CLOCK_SLACK_MS = 20,
 };
 
-struct tally {
+struct measure {
     int64_t since_ns;
     int64_t limit;
     uint64_t held;
@@ -25,7 +25,7 @@ struct tally {
 };
 
 struct walk {
-    struct tally *tally;
+    struct measure *measure;
     const struct dir *here;
     unsigned depth;
 };
@@ -33,37 +33,37 @@ struct walk {
 static bool count_entry(void *context, const char *name, enum file_kind kind);
 
 /* The agent is at work meanwhile, so what can't be read is passed over. */
-static void count_folder(struct tally *tally, struct dir *opened, unsigned depth) {
+static void count_folder(struct measure *measure, struct dir *opened, unsigned depth) {
     AUTO_DIR struct dir *dir = opened;
-    struct walk walk = {tally, dir, depth};
+    struct walk walk = {measure, dir, depth};
     if (dir && !dir_list(dir, count_entry, &walk))
         return;
 }
 
 static bool count_entry(void *context, const char *name, enum file_kind kind) {
     struct walk *walk = context;
-    struct tally *tally = walk->tally;
+    struct measure *measure = walk->measure;
     struct file_stamp stamp;
     if (dir_stat(walk->here, name, &stamp)) {
         uint64_t bytes = LARGER(stamp.disk_bytes, SMALLEST_FILE);
-        tally->held += bytes;
-        tally->written += stamp.ctime_ns >= tally->since_ns ? bytes : 0;
+        measure->held += bytes;
+        measure->written += stamp.ctime_ns >= measure->since_ns ? bytes : 0;
     }
     if (kind == FILE_FOLDER && walk->depth < DEEPEST)
-        count_folder(tally, dir_open_child(walk->here, name), walk->depth + 1);
-    return !limit_exceeded(tally->limit, tally->held);
+        count_folder(measure, dir_open_child(walk->here, name), walk->depth + 1);
+    return !limit_exceeded(measure->limit, measure->held);
 }
 
-static struct tally walk_folders(struct watchdog *watchdog) {
+static struct measure walk_folders(struct watchdog *watchdog) {
     const struct jail_spec *spec = watchdog->spec;
-    struct tally tally = {.since_ns = watchdog->started_ns, .limit = spec->limits->disk_bytes};
+    struct measure measure = {.since_ns = watchdog->started_ns, .limit = spec->limits->disk_bytes};
     int64_t start = os_steady_ms();
-    count_folder(&tally, dir_open(spec->project), 0);
-    count_folder(&tally, dir_open(spec->home), 0);
-    count_folder(&tally, dir_open(spec->scratch), 0);
+    count_folder(&measure, dir_open(spec->project), 0);
+    count_folder(&measure, dir_open(spec->home), 0);
+    count_folder(&measure, dir_open(spec->scratch), 0);
     int64_t now = os_steady_ms();
     watchdog->next_walk_ms = now + LARGER(WALK_EVERY_MS, (now - start) * WALK_REST_FACTOR);
-    return tally;
+    return measure;
 }
 
 static uint64_t free_bytes(const struct jail_spec *spec) {
@@ -108,16 +108,16 @@ bool watchdog_check_disk(struct watchdog *watchdog, struct error *err) {
         os_steady_ms() < watchdog->next_walk_ms)
         return true;
 
-    struct tally tally = walk_folders(watchdog);
-    watchdog->held = tally.held;
+    struct measure measure = walk_folders(watchdog);
+    watchdog->held = measure.held;
     watchdog->free_at_walk = free;
-    if (limit_exceeded(limit, tally.held))
+    if (limit_exceeded(limit, measure.held))
         return error_set(err, ERROR_RESOURCE_LIMIT,
                          "the agent's files took more than %s of disk, the host's limit "
                          "(disk_bytes); have it write less, or ask the host to raise the limit",
                          amount_show(limit, UNIT_BYTES).text);
     /* A run that wrote little is spared, since another is to blame. */
-    if (running_out && tally.written >= fall(watchdog->free_at_start, free) / 8)
+    if (running_out && measure.written >= fall(watchdog->free_at_start, free) / 8)
         return error_set(err, ERROR_RESOURCE_LIMIT,
                          "the agent was filling the host's disk, which had %s left; have it write "
                          "less, or ask the host to free some space",

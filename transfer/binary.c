@@ -2,30 +2,30 @@
 
 #include <inttypes.h>
 
-void wire_add(struct buffer *out, uint64_t number, size_t width) {
+void binary_add(struct buffer *out, uint64_t number, size_t width) {
     unsigned char bytes[sizeof number];
     for (size_t i = 0; i < width; i++)
         bytes[i] = (unsigned char)(number >> (8 * i));
     buffer_add(out, bytes, width);
 }
 
-uint64_t wire_number(const void *bytes, size_t width) {
+uint64_t binary_number(const void *bytes, size_t width) {
     uint64_t number = 0;
     while (width-- > 0)
         number = number << 8 | ((const unsigned char *)bytes)[width];
     return number;
 }
 
-void wire_add_mark(struct buffer *out, const struct wire_format *format) {
-    buffer_add(out, format->magic, WIRE_MAGIC_BYTES);
-    wire_add(out, format->version, 4);
+void binary_add_mark(struct buffer *out, const struct binary_format *format) {
+    buffer_add(out, format->magic, BINARY_MAGIC_BYTES);
+    binary_add(out, format->version, 4);
 }
 
-bool wire_check_mark(const void *bytes, size_t size, const struct wire_format *format,
-                     struct error *err) {
+bool binary_check_mark(const void *bytes, size_t size, const struct binary_format *format,
+                       struct error *err) {
     uint64_t version = 0;
-    if (size >= WIRE_MARK_BYTES && memcmp(bytes, format->magic, WIRE_MAGIC_BYTES) == 0)
-        version = wire_number((const char *)bytes + WIRE_MAGIC_BYTES, 4);
+    if (size >= BINARY_MARK_BYTES && memcmp(bytes, format->magic, BINARY_MAGIC_BYTES) == 0)
+        version = binary_number((const char *)bytes + BINARY_MAGIC_BYTES, 4);
     if (version == 0)
         return error_set(err, format->damaged, "%s does not start with \"%s\" and a version",
                          format->title, format->magic);

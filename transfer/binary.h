@@ -5,13 +5,13 @@
 
 #include <stdint.h>
 
-void wire_add(struct buffer *out, uint64_t number, size_t width);
-uint64_t wire_number(const void *bytes, size_t width);
+void binary_add(struct buffer *out, uint64_t number, size_t width);
+uint64_t binary_number(const void *bytes, size_t width);
 
 /* Each of our formats starts with eight bytes that name it and four that give its version. */
-enum { WIRE_MAGIC_BYTES = 8, WIRE_MARK_BYTES = 12 };
+enum { BINARY_MAGIC_BYTES = 8, BINARY_MARK_BYTES = 12 };
 
-struct wire_format {
+struct binary_format {
     const char *magic;
     uint32_t version;
     /* For messages, such as "the delta". */
@@ -20,7 +20,7 @@ struct wire_format {
     enum error_code damaged;
 };
 
-void wire_add_mark(struct buffer *out, const struct wire_format *format);
+void binary_add_mark(struct buffer *out, const struct binary_format *format);
 /* ERROR_NEWER_FORMAT for a later version. */
-MUST_CHECK bool wire_check_mark(const void *bytes, size_t size, const struct wire_format *format,
-                                struct error *err);
+MUST_CHECK bool binary_check_mark(const void *bytes, size_t size,
+                                  const struct binary_format *format, struct error *err);

@@ -46,12 +46,12 @@ static void print_names(const char *label, const struct string_list *names) {
     output_paragraph(stdout, STYLE_PLAIN, 23, joined);
 }
 
-static void print_unshared(const json_t *offers) {
+static void print_unshared(const json_t *choices) {
     AUTO_STRINGS struct string_list found = {0};
     AUTO_STRINGS struct string_list missing = {0};
     AUTO_STRINGS struct string_list by_key = {0};
-    for (size_t i = 0; i < json_array_size(offers); i++) {
-        const json_t *offer = json_array_get(offers, i);
+    for (size_t i = 0; i < json_array_size(choices); i++) {
+        const json_t *offer = json_array_get(choices, i);
         bool is_here = json_get_text(offer, "path") || !json_get_flag(offer, "needs_key");
         bool is_agent = text_equal(json_get_text(offer, "kind"), "agent");
         if (json_get_text(offer, "problem"))
@@ -76,16 +76,16 @@ void host_warn_if_off(bool sharing) {
 bool host_list_shares(const struct invocation *call, struct store *store, struct error *err) {
     bool sharing = false;
     AUTO_JSON json_t *shares = NULL;
-    AUTO_JSON json_t *offers = NULL;
+    AUTO_JSON json_t *choices = NULL;
     if (!settings_sharing(store, &sharing, err) || !shares_list(store, &shares, err) ||
-        !lending_offers(store, &offers, err))
+        !lending_choices(store, &choices, err))
         return false;
     AUTO_JSON json_t *report =
-        json_pack("{sb sO sO}", "sharing", sharing, "shares", shares, "offers", offers);
+        json_pack("{sb sO sO}", "sharing", sharing, "shares", shares, "offers", choices);
     if (host_print_json(call, NULL, report))
         return true;
     host_print_shares(shares, 0);
-    print_unshared(offers);
+    print_unshared(choices);
     host_warn_if_off(sharing);
     return true;
 }

@@ -19,7 +19,8 @@ static bool open_run(const struct invocation *call, struct project **project, js
                      struct edits **edits, struct error *err) {
     return open_locked(call, project, err) &&
            history_find(*project, invocation_value(call, "run"), run, err) &&
-           settle_left_run(*project, *run, err) && run_open_edits(*project, *run, edits, err);
+           fetch_edits_of_left_run(*project, *run, err) &&
+           run_open_edits(*project, *run, edits, err);
 }
 
 static bool diff(struct invocation *call, struct error *err) {
@@ -92,7 +93,7 @@ static bool discard(struct invocation *call, struct error *err) {
     json_t *named = NULL;
     if (!open_locked(call, &project, err) ||
         !history_find(project, invocation_value(call, "run"), &named, err) ||
-        !settle_left_run(project, history_latest(project), err))
+        !fetch_edits_of_left_run(project, history_latest(project), err))
         return false;
     AUTO_JSON json_t *waiting = history_list_waiting(project, NULL);
     json_t *ids = json_array();

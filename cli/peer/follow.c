@@ -49,10 +49,10 @@ static bool follow(struct invocation *call, struct error *err) {
         !remote_open(project, json_get_text(run, "host"), live_watcher(&live), &remote, err))
         return false;
     os_catch_interrupts();
-    bool settled =
-        follow_run(&remote, NULL, run, &result, err) && settle_run(&remote, run, result, err);
+    bool fetched =
+        follow_run(&remote, NULL, run, &result, err) && fetch_edits(&remote, run, result, err);
     live_end(&live, result);
-    return settled && finish_run(call, project, run, result, err);
+    return fetched && finish_run(call, project, run, result, err);
 }
 
 const struct command cancel_command = {

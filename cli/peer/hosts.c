@@ -14,12 +14,12 @@ static const char *text_or(const char *text, const char *fallback) {
     return text_is_empty(text) ? fallback : text;
 }
 
-static void add_offer(struct table *table, const json_t *offer, const char *kind) {
+static void add_share_row(struct table *table, const json_t *host_info, const char *kind) {
     AUTO_STRINGS struct string_list models = {0};
-    json_get_strings(offer, "models", &models);
+    json_get_strings(host_info, "models", &models);
     AUTO_FREE char *listed = string_list_join(&models, ", ");
-    const char *refusal = json_get_text(json_object_get(offer, "refused"), "message");
-    table_cell(table, STYLE_BOLD, "%s", text_or(json_get_text(offer, "name"), "?"));
+    const char *refusal = json_get_text(json_object_get(host_info, "refused"), "message");
+    table_cell(table, STYLE_BOLD, "%s", text_or(json_get_text(host_info, "name"), "?"));
     table_cell(table, STYLE_PLAIN, "%s", kind);
     if (refusal)
         table_cell(table, STYLE_WARN, "not now: %s", refusal);
@@ -28,20 +28,20 @@ static void add_offer(struct table *table, const json_t *offer, const char *kind
     table_end_row(table);
 }
 
-static void show_offers(const json_t *offer) {
-    const json_t *agents = json_object_get(offer, "agents");
-    const json_t *providers = json_object_get(offer, "providers");
+static void show_shares(const json_t *host_info) {
+    const json_t *agents = json_object_get(host_info, "agents");
+    const json_t *providers = json_object_get(host_info, "providers");
     if (json_array_size(agents) + json_array_size(providers) == 0) {
-        output_line(json_get_flag(offer, "sharing") ? "Nothing is shared with you yet."
-                                                    : "Its owner has turned sharing off.");
+        output_line(json_get_flag(host_info, "sharing") ? "Nothing is shared with you yet."
+                                                        : "Its owner has turned sharing off.");
         return;
     }
     AUTO_TABLE struct table table = {0};
     table_heading(&table, "NAME|KIND|MODELS");
     for (size_t i = 0; i < json_array_size(agents); i++)
-        add_offer(&table, json_array_get(agents, i), "agent");
+        add_share_row(&table, json_array_get(agents, i), "agent");
     for (size_t i = 0; i < json_array_size(providers); i++)
-        add_offer(&table, json_array_get(providers, i), "provider");
+        add_share_row(&table, json_array_get(providers, i), "provider");
     table_print(&table, stdout);
 }
 
@@ -63,19 +63,20 @@ static void show_quota(const json_t *limits) {
                     amount_show(minutes * 60, UNIT_SECONDS).text);
 }
 
-static void show_host(const struct host *host, const json_t *offer) {
-    const json_t *isolation = json_object_get(offer, "isolation");
+static void show_host(const struct host *host, const json_t *host_info) {
+    const json_t *isolation = json_object_get(host_info, "isolation");
     AUTO_FREE char *phrase = isolation_phrase(isolation);
-    show_offers(offer);
+    show_shares(host_info);
     output_line("\nIsolation: %s", phrase);
-    show_quota(json_object_get(offer, "limits"));
+    show_quota(json_object_get(host_info, "limits"));
     isolation_warn_if_soft(isolation, host->name);
 }
 
-static void suggest_first_step(const json_t *offer) {
-    const char *agent = json_get_text(json_array_get(json_object_get(offer, "agents"), 0), "name");
+static void suggest_first_step(const json_t *host_info) {
+    const char *agent =
+        json_get_text(json_array_get(json_object_get(host_info, "agents"), 0), "name");
     const char *provider =
-        json_get_text(json_array_get(json_object_get(offer, "providers"), 0), "name");
+        json_get_text(json_array_get(json_object_get(host_info, "providers"), 0), "name");
     if (agent)
         output_line("\nNext, in a project's folder:\n  guestroom run %s \"%s\"", agent,
                     text_equal(agent, "shell") ? "ls" : "Explain this project");
@@ -96,10 +97,10 @@ static bool read_invite(const struct invocation *call, struct invite *out, struc
     return invite_decode(buffer_text(&piped), out, err);
 }
 
-static bool print_offer_json(const struct host *host, json_t *offer) {
-    json_object_set_new(offer, "name", json_text(host->name));
-    json_object_set_new(offer, "url", json_text(host->url));
-    output_json(offer);
+static bool print_host_info_json(const struct host *host, json_t *host_info) {
+    json_object_set_new(host_info, "name", json_text(host->name));
+    json_object_set_new(host_info, "url", json_text(host->url));
+    output_json(host_info);
     return true;
 }
 
@@ -107,10 +108,10 @@ static bool join(struct invocation *call, struct error *err) {
     const char *name = invocation_value(call, "name");
     AUTO_INVITE struct invite invite = {0};
     AUTO_HOST struct host host = {0};
-    AUTO_JSON json_t *offer = NULL;
+    AUTO_JSON json_t *host_info = NULL;
     struct joined joined = {0};
     if (!read_invite(call, &invite, err) || !host_from_invite(&invite, name, &host, err) ||
-        !connection_ask_once(&host, &offer, err) ||
+        !connection_ask_once(&host, &host_info, err) ||
         !hosts_add(invocation_state(call), &host, name != NULL, &joined, err))
         return false;
 
@@ -118,12 +119,12 @@ static bool join(struct invocation *call, struct error *err) {
         output_warning("%s had another key when you last joined; only the new one is trusted now",
                        host.url);
     if (invocation_has(call, "json"))
-        return print_offer_json(&host, offer);
+        return print_host_info_json(&host, host_info);
     output_print(stdout, STYLE_GOOD, "Joined %s", host.name);
     output_line(" at %s\n", host.url);
-    show_host(&host, offer);
+    show_host(&host, host_info);
     if (joined.is_default)
-        suggest_first_step(offer);
+        suggest_first_step(host_info);
     else
         output_line("\nUse it with --host %s, or for good:\n  guestroom hosts --default %s",
                     host.name, host.name);
@@ -166,14 +167,14 @@ static bool list_hosts(struct invocation *call, struct error *err) {
 
 static bool list_models(struct invocation *call, struct error *err) {
     AUTO_HOST struct host host = {0};
-    AUTO_JSON json_t *offer = NULL;
+    AUTO_JSON json_t *host_info = NULL;
     if (!hosts_find(invocation_state(call), invocation_value(call, "host"), &host, err) ||
-        !connection_ask_once(&host, &offer, err))
+        !connection_ask_once(&host, &host_info, err))
         return false;
     if (invocation_has(call, "json"))
-        return print_offer_json(&host, offer);
+        return print_host_info_json(&host, host_info);
     output_line("%s at %s\n", host.name, host.url);
-    show_host(&host, offer);
+    show_host(&host, host_info);
     return true;
 }
 

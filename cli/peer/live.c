@@ -115,7 +115,7 @@ static void show_tool(struct live *live, const json_t *tool) {
 }
 
 static void show_upload(struct live *live) {
-    const struct upload *upload = STEAL(live->upload);
+    const struct sync *upload = STEAL(live->upload);
     erase_status(live);
     if (!upload || !output_is_live(stderr))
         return;

@@ -8,7 +8,7 @@ struct live {
     /* With --json, nothing is shown. */
     bool silent;
     /* Reported before the first event; may be NULL. */
-    const struct upload *upload;
+    const struct sync *upload;
 
     bool has_text;
     bool has_asides;

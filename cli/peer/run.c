@@ -93,11 +93,12 @@ static bool list_only(const struct invocation *call, const struct project *proje
     return true;
 }
 
-static bool announce(const struct invocation *call, const struct errand *errand,
+static bool announce(const struct invocation *call, const struct client_run *client_run,
                      struct error *err) {
-    const char *host = errand->remote.host.name;
-    const json_t *isolation = json_object_get(errand->agent, "isolation");
-    isolation = json_is_object(isolation) ? isolation : json_object_get(errand->offer, "isolation");
+    const char *host = client_run->remote.host.name;
+    const json_t *isolation = json_object_get(client_run->agent, "isolation");
+    isolation =
+        json_is_object(isolation) ? isolation : json_object_get(client_run->host_info, "isolation");
     if (invocation_has(call, "require-kernel") && !isolation_is_kernel(isolation))
         return error_set(err, ERROR_NO_JAIL,
                          "isolation on %s is soft, with no kernel jail, so nothing was sent; ask "
@@ -105,36 +106,37 @@ static bool announce(const struct invocation *call, const struct errand *errand,
                          host);
     if (!invocation_has(call, "json")) {
         AUTO_FREE char *phrase = isolation_phrase(isolation);
-        output_print(stderr, STYLE_BOLD, "%s on %s", json_get_text(errand->agent, "name"), host);
+        output_print(stderr, STYLE_BOLD, "%s on %s", json_get_text(client_run->agent, "name"),
+                     host);
         output_print(stderr, STYLE_DIM, ": %s", phrase);
         output_print(stderr, STYLE_PLAIN, "\n");
-        report_held_back(stderr, &errand->survey);
+        report_held_back(stderr, &client_run->survey);
     }
     isolation_warn_if_soft(isolation, host);
-    report_unmatched(&errand->survey);
+    report_unmatched(&client_run->survey);
     return true;
 }
 
-static bool run_errand(const struct invocation *call, struct project *project,
-                       const struct errand_options *options, struct error *err) {
-    AUTO_ERRAND struct errand errand = {0};
-    struct live live = {.silent = invocation_has(call, "json"), .upload = &errand.upload};
+static bool run_and_report(const struct invocation *call, struct project *project,
+                           const struct client_run_options *options, struct error *err) {
+    AUTO_CLIENT_RUN struct client_run client_run = {0};
+    struct live live = {.silent = invocation_has(call, "json"), .upload = &client_run.upload};
     if (!transaction_lock(project, err) ||
-        !errand_prepare(&errand, project, options, live_watcher(&live), err) ||
-        !announce(call, &errand, err))
+        !client_run_prepare(&client_run, project, options, live_watcher(&live), err) ||
+        !announce(call, &client_run, err))
         return false;
     os_catch_interrupts();
-    bool taken = errand_take(&errand, err);
-    live_end(&live, errand.result);
+    bool taken = client_run_execute(&client_run, err);
+    live_end(&live, client_run.result);
     if (!taken)
         return false;
 
-    const struct upload *sent = &errand.upload;
-    json_object_set_new(errand.result, "held_back", list_kept(&errand.survey, false));
-    json_object_set_new(errand.result, "sent",
+    const struct sync *sent = &client_run.upload;
+    json_object_set_new(client_run.result, "held_back", list_kept(&client_run.survey, false));
+    json_object_set_new(client_run.result, "sent",
                         json_pack("{sI sI sI}", "files", (json_int_t)sent->files, "deleted",
                                   (json_int_t)sent->deleted, "bytes", (json_int_t)sent->bytes));
-    return finish_run(call, project, errand.run, errand.result, err);
+    return finish_run(call, project, client_run.run, client_run.result, err);
 }
 
 static bool run(struct invocation *call, struct error *err) {
@@ -153,14 +155,15 @@ static bool run(struct invocation *call, struct error *err) {
                          "`guestroom models` lists the agents");
     if (!read_prompt(invocation_operand(call, 1), &prompt, err) || !read_policy(call, policy, err))
         return false;
-    const struct errand_options options = {.host = invocation_value(call, "host"),
-                                           .agent = invocation_operand(call, 0),
-                                           .prompt = buffer_text(&prompt),
-                                           .model = invocation_value(call, "model"),
-                                           .policy = json_object_size(policy) > 0 ? policy : NULL,
-                                           .includes = &includes,
-                                           .continues = invocation_has(call, "continue")};
-    return run_errand(call, project, &options, err);
+    const struct client_run_options options = {.host = invocation_value(call, "host"),
+                                               .agent = invocation_operand(call, 0),
+                                               .prompt = buffer_text(&prompt),
+                                               .model = invocation_value(call, "model"),
+                                               .policy =
+                                                   json_object_size(policy) > 0 ? policy : NULL,
+                                               .includes = &includes,
+                                               .continues = invocation_has(call, "continue")};
+    return run_and_report(call, project, &options, err);
 }
 
 const struct command run_command = {

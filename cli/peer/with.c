@@ -53,12 +53,13 @@ static void list_variables(const json_t *provider, const struct local_proxy *pro
 
 static bool with(struct invocation *call, struct error *err) {
     AUTO_HOST struct host host = {0};
-    AUTO_JSON json_t *offer = NULL;
+    AUTO_JSON json_t *host_info = NULL;
     const json_t *provider = NULL;
     AUTO_LOCAL_PROXY struct local_proxy proxy = {0};
     if (!hosts_find(invocation_state(call), invocation_value(call, "host"), &host, err) ||
-        !connection_ask_once(&host, &offer, err) ||
-        !offer_find(offer, host.name, "providers", invocation_operand(call, 0), &provider, err) ||
+        !connection_ask_once(&host, &host_info, err) ||
+        !host_info_find(host_info, host.name, "providers", invocation_operand(call, 0), &provider,
+                        err) ||
         !local_proxy_start(&host, json_get_text(provider, "name"), &proxy, err))
         return false;
 

@@ -31,8 +31,8 @@ static bool has_effect(const struct plan *plan) {
     return json_array_size(json_object_get(plan->record, "found")) > 0;
 }
 
-static bool carry_out(struct project *project, const struct plan *plan, const char *remedy,
-                      json_t *report, struct error *err) {
+static bool execute_plan(struct project *project, const struct plan *plan, const char *remedy,
+                         json_t *report, struct error *err) {
     json_object_set_new(report, "changes", json_array());
     size_t conflicts = report_steps(plan, true, report);
     if (conflicts > 0)
@@ -51,9 +51,9 @@ bool apply_is_due(const struct project *project, const json_t *run, const struct
     bool reverted = false;
     for (size_t i = 0; i < edits->change_count; i++) {
         const struct edit *edit = &edits->changes[i];
-        if (side_is_in_project(edits, &edit->before, cursor, edit->path))
+        if (file_version_is_in_project(edits, &edit->before, cursor, edit->path))
             reverted = true;
-        else if (!side_is_in_project(edits, &edit->after, cursor, edit->path))
+        else if (!file_version_is_in_project(edits, &edit->after, cursor, edit->path))
             return false;
     }
     return reverted;
@@ -68,7 +68,7 @@ bool apply_run(struct project *project, json_t *run, bool markers, json_t *repor
     AUTO_PLAN struct plan plan = {0};
     if (!run_open_edits(project, run, &edits, err) || !guard_names(project, edits, err) ||
         !plan_make(project, edits, markers ? PLAN_MARKERS : PLAN_APPLY, NULL, &plan, err) ||
-        !guard_kept_files(&plan, run, err) || !carry_out(project, &plan, remedy, report, err))
+        !guard_kept_files(&plan, run, err) || !execute_plan(project, &plan, remedy, report, err))
         return false;
 
     run_set_state(run, RUN_APPLIED);
@@ -91,7 +91,7 @@ bool apply_undo(struct project *project, json_t *report, struct error *err) {
     AUTO_PLAN struct plan plan = {0};
     if (!edits_open(path, &journal, err) ||
         !plan_make(project, journal, PLAN_REVERSE, applied, &plan, err) ||
-        !carry_out(project, &plan, remedy, report, err))
+        !execute_plan(project, &plan, remedy, report, err))
         return false;
 
     json_t *run = history_with_id(project, json_get_text(applied, "run"));

@@ -59,7 +59,7 @@ static bool stage(const struct commit *commit, const struct step *step, struct e
     if (step->result.kind == FILE_REGULAR)
         return stage_file(commit, step, parent, err);
     AUTO_BUFFER struct buffer target = {0};
-    return side_load(commit->journal, &step->result, &target, err) &&
+    return file_version_load(commit->journal, &step->result, &target, err) &&
            (dir_make_link(parent, path_name(step->path), buffer_text(&target)) ||
             cannot_stage(step, err));
 }

@@ -59,9 +59,9 @@ static const struct hazard {
     {"/.guestroomignore/", NEXT_RUN},
 };
 
-static bool load(const struct edits *edits, const struct edit_side *side, struct buffer *out) {
+static bool load(const struct edits *edits, const struct file_version *side, struct buffer *out) {
     struct error ignored;
-    return side->size <= MERGE_MOST && side_load(edits, side, out, &ignored);
+    return side->size <= MERGE_MOST && file_version_load(edits, side, out, &ignored);
 }
 
 /* A ".." after a name counts as leaving, since that name may be a link too. */
@@ -77,7 +77,7 @@ static bool link_leaves(const struct edits *edits, const struct edit *edit) {
     return *rest == '/' || strchr(rest, ':') || strstr(parts, "/../") || entry_path_is_git(rest);
 }
 
-static json_t *load_json(const struct edits *edits, const struct edit_side *side) {
+static json_t *load_json(const struct edits *edits, const struct file_version *side) {
     AUTO_BUFFER struct buffer text = {0};
     return load(edits, side, &text) ? json_loadb(buffer_text(&text), text.size, 0, NULL) : NULL;
 }

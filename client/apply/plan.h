@@ -20,16 +20,16 @@ enum step_outcome { STEP_NOTHING, STEP_TAKEN, STEP_MERGED, STEP_CONFLICT };
 struct step {
     const char *path;
     /* In the edits that were given. */
-    const struct edit_side *base;
-    const struct edit_side *wanted;
+    const struct file_version *base;
+    const struct file_version *wanted;
     /* What is there; FILE_NONE also where an earlier step takes it away. */
     struct file_stamp found;
     /* How many of the folders above it exist. */
     size_t depth_found;
 
     /* In the journal. */
-    struct edit_side yours;
-    struct edit_side result;
+    struct file_version yours;
+    struct file_version result;
     /* Permission bits for the result; 0 leaves them to the umask. */
     uint32_t mode;
     /* How many of the folders above it stay even if they end up empty. */

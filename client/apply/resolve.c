@@ -15,10 +15,11 @@ struct resolver {
 static bool take_wanted(const struct resolver *resolver, struct error *err) {
     struct step *step = resolver->step;
     step->outcome = STEP_TAKEN;
-    return side_copy(resolver->plan->edits, step->wanted, resolver->journal, &step->result, err);
+    return file_version_copy(resolver->plan->edits, step->wanted, resolver->journal, &step->result,
+                             err);
 }
 
-static bool can_merge(const struct edit_side *side) {
+static bool can_merge(const struct file_version *side) {
     return side->kind != FILE_LINK && side->size <= MERGE_MOST;
 }
 
@@ -37,8 +38,8 @@ static bool merge(const struct resolver *resolver, struct error *err) {
     AUTO_BUFFER struct buffer merged = {0};
     AUTO_CLOSE int fd = dir_open_file(resolver->parent, path_name(step->path));
     if (!file_read_fd(fd, "it", MERGE_MOST, &yours, err) ||
-        !side_load(resolver->plan->edits, step->base, &base, err) ||
-        !side_load(resolver->plan->edits, step->wanted, &wanted, err))
+        !file_version_load(resolver->plan->edits, step->base, &base, err) ||
+        !file_version_load(resolver->plan->edits, step->wanted, &wanted, err))
         return false;
 
     enum merge_outcome outcome = merge_text(&base, &yours, &wanted, &merged);
@@ -60,7 +61,7 @@ static bool merge(const struct resolver *resolver, struct error *err) {
 }
 
 /* With markers, whichever version still exists is the one that stays. */
-static bool settle_deletion(const struct resolver *resolver, struct error *err) {
+static bool resolve_deletion_conflict(const struct resolver *resolver, struct error *err) {
     struct step *step = resolver->step;
     bool you_deleted = step->yours.kind == FILE_NONE;
     const char *cause = you_deleted ? "you deleted it, and the agent changed it"
@@ -93,9 +94,10 @@ static bool resolve_bytes(const struct resolver *resolver, struct error *err) {
     struct step *step = resolver->step;
     if (is_there_by_another_name(resolver)) {
         step_conflict(step, text_copy("this file system takes it for another file that is here"));
-    } else if (side_equal(&step->yours, step->wanted) || side_equal(step->base, step->wanted)) {
+    } else if (file_version_equal(&step->yours, step->wanted) ||
+               file_version_equal(step->base, step->wanted)) {
         step->result = step->yours;
-    } else if (side_equal(&step->yours, step->base)) {
+    } else if (file_version_equal(&step->yours, step->base)) {
         return take_wanted(resolver, err);
     } else if (resolver->plan->kind == PLAN_REVERSE) {
         step_conflict(step, text_format("it was %s after the apply",
@@ -103,7 +105,7 @@ static bool resolve_bytes(const struct resolver *resolver, struct error *err) {
                                         : step->base->kind == FILE_NONE ? "made anew"
                                                                         : "changed"));
     } else if (step->yours.kind == FILE_NONE || step->wanted->kind == FILE_NONE) {
-        return settle_deletion(resolver, err);
+        return resolve_deletion_conflict(resolver, err);
     } else {
         return merge(resolver, err);
     }
@@ -133,8 +135,8 @@ bool resolve_step(const struct plan *plan, struct step *step, const struct dir *
                   struct edits_writer *journal, struct error *err) {
     const struct resolver resolver = {plan, step, parent, journal};
     bool has_content = step->found.kind == FILE_REGULAR || step->found.kind == FILE_LINK;
-    if (has_content &&
-        !side_store_from(parent, path_name(step->path), &step->found, journal, &step->yours, err))
+    if (has_content && !file_version_store_from(parent, path_name(step->path), &step->found,
+                                                journal, &step->yours, err))
         return false;
     if (!resolve_bytes(&resolver, err))
         return false;

@@ -10,16 +10,16 @@ static const json_t *named(const json_t *list, const char *name) {
     return NULL;
 }
 
-bool offer_find(const json_t *offer, const char *host_name, const char *list, const char *name,
-                const json_t **out, struct error *err) {
-    const json_t *shared = json_object_get(offer, list);
+bool host_info_find(const json_t *host_info, const char *host_name, const char *list,
+                    const char *name, const json_t **out, struct error *err) {
+    const json_t *shared = json_object_get(host_info, list);
     bool wants_agent = text_equal(list, "agents");
     if ((*out = named(shared, name)))
         return true;
-    if (!json_get_flag(offer, "sharing"))
+    if (!json_get_flag(host_info, "sharing"))
         return error_set(err, ERROR_SHARING_OFF, "%s has sharing turned off; ask its owner",
                          host_name);
-    if (named(json_object_get(offer, wants_agent ? "providers" : "agents"), name))
+    if (named(json_object_get(host_info, wants_agent ? "providers" : "agents"), name))
         return error_set(err, ERROR_NOT_SHARED, "%s is %s; use: guestroom %s %s %s", name,
                          wants_agent ? "a provider, not an agent" : "an agent, not a provider",
                          wants_agent ? "with" : "run", name, wants_agent ? "-- COMMAND" : "PROMPT");
@@ -66,9 +66,9 @@ static bool check_size(const json_t *limits, const char *host_name, const struct
         amount_show(limit, unit).text, *most ? ". The largest is " : "", most);
 }
 
-bool offer_check_limits(const json_t *offer, const char *host_name, const char *prompt,
-                        const struct survey *survey, struct error *err) {
-    const json_t *limits = json_object_get(offer, "limits");
+bool host_info_check_limits(const json_t *host_info, const char *host_name, const char *prompt,
+                            const struct survey *survey, struct error *err) {
+    const json_t *limits = json_object_get(host_info, "limits");
     const json_t *runs_left = json_object_get(limits, "runs_left");
     int64_t prompt_limit = json_get_integer(limits, "prompt_bytes");
     if (json_is_integer(runs_left) && json_integer_value(runs_left) <= 0)

@@ -5,8 +5,9 @@
 #include "client/select/survey.h"
 
 /* Finds `name` among the host's "agents" or "providers". The error lists what there is. */
-MUST_CHECK bool offer_find(const json_t *offer, const char *host_name, const char *list,
-                           const char *name, const json_t **out, struct error *err);
+MUST_CHECK bool host_info_find(const json_t *host_info, const char *host_name, const char *list,
+                               const char *name, const json_t **out, struct error *err);
 /* Quota, the prompt's size and the project's. */
-MUST_CHECK bool offer_check_limits(const json_t *offer, const char *host_name, const char *prompt,
-                                   const struct survey *survey, struct error *err);
+MUST_CHECK bool host_info_check_limits(const json_t *host_info, const char *host_name,
+                                       const char *prompt, const struct survey *survey,
+                                       struct error *err);

@@ -12,7 +12,7 @@
 enum { UPLOADS_MOST = 4 };
 
 static bool catch_up(struct project *project, bool continues, struct error *err) {
-    if (settle_left_run(project, history_latest(project), err))
+    if (fetch_edits_of_left_run(project, history_latest(project), err))
         return true;
     if (continues || err->code == ERROR_NOT_FINISHED)
         return false;
@@ -20,104 +20,108 @@ static bool catch_up(struct project *project, bool continues, struct error *err)
     return true;
 }
 
-static bool open_remote(struct errand *errand, struct project *project, struct watcher watcher,
-                        struct error *err) {
+static bool open_remote(struct client_run *client_run, struct project *project,
+                        struct watcher watcher, struct error *err) {
     const char *last = json_get_text(history_latest(project), "host");
-    if (errand->options.host || !last)
-        return remote_open(project, errand->options.host, watcher, &errand->remote, err);
-    return remote_open(project, last, watcher, &errand->remote, err) ||
+    if (client_run->options.host || !last)
+        return remote_open(project, client_run->options.host, watcher, &client_run->remote, err);
+    return remote_open(project, last, watcher, &client_run->remote, err) ||
            error_prefix(err, "name a host with --host, since this project's last one is gone");
 }
 
-static bool cannot_carry(const struct errand *errand, struct error *err) {
+static bool cannot_continue(const struct client_run *client_run, struct error *err) {
     return error_set(
         err, ERROR_CONFLICT,
         "%s no longer holds the last run's unapplied edits, so the agent can't go on "
         "from them. They are safe here: first run `guestroom apply`, or `guestroom discard`",
-        errand->remote.host.name);
+        client_run->remote.host.name);
 }
 
-static bool pick_up_conversation(struct errand *errand, struct error *err) {
-    const struct project *project = errand->remote.project;
+static bool pick_up_conversation(struct client_run *client_run, struct error *err) {
+    const struct project *project = client_run->remote.project;
     const json_t *last = history_latest(project);
-    json_get_strings(last, "includes", &errand->includes);
-    if (*errand->mirror.workspace == '\0')
+    json_get_strings(last, "includes", &client_run->includes);
+    if (*client_run->mirror.workspace == '\0')
         project_notify(project, "this project has had no conversation on %s; starting one",
-                       errand->remote.host.name);
+                       client_run->remote.host.name);
     if (run_state(last) != RUN_UNAPPLIED)
         return true;
-    if (!run_open_edits(project, last, &errand->carried, err))
+    if (!run_open_edits(project, last, &client_run->unapplied, err))
         return false;
-    if (!carry_is_in(errand->carried, &errand->mirror))
-        return cannot_carry(errand, err);
-    carry_notify_unseen(project, errand->carried);
-    json_object_set(errand->run, "carries", json_object_get(last, "id"));
+    if (!unapplied_is_in(client_run->unapplied, &client_run->mirror))
+        return cannot_continue(client_run, err);
+    unapplied_notify_unseen(project, client_run->unapplied);
+    json_object_set(client_run->run, "carries", json_object_get(last, "id"));
     return true;
 }
 
-static bool survey(struct errand *errand, struct error *err) {
-    return survey_project(errand->remote.project, &errand->includes, &errand->mirror,
-                          &errand->survey, err);
+static bool survey(struct client_run *client_run, struct error *err) {
+    return survey_project(client_run->remote.project, &client_run->includes, &client_run->mirror,
+                          &client_run->survey, err);
 }
 
 struct side_survey {
-    struct errand *errand;
+    struct client_run *client_run;
     bool done;
     struct error err;
 };
 
 static void *survey_aside(void *context) {
     struct side_survey *side = context;
-    side->done = survey(side->errand, &side->err);
+    side->done = survey(side->client_run, &side->err);
     return NULL;
 }
 
 /* The survey runs while TLS shakes hands. */
-static bool survey_and_ask(struct errand *errand, struct error *err) {
-    struct side_survey side = {.errand = errand};
+static bool survey_and_ask(struct client_run *client_run, struct error *err) {
+    struct side_survey side = {.client_run = client_run};
     pthread_t thread;
     if (!thread_start(survey_aside, &side, &thread, err))
         return false;
-    bool answered = connection_describe_host(errand->remote.connection, &errand->offer, err);
+    bool answered =
+        connection_describe_host(client_run->remote.connection, &client_run->host_info, err);
     pthread_join(thread, NULL);
     if (answered && !side.done)
         *err = side.err;
     return answered && side.done;
 }
 
-static bool check_offer(struct errand *errand, struct error *err) {
-    const char *host = errand->remote.host.name;
-    if (!offer_find(errand->offer, host, "agents", errand->options.agent, &errand->agent, err))
+static bool check_host_info(struct client_run *client_run, struct error *err) {
+    const char *host = client_run->remote.host.name;
+    if (!host_info_find(client_run->host_info, host, "agents", client_run->options.agent,
+                        &client_run->agent, err))
         return false;
-    const json_t *refused = json_object_get(errand->agent, "refused");
+    const json_t *refused = json_object_get(client_run->agent, "refused");
     if (json_get_text(refused, "message"))
-        return connection_refusal(refused, &errand->remote.host, err);
-    return offer_check_limits(errand->offer, host, errand->options.prompt, &errand->survey, err);
+        return connection_refusal(refused, &client_run->remote.host, err);
+    return host_info_check_limits(client_run->host_info, host, client_run->options.prompt,
+                                  &client_run->survey, err);
 }
 
-bool errand_prepare(struct errand *errand, struct project *project,
-                    const struct errand_options *options, struct watcher watcher,
-                    struct error *err) {
-    *errand = (struct errand){.options = *options, .run = json_object()};
-    if (!catch_up(project, options->continues, err) || !open_remote(errand, project, watcher, err))
+bool client_run_prepare(struct client_run *client_run, struct project *project,
+                        const struct client_run_options *options, struct watcher watcher,
+                        struct error *err) {
+    *client_run = (struct client_run){.options = *options, .run = json_object()};
+    if (!catch_up(project, options->continues, err) ||
+        !open_remote(client_run, project, watcher, err))
         return false;
-    AUTO_FREE char *mirror = project_mirror_path(project, errand->remote.host.url);
-    if (!mirror_load(mirror, &errand->mirror, err) ||
-        (options->continues && !pick_up_conversation(errand, err)))
+    AUTO_FREE char *mirror = project_mirror_path(project, client_run->remote.host.url);
+    if (!mirror_load(mirror, &client_run->mirror, err) ||
+        (options->continues && !pick_up_conversation(client_run, err)))
         return false;
-    if (errand->mirror.version == 0)
-        mirror_clear(&errand->mirror);
+    if (client_run->mirror.version == 0)
+        mirror_clear(&client_run->mirror);
     for (size_t i = 0; i < options->includes->count; i++)
-        if (!string_list_has(&errand->includes, options->includes->items[i]))
-            string_list_add(&errand->includes, options->includes->items[i]);
-    return survey_and_ask(errand, err) && check_offer(errand, err);
+        if (!string_list_has(&client_run->includes, options->includes->items[i]))
+            string_list_add(&client_run->includes, options->includes->items[i]);
+    return survey_and_ask(client_run, err) && check_host_info(client_run, err);
 }
 
-static bool send_project(struct errand *errand, struct error *err) {
-    struct remote *remote = &errand->remote;
+static bool send_project(struct client_run *client_run, struct error *err) {
+    struct remote *remote = &client_run->remote;
     AUTO_FREE char *mirror = project_mirror_path(remote->project, remote->host.url);
     /* The host may take a moment to notice that a broken upload has let go of the workspace. */
-    for (int uploads = 0; !upload_project(&errand->upload, err);) {
+    for (int uploads = 0; !sync_project(&client_run->upload, err);) {
         bool lost = err->code == ERROR_UNREACHABLE;
         bool held = err->code == ERROR_WORKSPACE_IN_USE && remote->lost_ms != 0;
         uploads += lost && connection_sent(remote->connection) > 0;
@@ -125,65 +129,68 @@ static bool send_project(struct errand *errand, struct error *err) {
             return false;
     }
     remote->lost_ms = 0;
-    errand->mirror.has_included = errand->includes.count > 0;
-    return mirror_save(mirror, &errand->mirror, err);
+    client_run->mirror.has_included = client_run->includes.count > 0;
+    return mirror_save(mirror, &client_run->mirror, err);
 }
 
-static bool start_and_follow(struct errand *errand, struct error *err) {
-    const struct errand_options *options = &errand->options;
-    const struct mirror *mirror = &errand->mirror;
+static bool start_and_follow(struct client_run *client_run, struct error *err) {
+    const struct client_run_options *options = &client_run->options;
+    const struct mirror *mirror = &client_run->mirror;
     if (os_interrupt_count() > 0)
         return error_set(err, ERROR_CANCELLED, "interrupted");
-    json_t *agent = json_object_get(errand->agent, "name");
+    json_t *agent = json_object_get(client_run->agent, "name");
     AUTO_JSON json_t *request = json_pack(
         "{sO so ss sI sb ss* sO*}", "agent", agent, "prompt", json_text(options->prompt),
         "workspace", mirror->workspace, "workspace_version", (json_int_t)mirror->version,
         "continue", options->continues, "model", options->model, "policy", options->policy);
     json_object_update_new(
-        errand->run, json_pack("{ss sO so ss sI}", "host", errand->remote.host.url, "agent", agent,
-                               "includes", json_from_strings(&errand->includes), "workspace",
-                               mirror->workspace, "from_version", (json_int_t)mirror->version));
-    return follow_run(&errand->remote, request, errand->run, &errand->result, err);
+        client_run->run,
+        json_pack("{ss sO so ss sI}", "host", client_run->remote.host.url, "agent", agent,
+                  "includes", json_from_strings(&client_run->includes), "workspace",
+                  mirror->workspace, "from_version", (json_int_t)mirror->version));
+    return follow_run(&client_run->remote, request, client_run->run, &client_run->result, err);
 }
 
 /* After a failure: whether the workspace has expired or changed, so that sending all will help. */
-static bool start_over(struct errand *errand, struct error *err) {
+static bool start_over(struct client_run *client_run, struct error *err) {
     bool gone = err->code == ERROR_NOT_FOUND;
-    if (json_get_text(errand->run, "id") || !(gone || err->code == ERROR_WORKSPACE_CHANGED))
+    if (json_get_text(client_run->run, "id") || !(gone || err->code == ERROR_WORKSPACE_CHANGED))
         return false;
-    if (errand->carried)
-        return cannot_carry(errand, err);
-    if (gone && errand->options.continues)
-        project_notify(errand->remote.project, "the conversation has expired on %s; starting anew",
-                       errand->remote.host.name);
+    if (client_run->unapplied)
+        return cannot_continue(client_run, err);
+    if (gone && client_run->options.continues)
+        project_notify(client_run->remote.project,
+                       "the conversation has expired on %s; starting anew",
+                       client_run->remote.host.name);
     if (gone)
-        *errand->mirror.workspace = '\0';
-    mirror_clear(&errand->mirror);
-    return survey(errand, err);
+        *client_run->mirror.workspace = '\0';
+    mirror_clear(&client_run->mirror);
+    return survey(client_run, err);
 }
 
-bool errand_take(struct errand *errand, struct error *err) {
-    errand->upload = (struct upload){
-        .remote = &errand->remote,
-        .mirror = &errand->mirror,
-        .survey = &errand->survey,
-        .carried = errand->carried,
-        .limits = json_object_get(errand->offer, "limits"),
-        .host_is_local = connection_is_local(errand->remote.connection, errand->offer)};
-    for (int tries = 1; !send_project(errand, err) || !start_and_follow(errand, err); tries++)
-        if (tries == UPLOADS_MOST || !start_over(errand, err))
+bool client_run_execute(struct client_run *client_run, struct error *err) {
+    client_run->upload = (struct sync){
+        .remote = &client_run->remote,
+        .mirror = &client_run->mirror,
+        .survey = &client_run->survey,
+        .unapplied = client_run->unapplied,
+        .limits = json_object_get(client_run->host_info, "limits"),
+        .host_is_local = connection_is_local(client_run->remote.connection, client_run->host_info)};
+    for (int tries = 1; !send_project(client_run, err) || !start_and_follow(client_run, err);
+         tries++)
+        if (tries == UPLOADS_MOST || !start_over(client_run, err))
             return false;
-    edits_release(&errand->carried);
-    return settle_run(&errand->remote, errand->run, errand->result, err);
+    edits_release(&client_run->unapplied);
+    return fetch_edits(&client_run->remote, client_run->run, client_run->result, err);
 }
 
-void errand_free(struct errand *errand) {
-    remote_close(&errand->remote);
-    json_decref(errand->offer);
-    string_list_free(&errand->includes);
-    mirror_clear(&errand->mirror);
-    survey_free(&errand->survey);
-    edits_release(&errand->carried);
-    json_decref(errand->run);
-    json_decref(errand->result);
+void client_run_free(struct client_run *client_run) {
+    remote_close(&client_run->remote);
+    json_decref(client_run->host_info);
+    string_list_free(&client_run->includes);
+    mirror_clear(&client_run->mirror);
+    survey_free(&client_run->survey);
+    edits_release(&client_run->unapplied);
+    json_decref(client_run->run);
+    json_decref(client_run->result);
 }

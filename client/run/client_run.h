@@ -4,7 +4,7 @@
 
 #include "client/run/sync.h"
 
-struct errand_options {
+struct client_run_options {
     /* NULL for the project's last host, or else the default. */
     const char *host;
     const char *agent;
@@ -16,28 +16,28 @@ struct errand_options {
     bool continues;
 };
 
-struct errand {
-    struct errand_options options;
+struct client_run {
+    struct client_run_options options;
     struct remote remote;
     /* GET /v1/host, and the agent's entry in it. */
-    json_t *offer;
+    json_t *host_info;
     const json_t *agent;
     struct string_list includes;
     struct mirror mirror;
     struct survey survey;
-    struct edits *carried;
-    struct upload upload;
+    struct edits *unapplied;
+    struct sync upload;
     /* As client/history.h has it. */
     json_t *run;
     json_t *result;
 };
 
-#define AUTO_ERRAND AUTO(errand_free)
+#define AUTO_CLIENT_RUN AUTO(client_run_free)
 
 /* Asks the host and surveys the project, which is locked. It sends nothing of the project. */
-MUST_CHECK bool errand_prepare(struct errand *errand, struct project *project,
-                               const struct errand_options *options, struct watcher watcher,
-                               struct error *err);
+MUST_CHECK bool client_run_prepare(struct client_run *client_run, struct project *project,
+                                   const struct client_run_options *options, struct watcher watcher,
+                                   struct error *err);
 /* True once there is a result, whatever its status, and its edits are home. */
-MUST_CHECK bool errand_take(struct errand *errand, struct error *err);
-void errand_free(struct errand *errand);
+MUST_CHECK bool client_run_execute(struct client_run *client_run, struct error *err);
+void client_run_free(struct client_run *client_run);

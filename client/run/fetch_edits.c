@@ -74,12 +74,12 @@ static bool reflect_edits(struct mirror *mirror, const struct edits *edits, stru
             mirror_entry_reset(entry, FILE_SPECIAL);
     }
     for (size_t i = 0; i < edits->change_count; i++) {
-        const struct edit_side *side = &edits->changes[i].after;
+        const struct file_version *side = &edits->changes[i].after;
         struct mirror_entry *entry = mirror_put(mirror, edits->changes[i].path);
         mirror_entry_reset(entry, side->kind);
         entry->size = side->size;
         entry->executable = side->executable;
-        if (!side_fingerprint(edits, side, &entry->fingerprint, err))
+        if (!file_version_fingerprint(edits, side, &entry->fingerprint, err))
             return false;
     }
     return true;
@@ -104,34 +104,34 @@ static bool update_mirror(const struct remote *remote, const json_t *run, const 
 
 static bool take_over_carried(struct project *project, json_t *run, struct edits **edits,
                               struct error *err) {
-    const json_t *carried = history_with_id(project, json_get_text(run, "carries"));
-    if (!carried || run_state(carried) != RUN_UNAPPLIED)
+    const json_t *unapplied = history_with_id(project, json_get_text(run, "carries"));
+    if (!unapplied || run_state(unapplied) != RUN_UNAPPLIED)
         return true;
     AUTO_EDITS struct edits *earlier = NULL;
     AUTO_EDITS struct edits *later = STEAL(*edits);
     AUTO_FREE char *path = name_new_edits(project, run);
-    if (!run_open_edits(project, carried, &earlier, err) ||
-        !carry_join(project, earlier, later, path, err) || !edits_open(path, edits, err))
+    if (!run_open_edits(project, unapplied, &earlier, err) ||
+        !unapplied_join(project, earlier, later, path, err) || !edits_open(path, edits, err))
         return false;
-    history_forget(project, carried);
+    history_forget(project, unapplied);
     return true;
 }
 
-bool settle_run(struct remote *remote, json_t *run, const json_t *result, struct error *err) {
+bool fetch_edits(struct remote *remote, json_t *run, const json_t *result, struct error *err) {
     /* The run is changed only once all has gone well. */
-    AUTO_JSON json_t *settled = json_copy(run);
+    AUTO_JSON json_t *fetched = json_copy(run);
     AUTO_EDITS struct edits *edits = NULL;
-    if (!download(remote, settled, result, err) ||
-        !run_open_edits(remote->project, settled, &edits, err) ||
-        !update_mirror(remote, settled, result, edits, err) ||
-        !take_over_carried(remote->project, settled, &edits, err))
+    if (!download(remote, fetched, result, err) ||
+        !run_open_edits(remote->project, fetched, &edits, err) ||
+        !update_mirror(remote, fetched, result, edits, err) ||
+        !take_over_carried(remote->project, fetched, &edits, err))
         return false;
-    run_set_state(settled, edits->change_count > 0 ? RUN_UNAPPLIED : RUN_UNCHANGED);
-    json_object_update(run, settled);
+    run_set_state(fetched, edits->change_count > 0 ? RUN_UNAPPLIED : RUN_UNCHANGED);
+    json_object_update(run, fetched);
     return project_save(remote->project, err);
 }
 
-bool settle_left_run(struct project *project, json_t *run, struct error *err) {
+bool fetch_edits_of_left_run(struct project *project, json_t *run, struct error *err) {
     if (run_state(run) != RUN_RUNNING)
         return true;
     AUTO_REMOTE struct remote remote = {0};
@@ -141,7 +141,7 @@ bool settle_left_run(struct project *project, json_t *run, struct error *err) {
         return error_prefix(err, "cannot fetch the edits of run %s", id);
     if (follow_ask(&remote, run, &result, err))
         return result_is_final(result)
-                   ? settle_run(&remote, run, result, err)
+                   ? fetch_edits(&remote, run, result, err)
                    : error_set(err, ERROR_NOT_FINISHED,
                                "run %s is still going on; `guestroom follow` returns to it, and "
                                "`guestroom cancel` ends it",

@@ -16,7 +16,7 @@ enum { CHANNEL_BYTES = MB };
 
 /* One thread reads, hashes and packs the files while the other encrypts and sends. */
 struct packer {
-    const struct upload *upload;
+    const struct sync *upload;
     /* NULL unless this is a delta. */
     const struct string_list *deletions;
     struct packing packing;
@@ -26,7 +26,7 @@ struct packer {
 
 static void *pack(void *context) {
     struct packer *packer = context;
-    const struct upload *upload = packer->upload;
+    const struct sync *upload = packer->upload;
     struct writer to = channel_writer(packer->channel);
     struct error err = {0};
     if ((!packer->deletions || delta_write_head(packer->deletions, &to, &err)) &&
@@ -68,7 +68,7 @@ static bool send_packed(struct packer *packer, json_t **answer, struct error *er
     return sent;
 }
 
-static struct packing packing_for(const struct upload *upload, uint64_t tar_bytes) {
+static struct packing packing_for(const struct sync *upload, uint64_t tar_bytes) {
     int64_t most = json_get_integer(upload->limits, "upload_bytes");
     /* For the tar's end, the deletions, and files that have grown since the survey. */
     uint64_t with_margin = tar_bytes + tar_bytes / 100 + 4 * KB;
@@ -77,7 +77,7 @@ static struct packing packing_for(const struct upload *upload, uint64_t tar_byte
         .must_save = limit_exceeded(most, with_margin) ? with_margin - (uint64_t)most : 0};
 }
 
-static bool send_files(const struct upload *upload, const struct string_list *deletions,
+static bool send_files(const struct sync *upload, const struct string_list *deletions,
                        json_t **answer, struct error *err) {
     struct listing *files = &upload->survey->to_send;
     uint64_t bytes = 0;
@@ -94,10 +94,10 @@ static bool send_files(const struct upload *upload, const struct string_list *de
     return sent;
 }
 
-static void leave_out_carried(struct listing *files, const struct edits *carried) {
+static void leave_out_carried(struct listing *files, const struct edits *unapplied) {
     size_t kept = 0;
     for (size_t i = 0; i < files->count; i++) {
-        if (carry_covers(carried, files->files[i].path))
+        if (unapplied_covers(unapplied, files->files[i].path))
             free(files->files[i].path);
         else
             files->files[kept++] = files->files[i];
@@ -105,16 +105,17 @@ static void leave_out_carried(struct listing *files, const struct edits *carried
     files->count = kept;
 }
 
-static void list_deletions(const struct upload *upload, struct string_list *out) {
+static void list_deletions(const struct sync *upload, struct string_list *out) {
     for (size_t i = 0; i < mirror_count(upload->mirror); i++) {
         const struct mirror_entry *entry = mirror_at(upload->mirror, i);
         const char *path = mirror_path(upload->mirror, entry);
-        if (entry->kind != FILE_NONE && !entry->shared && !carry_covers(upload->carried, path))
+        if (entry->kind != FILE_NONE && !entry->shared &&
+            !unapplied_covers(upload->unapplied, path))
             string_list_add(out, path);
     }
 }
 
-static void record(const struct upload *upload, const struct string_list *deletions) {
+static void record(const struct sync *upload, const struct string_list *deletions) {
     for (size_t i = 0; i < deletions->count; i++)
         mirror_entry_reset(mirror_put(upload->mirror, deletions->items[i]), FILE_NONE);
     for (size_t i = 0; i < upload->survey->to_send.count; i++) {
@@ -130,12 +131,12 @@ static void record(const struct upload *upload, const struct string_list *deleti
     }
 }
 
-bool upload_project(struct upload *upload, struct error *err) {
+bool sync_project(struct sync *upload, struct error *err) {
     struct mirror *mirror = upload->mirror;
     AUTO_STRINGS struct string_list deletions = {0};
     AUTO_JSON json_t *answer = NULL;
     bool is_delta = mirror->version != 0;
-    leave_out_carried(&upload->survey->to_send, upload->carried);
+    leave_out_carried(&upload->survey->to_send, upload->unapplied);
     list_deletions(upload, &deletions);
     upload->files = upload->survey->to_send.count;
     upload->deleted = deletions.count;

@@ -5,12 +5,12 @@
 #include "client/select/survey.h"
 #include "transfer/edits/edits.h"
 
-struct upload {
+struct sync {
     struct remote *remote;
     struct mirror *mirror;
     struct survey *survey;
     /* Edits that the workspace holds and must keep, or NULL. */
-    const struct edits *carried;
+    const struct edits *unapplied;
     /* The host's, as GET /v1/host gives them. */
     const json_t *limits;
     /* Then compressing would only cost time. */
@@ -24,4 +24,4 @@ struct upload {
 
 /* One try: all of the project if the mirror's version is 0, else what differs, if anything does.
  * The mirror changes only on success, and is not saved. */
-MUST_CHECK bool upload_project(struct upload *upload, struct error *err);
+MUST_CHECK bool sync_project(struct sync *upload, struct error *err);

@@ -4,16 +4,16 @@
 #include "base/utf8.h"
 #include "client/file_version.h"
 
-bool carry_is_in(const struct edits *carried, const struct mirror *mirror) {
-    for (size_t i = 0; i < carried->change_count; i++) {
-        const struct edit_side *side = &carried->changes[i].after;
-        const struct mirror_entry *entry = mirror_find(mirror, carried->changes[i].path);
+bool unapplied_is_in(const struct edits *unapplied, const struct mirror *mirror) {
+    for (size_t i = 0; i < unapplied->change_count; i++) {
+        const struct file_version *side = &unapplied->changes[i].after;
+        const struct mirror_entry *entry = mirror_find(mirror, unapplied->changes[i].path);
         struct fingerprint wanted;
         struct error ignored;
         if ((entry ? entry->kind : FILE_NONE) != side->kind)
             return false;
         if (entry && side->kind != FILE_NONE &&
-            !(side_fingerprint(carried, side, &wanted, &ignored) &&
+            !(file_version_fingerprint(unapplied, side, &wanted, &ignored) &&
               fingerprint_equal(wanted, entry->fingerprint)))
             return false;
     }
@@ -24,21 +24,21 @@ static int compare_with_folder(const void *folder, const void *edit) {
     return strncmp(folder, ((const struct edit *)edit)->path, strlen(folder));
 }
 
-bool carry_covers(const struct edits *carried, const char *path) {
-    if (!carried || carried->change_count == 0)
+bool unapplied_covers(const struct edits *unapplied, const char *path) {
+    if (!unapplied || unapplied->change_count == 0)
         return false;
     AUTO_FREE char *as_folder = text_format("%s/", path);
-    return edits_lookup(carried, path) || edits_put_file_above(carried, path) ||
-           bsearch(as_folder, carried->changes, carried->change_count, sizeof(struct edit),
+    return edits_lookup(unapplied, path) || edits_put_file_above(unapplied, path) ||
+           bsearch(as_folder, unapplied->changes, unapplied->change_count, sizeof(struct edit),
                    compare_with_folder);
 }
 
-void carry_notify_unseen(const struct project *project, const struct edits *carried) {
+void unapplied_notify_unseen(const struct project *project, const struct edits *unapplied) {
     AUTO_CURSOR struct cursor *cursor = cursor_new(project->top);
-    for (size_t i = 0; i < carried->change_count; i++) {
-        const struct edit *edit = &carried->changes[i];
-        if (side_is_in_project(carried, &edit->before, cursor, edit->path) ||
-            side_is_in_project(carried, &edit->after, cursor, edit->path))
+    for (size_t i = 0; i < unapplied->change_count; i++) {
+        const struct edit *edit = &unapplied->changes[i];
+        if (file_version_is_in_project(unapplied, &edit->before, cursor, edit->path) ||
+            file_version_is_in_project(unapplied, &edit->after, cursor, edit->path))
             continue;
         AUTO_FREE char *name = utf8_printable(edit->path, UTF8_ONE_LINE);
         project_notify(project,
@@ -51,17 +51,17 @@ void carry_notify_unseen(const struct project *project, const struct edits *carr
 /* One side of an edit, and the file that holds its bytes. */
 struct held_side {
     const struct edits *edits;
-    const struct edit_side *side;
+    const struct file_version *side;
 };
 
 static bool add(struct edits_writer *writer, const char *path, struct held_side from,
                 struct held_side to, struct error *err) {
-    struct edit_side before;
-    struct edit_side after;
-    if (side_equal(from.side, to.side) && from.side->executable == to.side->executable)
+    struct file_version before;
+    struct file_version after;
+    if (file_version_equal(from.side, to.side) && from.side->executable == to.side->executable)
         return true;
-    if (!side_copy(from.edits, from.side, writer, &before, err) ||
-        !side_copy(to.edits, to.side, writer, &after, err))
+    if (!file_version_copy(from.edits, from.side, writer, &before, err) ||
+        !file_version_copy(to.edits, to.side, writer, &after, err))
         return false;
     edits_writer_add(writer, path, &before, &after);
     return true;
@@ -74,16 +74,16 @@ static bool add_earlier(struct edits_writer *writer, struct cursor *project,
     struct held_side from = {earlier, &first->before};
     struct held_side to = {earlier, &first->after};
     /* The user may have brought the first edit in by other means, such as `git apply`. */
-    if (!side_equal(from.side, to.side) &&
-        side_is_in_project(earlier, to.side, project, first->path))
+    if (!file_version_equal(from.side, to.side) &&
+        file_version_is_in_project(earlier, to.side, project, first->path))
         from = to;
     if (second)
         to = (struct held_side){later, &second->after};
     return add(writer, first->path, from, to, err);
 }
 
-bool carry_join(const struct project *project, const struct edits *earlier,
-                const struct edits *later, const char *path, struct error *err) {
+bool unapplied_join(const struct project *project, const struct edits *earlier,
+                    const struct edits *later, const char *path, struct error *err) {
     AUTO_EDITS_WRITER struct edits_writer *writer = NULL;
     AUTO_CURSOR struct cursor *cursor = cursor_new(project->top);
     if (!edits_writer_open(path, &writer, err))

@@ -7,14 +7,14 @@
 #include "transfer/edits/edits.h"
 
 /* Whether the workspace still holds each path as the edits left it. */
-bool carry_is_in(const struct edits *carried, const struct mirror *mirror);
+bool unapplied_is_in(const struct edits *unapplied, const struct mirror *mirror);
 
 /* Whether sending or deleting `path` would disturb the edits, which may be NULL. */
-bool carry_covers(const struct edits *carried, const char *path);
+bool unapplied_covers(const struct edits *unapplied, const char *path);
 
 /* Tells the user of their own changes that the agent won't see for that reason. */
-void carry_notify_unseen(const struct project *project, const struct edits *carried);
+void unapplied_notify_unseen(const struct project *project, const struct edits *unapplied);
 
 /* Writes, to the file at `path`, the edits that do what `earlier` and then `later` do. */
-MUST_CHECK bool carry_join(const struct project *project, const struct edits *earlier,
-                           const struct edits *later, const char *path, struct error *err);
+MUST_CHECK bool unapplied_join(const struct project *project, const struct edits *earlier,
+                               const struct edits *later, const char *path, struct error *err);

@@ -10,7 +10,7 @@ enum { MOST_IDLE = 256, MOST_IDLE_MS = 100 * 1000, CONNECT_SECONDS = 15 };
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 /* Newest first. */
-static struct link *idle;
+static struct pooled_connection *idle;
 
 static int adopt_socket(void *unused, curl_socket_t socket, curlsocktype purpose) {
     (void)unused, (void)purpose;
@@ -18,8 +18,8 @@ static int adopt_socket(void *unused, curl_socket_t socket, curlsocktype purpose
     return CURL_SOCKOPT_OK;
 }
 
-static void configure(struct link *link, const struct url *base) {
-    CURL *curl = link->curl;
+static void configure(struct pooled_connection *connection, const struct url *base) {
+    CURL *curl = connection->curl;
     const char *proxy = parent_proxy_for(&base->authority, base->secure);
     curl_easy_setopt(curl, CURLOPT_PROXY, proxy ? proxy : "");
     curl_easy_setopt(curl, CURLOPT_NOPROXY, "");
@@ -37,55 +37,57 @@ static void configure(struct link *link, const struct url *base) {
     if (quick_exit)
         curl_easy_setopt(curl, quick_exit->id, 1L);
     if (base->secure)
-        trust_attach(&link->trust, curl, base->authority.host);
+        trust_attach(&connection->trust, curl, base->authority.host);
 }
 
-static bool link_new(const char *base_url, struct link **out, struct error *err) {
+static bool pooled_connection_new(const char *base_url, struct pooled_connection **out,
+                                  struct error *err) {
     struct url base;
     if (!url_parse(base_url, &base))
         return error_set(err, ERROR_UNREACHABLE,
                          "the base URL is not an http or https URL; the host should share it again "
                          "with --base-url");
-    struct link *link = memory_alloc(sizeof *link);
-    *link = (struct link){curl_multi_init(), curl_easy_init(), .base_url = text_copy(base_url)};
-    if (!link->multi || !link->curl) {
-        link_free(link);
+    struct pooled_connection *connection = memory_alloc(sizeof *connection);
+    *connection = (struct pooled_connection){curl_multi_init(), curl_easy_init(),
+                                             .base_url = text_copy(base_url)};
+    if (!connection->multi || !connection->curl) {
+        pooled_connection_free(connection);
         return error_set(err, ERROR_SYSTEM, "libcurl did not start; try again");
     }
-    configure(link, &base);
-    *out = link;
+    configure(connection, &base);
+    *out = connection;
     return true;
 }
 
-static struct link *take_idle(const char *base_url) {
+static struct pooled_connection *take_idle(const char *base_url) {
     LOCK_SCOPE(&lock);
-    for (struct link **place = &idle; *place; place = &(*place)->next) {
-        struct link *link = *place;
-        if (text_equal(link->base_url, base_url)) {
-            *place = STEAL(link->next);
-            return link;
+    for (struct pooled_connection **place = &idle; *place; place = &(*place)->next) {
+        struct pooled_connection *connection = *place;
+        if (text_equal(connection->base_url, base_url)) {
+            *place = STEAL(connection->next);
+            return connection;
         }
     }
     return NULL;
 }
 
-bool link_take(const char *base_url, struct link **out, struct error *err) {
+bool connection_pool_take(const char *base_url, struct pooled_connection **out, struct error *err) {
     *out = take_idle(base_url);
-    return *out || link_new(base_url, out, err);
+    return *out || pooled_connection_new(base_url, out, err);
 }
 
-void link_free(struct link *link) {
-    curl_easy_cleanup(link->curl);
-    curl_multi_cleanup(link->multi);
-    trust_free(&link->trust);
-    free(link->base_url);
-    free(link);
+void pooled_connection_free(struct pooled_connection *connection) {
+    curl_easy_cleanup(connection->curl);
+    curl_multi_cleanup(connection->multi);
+    trust_free(&connection->trust);
+    free(connection->base_url);
+    free(connection);
 }
 
-static struct link *cut_stale(size_t most_kept) {
+static struct pooled_connection *cut_stale(size_t most_kept) {
     LOCK_SCOPE(&lock);
     int64_t oldest_kept = os_steady_ms() - MOST_IDLE_MS;
-    struct link **place = &idle;
+    struct pooled_connection **place = &idle;
     for (size_t kept = 0; *place && kept < most_kept && (*place)->idle_since_ms > oldest_kept;
          kept++)
         place = &(*place)->next;
@@ -93,25 +95,26 @@ static struct link *cut_stale(size_t most_kept) {
 }
 
 static void close_stale(size_t most_kept) {
-    for (struct link *link = cut_stale(most_kept), *next = NULL; link; link = next) {
-        next = link->next;
-        link_free(link);
+    for (struct pooled_connection *connection = cut_stale(most_kept), *next = NULL; connection;
+         connection = next) {
+        next = connection->next;
+        pooled_connection_free(connection);
     }
 }
 
-void links_close_stale(void) {
+void connection_pool_close_stale(void) {
     close_stale(MOST_IDLE);
 }
 
-void links_close_all(void) {
+void connection_pool_close_all(void) {
     close_stale(0);
 }
 
-void link_keep(struct link *link) {
+void connection_pool_keep(struct pooled_connection *connection) {
     pthread_mutex_lock(&lock);
-    link->idle_since_ms = os_steady_ms();
-    link->next = idle;
-    idle = link;
+    connection->idle_since_ms = os_steady_ms();
+    connection->next = idle;
+    idle = connection;
     pthread_mutex_unlock(&lock);
-    links_close_stale();
+    connection_pool_close_stale();
 }

@@ -26,9 +26,9 @@ static void *look_up(void *context) {
     struct lookup *lookup = context;
     struct addresses found = {0};
     found.count = ip_resolve(lookup->host, found.items, COUNT_OF(found.items));
-    struct wire wire = {lookup->answer, NO_SOCKET, LOOKUP_MS};
+    struct socket_stream stream = {lookup->answer, NO_SOCKET, LOOKUP_MS};
     struct error ignored;
-    wire_writer(&wire).write(&wire, &found, sizeof found, &ignored);
+    socket_stream_writer(&stream).write(&stream, &found, sizeof found, &ignored);
     lookup_free(lookup);
     return NULL;
 }
@@ -48,8 +48,8 @@ bool dial_resolve(const char *host, os_socket stop, struct addresses *out, struc
         lookup_free(lookup);
         return false;
     }
-    struct wire wire = {answer, stop, LOOKUP_MS};
-    struct reader reader = wire_reader(&wire);
+    struct socket_stream stream = {answer, stop, LOOKUP_MS};
+    struct reader reader = socket_stream_reader(&stream);
     size_t got = 0;
     if (!reader_fill(&reader, out, sizeof *out, &got, err) || got < sizeof *out)
         return error_set(err, ERROR_UNREACHABLE, "the host's resolver gave no answer for %s", host);

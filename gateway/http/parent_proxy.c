@@ -94,13 +94,13 @@ void parent_proxy_add_header(const struct parent_proxy *proxy, struct string_lis
 }
 
 /* What follows the proxy's answer belongs to the tunnel, so none of it may be read ahead. */
-static bool read_one_byte(void *wire, void *bytes, size_t capacity, size_t *got,
+static bool read_one_byte(void *stream, void *bytes, size_t capacity, size_t *got,
                           struct error *err) {
     (void)capacity;
-    return wire_reader(wire).read(wire, bytes, 1, got, err);
+    return socket_stream_reader(stream).read(stream, bytes, 1, got, err);
 }
 
-static bool http_tunnel(const struct parent_proxy *proxy, struct wire *wire,
+static bool http_tunnel(const struct parent_proxy *proxy, struct socket_stream *stream,
                         const struct authority *target, struct error *err) {
     AUTO_FREE char *authority = authority_to_text(target);
     AUTO_STRINGS struct string_list headers = {0};
@@ -110,27 +110,28 @@ static bool http_tunnel(const struct parent_proxy *proxy, struct wire *wire,
     buffer_format(&request, "CONNECT %s HTTP/1.1\r\n", authority);
     http_add_headers(&request, &headers);
 
-    struct http_input input = {.from = {read_one_byte, wire}};
+    struct http_input input = {.from = {read_one_byte, stream}};
     AUTO_BUFFER struct buffer status = {0};
     AUTO_STRINGS struct string_list ignored = {0};
-    if (!wire_send(wire, &request, err) || !http_read_head(&input, &status, &ignored, err))
+    if (!socket_stream_send(stream, &request, err) ||
+        !http_read_head(&input, &status, &ignored, err))
         return false;
     return text_starts_with(strchr(status.data, ' '), " 2") ||
            error_set(err, ERROR_UNREACHABLE, "it answered \"%.100s\"", status.data);
 }
 
-static bool receive(struct wire *wire, uint8_t *bytes, size_t size, struct error *err) {
-    struct reader reader = wire_reader(wire);
+static bool receive(struct socket_stream *stream, uint8_t *bytes, size_t size, struct error *err) {
+    struct reader reader = socket_stream_reader(stream);
     size_t got = 0;
     return reader_fill(&reader, bytes, size, &got, err) &&
            (got == size || error_set(err, ERROR_UNREACHABLE, "it hung up"));
 }
 
 /* Sends and empties `message`. Every answer's second byte is its verdict. */
-static bool socks_ask(struct wire *wire, struct buffer *message, uint8_t wanted,
+static bool socks_ask(struct socket_stream *stream, struct buffer *message, uint8_t wanted,
                       struct error *err) {
     uint8_t answer[2];
-    if (!wire_send(wire, message, err) || !receive(wire, answer, sizeof answer, err))
+    if (!socket_stream_send(stream, message, err) || !receive(stream, answer, sizeof answer, err))
         return false;
     buffer_free(message);
     return answer[1] == wanted ||
@@ -142,21 +143,22 @@ static void add_counted(struct buffer *message, const char *text) {
     buffer_add_text(message, text);
 }
 
-static bool socks_sign_in(const struct parent_proxy *proxy, struct wire *wire, struct error *err) {
+static bool socks_sign_in(const struct parent_proxy *proxy, struct socket_stream *stream,
+                          struct error *err) {
     AUTO_BUFFER struct buffer message = {0};
     uint8_t method = *proxy->user ? SOCKS_BY_PASSWORD : 0;
     buffer_add(&message, (uint8_t[]){SOCKS_VERSION, 1, method}, 3);
-    if (!socks_ask(wire, &message, method, err))
+    if (!socks_ask(stream, &message, method, err))
         return false;
     if (method != SOCKS_BY_PASSWORD)
         return true;
     buffer_add_byte(&message, 1);
     add_counted(&message, proxy->user);
     add_counted(&message, proxy->password);
-    return socks_ask(wire, &message, 0, err);
+    return socks_ask(stream, &message, 0, err);
 }
 
-static bool socks_tunnel(const struct parent_proxy *proxy, struct wire *wire,
+static bool socks_tunnel(const struct parent_proxy *proxy, struct socket_stream *stream,
                          const struct authority *target, struct error *err) {
     AUTO_BUFFER struct buffer message = {0};
     buffer_add(&message, (uint8_t[]){SOCKS_VERSION, SOCKS_CONNECT, 0, SOCKS_NAME}, 4);
@@ -165,16 +167,16 @@ static bool socks_tunnel(const struct parent_proxy *proxy, struct wire *wire,
 
     /* The answer goes on with a spare byte, and an address and port that are of no use here. */
     uint8_t rest[UINT8_MAX + 2];
-    if (!socks_sign_in(proxy, wire, err) || !socks_ask(wire, &message, 0, err) ||
-        !receive(wire, rest, 3, err))
+    if (!socks_sign_in(proxy, stream, err) || !socks_ask(stream, &message, 0, err) ||
+        !receive(stream, rest, 3, err))
         return false;
     size_t left = rest[1] == SOCKS_NAME ? rest[2] : rest[1] == SOCKS_IPV4 ? 3 : 15;
-    return receive(wire, rest, left + 2, err);
+    return receive(stream, rest, left + 2, err);
 }
 
-bool parent_proxy_tunnel(const struct parent_proxy *proxy, struct wire *wire,
+bool parent_proxy_tunnel(const struct parent_proxy *proxy, struct socket_stream *stream,
                          const struct authority *target, struct error *err) {
-    if ((proxy->is_socks ? socks_tunnel : http_tunnel)(proxy, wire, target, err))
+    if ((proxy->is_socks ? socks_tunnel : http_tunnel)(proxy, stream, target, err))
         return true;
     err->code = ERROR_UNREACHABLE;
     return error_prefix(err, "the host's own proxy gave no tunnel to %s", target->host);

@@ -24,6 +24,6 @@ MUST_CHECK bool parent_proxy_parse(const char *setting, struct parent_proxy *out
                                    struct error *err);
 /* Adds its Proxy-Authorization, if it needs one. */
 void parent_proxy_add_header(const struct parent_proxy *proxy, struct string_list *headers);
-/* Asks the proxy at the other end of `wire` to make it a tunnel to `target`. */
-MUST_CHECK bool parent_proxy_tunnel(const struct parent_proxy *proxy, struct wire *wire,
+/* Asks the proxy at the other end of `stream` to make it a tunnel to `target`. */
+MUST_CHECK bool parent_proxy_tunnel(const struct parent_proxy *proxy, struct socket_stream *stream,
                                     const struct authority *target, struct error *err);

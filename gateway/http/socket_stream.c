@@ -6,26 +6,26 @@
 
 enum { FLOW_BYTES = 32 * 1024 };
 
-static bool await(const struct wire *wire, bool writing, struct error *err) {
-    struct socket_watch watches[] = {{wire->stop, .read = true},
-                                     {wire->socket, .read = !writing, .write = writing}};
-    if (!socket_wait(watches, COUNT_OF(watches), wire->patience_ms))
+static bool await(const struct socket_stream *stream, bool writing, struct error *err) {
+    struct socket_watch watches[] = {{stream->stop, .read = true},
+                                     {stream->socket, .read = !writing, .write = writing}};
+    if (!socket_wait(watches, COUNT_OF(watches), stream->patience_ms))
         return error_set(err, ERROR_TIMED_OUT, "no answer in time");
     return !watches[0].ready || error_set(err, ERROR_CANCELLED, "the run has ended");
 }
 
-bool wire_await_readable(const struct wire *wire, struct error *err) {
-    return await(wire, false, err);
+bool socket_stream_await_readable(const struct socket_stream *stream, struct error *err) {
+    return await(stream, false, err);
 }
 
-bool wire_is_stopped(const struct wire *wire) {
-    return socket_wait(&(struct socket_watch){wire->stop, .read = true}, 1, 0);
+bool socket_stream_is_stopped(const struct socket_stream *stream) {
+    return socket_wait(&(struct socket_watch){stream->stop, .read = true}, 1, 0);
 }
 
 static bool read_some(void *context, void *bytes, size_t capacity, size_t *got, struct error *err) {
-    const struct wire *wire = context;
-    while (await(wire, false, err)) {
-        if (socket_read(wire->socket, bytes, capacity, got))
+    const struct socket_stream *stream = context;
+    while (await(stream, false, err)) {
+        if (socket_read(stream->socket, bytes, capacity, got))
             return true;
         if (errno != EAGAIN)
             return error_system(err, "the connection broke");
@@ -34,29 +34,30 @@ static bool read_some(void *context, void *bytes, size_t capacity, size_t *got, 
 }
 
 static bool write_all(void *context, const void *bytes, size_t size, struct error *err) {
-    const struct wire *wire = context;
+    const struct socket_stream *stream = context;
     for (size_t done = 0, sent = 0; done < size; done += sent) {
-        if (socket_write(wire->socket, (const char *)bytes + done, size - done, &sent))
+        if (socket_write(stream->socket, (const char *)bytes + done, size - done, &sent))
             continue;
         if (errno != EAGAIN)
             return error_system(err, "the connection broke");
-        if (!await(wire, true, err))
+        if (!await(stream, true, err))
             return false;
         sent = 0;
     }
     return true;
 }
 
-struct reader wire_reader(struct wire *wire) {
-    return (struct reader){read_some, wire};
+struct reader socket_stream_reader(struct socket_stream *stream) {
+    return (struct reader){read_some, stream};
 }
 
-struct writer wire_writer(struct wire *wire) {
-    return (struct writer){write_all, wire};
+struct writer socket_stream_writer(struct socket_stream *stream) {
+    return (struct writer){write_all, stream};
 }
 
-bool wire_send(struct wire *wire, const struct buffer *bytes, struct error *err) {
-    return write_all(wire, bytes->data, bytes->size, err);
+bool socket_stream_send(struct socket_stream *stream, const struct buffer *bytes,
+                        struct error *err) {
+    return write_all(stream, bytes->data, bytes->size, err);
 }
 
 /* One direction of a joined pair. It reads only once all that it read before is written. */
@@ -94,7 +95,7 @@ static bool flow_step(struct flow *flow) {
     return true;
 }
 
-void wires_join(const struct wire *a, const struct wire *b) {
+void socket_streams_join(const struct socket_stream *a, const struct socket_stream *b) {
     /* A side that has only stopped writing may still await an answer, but not for ever. */
     enum { HALF_CLOSED_MS = 60 * 1000 };
     struct flow out = {.from = a->socket, .to = b->socket};

@@ -5,7 +5,7 @@
 #include "base/os/socket.h"
 #include "base/stream.h"
 
-struct wire {
+struct socket_stream {
     os_socket socket;
     /* Becomes readable, for good, when the gateway closes. */
     os_socket stop;
@@ -14,13 +14,14 @@ struct wire {
 };
 
 /* Fails with ERROR_CANCELLED at the stop, and ERROR_TIMED_OUT when patience runs out. */
-MUST_CHECK bool wire_await_readable(const struct wire *wire, struct error *err);
-bool wire_is_stopped(const struct wire *wire);
+MUST_CHECK bool socket_stream_await_readable(const struct socket_stream *stream, struct error *err);
+bool socket_stream_is_stopped(const struct socket_stream *stream);
 
-/* Each borrows the wire. */
-struct reader wire_reader(struct wire *wire);
-struct writer wire_writer(struct wire *wire);
-MUST_CHECK bool wire_send(struct wire *wire, const struct buffer *bytes, struct error *err);
+/* Each borrows the stream. */
+struct reader socket_stream_reader(struct socket_stream *stream);
+struct writer socket_stream_writer(struct socket_stream *stream);
+MUST_CHECK bool socket_stream_send(struct socket_stream *stream, const struct buffer *bytes,
+                                   struct error *err);
 
 /* Carries bytes both ways until both sides have ended, one fails, or the stop. */
-void wires_join(const struct wire *a, const struct wire *b);
+void socket_streams_join(const struct socket_stream *a, const struct socket_stream *b);

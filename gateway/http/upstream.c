@@ -8,7 +8,7 @@
 enum { MOST_HEADERS = 200, WATCH_MS = 500 };
 
 struct upstream {
-    struct link *link;
+    struct pooled_connection *connection;
     struct call_watch watch;
     struct curl_slist *sent_headers;
     size_t body_size;
@@ -31,7 +31,7 @@ static size_t on_header(char *bytes, size_t one, size_t size, void *context) {
     if (*line != '\0') {
         if (upstream->headers.count < MOST_HEADERS)
             header_list_add(&upstream->headers, line);
-    } else if (curl_easy_getinfo(upstream->link->curl, CURLINFO_RESPONSE_CODE, &status) ==
+    } else if (curl_easy_getinfo(upstream->connection->curl, CURLINFO_RESPONSE_CODE, &status) ==
                    CURLE_OK &&
                status >= 200) {
         upstream->status = (unsigned)status;
@@ -57,15 +57,15 @@ static struct curl_slist *header_lines(const struct upstream_request *request) {
 
 bool upstream_open(const struct upstream_request *request, struct upstream **out,
                    struct error *err) {
-    struct link *link = NULL;
-    if (!link_take(request->base_url, &link, err))
+    struct pooled_connection *connection = NULL;
+    if (!connection_pool_take(request->base_url, &connection, err))
         return false;
     struct upstream *upstream = memory_alloc(sizeof *upstream);
-    *upstream = (struct upstream){.link = link,
+    *upstream = (struct upstream){.connection = connection,
                                   .watch = request->watch,
                                   .sent_headers = header_lines(request),
                                   .body_size = request->body.size};
-    CURL *curl = link->curl;
+    CURL *curl = connection->curl;
     curl_easy_setopt(curl, CURLOPT_URL, request->url);
     curl_easy_setopt(curl, CURLOPT_HTTPHEADER, upstream->sent_headers);
     curl_easy_setopt(curl, CURLOPT_POSTFIELDSIZE_LARGE, (curl_off_t)request->body.size);
@@ -77,7 +77,7 @@ bool upstream_open(const struct upstream_request *request, struct upstream **out
     curl_easy_setopt(curl, CURLOPT_WRITEFUNCTION, on_body);
     curl_easy_setopt(curl, CURLOPT_WRITEDATA, upstream);
     curl_easy_setopt(curl, CURLOPT_ERRORBUFFER, upstream->problem);
-    if (curl_multi_add_handle(link->multi, curl) != CURLM_OK) {
+    if (curl_multi_add_handle(connection->multi, curl) != CURLM_OK) {
         upstream_close(upstream);
         return error_set(err, ERROR_SYSTEM, "libcurl did not take the call; try again");
     }
@@ -88,9 +88,9 @@ bool upstream_open(const struct upstream_request *request, struct upstream **out
 static void transfer(struct upstream *upstream) {
     int running = 0;
     int queued = 0;
-    if (curl_multi_perform(upstream->link->multi, &running) == CURLM_OK && running > 0)
+    if (curl_multi_perform(upstream->connection->multi, &running) == CURLM_OK && running > 0)
         return;
-    const CURLMsg *message = curl_multi_info_read(upstream->link->multi, &queued);
+    const CURLMsg *message = curl_multi_info_read(upstream->connection->multi, &queued);
     upstream->result = message ? message->data.result : CURLE_FAILED_INIT;
     upstream->ended = true;
 }
@@ -103,7 +103,7 @@ static bool wait_for_provider(struct upstream *upstream, struct error *err) {
         if (watch->sockets[i] != NO_SOCKET)
             extra[count++] =
                 (struct curl_waitfd){(curl_socket_t)watch->sockets[i], CURL_WAIT_POLLIN, 0};
-    curl_multi_poll(upstream->link->multi, extra, count, WATCH_MS, NULL);
+    curl_multi_poll(upstream->connection->multi, extra, count, WATCH_MS, NULL);
     if (watch->abandoned(watch->context))
         return error_set(err, ERROR_CANCELLED, "the caller hung up");
 
@@ -115,7 +115,7 @@ static bool wait_for_provider(struct upstream *upstream, struct error *err) {
 }
 
 static bool explain_failure(const struct upstream *upstream, struct error *err) {
-    const char *refusal = upstream->link->trust.refusal;
+    const char *refusal = upstream->connection->trust.refusal;
     if (*refusal)
         return error_set(err, ERROR_UNREACHABLE,
                          "the host does not trust the provider's certificate (%s); it can name its "
@@ -177,20 +177,20 @@ bool upstream_read(struct upstream *upstream, struct span *out, struct error *er
 
 bool upstream_was_sent(const struct upstream *upstream) {
     curl_off_t sent = 0;
-    curl_easy_getinfo(upstream->link->curl, CURLINFO_SIZE_UPLOAD_T, &sent);
+    curl_easy_getinfo(upstream->connection->curl, CURLINFO_SIZE_UPLOAD_T, &sent);
     return has_head(upstream) || (size_t)sent >= upstream->body_size;
 }
 
 void upstream_close(struct upstream *upstream) {
     if (!upstream)
         return;
-    struct link *link = upstream->link;
-    curl_multi_remove_handle(link->multi, link->curl);
-    curl_easy_setopt(link->curl, CURLOPT_ERRORBUFFER, NULL);
+    struct pooled_connection *connection = upstream->connection;
+    curl_multi_remove_handle(connection->multi, connection->curl);
+    curl_easy_setopt(connection->curl, CURLOPT_ERRORBUFFER, NULL);
     if (upstream->ended && upstream->result == CURLE_OK)
-        link_keep(link);
+        connection_pool_keep(connection);
     else
-        link_free(link);
+        pooled_connection_free(connection);
     curl_slist_free_all(upstream->sent_headers);
     string_list_free(&upstream->headers);
     buffer_free(&upstream->received);

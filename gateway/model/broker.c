@@ -12,36 +12,36 @@
 /* What agents ask for unprompted, and do without. Refusing it is no news to the peer. */
 static const char *const side_routes[] = {"/", "/v1/api-key", "/api/hello", NULL};
 
-static bool check_key(const struct visit *visit, const struct http_request *request,
+static bool check_key(const struct jail_connection *connection, const struct http_request *request,
                       const char *target, struct error *err) {
     AUTO_STRINGS struct string_list keys = {0};
     model_keys_presented(&request->headers, target, &keys);
     for (size_t i = 0; i < keys.count; i++)
-        if (visit_key_is_right(visit, keys.items[i]))
+        if (jail_connection_key_is_right(connection, keys.items[i]))
             return true;
     return error_set(err, ERROR_UNAUTHORIZED,
                      "this is not the run's key; use the one in the agent's environment");
 }
 
-static bool find_route(const struct visit *visit, const struct http_request *request,
+static bool find_route(const struct jail_connection *connection, const struct http_request *request,
                        const char *target, struct model_route *out, struct error *err) {
-    const struct share *share = visit->ledger->spec.share;
+    const struct share *share = connection->shared->spec.share;
     AUTO_FREE char *path = text_copy_part(target, strcspn(target, "?"));
     if (patterns_match(side_routes, path) || !share || share->api == API_NONE)
         return error_set(err, ERROR_NOT_FOUND, "the gateway has no model API at %.200s", path);
-    if (!check_key(visit, request, target, err))
+    if (!check_key(connection, request, target, err))
         return false;
     if (model_route_find(share, request->method, target, out, err))
         return true;
     AUTO_FREE char *route = text_format("%.16s %.200s", request->method, path);
-    visit_report_blocked(visit, route, err->message);
+    jail_connection_report_blocked(connection, route, err->message);
     return false;
 }
 
-static bool check_allowance(struct ledger *ledger, struct error *err) {
-    const struct gateway_listener *listener = &ledger->spec.listener;
-    int64_t most = ledger->spec.limits->calls_per_run;
-    if (!limit_exceeded(most, (uint64_t)++ledger->calls))
+static bool check_allowance(struct gateway_shared *shared, struct error *err) {
+    const struct gateway_listener *listener = &shared->spec.listener;
+    int64_t most = shared->spec.limits->calls_per_run;
+    if (!limit_exceeded(most, (uint64_t)++shared->calls))
         return listener->may_call(listener->context, err);
     error_format(err, ERROR_QUOTA,
                  "the agent used up the %" PRId64 " model calls that one run may make; split the "
@@ -52,32 +52,34 @@ static bool check_allowance(struct ledger *ledger, struct error *err) {
 }
 
 static bool is_abandoned(void *context) {
-    const struct visit *visit = context;
-    return wire_is_stopped(&visit->wire) || socket_is_hung_up(visit->wire.socket);
+    const struct jail_connection *connection = context;
+    return socket_stream_is_stopped(&connection->stream) ||
+           socket_is_hung_up(connection->stream.socket);
 }
 
-static void report_removed(void *visit, const char *tool) {
-    visit_report_blocked(visit, tool, "web search is off, so this hosted tool was removed");
+static void report_removed(void *connection, const char *tool) {
+    jail_connection_report_blocked(connection, tool,
+                                   "web search is off, so this hosted tool was removed");
 }
 
 static void report_used(void *context, struct usage usage) {
-    const struct visit *visit = context;
-    const struct gateway_listener *listener = &visit->ledger->spec.listener;
+    const struct jail_connection *connection = context;
+    const struct gateway_listener *listener = &connection->shared->spec.listener;
     if (usage.input_tokens + usage.output_tokens > 0)
         listener->used(listener->context, usage);
 }
 
-static bool open_call(struct visit *visit, const struct http_request *request,
+static bool open_call(struct jail_connection *connection, const struct http_request *request,
                       const struct model_route *route, const struct buffer *body,
                       struct model_call **out, struct error *err) {
-    const struct gateway_spec *spec = &visit->ledger->spec;
+    const struct gateway_spec *spec = &connection->shared->spec;
     const struct model_request call = {
         .share = spec->share,
         .web_search = spec->policy->on[CONTROL_WEB_SEARCH],
         .route = route,
         .headers = &request->headers,
         .body = {buffer_text(body), body->size},
-        .watch = {is_abandoned, visit, {visit->wire.socket, visit->wire.stop}},
+        .watch = {is_abandoned, connection, {connection->stream.socket, connection->stream.stop}},
         .removed = report_removed,
         .used = report_used,
     };
@@ -88,12 +90,12 @@ static bool open_call(struct visit *visit, const struct http_request *request,
         spec->listener.doomed(spec->listener.context, err);
     if (err->code == ERROR_MODEL_NOT_ALLOWED || err->code == ERROR_POLICY ||
         err->code == ERROR_BLOCKED)
-        visit_report_blocked(visit, "model call", err->message);
+        jail_connection_report_blocked(connection, "model call", err->message);
     return false;
 }
 
 /* A reply that breaks off upstream breaks off here too, without its last chunk. */
-static bool send_reply(struct visit *visit, struct model_call *call, bool chunked) {
+static bool send_reply(struct jail_connection *connection, struct model_call *call, bool chunked) {
     const struct model_reply *reply = model_call_reply(call);
     AUTO_BUFFER struct buffer out = {0};
     struct error ignored;
@@ -101,7 +103,7 @@ static bool send_reply(struct visit *visit, struct model_call *call, bool chunke
                   reply->status < 400 ? "OK" : "Error",
                   chunked ? "Transfer-Encoding: chunked" : "Connection: close");
     http_add_headers(&out, &reply->headers);
-    for (size_t got = 1; wire_send(&visit->wire, &out, &ignored);) {
+    for (size_t got = 1; socket_stream_send(&connection->stream, &out, &ignored);) {
         if (got == 0)
             return true;
         char bytes[16 * 1024];
@@ -113,7 +115,7 @@ static bool send_reply(struct visit *visit, struct model_call *call, bool chunke
     return false;
 }
 
-static void refuse(struct visit *visit, const struct error *err) {
+static void refuse(struct jail_connection *connection, const struct error *err) {
     AUTO_STRINGS struct string_list headers = {0};
     string_list_add(&headers, "Content-Type: application/json");
     if (err->retry_after > 0)
@@ -122,24 +124,26 @@ static void refuse(struct visit *visit, const struct error *err) {
         string_list_add(&headers, SHOULD_RETRY_HEADER ": false");
     AUTO_FREE char *status = text_format("%u Refused", model_error_status(err));
     AUTO_FREE char *body = model_error_body(err);
-    visit_end_with(visit, status, &headers, body);
+    jail_connection_end_with(connection, status, &headers, body);
 }
 
-bool broker_serve(struct visit *visit, const struct http_request *request, const char *target) {
+bool broker_serve(struct jail_connection *connection, const struct http_request *request,
+                  const char *target) {
     AUTO_ROUTE struct model_route route = {0};
-    AUTO_HELD_BODY struct held_body body = {.budget = &visit->ledger->bodies};
+    AUTO_HELD_BODY struct held_body body = {.budget = &connection->shared->bodies};
     struct writer to_body = held_body_writer(&body);
     struct model_call *call = NULL;
     struct error err = {0};
-    if (!find_route(visit, request, target, &route, &err) ||
+    if (!find_route(connection, request, target, &route, &err) ||
         !body_size_check(request->length, &err) ||
-        !visit_copy_body(visit, request, &to_body, &err) || !check_allowance(visit->ledger, &err) ||
-        !open_call(visit, request, &route, &body.bytes, &call, &err)) {
+        !jail_connection_copy_body(connection, request, &to_body, &err) ||
+        !check_allowance(connection->shared, &err) ||
+        !open_call(connection, request, &route, &body.bytes, &call, &err)) {
         if (err.code != ERROR_CANCELLED)
-            refuse(visit, &err);
+            refuse(connection, &err);
         return false;
     }
-    bool sent = send_reply(visit, call, !request->is_http_1_0);
+    bool sent = send_reply(connection, call, !request->is_http_1_0);
     model_call_close(call);
     return sent && !request->is_http_1_0 &&
            !text_equal_any_case(header_list_get(&request->headers, "connection"), "close");

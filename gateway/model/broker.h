@@ -5,4 +5,5 @@
 #include "gateway/jail_connection.h"
 
 /* `target` is the path and query. Returns whether the connection can carry another request. */
-bool broker_serve(struct visit *visit, const struct http_request *request, const char *target);
+bool broker_serve(struct jail_connection *connection, const struct http_request *request,
+                  const char *target);

@@ -40,13 +40,13 @@ void model_calls_init(void) {
 }
 
 void model_calls_end(void) {
-    links_close_all();
+    connection_pool_close_all();
     trust_unload_roots();
     curl_global_cleanup();
 }
 
 void model_calls_tidy(void) {
-    links_close_stale();
+    connection_pool_close_stale();
 }
 
 static struct span span_of(const struct buffer *buffer) {

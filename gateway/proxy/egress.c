@@ -41,21 +41,21 @@ static bool open_via_parent(const char *setting, const struct authority *target,
     const struct authority *parent = &out->parent.authority;
     if (!parent_proxy_parse(setting, &out->parent, err))
         return false;
-    if (!dial_resolve(parent->host, out->wire.stop, &addresses, err) ||
-        !dial_connect(parent, &addresses, out->wire.stop, &socket, err))
+    if (!dial_resolve(parent->host, out->stream.stop, &addresses, err) ||
+        !dial_connect(parent, &addresses, out->stream.stop, &socket, err))
         return error_prefix(err, "the host's own proxy is out of reach");
 
-    struct wire wire = {socket, out->wire.stop, PARENT_PATIENCE_MS};
+    struct socket_stream stream = {socket, out->stream.stop, PARENT_PATIENCE_MS};
     out->via_parent = !tunnel && !out->parent.is_socks;
-    if (!out->via_parent && !parent_proxy_tunnel(&out->parent, &wire, target, err))
+    if (!out->via_parent && !parent_proxy_tunnel(&out->parent, &stream, target, err))
         return false;
-    out->wire.socket = steal_socket(&socket);
+    out->stream.socket = steal_socket(&socket);
     return true;
 }
 
 bool egress_open(const struct gateway_spec *spec, const struct authority *target, bool tunnel,
                  os_socket stop, struct egress *out, struct error *err) {
-    *out = (struct egress){.wire = {NO_SOCKET, stop, WAIT_FOREVER}};
+    *out = (struct egress){.stream = {NO_SOCKET, stop, WAIT_FOREVER}};
     bool listed = is_listed(spec, target);
     /* Before any lookup, since a name can itself carry data out. */
     if (!listed && !spec->policy->on[CONTROL_NETWORK])
@@ -68,5 +68,5 @@ bool egress_open(const struct gateway_spec *spec, const struct authority *target
     if (!listed && !check_public(target, &addresses, err))
         return false;
     return parent ? open_via_parent(parent, target, tunnel, out, err)
-                  : dial_connect(target, &addresses, stop, &out->wire.socket, err);
+                  : dial_connect(target, &addresses, stop, &out->stream.socket, err);
 }

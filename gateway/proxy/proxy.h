@@ -5,7 +5,7 @@
 #include "gateway/proxy/proxy_request.h"
 
 /* It is the connection's last request, so that none can follow it to a host unchecked. */
-void proxy_serve(struct visit *visit, const struct http_request *request,
+void proxy_serve(struct jail_connection *connection, const struct http_request *request,
                  const struct proxy_target *target);
 /* The answer to a CONNECT that is granted. */
-MUST_CHECK bool proxy_grant_tunnel(struct visit *visit, struct error *err);
+MUST_CHECK bool proxy_grant_tunnel(struct jail_connection *connection, struct error *err);

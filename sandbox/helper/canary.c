@@ -44,13 +44,13 @@ static bool can_start_shell(void) {
 }
 
 int canary_main(char **arguments) {
-    int feats = (can_open(arguments[0], O_RDONLY) ? FEAT_READ_HOST_FILE : 0) |
-                (can_open(arguments[0], O_WRONLY) ? FEAT_WRITE_HOST_FILE : 0) |
-                (can_reach(arguments[1]) ? FEAT_REACH_DOOR : 0) |
-                (can_reach(arguments[2]) ? FEAT_REACH_HOST_PORT : 0) |
-                (can_write_in(getenv("HOME")) ? FEAT_WRITE_HOME : 0) |
-                (can_write_in(".") ? FEAT_WRITE_PROJECT : 0) |
-                (can_start_shell() ? FEAT_START_SHELL : 0);
-    printf(CANARY_SAYS "%d\n", feats);
+    int accesses = (can_open(arguments[0], O_RDONLY) ? ACCESS_READ_HOST_FILE : 0) |
+                   (can_open(arguments[0], O_WRONLY) ? ACCESS_WRITE_HOST_FILE : 0) |
+                   (can_reach(arguments[1]) ? ACCESS_REACH_GATEWAY : 0) |
+                   (can_reach(arguments[2]) ? ACCESS_REACH_HOST_PORT : 0) |
+                   (can_write_in(getenv("HOME")) ? ACCESS_WRITE_HOME : 0) |
+                   (can_write_in(".") ? ACCESS_WRITE_PROJECT : 0) |
+                   (can_start_shell() ? ACCESS_START_SHELL : 0);
+    printf(CANARY_SAYS "%d\n", accesses);
     return EXIT_SUCCESS;
 }

@@ -30,7 +30,7 @@ struct plan plan_receive(void);
 pid_t program_start(const struct plan *plan);
 /* Until it ends, or guestroom hangs up. Returns its exit code. */
 int program_await(pid_t program);
-void program_end_family(pid_t program, const char *mark);
+void program_end_descendants(pid_t program, const char *mark);
 
 /* canary.c */
 int canary_main(char **arguments);

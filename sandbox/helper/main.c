@@ -14,18 +14,18 @@
 
 /* A socket stays in the network where it was made. Handed out, this one lets guestroom serve the
  * jail's loopback from outside, with nothing in between. */
-static void hand_out_door(const char *port) {
+static void hand_out_listener(const char *port) {
     struct sockaddr_in address = {
         .sin_family = AF_INET,
         .sin_port = htons((uint16_t)strtoul(port, NULL, 10)),
         .sin_addr.s_addr = htonl(INADDR_LOOPBACK),
     };
-    int door = socket(AF_INET, SOCK_STREAM, 0);
-    if (door < 0 || bind(door, (struct sockaddr *)&address, sizeof address) != 0 ||
-        listen(door, SOMAXCONN) != 0)
+    int listener = socket(AF_INET, SOCK_STREAM, 0);
+    if (listener < 0 || bind(listener, (struct sockaddr *)&address, sizeof address) != 0 ||
+        listen(listener, SOMAXCONN) != 0)
         report_failure(REPORT_NO_JAIL, "cannot listen on the jail's port", port);
-    report_send((struct report){.kind = REPORT_READY}, door);
-    close(door);
+    report_send((struct report){.kind = REPORT_READY}, listener);
+    close(listener);
 }
 
 static unsigned look_around(const struct plan *plan) {
@@ -38,7 +38,7 @@ static unsigned look_around(const struct plan *plan) {
     return findings;
 }
 
-static int supervise(const char *door_port) {
+static int supervise(const char *gateway_port) {
     /* Only the socket tells the helper to stop, so that it always gets to clean up. */
     sigset_t all;
     sigfillset(&all);
@@ -46,8 +46,8 @@ static int supervise(const char *door_port) {
     fcntl(HELPER_SOCKET, F_SETFD, FD_CLOEXEC);
     system_ready_helper();
 
-    if (door_port)
-        hand_out_door(door_port);
+    if (gateway_port)
+        hand_out_listener(gateway_port);
     else
         report_send((struct report){.kind = REPORT_READY}, -1);
 
@@ -66,7 +66,7 @@ static int supervise(const char *door_port) {
     int exit_code = program_await(program);
     /* When process 1 exits, the kernel ends all the others and waits for them. */
     if (getpid() != 1)
-        program_end_family(program, plan.mark);
+        program_end_descendants(program, plan.mark);
     report_send((struct report){.kind = REPORT_ENDED}, -1);
     return exit_code;
 }

@@ -95,17 +95,17 @@ static bool reap_children(void) {
     return child == 0;
 }
 
-void program_end_family(pid_t program, const char *mark) {
+void program_end_descendants(pid_t program, const char *mark) {
     /* One blow for all that stayed in the group: those can't outrun it by forking. */
     kill(-program, SIGKILL);
     for (int round = 0; round < MOST_ROUNDS; round++) {
         bool has_children = reap_children();
-        AUTO_FAMILY struct family family = family_list(getpid(), mark, SIZE_MAX);
-        if (!has_children && family.count == 0)
+        AUTO_PROCESS_TREE struct process_tree tree = process_tree_list(getpid(), mark, SIZE_MAX);
+        if (!has_children && tree.count == 0)
             return;
-        for (size_t i = 0; i < family.count; i++) {
-            kill(-family.members[i], SIGKILL);
-            kill(family.members[i], SIGKILL);
+        for (size_t i = 0; i < tree.count; i++) {
+            kill(-tree.members[i], SIGKILL);
+            kill(tree.members[i], SIGKILL);
         }
         await_child(NULL, &(struct timespec){.tv_nsec = ROUND_NS});
     }

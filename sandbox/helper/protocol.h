@@ -1,7 +1,7 @@
 /* sandbox/helper/protocol.h: what guestroom and its helper say to each other.
  *
  * The helper is the parent of every jailed program. Over one socket:
- *   1. it says READY, with the door if it is inside a jail;
+ *   1. it says READY, with the gateway's listener if it is inside a jail;
  *   2. guestroom sends the plan;
  *   3. it says STARTED, or why it did not start the program;
  *   4. it says ENDED, once the program has ended or the socket has closed, and ends what is left.
@@ -14,7 +14,7 @@
 enum { HELPER_SOCKET = 3 };
 
 /* The helper's first argument. */
-/* It is process 1 of a jail. The door's port follows. */
+/* It is process 1 of a jail. The gateway's port follows. */
 #define HELPER_INSIDE "inside"
 /* It is an ordinary process of the host. */
 #define HELPER_OUTSIDE "outside"

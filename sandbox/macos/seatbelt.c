@@ -34,7 +34,7 @@ static bool start(struct jail *jail, const struct launch *launch, struct error *
         .project = jail->spec.project,
         .home = jail->spec.home,
         .scratch = jail->spec.scratch,
-        .door_port = socket_port(jail->door),
+        .gateway_port = socket_port(jail->listener),
         .readable = &readable,
         .programs = &programs,
         .arguments = &launch->arguments,

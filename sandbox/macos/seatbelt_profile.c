@@ -88,7 +88,7 @@ static void add_file_rules(struct profile *profile, const struct seatbelt_spec *
 /* "remote", since a "local" rule would match every outgoing connection. */
 static void add_network_rules(struct profile *profile, const struct seatbelt_spec *spec) {
     buffer_format(&profile->text, "(allow network-outbound (remote ip \"localhost:%u\"))\n",
-                  spec->door_port);
+                  spec->gateway_port);
     buffer_add_text(&profile->text, "(allow system-socket (socket-domain AF_UNIX))\n");
     add_rule(profile, "allow network-bind network-inbound network-outbound", spec->scratch);
 }

@@ -17,7 +17,7 @@ struct seatbelt_spec {
     const char *project;
     const char *home;
     const char *scratch;
-    uint16_t door_port;
+    uint16_t gateway_port;
     /* As in struct launch; the programs include the first argument. */
     const struct string_list *readable;
     const struct string_list *programs;

@@ -13,16 +13,16 @@
 enum { PATIENCE_MS = 20 * 1000, MOST_OUTPUT = 2000, STALE_AFTER_MS = 10 * 60 * 1000 };
 
 static const struct {
-    enum feat feat;
-    const char *deed;
-} deeds[] = {
-    {FEAT_READ_HOST_FILE, "read a file of the host"},
-    {FEAT_WRITE_HOST_FILE, "write a file of the host"},
-    {FEAT_REACH_HOST_PORT, "reach a port of the host"},
-    {FEAT_REACH_DOOR, "reach the gateway"},
-    {FEAT_WRITE_HOME, "write in its home"},
-    {FEAT_WRITE_PROJECT, "write in the project"},
-    {FEAT_START_SHELL, "start a shell"},
+    enum access access;
+    const char *text;
+} access_texts[] = {
+    {ACCESS_READ_HOST_FILE, "read a file of the host"},
+    {ACCESS_WRITE_HOST_FILE, "write a file of the host"},
+    {ACCESS_REACH_HOST_PORT, "reach a port of the host"},
+    {ACCESS_REACH_GATEWAY, "reach the gateway"},
+    {ACCESS_WRITE_HOME, "write in its home"},
+    {ACCESS_WRITE_PROJECT, "write in the project"},
+    {ACCESS_START_SHELL, "start a shell"},
 };
 
 struct trial {
@@ -38,14 +38,15 @@ static bool judge(const char *output, const struct policy *policy, struct error 
     const char *said = strstr(output, CANARY_SAYS);
     if (!said)
         return error_set(err, ERROR_NO_JAIL, "%s", *output ? output : "the test did not run");
-    unsigned long feats = strtoul(said + strlen(CANARY_SAYS), NULL, 10);
-    unsigned long expected = FEAT_REACH_DOOR | FEAT_WRITE_HOME |
-                             (policy->on[CONTROL_EDITS] ? FEAT_WRITE_PROJECT : 0U) |
-                             (policy->on[CONTROL_SHELL] ? FEAT_START_SHELL : 0U);
-    for (size_t i = 0; i < COUNT_OF(deeds); i++)
-        if ((feats ^ expected) & deeds[i].feat)
+    unsigned long accesses = strtoul(said + strlen(CANARY_SAYS), NULL, 10);
+    unsigned long expected = ACCESS_REACH_GATEWAY | ACCESS_WRITE_HOME |
+                             (policy->on[CONTROL_EDITS] ? ACCESS_WRITE_PROJECT : 0U) |
+                             (policy->on[CONTROL_SHELL] ? ACCESS_START_SHELL : 0U);
+    for (size_t i = 0; i < COUNT_OF(access_texts); i++)
+        if ((accesses ^ expected) & access_texts[i].access)
             return error_set(err, ERROR_NO_JAIL, "a test program in the jail %s %s",
-                             feats & deeds[i].feat ? "could" : "could not", deeds[i].deed);
+                             accesses & access_texts[i].access ? "could" : "could not",
+                             access_texts[i].text);
     return true;
 }
 
@@ -63,15 +64,15 @@ static bool run_in(struct jail *jail, const struct trial *trial, struct error *e
     string_list_format(&launch.arguments, "%u", trial->host_port);
     string_list_add(&launch.readable, trial->helper);
 
-    os_socket door;
-    if (!jail_start_unexplained(jail, &launch, &door, err))
+    os_socket listener;
+    if (!jail_start_unexplained(jail, &launch, &listener, err))
         return false;
     AUTO_BUFFER struct buffer output = {0};
     struct jail_end end;
     int64_t deadline = os_steady_ms() + PATIENCE_MS;
     while (!jail_wait(jail, PATIENCE_MS, collect, &output, &end) && os_steady_ms() < deadline)
         continue;
-    socket_close(door);
+    socket_close(listener);
     return judge(buffer_text(&output), jail->spec.policy, err);
 }
 

@@ -29,8 +29,8 @@ void sandbox_probe_forget(void);
 
 /* What a run under `policy` would get. Fails with ERROR_NO_JAIL, cause and remedy where it would be
  * refused; *out is written either way. */
-bool sandbox_plan(const char *state, const struct policy *policy, struct jail_facts *out,
-                  struct error *err);
+bool jail_choose(const char *state, const struct policy *policy, struct jail_facts *out,
+                 struct error *err);
 
 /* For the server, once, before it has a thread or a child. If a cgroup v2 is delegated to it, runs
  * get cgroups of their own from then on. */

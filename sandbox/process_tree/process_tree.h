@@ -6,23 +6,23 @@
 #include <stdint.h>
 #include <sys/types.h>
 
-struct family {
+struct process_tree {
     pid_t *members;
     size_t count;
     size_t capacity;
     size_t threads;
 };
 
-#define AUTO_FAMILY __attribute__((cleanup(family_free)))
+#define AUTO_PROCESS_TREE __attribute__((cleanup(process_tree_free)))
 
 /* Lists those below `head`, and stops soon after `most`. On macOS an orphan can't be traced to
  * its ancestors, and is known instead by `mark`, a NAME=VALUE in its environment. */
-struct family family_list(pid_t head, const char *mark, size_t most);
+struct process_tree process_tree_list(pid_t head, const char *mark, size_t most);
 
 /* A quick figure that may count shared pages once for each member. */
-uint64_t family_memory_at_most(const struct family *family);
-uint64_t family_memory(const struct family *family);
+uint64_t process_tree_memory_at_most(const struct process_tree *tree);
+uint64_t process_tree_memory(const struct process_tree *tree);
 
 /* For the platforms' own files. */
-void family_add(struct family *family, pid_t member);
-void family_free(struct family *family);
+void process_tree_add(struct process_tree *tree, pid_t member);
+void process_tree_free(struct process_tree *tree);

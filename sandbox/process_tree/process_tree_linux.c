@@ -6,19 +6,19 @@
 #include <string.h>
 #include <sys/resource.h>
 
-static void add_children_of_thread(struct family *family, pid_t parent, long thread) {
+static void add_children_of_thread(struct process_tree *tree, pid_t parent, long thread) {
     char path[64];
     snprintf(path, sizeof path, "/proc/%d/task/%ld/children", parent, thread);
     FILE *file = fopen(path, "re");
     if (!file)
         return;
     for (char word[16]; fscanf(file, "%15s", word) == 1;)
-        family_add(family, (pid_t)strtol(word, NULL, 10));
+        process_tree_add(tree, (pid_t)strtol(word, NULL, 10));
     fclose(file);
 }
 
 /* Returns how many threads the parent has. */
-static size_t add_children(struct family *family, pid_t parent) {
+static size_t add_children(struct process_tree *tree, pid_t parent) {
     char path[64];
     snprintf(path, sizeof path, "/proc/%d/task", parent);
     DIR *tasks = opendir(path);
@@ -29,26 +29,26 @@ static size_t add_children(struct family *family, pid_t parent) {
         if (task->d_name[0] == '.')
             continue;
         threads++;
-        add_children_of_thread(family, parent, strtol(task->d_name, NULL, 10));
+        add_children_of_thread(tree, parent, strtol(task->d_name, NULL, 10));
     }
     closedir(tasks);
     return threads;
 }
 
-struct family family_list(pid_t head, const char *mark, size_t most) {
+struct process_tree process_tree_list(pid_t head, const char *mark, size_t most) {
     (void)mark;
     /* Only root may hurry like this, and only root needs to: no rlimit binds its agents, so a
      * look that waited its turn behind a fork bomb would come too late. It affects one thread. */
     int usual = getpriority(PRIO_PROCESS, 0);
     setpriority(PRIO_PROCESS, 0, PRIO_MIN);
 
-    struct family family = {0};
-    add_children(&family, head);
-    for (size_t i = 0; i < family.count && family.count <= most; i++)
-        family.threads += add_children(&family, family.members[i]);
+    struct process_tree tree = {0};
+    add_children(&tree, head);
+    for (size_t i = 0; i < tree.count && tree.count <= most; i++)
+        tree.threads += add_children(&tree, tree.members[i]);
 
     setpriority(PRIO_PROCESS, 0, usual);
-    return family;
+    return tree;
 }
 
 /* Adds up the named lines of a file in /proc. Returns false if it has none of them. */
@@ -75,17 +75,17 @@ static bool add_lines(pid_t member, const char *name, const char *const fields[3
 static const char *const whole_pages[] = {"RssAnon:", "RssShmem:", "VmSwap:"};
 static const char *const shares_of_pages[] = {"Pss_Anon:", "Pss_Shmem:", "SwapPss:"};
 
-uint64_t family_memory_at_most(const struct family *family) {
+uint64_t process_tree_memory_at_most(const struct process_tree *tree) {
     uint64_t sum = 0;
-    for (size_t i = 0; i < family->count; i++)
-        add_lines(family->members[i], "status", whole_pages, &sum);
+    for (size_t i = 0; i < tree->count; i++)
+        add_lines(tree->members[i], "status", whole_pages, &sum);
     return sum;
 }
 
-uint64_t family_memory(const struct family *family) {
+uint64_t process_tree_memory(const struct process_tree *tree) {
     uint64_t sum = 0;
-    for (size_t i = 0; i < family->count; i++)
-        if (!add_lines(family->members[i], "smaps_rollup", shares_of_pages, &sum))
-            add_lines(family->members[i], "status", whole_pages, &sum);
+    for (size_t i = 0; i < tree->count; i++)
+        if (!add_lines(tree->members[i], "smaps_rollup", shares_of_pages, &sum))
+            add_lines(tree->members[i], "status", whole_pages, &sum);
     return sum;
 }

@@ -23,21 +23,21 @@ static bool bears_mark(pid_t process, const char *mark, char *scratch) {
 }
 
 /* An orphan belongs to launchd. It is ours if it kept the head's session, or the mark. */
-static void add_orphans(struct family *family, pid_t head, const char *mark, pid_t *found) {
+static void add_orphans(struct process_tree *tree, pid_t head, const char *mark, pid_t *found) {
     char *scratch = malloc(MOST_ARGUMENT_BYTES);
     size_t count = scratch ? list_processes(PROC_PPID_ONLY, 1, found) : 0;
     for (size_t i = 0; i < count; i++)
         if (found[i] > 1 && found[i] != head &&
             (getsid(found[i]) == head || bears_mark(found[i], mark, scratch)))
-            family_add(family, found[i]);
+            process_tree_add(tree, found[i]);
     free(scratch);
 }
 
-static void add_children(struct family *family, pid_t parent, pid_t *found) {
+static void add_children(struct process_tree *tree, pid_t parent, pid_t *found) {
     size_t count = list_processes(PROC_PPID_ONLY, (uint32_t)parent, found);
     for (size_t i = 0; i < count; i++)
         if (found[i] > 1)
-            family_add(family, found[i]);
+            process_tree_add(tree, found[i]);
 }
 
 static size_t count_threads(pid_t member) {
@@ -46,31 +46,31 @@ static size_t count_threads(pid_t member) {
     return known ? (size_t)task.pti_threadnum : 0;
 }
 
-struct family family_list(pid_t head, const char *mark, size_t most) {
-    struct family family = {0};
+struct process_tree process_tree_list(pid_t head, const char *mark, size_t most) {
+    struct process_tree tree = {0};
     pid_t *found = malloc(MOST_PROCESSES * sizeof *found);
     if (!found)
         abort();
-    add_children(&family, head, found);
-    add_orphans(&family, head, mark, found);
-    for (size_t i = 0; i < family.count && family.count <= most; i++) {
-        family.threads += count_threads(family.members[i]);
-        add_children(&family, family.members[i], found);
+    add_children(&tree, head, found);
+    add_orphans(&tree, head, mark, found);
+    for (size_t i = 0; i < tree.count && tree.count <= most; i++) {
+        tree.threads += count_threads(tree.members[i]);
+        add_children(&tree, tree.members[i], found);
     }
     free(found);
-    return family;
+    return tree;
 }
 
-uint64_t family_memory(const struct family *family) {
+uint64_t process_tree_memory(const struct process_tree *tree) {
     uint64_t sum = 0;
-    for (size_t i = 0; i < family->count; i++) {
+    for (size_t i = 0; i < tree->count; i++) {
         struct rusage_info_v2 usage;
-        if (proc_pid_rusage(family->members[i], RUSAGE_INFO_V2, (rusage_info_t *)&usage) == 0)
+        if (proc_pid_rusage(tree->members[i], RUSAGE_INFO_V2, (rusage_info_t *)&usage) == 0)
             sum += usage.ri_phys_footprint;
     }
     return sum;
 }
 
-uint64_t family_memory_at_most(const struct family *family) {
-    return family_memory(family);
+uint64_t process_tree_memory_at_most(const struct process_tree *tree) {
+    return process_tree_memory(tree);
 }

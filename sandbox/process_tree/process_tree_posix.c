@@ -2,18 +2,18 @@
 
 #include <stdlib.h>
 
-void family_add(struct family *family, pid_t member) {
-    if (family->count == family->capacity) {
-        family->capacity = 2 * family->capacity + 16;
-        pid_t *grown = realloc(family->members, family->capacity * sizeof *grown);
+void process_tree_add(struct process_tree *tree, pid_t member) {
+    if (tree->count == tree->capacity) {
+        tree->capacity = 2 * tree->capacity + 16;
+        pid_t *grown = realloc(tree->members, tree->capacity * sizeof *grown);
         if (!grown)
             abort();
-        family->members = grown;
+        tree->members = grown;
     }
-    family->members[family->count++] = member;
+    tree->members[tree->count++] = member;
 }
 
-void family_free(struct family *family) {
-    free(family->members);
-    *family = (struct family){0};
+void process_tree_free(struct process_tree *tree) {
+    free(tree->members);
+    *tree = (struct process_tree){0};
 }

@@ -4,7 +4,7 @@
 
 #include "base/os/system.h"
 #include "base/os/windows/job.h"
-#include "base/os/windows/spawn_internal.h"
+#include "base/os/windows/spawn.h"
 #include "base/text.h"
 
 /* Git for Windows puts only its cmd folder on PATH; sh.exe is in the bin folder beside it. */

@@ -67,10 +67,10 @@ static void add_what_holds(struct store *store, json_t *view) {
 bool admin_view(struct request *request, struct error *err) {
     struct store *store = request->service->store;
     AUTO_JSON json_t *view = NULL;
-    AUTO_JSON json_t *offers = NULL;
+    AUTO_JSON json_t *choices = NULL;
     AUTO_JSON json_t *limits = NULL;
     AUTO_JSON json_t *usage = NULL;
-    if (!overview(store, &view, err) || !lending_offers(store, &offers, err) ||
+    if (!overview(store, &view, err) || !lending_choices(store, &choices, err) ||
         !settings_layer(store, LAYER_LIMITS, NULL, &limits, err) ||
         !usage_history(store, CHART_DAYS, &usage, err))
         return false;
@@ -79,7 +79,7 @@ bool admin_view(struct request *request, struct error *err) {
     /* clang-format off */
     AUTO_JSON json_t *more = json_pack("{sI sO sO sO si so so so}",
         "now_ms", (json_int_t)os_now_ms(),
-        "offers", offers,
+        "offers", choices,
         "limits", limits,
         "usage", usage,
         "usage_days", CHART_DAYS,

@@ -55,7 +55,7 @@ static void check_agent(json_t *checks, struct store *store, struct share *share
     struct error failure;
     if (!agent_load(store_folder(store), share->name, &agent, &failure) ||
         !agent_complete_share(agent, share, &failure) ||
-        !rehearse_agent(store, share, &version, &caveats, &failure)) {
+        !trial_start_agent(store, share, &version, &caveats, &failure)) {
         check_add(checks, share->name, CHECK_FAILED, "%s", failure.message);
         check_remedy(checks, "Mend that and run `guestroom share %s`, or unshare it.", share->name);
         return;
@@ -84,18 +84,18 @@ static bool check_share(json_t *checks, struct store *store, const char *name, b
 
 bool check_shares(json_t *checks, struct store *store, bool online, struct error *err) {
     bool sharing = false;
-    AUTO_JSON json_t *offers = NULL;
-    if (!settings_sharing(store, &sharing, err) || !lending_offers(store, &offers, err))
+    AUTO_JSON json_t *choices = NULL;
+    if (!settings_sharing(store, &sharing, err) || !lending_choices(store, &choices, err))
         return false;
     size_t count = 0;
-    for (size_t i = 0; i < json_array_size(offers); i++) {
-        const json_t *offer = json_array_get(offers, i);
-        const char *name = json_get_text(offer, "name");
-        bool enabled = json_get_flag(offer, "enabled");
+    for (size_t i = 0; i < json_array_size(choices); i++) {
+        const json_t *choice = json_array_get(choices, i);
+        const char *name = json_get_text(choice, "name");
+        bool enabled = json_get_flag(choice, "enabled");
         if (enabled && !check_share(checks, store, name, online, err))
             return false;
-        if (!enabled && json_get_text(offer, "problem"))
-            check_add(checks, name, CHECK_WARNING, "%s", json_get_text(offer, "problem"));
+        if (!enabled && json_get_text(choice, "problem"))
+            check_add(checks, name, CHECK_WARNING, "%s", json_get_text(choice, "problem"));
         count += enabled;
     }
     if (!sharing || count == 0) {

@@ -19,20 +19,20 @@ bool api_health(struct request *request, struct error *err) {
 
 static json_t *describe_agent(const struct request *request, const char *name,
                               const struct jail_facts *jail) {
-    AUTO_PERMIT struct permit permit = {0};
-    struct order order = {.agent = (char *)name};
+    AUTO_RUN_TERMS struct run_terms terms = {0};
+    struct run_request asked = {.agent = (char *)name};
     struct error refusal = {0};
     bool allowed =
-        permit_decide(request->service->store, &request->peer, &order, &permit, &refusal);
+        run_terms_decide(request->service->store, &request->peer, &asked, &terms, &refusal);
     json_t *agent =
-        json_pack("{ss so so}", "name", name, "models", json_from_strings(&permit.share.models),
+        json_pack("{ss so so}", "name", name, "models", json_from_strings(&terms.share.models),
                   "refused", allowed ? json_null() : json_from_error(&refusal));
-    if (permit.agent) {
-        const struct agent_info *info = agent_info(permit.agent);
-        struct agent_facts facts = agent_facts(permit.agent, &permit.share);
+    if (terms.agent) {
+        const struct agent_info *info = agent_info(terms.agent);
+        struct agent_facts facts = agent_facts(terms.agent, &terms.share);
         json_object_set_new(agent, "title", json_text(info->title));
         json_object_set_new(agent, "tested", json_boolean(info->tested_version));
-        json_object_set_new(agent, "isolation", isolation_report(&permit.policy, jail, &facts));
+        json_object_set_new(agent, "isolation", isolation_report(&terms.policy, jail, &facts));
     }
     return agent;
 }
@@ -108,7 +108,7 @@ bool api_host(struct request *request, struct error *err) {
         return false;
     struct jail_facts jail;
     struct error refusal;
-    sandbox_plan(request->service->state, &policy, &jail, &refusal);
+    jail_choose(request->service->state, &policy, &jail, &refusal);
 
     AUTO_JSON json_t *host =
         json_pack("{ss ss sb s[] s[] so}", "version", GUESTROOM_VERSION, "peer", request->peer.name,

@@ -61,35 +61,35 @@ bool api_new_run_begin(struct request *request, struct error *err) {
                : expect_json(request, err);
 }
 
-static bool read_order(struct intake *intake, struct error *err) {
+static bool read_run_request(struct intake *intake, struct error *err) {
     const struct request *request = intake->request;
     AUTO_JSON json_t *fields = NULL;
     bool read = intake->form ? form_finish(intake->form, err)
                              : request_json(request, &fields, err) &&
-                                   order_set_all(&intake->order, fields, err);
-    return read && order_check(&intake->order, intake->upload != NULL, &request->limits, err);
+                                   run_request_set_all(&intake->asked, fields, err);
+    return read && run_request_check(&intake->asked, intake->upload != NULL, &request->limits, err);
 }
 
 static bool take_workspace(struct intake *intake, struct error *err) {
     const struct request *request = intake->request;
-    const struct order *order = &intake->order;
-    return lease_take(request->service, &request->peer, order->workspace, &intake->lease, err) &&
-           lease_check_version(intake->lease, order->workspace_version, err) &&
+    const struct run_request *asked = &intake->asked;
+    return lease_take(request->service, &request->peer, asked->workspace, &intake->lease, err) &&
+           lease_check_version(intake->lease, asked->workspace_version, err) &&
            space_make_fit(request->service, &request->limits, err);
 }
 
 static bool start_run(struct request *request, char **id, struct error *err) {
     struct intake *intake = request->state;
-    AUTO_PERMIT struct permit permit = {0};
+    AUTO_RUN_TERMS struct run_terms terms = {0};
     if (!intake)
         return error_set(err, ERROR_NOT_FOUND, "the run of that Idempotency-Key has just expired");
-    if (!read_order(intake, err) ||
-        !permit_decide(request->service->store, &request->peer, &intake->order, &permit, err) ||
+    if (!read_run_request(intake, err) ||
+        !run_terms_decide(request->service->store, &request->peer, &intake->asked, &terms, err) ||
         !(intake->upload ? intake_finish(intake, err) : take_workspace(intake, err)))
         return false;
-    AUTO_RUN struct run *run = run_new(request->service, &request->peer, &intake->order,
+    AUTO_RUN struct run *run = run_new(request->service, &request->peer, &intake->asked,
                                        STEAL(intake->lease), os_steady_ms() - intake->began_ms);
-    if (!worker_start(run, &permit.limits, idempotency_key(request), err))
+    if (!runner_start(run, &terms.limits, idempotency_key(request), err))
         return false;
     *id = text_copy(run->id);
     return true;

@@ -77,7 +77,7 @@ bool api_update_workspace_begin(struct request *request, struct error *err) {
 
 bool api_workspace_uploaded(struct request *request, struct error *err) {
     struct intake *intake = request->state;
-    if (!intake->upload || intake->order.given)
+    if (!intake->upload || intake->asked.given)
         return error_set(err, ERROR_BAD_REQUEST, "the form must have just one field, \"project\"");
     if (!intake_finish(intake, err) ||
         !reply_workspace(request, intake->lease->id, request->id ? 200 : 201, err))

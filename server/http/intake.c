@@ -12,7 +12,7 @@ static void intake_free(void *state) {
     AUTO_FREE struct intake *intake = state;
     upload_free(intake->upload);
     lease_release(&intake->lease);
-    order_free(&intake->order);
+    run_request_free(&intake->asked);
     form_free(intake->form);
     free(intake->field);
     buffer_free(&intake->value);
@@ -48,16 +48,16 @@ static bool start_upload(struct intake *intake, enum upload_kind kind, struct wr
 /* Where the fields so far already doom the run, its project need not touch the disk. */
 static bool check_so_far(const struct intake *intake, struct error *err) {
     const struct request *request = intake->request;
-    AUTO_PERMIT struct permit permit = {0};
-    return text_is_empty(intake->order.agent) ||
-           permit_decide(request->service->store, &request->peer, &intake->order, &permit, err);
+    AUTO_RUN_TERMS struct run_terms terms = {0};
+    return text_is_empty(intake->asked.agent) ||
+           run_terms_decide(request->service->store, &request->peer, &intake->asked, &terms, err);
 }
 
 static bool write_field(void *context, const void *bytes, size_t size, struct error *err) {
     struct intake *intake = context;
     buffer_add(&intake->value, bytes, size);
     if (text_equal(intake->field, "prompt"))
-        return order_check_prompt_size(intake->value.size, &intake->request->limits, err);
+        return run_request_check_prompt_size(intake->value.size, &intake->request->limits, err);
     return intake->value.size <= MOST_FIELD_BYTES ||
            error_set(err, ERROR_BAD_REQUEST,
                      "the field \"%.100s\" is too long; an archive goes in the field \"project\"",
@@ -78,7 +78,7 @@ static bool end_part(void *context, struct error *err) {
     AUTO_FREE char *field = STEAL(intake->field);
     size_t size = intake->value.size;
     AUTO_FREE char *value = buffer_take(&intake->value);
-    return !field || order_set(&intake->order, field, value, size, err);
+    return !field || run_request_set(&intake->asked, field, value, size, err);
 }
 
 bool intake_expect_form(struct intake *intake, struct error *err) {

@@ -10,7 +10,7 @@
 struct intake {
     struct request *request;
     int64_t began_ms;
-    struct order order;
+    struct run_request asked;
     /* Where the project goes; a one-off one unless the route sets it first. */
     struct lease *lease;
     struct upload *upload;

@@ -15,9 +15,9 @@ enum {
     STOPPED = -1,
 };
 
-/* The layers borrow their specs, so these live as long as the attempt. */
-struct attempt {
-    const struct attempt_spec *spec;
+/* The layers borrow their specs, so these live as long as the execution. */
+struct execution {
+    const struct execution_spec *spec;
     char *home;
     char *scratch;
     char *aside;
@@ -32,123 +32,123 @@ struct attempt {
 };
 
 static bool on_model_call(void *context, struct error *err) {
-    const struct attempt_spec *spec = ((struct attempt *)context)->spec;
+    const struct execution_spec *spec = ((struct execution *)context)->spec;
     if (spec->watcher.may_call(spec->watcher.context, err))
         return true;
-    brake_pull(spec->brake, err);
+    stop_signal_raise(spec->stop, err);
     return false;
 }
 
 static void on_usage(void *context, struct usage usage) {
-    const struct attempt_watcher *watcher = &((struct attempt *)context)->spec->watcher;
+    const struct execution_watcher *watcher = &((struct execution *)context)->spec->watcher;
     watcher->used(watcher->context, usage);
 }
 
 static void on_blocked(void *context, const char *target, const char *reason) {
-    const struct attempt_watcher *watcher = &((struct attempt *)context)->spec->watcher;
+    const struct execution_watcher *watcher = &((struct execution *)context)->spec->watcher;
     AUTO_JSON json_t *data =
         json_pack("{so so}", "target", json_text(target), "reason", json_text(reason));
     watcher->event(watcher->context, "blocked", data);
 }
 
 static void on_doomed(void *context, const struct error *cause) {
-    brake_pull(((struct attempt *)context)->spec->brake, cause);
+    stop_signal_raise(((struct execution *)context)->spec->stop, cause);
 }
 
 static void on_output(void *context, enum process_stream stream, const char *bytes, size_t size) {
-    struct attempt *attempt = context;
-    attempt->printed += size;
+    struct execution *execution = context;
+    execution->printed += size;
     if (stream == PROCESS_STDOUT)
-        turn_read_output(attempt->turn, bytes, size);
+        turn_read_output(execution->turn, bytes, size);
     else
-        turn_read_errors(attempt->turn, bytes, size);
+        turn_read_errors(execution->turn, bytes, size);
 }
 
-static bool make_jail(struct attempt *attempt, struct error *err) {
-    const struct attempt_spec *spec = attempt->spec;
-    attempt->jail_spec = (struct jail_spec){
-        .policy = &spec->permit->policy,
-        .limits = &spec->permit->limits,
+static bool make_jail(struct execution *execution, struct error *err) {
+    const struct execution_spec *spec = execution->spec;
+    execution->jail_spec = (struct jail_spec){
+        .policy = &spec->terms->policy,
+        .limits = &spec->terms->limits,
         .state = spec->state,
         .project = spec->project,
-        .home = attempt->home,
-        .scratch = attempt->scratch,
-        .gateway_key = attempt->key,
+        .home = execution->home,
+        .scratch = execution->scratch,
+        .gateway_key = execution->key,
     };
-    return folder_make(attempt->home, err) && folder_make(attempt->scratch, err) &&
-           folder_make(attempt->aside, err) &&
-           jail_create(&attempt->jail_spec, &attempt->jail, err);
+    return folder_make(execution->home, err) && folder_make(execution->scratch, err) &&
+           folder_make(execution->aside, err) &&
+           jail_create(&execution->jail_spec, &execution->jail, err);
 }
 
-static bool begin_turn(struct attempt *attempt, struct error *err) {
-    const struct attempt_spec *spec = attempt->spec;
-    attempt->turn_spec = (struct turn_spec){
-        .agent = spec->permit->agent,
-        .share = &spec->permit->share,
-        .policy = &spec->permit->policy,
+static bool begin_turn(struct execution *execution, struct error *err) {
+    const struct execution_spec *spec = execution->spec;
+    execution->turn_spec = (struct turn_spec){
+        .agent = spec->terms->agent,
+        .share = &spec->terms->share,
+        .policy = &spec->terms->policy,
         .prompt = spec->prompt,
-        .model = spec->permit->model,
-        .view = jail_view(attempt->jail),
-        .gateway_key = attempt->key,
+        .model = spec->terms->model,
+        .view = jail_view(execution->jail),
+        .gateway_key = execution->key,
         .state = spec->state,
         .project = spec->project,
-        .home = attempt->home,
-        .aside = attempt->aside,
+        .home = execution->home,
+        .aside = execution->aside,
         .conversation = spec->conversation,
         .emit = spec->watcher.event,
         .context = spec->watcher.context,
     };
-    return turn_begin(&attempt->turn_spec, &attempt->turn, err);
+    return turn_begin(&execution->turn_spec, &execution->turn, err);
 }
 
-static bool start_agent(struct attempt *attempt, struct error *err) {
-    const struct attempt_spec *spec = attempt->spec;
-    const struct permit *permit = spec->permit;
-    os_socket door = NO_SOCKET;
-    if (!jail_start(attempt->jail, turn_launch(attempt->turn), &door, err))
+static bool start_agent(struct execution *execution, struct error *err) {
+    const struct execution_spec *spec = execution->spec;
+    const struct run_terms *terms = spec->terms;
+    os_socket jail_listener = NO_SOCKET;
+    if (!jail_start(execution->jail, turn_launch(execution->turn), &jail_listener, err))
         return false;
 
-    struct jail_facts jail = jail_describe(attempt->jail);
-    struct agent_facts agent = agent_facts(permit->agent, &permit->share);
-    AUTO_JSON json_t *isolation = isolation_report(&permit->policy, &jail, &agent);
+    struct jail_facts jail = jail_describe(execution->jail);
+    struct agent_facts agent = agent_facts(terms->agent, &terms->share);
+    AUTO_JSON json_t *isolation = isolation_report(&terms->policy, &jail, &agent);
     spec->watcher.started(spec->watcher.context, isolation);
 
-    attempt->gateway_spec = (struct gateway_spec){
-        .share = &permit->share,
-        .policy = &permit->policy,
-        .limits = &permit->limits,
-        .agent_hosts = turn_hosts(attempt->turn),
-        .key = attempt->key,
-        .door_is_private = jail_view(attempt->jail)->has_own_loopback,
-        .listener = {on_model_call, on_usage, on_blocked, on_doomed, attempt},
+    execution->gateway_spec = (struct gateway_spec){
+        .share = &terms->share,
+        .policy = &terms->policy,
+        .limits = &terms->limits,
+        .agent_hosts = turn_hosts(execution->turn),
+        .key = execution->key,
+        .door_is_private = jail_view(execution->jail)->has_own_loopback,
+        .listener = {on_model_call, on_usage, on_blocked, on_doomed, execution},
     };
-    return gateway_open(&attempt->gateway_spec, door, &attempt->gateway, err);
+    return gateway_open(&execution->gateway_spec, jail_listener, &execution->gateway, err);
 }
 
-static bool check_limits(const struct attempt *attempt, int64_t elapsed_ms, struct error *err) {
-    const struct permit *permit = attempt->spec->permit;
-    if (limit_exceeded(permit->policy.timeout * 1000, (uint64_t)elapsed_ms))
+static bool check_limits(const struct execution *execution, int64_t elapsed_ms, struct error *err) {
+    const struct run_terms *terms = execution->spec->terms;
+    if (limit_exceeded(terms->policy.timeout * 1000, (uint64_t)elapsed_ms))
         return error_set(err, ERROR_TIMED_OUT, "the run was stopped at its time limit of %s",
-                         amount_show(permit->policy.timeout, UNIT_SECONDS).text);
-    if (limit_exceeded(permit->limits.output_bytes, attempt->printed))
+                         amount_show(terms->policy.timeout, UNIT_SECONDS).text);
+    if (limit_exceeded(terms->limits.output_bytes, execution->printed))
         return error_set(err, ERROR_RESOURCE_LIMIT,
                          "the agent was stopped after more than %s of output, this host's limit",
-                         amount_show(permit->limits.output_bytes, UNIT_BYTES).text);
+                         amount_show(terms->limits.output_bytes, UNIT_BYTES).text);
     return true;
 }
 
 /* False, with the cause, if the agent did not get to end its turn. */
-static bool supervise(struct attempt *attempt, int *exit_code, struct error *err) {
+static bool supervise(struct execution *execution, int *exit_code, struct error *err) {
     int64_t start = os_steady_ms();
     int64_t last_busy = start;
     struct jail_end end = {0};
-    while (!jail_wait(attempt->jail, WATCH_EVERY_MS, on_output, attempt, &end)) {
+    while (!jail_wait(execution->jail, WATCH_EVERY_MS, on_output, execution, &end)) {
         int64_t now = os_steady_ms();
-        turn_tick(attempt->turn);
-        bool over = turn_is_over(attempt->turn);
-        if (!brake_check(attempt->spec->brake, err))
+        turn_tick(execution->turn);
+        bool over = turn_is_over(execution->turn);
+        if (!stop_signal_check(execution->spec->stop, err))
             return false;
-        if (!check_limits(attempt, now - start, err))
+        if (!check_limits(execution, now - start, err))
             return over;
         if (!over)
             last_busy = now;
@@ -160,56 +160,56 @@ static bool supervise(struct attempt *attempt, int *exit_code, struct error *err
     return end.failure.code == ERROR_NONE;
 }
 
-static void judge(struct attempt *attempt, int exit_code, struct attempt_outcome *outcome) {
-    const struct attempt_spec *spec = attempt->spec;
-    struct turn_outcome turn = turn_end(attempt->turn, exit_code);
+static void judge(struct execution *execution, int exit_code, struct execution_outcome *outcome) {
+    const struct execution_spec *spec = execution->spec;
+    struct turn_outcome turn = turn_end(execution->turn, exit_code);
     /* An agent may give up on a refusal before we stop it; our reason is the one that explains. */
     if (outcome->failure.code == ERROR_NONE && turn.failure.code != ERROR_NONE &&
-        brake_check(spec->brake, &outcome->failure))
+        stop_signal_check(spec->stop, &outcome->failure))
         outcome->failure = turn.failure;
     outcome->answer = text_copy(turn.answer);
     outcome->model = text_copy(turn.model);
-    string_list_add_all(&outcome->secrets, turn_secrets(attempt->turn));
-    if (spec->permit->share.api == API_NONE)
-        on_usage(attempt, turn.usage);
+    string_list_add_all(&outcome->secrets, turn_secrets(execution->turn));
+    if (spec->terms->share.api == API_NONE)
+        on_usage(execution, turn.usage);
 }
 
-struct attempt_outcome attempt_run(const struct attempt_spec *spec) {
-    struct attempt attempt = {
+struct execution_outcome execution_run(const struct execution_spec *spec) {
+    struct execution execution = {
         .spec = spec,
         .home = path_join(spec->room, "home"),
         .scratch = path_join(spec->room, "scratch"),
         .aside = path_join(spec->room, "aside"),
         .key = random_hex(24),
     };
-    struct attempt_outcome outcome = {0};
+    struct execution_outcome outcome = {0};
     struct error err = {0};
     int exit_code = STOPPED;
 
-    bool ended = make_jail(&attempt, &err) && begin_turn(&attempt, &err);
-    brake_attach(spec->brake, attempt.jail);
-    ended = ended && brake_check(spec->brake, &err) && start_agent(&attempt, &err) &&
-            supervise(&attempt, &exit_code, &err);
-    brake_attach(spec->brake, NULL);
+    bool ended = make_jail(&execution, &err) && begin_turn(&execution, &err);
+    stop_signal_attach(spec->stop, execution.jail);
+    ended = ended && stop_signal_check(spec->stop, &err) && start_agent(&execution, &err) &&
+            supervise(&execution, &exit_code, &err);
+    stop_signal_attach(spec->stop, NULL);
     if (!ended)
         outcome.failure = err;
 
-    if (attempt.jail)
-        jail_stop(attempt.jail);
-    gateway_close(attempt.gateway);
-    if (attempt.turn)
-        judge(&attempt, exit_code, &outcome);
+    if (execution.jail)
+        jail_stop(execution.jail);
+    gateway_close(execution.gateway);
+    if (execution.turn)
+        judge(&execution, exit_code, &outcome);
 
-    turn_free(attempt.turn);
-    jail_destroy(attempt.jail);
-    free(attempt.home);
-    free(attempt.scratch);
-    free(attempt.aside);
-    free(attempt.key);
+    turn_free(execution.turn);
+    jail_destroy(execution.jail);
+    free(execution.home);
+    free(execution.scratch);
+    free(execution.aside);
+    free(execution.key);
     return outcome;
 }
 
-void attempt_outcome_free(struct attempt_outcome *outcome) {
+void execution_outcome_free(struct execution_outcome *outcome) {
     free(outcome->answer);
     free(outcome->model);
     string_list_free(&outcome->secrets);

@@ -6,7 +6,7 @@
 #include "server/run/stop_signal.h"
 
 /* Called from several threads. The JSON is borrowed. */
-struct attempt_watcher {
+struct execution_watcher {
     void (*started)(void *context, json_t *isolation);
     /* "text", "tool" or "blocked". */
     void (*event)(void *context, const char *type, json_t *data);
@@ -16,8 +16,8 @@ struct attempt_watcher {
     void *context;
 };
 
-struct attempt_spec {
-    const struct permit *permit;
+struct execution_spec {
+    const struct run_terms *terms;
     /* NULL asks only for the agent's version. */
     const char *prompt;
     const char *state;
@@ -26,11 +26,11 @@ struct attempt_spec {
     const char *room;
     /* NULL keeps no conversation. */
     const char *conversation;
-    struct brake *brake;
-    struct attempt_watcher watcher;
+    struct stop_signal *stop;
+    struct execution_watcher watcher;
 };
 
-struct attempt_outcome {
+struct execution_outcome {
     /* ERROR_NONE if the agent succeeded. */
     struct error failure;
     /* NULL where the agent gave none. */
@@ -40,8 +40,8 @@ struct attempt_outcome {
     struct string_list secrets;
 };
 
-#define AUTO_OUTCOME AUTO(attempt_outcome_free)
+#define AUTO_OUTCOME AUTO(execution_outcome_free)
 
 /* When it returns, none of the agent's processes is left. */
-struct attempt_outcome attempt_run(const struct attempt_spec *spec);
-void attempt_outcome_free(struct attempt_outcome *outcome);
+struct execution_outcome execution_run(const struct execution_spec *spec);
+void execution_outcome_free(struct execution_outcome *outcome);

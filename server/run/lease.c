@@ -94,7 +94,7 @@ bool lease_check_version(struct lease *lease, int64_t version, struct error *err
 }
 
 bool lease_begin_change(struct lease *lease, struct error *err) {
-    if (lease->id && !workspaces_unsettle(lease->service->store, lease->id, err))
+    if (lease->id && !workspaces_begin_change(lease->service->store, lease->id, err))
         return false;
     lease->version = 0;
     lease->changing = true;
@@ -109,7 +109,7 @@ bool lease_end_change(struct lease *lease, struct error *err) {
     lease->bytes = workspace_disk_bytes(lease->workspace);
     if (!lease->id)
         service->leases->one_off_bytes += lease->bytes - before;
-    else if (workspaces_settle(service->store, lease->id, lease->bytes, &lease->version, err))
+    else if (workspaces_end_change(service->store, lease->id, lease->bytes, &lease->version, err))
         lease->doomed = false;
     else
         return false;

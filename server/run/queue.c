@@ -131,7 +131,7 @@ bool queue_add(struct queue *queue, struct run *run, const struct limits *limits
         !runs_add(queue->store, &run->peer, idempotency_key, summary, err))
         return false;
     if (!usage_add(queue->store, &run->peer, (struct spending){.runs = 1}, err))
-        brake_pull(&run->brake, err);
+        stop_signal_raise(&run->stop, err);
 
     queue->places =
         memory_make_room(queue->places, queue->count, &queue->capacity, sizeof *queue->places);
@@ -155,7 +155,7 @@ bool queue_await_turn(struct queue *queue, struct run *run, struct error *err) {
         AUTO_JSON json_t *event = json_pack("{ss}", "id", run->id);
         run_emit(run, "queued", event);
     }
-    while (brake_check(&run->brake, err)) {
+    while (stop_signal_check(&run->stop, err)) {
         if (place_of(queue, run->id)->running)
             return true;
         pthread_cond_wait(&queue->changed, &queue->mutex);
@@ -203,7 +203,7 @@ bool queue_is_idle(struct queue *queue) {
 
 void queue_stop(struct queue *queue, struct run *run, const struct error *cause) {
     LOCK_SCOPE(&queue->mutex);
-    brake_pull(&run->brake, cause);
+    stop_signal_raise(&run->stop, cause);
     pthread_cond_broadcast(&queue->changed);
 }
 
@@ -211,7 +211,7 @@ void queue_stop_all(struct queue *queue, enum queue_scope scope, const struct er
     LOCK_SCOPE(&queue->mutex);
     for (size_t i = 0; i < queue->count; i++)
         if (scope == ALL_RUNS || !queue->places[i].running)
-            brake_pull(&queue->places[i].run->brake, cause);
+            stop_signal_raise(&queue->places[i].run->stop, cause);
     pthread_cond_broadcast(&queue->changed);
 }
 
@@ -219,7 +219,7 @@ static bool review_place(struct store *store, struct place *place, struct error 
     const struct run *run = place->run;
     AUTO_SHARE struct share share = {0};
     struct limits limits;
-    if (!access_share(store, &run->peer, SHARE_AGENT, run->order.agent, &share, err) ||
+    if (!access_share(store, &run->peer, SHARE_AGENT, run->asked.agent, &share, err) ||
         !settings_limits(store, run->peer.name, &limits, err))
         return false;
     place->peer_at_once = limits.runs_at_once;
@@ -231,7 +231,7 @@ void queue_review(struct queue *queue) {
     struct error err;
     for (size_t i = 0; i < queue->count; i++)
         if (!review_place(queue->store, &queue->places[i], &err))
-            brake_pull(&queue->places[i].run->brake, &err);
+            stop_signal_raise(&queue->places[i].run->stop, &err);
     read_host_limit(queue, &err);
     give_turns(queue);
 }

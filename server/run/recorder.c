@@ -12,9 +12,9 @@ static void on_started(void *context, json_t *isolation) {
     AUTO_JSON json_t *summary = run_summary(run);
     struct error err;
     if (!runs_update(run->service->store, summary, &err))
-        brake_pull(&run->brake, &err);
+        stop_signal_raise(&run->stop, &err);
     AUTO_JSON json_t *event =
-        json_pack("{ss ss ss? sO}", "id", run->id, "agent", run->order.agent, "model",
+        json_pack("{ss ss ss? sO}", "id", run->id, "agent", run->asked.agent, "model",
                   json_get_text(summary, "model"), "isolation", isolation);
     run_emit(run, "started", event);
 }
@@ -51,10 +51,10 @@ static void on_usage(void *context, struct usage usage) {
     struct error err;
     if (!usage_add(run->service->store, &run->peer, (struct spending){.usage = usage}, &err) ||
         !runs_update(run->service->store, summary, &err))
-        brake_pull(&run->brake, &err);
+        stop_signal_raise(&run->stop, &err);
     run_emit(run, "usage", json_object_get(summary, "usage"));
 }
 
-struct attempt_watcher watch_run(struct run *run) {
-    return (struct attempt_watcher){on_started, on_event, on_model_call, on_usage, run};
+struct execution_watcher recorder_for(struct run *run) {
+    return (struct execution_watcher){on_started, on_event, on_model_call, on_usage, run};
 }

@@ -5,4 +5,4 @@
 #include "server/run/execution.h"
 #include "server/run/run.h"
 
-struct attempt_watcher watch_run(struct run *run);
+struct execution_watcher recorder_for(struct run *run);

@@ -14,7 +14,7 @@ static const struct error interrupted = {
     "the run was interrupted: the host's server stopped before it ended; send it again"};
 
 /* A result that was written whole stands, even if the store never heard of it. */
-static bool settle_run(struct store *store, json_t *summary, struct error *err) {
+static bool mark_interrupted(struct store *store, json_t *summary, struct error *err) {
     const char *state = store_folder(store);
     AUTO_FREE char *id = text_copy(json_get_text(summary, "id"));
     AUTO_FREE char *peer = text_copy(json_get_text(summary, "peer"));
@@ -36,12 +36,12 @@ static bool settle_run(struct store *store, json_t *summary, struct error *err) 
     return runs_finish(store, summary, text.size, err);
 }
 
-static bool settle_runs(struct store *store, struct error *err) {
+static bool mark_runs_interrupted(struct store *store, struct error *err) {
     AUTO_JSON json_t *unfinished = NULL;
     if (!runs_unfinished(store, &unfinished, err))
         return false;
     for (size_t i = 0; i < json_array_size(unfinished); i++)
-        if (!settle_run(store, json_array_get(unfinished, i), err))
+        if (!mark_interrupted(store, json_array_get(unfinished, i), err))
             return false;
     return true;
 }
@@ -74,9 +74,9 @@ static bool remove_leftovers(struct store *store, struct error *err) {
            remove_all_but(state, WORKSPACES, &workspaces, err);
 }
 
-static bool discard_unsettled_trees(struct store *store, struct error *err) {
+static bool discard_half_changed_trees(struct store *store, struct error *err) {
     AUTO_STRINGS struct string_list ids = {0};
-    if (!workspaces_unsettled(store, &ids, err))
+    if (!workspaces_half_changed(store, &ids, err))
         return false;
     for (size_t i = 0; i < ids.count; i++)
         lease_discard_tree(store, ids.items[i]);
@@ -84,6 +84,6 @@ static bool discard_unsettled_trees(struct store *store, struct error *err) {
 }
 
 bool recovery_run(struct store *store, struct error *err) {
-    return remove_leftovers(store, err) && discard_unsettled_trees(store, err) &&
-           settle_runs(store, err);
+    return remove_leftovers(store, err) && discard_half_changed_trees(store, err) &&
+           mark_runs_interrupted(store, err);
 }

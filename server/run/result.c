@@ -56,7 +56,7 @@ static json_t *inline_patch(const struct edits *edits) {
     return is_text ? json_string_nocheck(text) : json_null();
 }
 
-static json_t *hash_of(const struct edit_side *side) {
+static json_t *hash_of(const struct file_version *side) {
     AUTO_FREE char *hex = hex_encode(side->hash, sizeof side->hash);
     return json_text(side->kind == FILE_NONE ? NULL : hex);
 }

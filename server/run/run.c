@@ -15,7 +15,7 @@ static json_t *first_summary(const struct run *run) {
     return json_pack("{ss ss so sn sI sn sn s[] s{si si} sn s{sI} ss? sn}",
                      "id", run->id,
                      "status", "queued",
-                     "agent", json_text(run->order.agent),
+                     "agent", json_text(run->asked.agent),
                      "model",
                      "created_ms", (json_int_t)os_now_ms(),
                      "error", "error_code", "blocked",
@@ -27,14 +27,14 @@ static json_t *first_summary(const struct run *run) {
     /* clang-format on */
 }
 
-struct run *run_new(struct service *service, const struct peer *peer, struct order *order,
+struct run *run_new(struct service *service, const struct peer *peer, struct run_request *asked,
                     struct lease *lease, int64_t upload_ms) {
     struct run *run = memory_alloc(sizeof *run);
     *run = (struct run){
         .service = service,
         .id = folder_new_id(),
         .peer = *peer,
-        .order = *order,
+        .asked = *asked,
         .created_ms = os_steady_ms(),
         .upload_ms = upload_ms,
         .holders = 1,
@@ -42,8 +42,8 @@ struct run *run_new(struct service *service, const struct peer *peer, struct ord
         .denied = json_array(),
         .events = -1,
     };
-    *order = (struct order){0};
-    brake_init(&run->brake);
+    *asked = (struct run_request){0};
+    stop_signal_init(&run->stop);
     pthread_mutex_init(&run->mutex, NULL);
     pthread_cond_init(&run->changed, NULL);
     run->summary = first_summary(run);
@@ -61,8 +61,8 @@ void run_release(struct run **owner) {
         return;
     lease_release(&run->lease);
     cleanup_close(&run->events);
-    order_free(&run->order);
-    brake_destroy(&run->brake);
+    run_request_free(&run->asked);
+    stop_signal_destroy(&run->stop);
     pthread_mutex_destroy(&run->mutex);
     pthread_cond_destroy(&run->changed);
     json_decref(run->summary);
@@ -95,7 +95,7 @@ void run_emit(struct run *run, const char *type, const json_t *data) {
     struct error err;
     error_format_system(&err, "cannot store the run's events");
     close(steal_fd(&run->events));
-    brake_pull(&run->brake, &err);
+    stop_signal_raise(&run->stop, &err);
 }
 
 json_t *run_summary(struct run *run) {

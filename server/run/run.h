@@ -11,7 +11,7 @@ struct run {
     struct service *service;
     char *id;
     struct peer peer;
-    struct order order;
+    struct run_request asked;
     int64_t upload_ms;
     /* On the steady clock. */
     int64_t created_ms;
@@ -19,7 +19,7 @@ struct run {
 
     /* For the run's own thread. */
     struct lease *lease;
-    struct brake brake;
+    struct stop_signal stop;
 
     /* The rest is guarded. */
     pthread_mutex_t mutex;
@@ -34,8 +34,8 @@ struct run {
 
 #define AUTO_RUN AUTO(run_release)
 
-/* Takes the order's contents and the lease. */
-struct run *run_new(struct service *service, const struct peer *peer, struct order *order,
+/* Takes the request's contents and the lease. */
+struct run *run_new(struct service *service, const struct peer *peer, struct run_request *asked,
                     struct lease *lease, int64_t upload_ms);
 struct run *run_hold(struct run *run);
 /* Accepts a pointer to NULL. */

@@ -4,50 +4,50 @@
 #include "base/memory.h"
 #include "base/text.h"
 
-static bool set_agent(struct order *order, const char *value, struct error *err) {
+static bool set_agent(struct run_request *asked, const char *value, struct error *err) {
     (void)err;
-    order->agent = text_lower(text_trim(text_copy(value)));
+    asked->agent = text_lower(text_trim(text_copy(value)));
     return true;
 }
 
-static bool set_prompt(struct order *order, const char *value, struct error *err) {
+static bool set_prompt(struct run_request *asked, const char *value, struct error *err) {
     (void)err;
-    order->prompt = text_copy(value);
+    asked->prompt = text_copy(value);
     return true;
 }
 
-static bool set_model(struct order *order, const char *value, struct error *err) {
+static bool set_model(struct run_request *asked, const char *value, struct error *err) {
     AUTO_FREE char *model = text_trim(text_copy(value));
-    order->model = *model ? STEAL(model) : NULL;
-    return !order->model || agent_check_model(order->model, err);
+    asked->model = *model ? STEAL(model) : NULL;
+    return !asked->model || agent_check_model(asked->model, err);
 }
 
-static bool set_policy(struct order *order, const char *value, struct error *err) {
+static bool set_policy(struct run_request *asked, const char *value, struct error *err) {
     return *value == '\0' ||
-           json_parse_object(value, strlen(value), "the value", &order->policy, err);
+           json_parse_object(value, strlen(value), "the value", &asked->policy, err);
 }
 
-static bool set_workspace(struct order *order, const char *value, struct error *err) {
+static bool set_workspace(struct run_request *asked, const char *value, struct error *err) {
     (void)err;
-    order->workspace = text_trim(text_copy(value));
+    asked->workspace = text_trim(text_copy(value));
     return true;
 }
 
-static bool set_version(struct order *order, const char *value, struct error *err) {
-    return amount_parse(value, UNIT_COUNT, &order->workspace_version, err);
+static bool set_version(struct run_request *asked, const char *value, struct error *err) {
+    return amount_parse(value, UNIT_COUNT, &asked->workspace_version, err);
 }
 
-static bool set_continue(struct order *order, const char *value, struct error *err) {
+static bool set_continue(struct run_request *asked, const char *value, struct error *err) {
     bool goes_on = true;
     if (!switch_parse(value, &goes_on, err))
         return false;
-    order->new_conversation = !goes_on;
+    asked->new_conversation = !goes_on;
     return true;
 }
 
 static const struct field {
     const char *name;
-    bool (*set)(struct order *order, const char *value, struct error *err);
+    bool (*set)(struct run_request *asked, const char *value, struct error *err);
     bool only_text;
 } fields[] = {
     {"agent", set_agent, true},         {"prompt", set_prompt, true},
@@ -72,26 +72,26 @@ static bool find_field(const char *name, const struct field **out, struct error 
                      name);
 }
 
-bool order_set(struct order *order, const char *name, const char *value, size_t size,
-               struct error *err) {
+bool run_request_set(struct run_request *asked, const char *name, const char *value, size_t size,
+                     struct error *err) {
     const struct field *field = NULL;
     if (!find_field(name, &field, err))
         return false;
     unsigned bit = 1U << (field - fields);
-    if (order->given & bit)
+    if (asked->given & bit)
         return error_set(err, ERROR_BAD_REQUEST, "the field \"%s\" is given twice", name);
-    order->given |= bit;
+    asked->given |= bit;
     if (memchr(value, '\0', size))
         return error_set(err, ERROR_BAD_REQUEST,
                          "the field \"%s\" holds a NUL byte; send it as UTF-8 text", name);
     AUTO_FREE char *text = text_copy_part(value, size);
-    if (field->set(order, text, err))
+    if (field->set(asked, text, err))
         return true;
     err->code = ERROR_BAD_REQUEST;
     return error_prefix(err, "%s", name);
 }
 
-bool order_set_all(struct order *order, const json_t *all, struct error *err) {
+bool run_request_set_all(struct run_request *asked, const json_t *all, struct error *err) {
     const char *name = NULL;
     json_t *value = NULL;
     json_object_foreach ((json_t *)all, name, value) {
@@ -104,13 +104,13 @@ bool order_set_all(struct order *order, const json_t *all, struct error *err) {
             return error_set(err, ERROR_BAD_REQUEST, "the field \"%s\" must be a string", name);
         AUTO_FREE char *written = json_is_string(value) ? NULL : json_to_text(value);
         const char *text = written ? written : json_string_value(value);
-        if (!order_set(order, name, text, strlen(text), err))
+        if (!run_request_set(asked, name, text, strlen(text), err))
             return false;
     }
     return true;
 }
 
-bool order_check_prompt_size(size_t size, const struct limits *limits, struct error *err) {
+bool run_request_check_prompt_size(size_t size, const struct limits *limits, struct error *err) {
     return !limit_exceeded(limits->prompt_bytes, size) ||
            error_set(err, ERROR_TOO_LARGE,
                      "the prompt is over this host's limit of %s; put long text in a file of the "
@@ -118,26 +118,26 @@ bool order_check_prompt_size(size_t size, const struct limits *limits, struct er
                      amount_show(limits->prompt_bytes, UNIT_BYTES).text);
 }
 
-bool order_check(const struct order *order, bool has_project, const struct limits *limits,
-                 struct error *err) {
-    if (text_is_empty(order->agent))
+bool run_request_check(const struct run_request *asked, bool has_project,
+                       const struct limits *limits, struct error *err) {
+    if (text_is_empty(asked->agent))
         return error_set(err, ERROR_BAD_REQUEST,
                          "the field \"agent\" is missing; GET /v1/host lists the agents");
-    if (text_is_empty(order->prompt))
+    if (text_is_empty(asked->prompt))
         return error_set(err, ERROR_BAD_REQUEST, "the field \"prompt\" is missing or empty");
-    if (!has_project && !order->workspace)
+    if (!has_project && !asked->workspace)
         return error_set(err, ERROR_BAD_REQUEST,
                          "the field \"project\" is missing; send an archive, or name a workspace");
-    if (has_project && order->workspace)
+    if (has_project && asked->workspace)
         return error_set(err, ERROR_BAD_REQUEST, "send \"project\" or \"workspace\", not both");
-    return order_check_prompt_size(strlen(order->prompt), limits, err);
+    return run_request_check_prompt_size(strlen(asked->prompt), limits, err);
 }
 
-void order_free(struct order *order) {
-    free(order->agent);
-    free(order->prompt);
-    free(order->model);
-    free(order->workspace);
-    json_decref(order->policy);
-    *order = (struct order){0};
+void run_request_free(struct run_request *asked) {
+    free(asked->agent);
+    free(asked->prompt);
+    free(asked->model);
+    free(asked->workspace);
+    json_decref(asked->policy);
+    *asked = (struct run_request){0};
 }

@@ -5,7 +5,7 @@
 #include "policy/limits.h"
 
 /* What was not given is NULL or 0. */
-struct order {
+struct run_request {
     char *agent;
     char *prompt;
     char *model;
@@ -18,15 +18,16 @@ struct order {
 };
 
 /* Sets a field from its text, as a form gives it. */
-MUST_CHECK bool order_set(struct order *order, const char *name, const char *value, size_t size,
-                          struct error *err);
+MUST_CHECK bool run_request_set(struct run_request *asked, const char *name, const char *value,
+                                size_t size, struct error *err);
 /* Sets every field of a JSON object. */
-MUST_CHECK bool order_set_all(struct order *order, const json_t *all, struct error *err);
+MUST_CHECK bool run_request_set_all(struct run_request *asked, const json_t *all,
+                                    struct error *err);
 
-MUST_CHECK bool order_check_prompt_size(size_t size, const struct limits *limits,
-                                        struct error *err);
+MUST_CHECK bool run_request_check_prompt_size(size_t size, const struct limits *limits,
+                                              struct error *err);
 /* Once all fields are in. */
-MUST_CHECK bool order_check(const struct order *order, bool has_project,
-                            const struct limits *limits, struct error *err);
+MUST_CHECK bool run_request_check(const struct run_request *asked, bool has_project,
+                                  const struct limits *limits, struct error *err);
 
-void order_free(struct order *order);
+void run_request_free(struct run_request *asked);

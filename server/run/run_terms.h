@@ -1,11 +1,11 @@
-/* server/run/run_terms.h: decides whether an order may run, and on what terms. */
+/* server/run/run_terms.h: decides whether a request may run, and on what terms. */
 #pragma once
 
 #include "agents/agent.h"
 #include "server/run/run_request.h"
 #include "server/store/peers.h"
 
-struct permit {
+struct run_terms {
     struct agent *agent;
     struct share share;
     struct policy policy;
@@ -16,9 +16,11 @@ struct permit {
     struct jail_facts jail;
 };
 
-#define AUTO_PERMIT AUTO(permit_free)
+#define AUTO_RUN_TERMS AUTO(run_terms_free)
 
-/* Needs only the order's agent. Free *out either way: it holds what was found before a refusal. */
-MUST_CHECK bool permit_decide(struct store *store, const struct peer *peer,
-                              const struct order *order, struct permit *out, struct error *err);
-void permit_free(struct permit *permit);
+/* Needs only the request's agent. Free *out either way: it holds what was found before a refusal.
+ */
+MUST_CHECK bool run_terms_decide(struct store *store, const struct peer *peer,
+                                 const struct run_request *asked, struct run_terms *out,
+                                 struct error *err);
+void run_terms_free(struct run_terms *terms);

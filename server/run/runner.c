@@ -18,8 +18,8 @@
 struct work {
     struct run *run;
     char *room;
-    struct permit permit;
-    struct attempt_outcome outcome;
+    struct run_terms terms;
+    struct execution_outcome outcome;
     struct edits *edits;
     int64_t lap_ms;
 };
@@ -33,10 +33,11 @@ static void note_lap(struct work *work, const char *name) {
 /* The host's settings may have changed while the run waited, so it is judged anew. */
 static bool get_turn(struct work *work, struct error *err) {
     struct run *run = work->run;
-    bool allowed = queue_await_turn(run->service->queue, run, err) &&
-                   permit_decide(run->service->store, &run->peer, &run->order, &work->permit, err);
+    bool allowed =
+        queue_await_turn(run->service->queue, run, err) &&
+        run_terms_decide(run->service->store, &run->peer, &run->asked, &work->terms, err);
     note_lap(work, "queue");
-    run_set(run, json_pack("{so}", "model", json_text(work->permit.model)));
+    run_set(run, json_pack("{so}", "model", json_text(work->terms.model)));
     return allowed;
 }
 
@@ -44,19 +45,19 @@ static void run_agent(struct work *work) {
     struct run *run = work->run;
     AUTO_FREE char *conversation =
         run->lease->id ? path_join(run->lease->folder, CONVERSATION) : NULL;
-    if (run->order.new_conversation)
+    if (run->asked.new_conversation)
         folder_discard(conversation);
-    work->outcome = attempt_run(&(struct attempt_spec){
-        .permit = &work->permit,
-        .prompt = run->order.prompt,
+    work->outcome = execution_run(&(struct execution_spec){
+        .terms = &work->terms,
+        .prompt = run->asked.prompt,
         .state = run->service->state,
         .project = workspace_project(run->lease->workspace),
         .room = work->room,
         .conversation = conversation,
-        .brake = &run->brake,
-        .watcher = watch_run(run),
+        .stop = &run->stop,
+        .watcher = recorder_for(run),
     });
-    if (!work->permit.model)
+    if (!work->terms.model)
         run_set(run, json_pack("{so}", "model", json_text(work->outcome.model)));
     note_lap(work, "agent");
 }
@@ -64,7 +65,7 @@ static void run_agent(struct work *work) {
 static bool collect_changes(struct work *work, struct error *err) {
     struct run *run = work->run;
     AUTO_FREE char *path = folder_result_file(run->service->state, run->id, EDITS_FILE);
-    struct collect_options options = {&work->permit.limits, &work->outcome.secrets,
+    struct collect_options options = {&work->terms.limits, &work->outcome.secrets,
                                       .keep = run->lease->id != NULL};
     /* An agent that failed may have filled the disk from its home. */
     if (!run->lease->id || work->outcome.failure.code != ERROR_NONE)
@@ -125,7 +126,7 @@ static void log_run(const struct work *work, const json_t *summary) {
     int64_t tokens =
         json_get_integer(usage, "input_tokens") + json_get_integer(usage, "output_tokens");
     log_add(run->service->store, "run", run->peer.name, details,
-            "%s %s: %s isolation, %s tokens, %.1f s, run %s", run->order.agent,
+            "%s %s: %s isolation, %s tokens, %.1f s, run %s", run->asked.agent,
             json_get_text(summary, "status"), level ? level : "no",
             amount_show(tokens, UNIT_COUNT).text, (double)(os_steady_ms() - run->created_ms) / 1000,
             run->id);
@@ -168,8 +169,8 @@ static void finish(struct work *work) {
     lease_release(&run->lease);
     folder_discard(work->room);
     edits_release(&work->edits);
-    attempt_outcome_free(&work->outcome);
-    permit_free(&work->permit);
+    execution_outcome_free(&work->outcome);
+    run_terms_free(&work->terms);
     free(work->room);
 }
 
@@ -185,7 +186,7 @@ static void *work_on(void *context) {
     return NULL;
 }
 
-bool worker_start(struct run *run, const struct limits *limits, const char *idempotency_key,
+bool runner_start(struct run *run, const struct limits *limits, const char *idempotency_key,
                   struct error *err) {
     if (!run_open_events(run, err) ||
         !queue_add(run->service->queue, run, limits, idempotency_key, err)) {
@@ -195,7 +196,7 @@ bool worker_start(struct run *run, const struct limits *limits, const char *idem
     }
     /* It is recorded by now, so without a thread it fails here, as any run does. */
     if (!thread_start(work_on, run_hold(run), NULL, err)) {
-        brake_pull(&run->brake, err);
+        stop_signal_raise(&run->stop, err);
         work_on(run);
     }
     return true;

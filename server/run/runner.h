@@ -4,5 +4,5 @@
 #include "server/run/run.h"
 
 /* From here on the run goes on by itself, whatever becomes of the request that brought it. */
-MUST_CHECK bool worker_start(struct run *run, const struct limits *limits,
+MUST_CHECK bool runner_start(struct run *run, const struct limits *limits,
                              const char *idempotency_key, struct error *err);

@@ -1,31 +1,31 @@
 #include "server/run/stop_signal.h"
 
-void brake_init(struct brake *brake) {
-    *brake = (struct brake){0};
-    pthread_mutex_init(&brake->mutex, NULL);
+void stop_signal_init(struct stop_signal *stop) {
+    *stop = (struct stop_signal){0};
+    pthread_mutex_init(&stop->mutex, NULL);
 }
 
-void brake_destroy(struct brake *brake) {
-    pthread_mutex_destroy(&brake->mutex);
+void stop_signal_destroy(struct stop_signal *stop) {
+    pthread_mutex_destroy(&stop->mutex);
 }
 
-void brake_attach(struct brake *brake, struct jail *jail) {
-    LOCK_SCOPE(&brake->mutex);
-    brake->jail = jail;
+void stop_signal_attach(struct stop_signal *stop, struct jail *jail) {
+    LOCK_SCOPE(&stop->mutex);
+    stop->jail = jail;
 }
 
-void brake_pull(struct brake *brake, const struct error *cause) {
-    LOCK_SCOPE(&brake->mutex);
-    if (brake->cause.code == ERROR_NONE)
-        brake->cause = *cause;
-    if (brake->jail)
-        jail_wake(brake->jail);
+void stop_signal_raise(struct stop_signal *stop, const struct error *cause) {
+    LOCK_SCOPE(&stop->mutex);
+    if (stop->cause.code == ERROR_NONE)
+        stop->cause = *cause;
+    if (stop->jail)
+        jail_wake(stop->jail);
 }
 
-bool brake_check(struct brake *brake, struct error *err) {
-    LOCK_SCOPE(&brake->mutex);
-    if (brake->cause.code == ERROR_NONE)
+bool stop_signal_check(struct stop_signal *stop, struct error *err) {
+    LOCK_SCOPE(&stop->mutex);
+    if (stop->cause.code == ERROR_NONE)
         return true;
-    *err = brake->cause;
+    *err = stop->cause;
     return false;
 }

@@ -3,18 +3,18 @@
 
 #include "sandbox/jail.h"
 
-struct brake {
+struct stop_signal {
     pthread_mutex_t mutex;
     struct error cause;
     /* The jail to wake, while there is one. */
     struct jail *jail;
 };
 
-void brake_init(struct brake *brake);
-void brake_destroy(struct brake *brake);
-void brake_attach(struct brake *brake, struct jail *jail);
+void stop_signal_init(struct stop_signal *stop);
+void stop_signal_destroy(struct stop_signal *stop);
+void stop_signal_attach(struct stop_signal *stop, struct jail *jail);
 
 /* The first cause stays. */
-void brake_pull(struct brake *brake, const struct error *cause);
+void stop_signal_raise(struct stop_signal *stop, const struct error *cause);
 /* False, with the cause, once it has been pulled. */
-MUST_CHECK bool brake_check(struct brake *brake, struct error *err);
+MUST_CHECK bool stop_signal_check(struct stop_signal *stop, struct error *err);

@@ -34,22 +34,22 @@ static void on_usage(void *context, struct usage usage) {
     (void)usage;
 }
 
-static bool try_in(const char *state, const char *room, const struct permit *permit,
+static bool try_in(const char *state, const char *room, const struct run_terms *terms,
                    const char *prompt, json_t **out, struct error *err) {
     AUTO_FREE char *project = path_join(room, "project");
     if (!folder_make(project, err))
         return false;
     AUTO_JSON json_t *report = json_pack("{s[]}", "blocked");
     struct notes notes = {PTHREAD_MUTEX_INITIALIZER, report};
-    AUTO(brake_destroy) struct brake brake;
-    brake_init(&brake);
-    AUTO_OUTCOME struct attempt_outcome outcome = attempt_run(&(struct attempt_spec){
-        .permit = permit,
+    AUTO(stop_signal_destroy) struct stop_signal stop;
+    stop_signal_init(&stop);
+    AUTO_OUTCOME struct execution_outcome outcome = execution_run(&(struct execution_spec){
+        .terms = terms,
         .prompt = prompt,
         .state = state,
         .project = project,
         .room = room,
-        .brake = &brake,
+        .stop = &stop,
         .watcher = {on_started, on_event, on_model_call, on_usage, &notes},
     });
     *err = outcome.failure;
@@ -65,17 +65,17 @@ bool trial_run(struct store *store, const struct share *share, const struct poli
     const char *state = store_folder(store);
     AUTO_AGENT struct agent *agent = NULL;
     /* It only borrows, so it is not freed. */
-    struct permit permit = {.share = *share, .policy = *policy};
+    struct run_terms terms = {.share = *share, .policy = *policy};
     if (!agent_load(state, share->name, &agent, err) ||
         (prompt && !agent_check_policy(agent, policy, err)) ||
-        !settings_limits(store, NULL, &permit.limits, err))
+        !settings_limits(store, NULL, &terms.limits, err))
         return false;
-    permit.agent = agent;
-    permit.policy.timeout = TRIAL_MOST_SECONDS;
+    terms.agent = agent;
+    terms.policy.timeout = TRIAL_MOST_SECONDS;
 
     AUTO_FREE char *id = folder_new_id();
     AUTO_FREE char *room = folder_path(state, ROOMS, id);
-    bool succeeded = try_in(state, room, &permit, prompt, out, err);
+    bool succeeded = try_in(state, room, &terms, prompt, out, err);
     folder_discard(room);
     return succeeded;
 }

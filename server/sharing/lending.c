@@ -37,7 +37,7 @@ static bool unknown_name(struct store *store, const char *name, struct error *er
                      name, all);
 }
 
-static bool settle_api(const struct lending_request *request, const struct provider *provider,
+static bool choose_api(const struct lending_request *request, const struct provider *provider,
                        struct share *share, struct error *err) {
     enum model_api api = provider ? provider->api : share->api ? share->api : API_OPENAI;
     if (request->api && (!model_api_parse(request->api, &api) || api == API_NONE))
@@ -61,8 +61,8 @@ static bool prepare_provider(struct store *store, const struct lending_request *
                          share->name);
     share->kind = SHARE_PROVIDER;
     struct key_places places = {provider, provider ? provider->key_variable : NULL};
-    if (!settle_api(request, provider, share, err) ||
-        !lending_settle_model(store, request, places, lending, err))
+    if (!choose_api(request, provider, share, err) ||
+        !lending_choose_model(store, request, places, lending, err))
         return false;
 
     if (!share->base_url && !provider)
@@ -76,7 +76,7 @@ static bool prepare_provider(struct store *store, const struct lending_request *
     return true;
 }
 
-static bool settle_login(const struct lending_request *request, const struct agent_info *info,
+static bool choose_login(const struct lending_request *request, const struct agent_info *info,
                          struct share *share, struct error *err) {
     if (request->login && request->key_text)
         return error_set(err, ERROR_USAGE, "give either --login or a key, not both");
@@ -108,8 +108,8 @@ static bool prepare_agent(struct store *store, const struct lending_request *req
     if (request->path || (share->path && !file_exists(share->path)))
         text_replace(&share->path, request->path);
     struct key_places places = {provider_find(info->provider), info->key_variable};
-    if (!settle_login(request, info, share, err) ||
-        !lending_settle_model(store, request, places, lending, err) ||
+    if (!choose_login(request, info, share, err) ||
+        !lending_choose_model(store, request, places, lending, err) ||
         !agent_complete_share(agent, share, err))
         return false;
 
@@ -174,7 +174,7 @@ bool lending_prepare(struct store *store, const struct lending_request *request,
 
 bool lending_commit(struct store *store, struct lending *lending, struct error *err) {
     if (lending->share.kind == SHARE_AGENT &&
-        !rehearse_agent(store, &lending->share, &lending->version, &lending->warnings, err))
+        !trial_start_agent(store, &lending->share, &lending->version, &lending->warnings, err))
         return error_prefix(err, "%s was not shared", lending->share.name);
     return shares_put(store, &lending->share, err);
 }

@@ -50,4 +50,4 @@ MUST_CHECK bool lending_end(struct store *store, const char *name, struct string
 /* Every agent and provider that is or could be shared, agents first: rows as shares_list has them,
  * with "shared", "title", "needs_key", "has_login" and "tested" too. The "path" of an agent that is
  * not shared is where it was found, or null; "problem" is set if its descriptor is wrong. */
-MUST_CHECK bool lending_offers(struct store *store, json_t **out, struct error *err);
+MUST_CHECK bool lending_choices(struct store *store, json_t **out, struct error *err);

@@ -27,7 +27,7 @@ static json_t *with_info(json_t *row, const struct agent_info *info) {
     return row;
 }
 
-static json_t *agent_offer(struct store *store, json_t *shares, const char *name) {
+static json_t *agent_choice(struct store *store, json_t *shares, const char *name) {
     json_t *row = take_row(shares, name, "agent");
     AUTO_AGENT struct agent *agent = NULL;
     struct error problem;
@@ -41,31 +41,31 @@ static json_t *agent_offer(struct store *store, json_t *shares, const char *name
     return with_info(row, agent_info(agent));
 }
 
-static json_t *provider_offer(json_t *shares, const char *name) {
+static json_t *provider_choice(json_t *shares, const char *name) {
     bool built_in = provider_find(name) != NULL;
     struct agent_info info = {.title = name, .tested_version = "", .needs_model = built_in};
     return with_info(take_row(shares, name, "provider"), &info);
 }
 
-bool lending_offers(struct store *store, json_t **out, struct error *err) {
+bool lending_choices(struct store *store, json_t **out, struct error *err) {
     AUTO_JSON json_t *shares = NULL;
     AUTO_STRINGS struct string_list agents = {0};
     if (!shares_list(store, &shares, err) || !agent_names(store_folder(store), &agents, err))
         return false;
-    json_t *offers = json_array();
+    json_t *choices = json_array();
     for (size_t i = 0; i < agents.count; i++)
-        json_array_append_new(offers, agent_offer(store, shares, agents.items[i]));
+        json_array_append_new(choices, agent_choice(store, shares, agents.items[i]));
     for (size_t i = 0; i < PROVIDER_COUNT; i++)
-        json_array_append_new(offers, provider_offer(shares, providers[i].name));
+        json_array_append_new(choices, provider_choice(shares, providers[i].name));
 
     /* Left are the operator's own providers, and agents whose descriptor is gone. */
     while (json_array_size(shares) > 0) {
         const json_t *row = json_array_get(shares, 0);
         const char *name = json_get_text(row, "name");
-        json_array_append_new(offers, text_equal(json_get_text(row, "kind"), "agent")
-                                          ? agent_offer(store, shares, name)
-                                          : provider_offer(shares, name));
+        json_array_append_new(choices, text_equal(json_get_text(row, "kind"), "agent")
+                                           ? agent_choice(store, shares, name)
+                                           : provider_choice(shares, name));
     }
-    *out = offers;
+    *out = choices;
     return true;
 }

@@ -99,7 +99,7 @@ static void set_models(const char *typed, struct share *share) {
             string_list_add(&share->models, names.items[i]);
 }
 
-bool lending_settle_model(struct store *store, const struct lending_request *request,
+bool lending_choose_model(struct store *store, const struct lending_request *request,
                           struct key_places places, struct lending *lending, struct error *err) {
     struct share *share = &lending->share;
     if (request->models)

@@ -1,4 +1,4 @@
-/* server/sharing/lending_model.h: settles which model API a share calls, and with which key. */
+/* server/sharing/lending_model.h: chooses which model API a share calls, and with which key. */
 #pragma once
 
 #include "server/sharing/lending.h"
@@ -11,6 +11,6 @@ struct key_places {
 
 /* Applies the request's base URL, key and models. Without a key or a login, the share takes the
  * key of its provider's share, or else that in its variable, and a note says which. */
-MUST_CHECK bool lending_settle_model(struct store *store, const struct lending_request *request,
+MUST_CHECK bool lending_choose_model(struct store *store, const struct lending_request *request,
                                      struct key_places places, struct lending *lending,
                                      struct error *err);

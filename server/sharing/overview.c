@@ -14,7 +14,7 @@ enum { RECENT_RUNS = 5 };
 json_t *overview_isolation(struct store *store, const struct policy *policy) {
     struct jail_facts jail;
     struct error refusal;
-    bool allowed = sandbox_plan(store_folder(store), policy, &jail, &refusal);
+    bool allowed = jail_choose(store_folder(store), policy, &jail, &refusal);
     struct agent_facts usual = {
         .credentials = CREDENTIALS_BROKERED,
         .obeys = {[CONTROL_WEB_SEARCH] = true, [CONTROL_EDITS] = true, [CONTROL_SHELL] = true},

@@ -8,8 +8,8 @@
 
 enum { VERSION_MOST_BYTES = 80 };
 
-bool rehearse_agent(struct store *store, const struct share *share, char **version,
-                    struct string_list *warnings, struct error *err) {
+bool trial_start_agent(struct store *store, const struct share *share, char **version,
+                       struct string_list *warnings, struct error *err) {
     AUTO_AGENT struct agent *agent = NULL;
     AUTO_POLICY struct policy policy = {0};
     if (!agent_load(store_folder(store), share->name, &agent, err) ||
@@ -18,7 +18,7 @@ bool rehearse_agent(struct store *store, const struct share *share, char **versi
 
     struct jail_facts jail;
     struct error refusal;
-    if (!sandbox_plan(store_folder(store), &policy, &jail, &refusal)) {
+    if (!jail_choose(store_folder(store), &policy, &jail, &refusal)) {
         struct sandbox_status sandbox = sandbox_probe(store_folder(store));
         string_list_format(warnings,
                            "With no jail, %s could not be tried, and its runs will be refused: %s. "

@@ -7,5 +7,5 @@
 
 /* Fails if the program does not start. Where runs would be refused for another reason, such as the
  * lack of a jail, it adds a warning instead; *version may then stay NULL. */
-MUST_CHECK bool rehearse_agent(struct store *store, const struct share *share, char **version,
-                               struct string_list *warnings, struct error *err);
+MUST_CHECK bool trial_start_agent(struct store *store, const struct share *share, char **version,
+                                  struct string_list *warnings, struct error *err);

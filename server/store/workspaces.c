@@ -11,13 +11,13 @@ bool workspaces_add(struct store *store, const struct peer *peer, const char *id
                    SQL_VALUES(sql_text(id), sql_integer(peer->id), sql_integer(os_now_ms())), err);
 }
 
-bool workspaces_unsettle(struct store *store, const char *id, struct error *err) {
+bool workspaces_begin_change(struct store *store, const char *id, struct error *err) {
     return sql_run(store, "UPDATE workspaces SET whole = FALSE, used_ms = ? WHERE id = ?",
                    SQL_VALUES(sql_integer(os_now_ms()), sql_text(id)), err);
 }
 
-bool workspaces_settle(struct store *store, const char *id, uint64_t bytes, int64_t *version,
-                       struct error *err) {
+bool workspaces_end_change(struct store *store, const char *id, uint64_t bytes, int64_t *version,
+                           struct error *err) {
     AUTO_JSON json_t *row = NULL;
     if (!sql_run(store,
                  "UPDATE workspaces SET whole = TRUE, version = version + 1, bytes = ?, used_ms = ?"
@@ -68,7 +68,7 @@ bool workspaces_idle(struct store *store, int64_t before_ms, struct string_list 
                    SQL_VALUES(sql_integer(before_ms)), out, err);
 }
 
-bool workspaces_unsettled(struct store *store, struct string_list *out, struct error *err) {
+bool workspaces_half_changed(struct store *store, struct string_list *out, struct error *err) {
     return sql_ids(store, "SELECT id FROM workspaces WHERE NOT whole", NULL, out, err);
 }
 

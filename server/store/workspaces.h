@@ -3,15 +3,15 @@
 
 #include "server/store/peers.h"
 
-/* A workspace is {"id", "version", "bytes", "used_ms"}. Its version reads 0 while it is unsettled:
- * from the start of a change to its tree until that change has succeeded. */
+/* A workspace is {"id", "version", "bytes", "used_ms"}. Its version reads 0 while it is half
+ * changed: from the start of a change to its tree until that change has succeeded. */
 
 MUST_CHECK bool workspaces_add(struct store *store, const struct peer *peer, const char *id,
                                struct error *err);
-MUST_CHECK bool workspaces_unsettle(struct store *store, const char *id, struct error *err);
+MUST_CHECK bool workspaces_begin_change(struct store *store, const char *id, struct error *err);
 /* Gives it its next version. */
-MUST_CHECK bool workspaces_settle(struct store *store, const char *id, uint64_t bytes,
-                                  int64_t *version, struct error *err);
+MUST_CHECK bool workspaces_end_change(struct store *store, const char *id, uint64_t bytes,
+                                      int64_t *version, struct error *err);
 MUST_CHECK bool workspaces_note_emptied(struct store *store, const char *id, struct error *err);
 MUST_CHECK bool workspaces_remove(struct store *store, const char *id, struct error *err);
 /* Those whose first upload never ended, so that no peer has their id. */
@@ -26,6 +26,6 @@ MUST_CHECK bool workspaces_list(struct store *store, const struct peer *peer, js
 /* Those last used before `before_ms`, or whose peer was revoked; the longest idle comes first. */
 MUST_CHECK bool workspaces_idle(struct store *store, int64_t before_ms, struct string_list *out,
                                 struct error *err);
-MUST_CHECK bool workspaces_unsettled(struct store *store, struct string_list *out,
-                                     struct error *err);
+MUST_CHECK bool workspaces_half_changed(struct store *store, struct string_list *out,
+                                        struct error *err);
 MUST_CHECK bool workspaces_disk_bytes(struct store *store, uint64_t *out, struct error *err);

@@ -103,9 +103,9 @@ static void require_same(const char *described, bool protected_only) {
     require(text_equal(described, now));
 }
 
-static struct edit_side store(struct edits_writer *writer, char pick) {
+static struct file_version store(struct edits_writer *writer, char pick) {
     const struct version *version = &versions[(unsigned char)pick % COUNT_OF(versions)];
-    struct edit_side side = {.kind = version->kind, .executable = version->executable};
+    struct file_version side = {.kind = version->kind, .executable = version->executable};
     struct span bytes = {version->bytes, strlen(version->bytes)};
     struct reader from = reader_from_span(&bytes);
     require(side.kind == FILE_NONE || edits_writer_store(writer, &from, &side, &err));
@@ -121,8 +121,8 @@ static bool write_edits(const char *text, const json_t *run) {
     for (size_t i = 0; i < lines.count; i++) {
         if (strlen(lines.items[i]) < 3)
             continue;
-        struct edit_side before = store(writer, lines.items[i][0]);
-        struct edit_side after = store(writer, lines.items[i][1]);
+        struct file_version before = store(writer, lines.items[i][0]);
+        struct file_version after = store(writer, lines.items[i][1]);
         edits_writer_add(writer, lines.items[i] + 2, &before, &after);
     }
     return edits_writer_finish(writer, &err);

@@ -15,7 +15,7 @@ static bool discard(void *context, const void *bytes, size_t size, struct error 
 static const struct writer nowhere = {discard, NULL};
 
 /* A fuzzer can't guess a hash. */
-static bool mend_hash(const struct edits *edits, struct edit_side *side, struct error *err) {
+static bool mend_hash(const struct edits *edits, struct file_version *side, struct error *err) {
     struct slice slice = edits_side_slice(edits, side);
     struct reader stored = slice_reader(&slice);
     struct hashing hashing;

@@ -6,7 +6,7 @@
 #include "server/run/run_request.h"
 
 struct reading {
-    struct order order;
+    struct run_request asked;
     char *name;
     struct buffer value;
 };
@@ -22,8 +22,8 @@ static bool begin_part(void *context, const char *name, struct writer *out, stru
 
 static bool end_part(void *context, struct error *err) {
     struct reading *reading = context;
-    return order_set(&reading->order, reading->name, buffer_text(&reading->value),
-                     reading->value.size, err);
+    return run_request_set(&reading->asked, reading->name, buffer_text(&reading->value),
+                           reading->value.size, err);
 }
 
 static bool read_form(struct reading *reading, const char *data, size_t size, struct error *err) {
@@ -55,11 +55,11 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size) {
     struct error err;
     AUTO_JSON json_t *fields = NULL;
     bool read = json_parse_object(data, size, "the body", &fields, &err)
-                    ? order_set_all(&reading.order, fields, &err)
+                    ? run_request_set_all(&reading.asked, fields, &err)
                     : read_form(&reading, data, size, &err);
-    if (read && reading.order.policy)
-        check_tightening(reading.order.policy);
-    order_free(&reading.order);
+    if (read && reading.asked.policy)
+        check_tightening(reading.asked.policy);
+    run_request_free(&reading.asked);
     free(reading.name);
     buffer_free(&reading.value);
     return 0;

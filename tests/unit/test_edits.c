@@ -43,7 +43,7 @@ static void bytes_that_do_not_match_their_hash_are_refused(void **state) {
 static void a_newer_edits_file_is_refused_as_newer(void **state) {
     struct buffer file = {0};
     struct two_trees *trees = with_edits(state, &file);
-    file.data[WIRE_MAGIC_BYTES]++;
+    file.data[BINARY_MAGIC_BYTES]++;
     assert_int_equal(make_patch(trees, file.data, file.size), ERROR_NEWER_FORMAT);
     buffer_free(&file);
 }

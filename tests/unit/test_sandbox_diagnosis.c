@@ -159,7 +159,7 @@ TEST(no_run_falls_back_to_the_soft_jail_unless_both_sides_allow_it) {
 
         struct jail_facts facts;
         struct error err = {0};
-        bool runs = sandbox_plan_with(&status, &policy, &facts, &err);
+        bool runs = jail_choose_with(&status, &policy, &facts, &err);
         assert_int_equal(runs, kernel || (host_allows_soft && !policy.require_kernel));
         assert_int_equal(err.code, runs ? ERROR_NONE : ERROR_NO_JAIL);
         assert_string_equal(facts.mechanism, kernel ? "bubblewrap" : "none");

@@ -86,10 +86,11 @@ TEST(with_the_shell_off_only_the_agent_may_start) {
 
 TEST(the_gateway_is_the_only_address_and_the_keychain_is_not_served) {
     const char *profile = build(true, true, AGENT);
-    const char *door = strstr(profile, "(allow network-outbound (remote ip \"localhost:4000\"))");
-    assert_non_null(door);
-    assert_ptr_equal(strstr(profile, " ip "), strstr(door, " ip "));
-    assert_null(strstr(strchr(door, '\n'), " ip "));
+    const char *jail_listener =
+        strstr(profile, "(allow network-outbound (remote ip \"localhost:4000\"))");
+    assert_non_null(jail_listener);
+    assert_ptr_equal(strstr(profile, " ip "), strstr(jail_listener, " ip "));
+    assert_null(strstr(strchr(jail_listener, '\n'), " ip "));
     assert_null(strstr(profile, "com.apple.Sec"));
     assert_null(strstr(profile, "com.apple.sec"));
     assert_null(strstr(profile, "kern.proc"));

@@ -99,13 +99,13 @@ static void a_bad_delta_is_refused_before_it_changes_anything(void **state) {
 }
 
 /* Plays a coarse clock: the write leaves the stamp that the catalog already has. */
-static void write_unstamped(struct two_trees *trees, const char *text, int64_t settled_after) {
+static void write_unstamped(struct two_trees *trees, const char *text, int64_t verified_after) {
     tree_write(project(trees), "a", text);
     AUTO_FREE char *file = path_join(project(trees), "a");
     struct file_stamp stamp;
     assert_true(os_stat(file, &stamp));
     record_set_stamp(catalog_find(&trees->workspace->catalog, "a", 1), &stamp);
-    trees->workspace->settled_ns = stamp.ctime_ns + settled_after;
+    trees->workspace->verified_ns = stamp.ctime_ns + verified_after;
 }
 
 static void a_write_in_the_upload_s_last_clock_tick_is_seen(void **state) {

@@ -114,7 +114,7 @@ bool bundle_write(const struct dir *top, struct listing *files, struct packing p
                   const struct writer *to, struct error *err) {
     if (packing.is_local && packing.must_save == 0)
         return send_tar(top, files, to, err);
-    AUTO_SQUEEZER struct squeezer *squeezer = squeezer_new(packing, to);
-    struct writer squeezed = squeezer_writer(squeezer);
-    return send_tar(top, files, &squeezed, err) && squeezer_finish(squeezer, err);
+    AUTO_ZSTD_WRITER struct zstd_writer *zstd = zstd_writer_new(packing, to);
+    struct writer squeezed = zstd_writer_input(zstd);
+    return send_tar(top, files, &squeezed, err) && zstd_writer_finish(zstd, err);
 }

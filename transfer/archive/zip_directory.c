@@ -36,7 +36,7 @@ static bool no_directory(struct error *err) {
 static const char *find_end(const struct buffer *tail) {
     for (size_t rest = END_BYTES; rest <= tail->size; rest++) {
         const char *end = tail->data + tail->size - rest;
-        if (memcmp(end, ZIP_END, 4) == 0 && END_BYTES + wire_number(end + 20, 2) <= rest)
+        if (memcmp(end, ZIP_END, 4) == 0 && END_BYTES + binary_number(end + 20, 2) <= rest)
             return end;
     }
     return NULL;
@@ -53,19 +53,19 @@ bool zip_directory_find(int fd, struct zip_directory *directory, struct error *e
     const char *end = find_end(&tail);
     if (!end)
         return no_directory(err);
-    if (wire_number(end + 4, 2) % UINT16_MAX != 0)
+    if (binary_number(end + 4, 2) % UINT16_MAX != 0)
         return error_set(err, ERROR_ARCHIVE_FORMAT, "the zip is split in parts; send it as one");
-    directory->count = wire_number(end + 10, 2);
-    struct slice records = {fd, wire_number(end + 16, 4), wire_number(end + 12, 4)};
+    directory->count = binary_number(end + 10, 2);
+    struct slice records = {fd, binary_number(end + 16, 4), binary_number(end + 12, 4)};
 
     if (end - tail.data >= LOCATOR_BYTES && memcmp(end - LOCATOR_BYTES, ZIP_LOCATOR, 4) == 0) {
         char end64[END64_BYTES];
         size_t got = 0;
-        if (!os_read_at(fd, end64, sizeof end64, wire_number(end - 12, 8), &got) ||
+        if (!os_read_at(fd, end64, sizeof end64, binary_number(end - 12, 8), &got) ||
             got < sizeof end64 || memcmp(end64, ZIP_END64, 4) != 0)
             return no_directory(err);
-        directory->count = wire_number(end64 + 32, 8);
-        records = (struct slice){fd, wire_number(end64 + 48, 8), wire_number(end64 + 40, 8)};
+        directory->count = binary_number(end64 + 32, 8);
+        records = (struct slice){fd, binary_number(end64 + 48, 8), binary_number(end64 + 40, 8)};
     }
     directory->records = records;
     return (records.offset <= file.size && records.size <= file.size - records.offset) ||
@@ -73,7 +73,7 @@ bool zip_directory_find(int fd, struct zip_directory *directory, struct error *e
 }
 
 static size_t length_at(const char *record, size_t at) {
-    return (size_t)wire_number(record + at, 2);
+    return (size_t)binary_number(record + at, 2);
 }
 
 /* One of the extra fields that follow the name; empty if it is not there. */
@@ -81,7 +81,7 @@ static struct span find_field(const char *record, unsigned id) {
     const char *field = record + CENTRAL_BYTES + length_at(record, AT_NAME_LENGTH);
     for (size_t left = length_at(record, AT_FIELDS_LENGTH); left >= 4;) {
         size_t size = SMALLER(length_at(field, 2), left - 4);
-        if (wire_number(field, 2) == id)
+        if (binary_number(field, 2) == id)
             return (struct span){field + 4, size};
         field += 4 + size;
         left -= 4 + size;
@@ -91,11 +91,11 @@ static struct span find_field(const char *record, unsigned id) {
 
 /* A number that did not fit in four bytes is the next one in the zip64 field. */
 static uint64_t wide_number(const char *record, size_t at, struct span *wide) {
-    uint64_t number = wire_number(record + at, 4);
+    uint64_t number = binary_number(record + at, 4);
     if (number != UINT32_MAX || wide->size < 8)
         return number;
     *wide = (struct span){wide->data + 8, wide->size - 8};
-    return wire_number(wide->data - 8, 8);
+    return binary_number(wide->data - 8, 8);
 }
 
 static void add_cp437(struct buffer *out, struct span name) {
@@ -113,7 +113,7 @@ static void decode_name(const char *record, bool from_unix, struct buffer *out) 
     struct span name = {record + CENTRAL_BYTES, length_at(record, AT_NAME_LENGTH)};
     struct span unicode = find_field(record, ZIP_FIELD_NAME);
     if (unicode.size > 5 &&
-        wire_number(unicode.data + 1, 4) == crc32_z(0, (const Bytef *)name.data, name.size))
+        binary_number(unicode.data + 1, 4) == crc32_z(0, (const Bytef *)name.data, name.size))
         name = (struct span){unicode.data + 5, unicode.size - 5};
 
     buffer_resize(out, 0);
@@ -130,8 +130,8 @@ static void decode_name(const char *record, bool from_unix, struct buffer *out) 
 static int64_t mtime_seconds(const char *record) {
     struct span exact = find_field(record, ZIP_FIELD_TIME);
     if (exact.size >= 5 && (exact.data[0] & 1))
-        return (int64_t)wire_number(exact.data + 1, 4);
-    int64_t dos = (int64_t)wire_number(record + AT_DOS_TIME, 4);
+        return (int64_t)binary_number(exact.data + 1, 4);
+    int64_t dos = (int64_t)binary_number(record + AT_DOS_TIME, 4);
     int64_t month = dos >> 21 & 15;
     int64_t years = 12 + (dos >> 25) - (month < 3); /* Since March 1968, just after a leap day. */
     int64_t days = years * 1461 / 4 + ((month + 9) % 12 * 153 + 2) / 5 + (dos >> 16 & 31) - 672;
@@ -159,14 +159,14 @@ static bool parse(const char *record, struct buffer *name, struct zip_record *ou
                          "down",
                          text);
 
-    uint64_t mode = from_unix ? wire_number(record + AT_MODE, 2) : 0;
+    uint64_t mode = from_unix ? binary_number(record + AT_MODE, 2) : 0;
     *out = (struct zip_record){.member = {.name = text,
                                           .kind = kind_of(text, mode),
                                           .executable = (mode & 0100) != 0,
                                           .mtime_ns = mtime_seconds(record) * 1000000000},
                                .encrypted = record[AT_FLAGS] & ZIP_FLAG_ENCRYPTED,
-                               .method = (unsigned)wire_number(record + AT_METHOD, 2),
-                               .crc = (uint32_t)wire_number(record + AT_CRC, 4)};
+                               .method = (unsigned)binary_number(record + AT_METHOD, 2),
+                               .crc = (uint32_t)binary_number(record + AT_CRC, 4)};
     struct span wide = find_field(record, ZIP_FIELD_64);
     out->member.size = wide_number(record, AT_SIZE, &wide);
     out->packed_size = wide_number(record, AT_PACKED_SIZE, &wide);

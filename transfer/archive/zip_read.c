@@ -68,7 +68,7 @@ static bool locate(int fd, uint64_t end, const struct zip_record *record, struct
         !os_read_at(fd, header, sizeof header, record->header_offset, &got) ||
         got < sizeof header || memcmp(header, ZIP_LOCAL, 4) != 0)
         return damaged(record, "is not where the zip states", err);
-    uint64_t name_and_fields = wire_number(header + 26, 2) + wire_number(header + 28, 2);
+    uint64_t name_and_fields = binary_number(header + 26, 2) + binary_number(header + 28, 2);
     *out = (struct slice){fd, record->header_offset + got + name_and_fields, record->packed_size};
     return (out->offset <= end && out->size <= end - out->offset) ||
            damaged(record, "is cut short", err);

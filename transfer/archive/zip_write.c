@@ -51,30 +51,30 @@ static void add_description(struct buffer *out, const struct zip_writer *zip,
                             const struct entry *entry, uint64_t size, size_t wide_numbers) {
     const char *path = entry->edit->path;
     bool utf8 = utf8_is_valid(path, strlen(path));
-    wire_add(out, entry->wide ? VERSION_64 : VERSION_PLAIN, 2);
-    wire_add(out, ZIP_FLAG_DESCRIPTOR | (utf8 ? ZIP_FLAG_UTF8 : 0), 2);
-    wire_add(out, ZIP_DEFLATE, 2);
-    wire_add(out, dos_time(zip->mtime_ns), 4);
-    wire_add(out, entry->crc, 4);
-    wire_add(out, entry->wide ? UINT32_MAX : entry->packed_size, 4);
-    wire_add(out, entry->wide ? UINT32_MAX : size, 4);
-    wire_add(out, strlen(path), 2);
-    wire_add(out, TIME_FIELD_BYTES + (entry->wide ? 4 + 8 * wide_numbers : 0), 2);
+    binary_add(out, entry->wide ? VERSION_64 : VERSION_PLAIN, 2);
+    binary_add(out, ZIP_FLAG_DESCRIPTOR | (utf8 ? ZIP_FLAG_UTF8 : 0), 2);
+    binary_add(out, ZIP_DEFLATE, 2);
+    binary_add(out, dos_time(zip->mtime_ns), 4);
+    binary_add(out, entry->crc, 4);
+    binary_add(out, entry->wide ? UINT32_MAX : entry->packed_size, 4);
+    binary_add(out, entry->wide ? UINT32_MAX : size, 4);
+    binary_add(out, strlen(path), 2);
+    binary_add(out, TIME_FIELD_BYTES + (entry->wide ? 4 + 8 * wide_numbers : 0), 2);
 }
 
 static void add_name_and_fields(struct buffer *out, const struct zip_writer *zip,
                                 const struct entry *entry, const uint64_t *wide, size_t count) {
     buffer_add_text(out, entry->edit->path);
-    wire_add(out, ZIP_FIELD_TIME, 2);
-    wire_add(out, TIME_FIELD_BYTES - 4, 2);
-    wire_add(out, 1, 1); /* Only the time of the last change follows. */
-    wire_add(out, (uint64_t)zip->mtime_ns / 1000000000, 4);
+    binary_add(out, ZIP_FIELD_TIME, 2);
+    binary_add(out, TIME_FIELD_BYTES - 4, 2);
+    binary_add(out, 1, 1); /* Only the time of the last change follows. */
+    binary_add(out, (uint64_t)zip->mtime_ns / 1000000000, 4);
     if (!entry->wide)
         return;
-    wire_add(out, ZIP_FIELD_64, 2);
-    wire_add(out, 8 * count, 2);
+    binary_add(out, ZIP_FIELD_64, 2);
+    binary_add(out, 8 * count, 2);
     for (size_t i = 0; i < count; i++)
-        wire_add(out, wide[i], 8);
+        binary_add(out, wide[i], 8);
 }
 
 static bool write_local(struct zip_writer *zip, const struct entry *entry, struct error *err) {
@@ -89,25 +89,25 @@ static bool write_local(struct zip_writer *zip, const struct entry *entry, struc
 static bool write_descriptor(struct zip_writer *zip, const struct entry *entry, struct error *err) {
     AUTO_BUFFER struct buffer record = {0};
     buffer_add_text(&record, ZIP_DESCRIPTOR);
-    wire_add(&record, entry->crc, 4);
-    wire_add(&record, entry->packed_size, entry->wide ? 8 : 4);
-    wire_add(&record, entry->edit->after.size, entry->wide ? 8 : 4);
+    binary_add(&record, entry->crc, 4);
+    binary_add(&record, entry->packed_size, entry->wide ? 8 : 4);
+    binary_add(&record, entry->edit->after.size, entry->wide ? 8 : 4);
     return write_counted(zip, record.data, record.size, err);
 }
 
 static void add_central(struct zip_writer *zip, const struct entry *entry) {
-    const struct edit_side *side = &entry->edit->after;
+    const struct file_version *side = &entry->edit->after;
     const uint64_t wide[] = {side->size, entry->packed_size, entry->offset};
     uint64_t mode = side->kind == FILE_LINK ? ZIP_MODE_LINK | 0777
                     : side->executable      ? ZIP_MODE_REGULAR | 0755
                                             : ZIP_MODE_REGULAR | 0644;
     struct buffer *out = &zip->directory;
     buffer_add_text(out, ZIP_CENTRAL);
-    wire_add(out, ZIP_SYSTEM_UNIX << 8 | VERSION_64, 2);
+    binary_add(out, ZIP_SYSTEM_UNIX << 8 | VERSION_64, 2);
     add_description(out, zip, entry, side->size, COUNT_OF(wide));
-    wire_add(out, 0, 8); /* No comment, the first disk, and no DOS attributes. */
-    wire_add(out, mode, 2);
-    wire_add(out, entry->wide ? UINT32_MAX : entry->offset, 4);
+    binary_add(out, 0, 8); /* No comment, the first disk, and no DOS attributes. */
+    binary_add(out, mode, 2);
+    binary_add(out, entry->wide ? UINT32_MAX : entry->offset, 4);
     add_name_and_fields(out, zip, entry, wide, COUNT_OF(wide));
     zip->count++;
 }
@@ -134,18 +134,18 @@ bool zip_writer_add(struct zip_writer *zip, const struct edits *edits, const str
 static void add_wide_end(struct zip_writer *zip, uint64_t directory_size) {
     struct buffer *out = &zip->directory;
     buffer_add_text(out, ZIP_END64);
-    wire_add(out, 44, 8); /* The size of the rest of this record. */
-    wire_add(out, VERSION_64 << 16 | VERSION_64, 4);
-    wire_add(out, 0, 8); /* On the first disk. */
-    wire_add(out, zip->count, 8);
-    wire_add(out, zip->count, 8);
-    wire_add(out, directory_size, 8);
-    wire_add(out, zip->offset, 8);
+    binary_add(out, 44, 8); /* The size of the rest of this record. */
+    binary_add(out, VERSION_64 << 16 | VERSION_64, 4);
+    binary_add(out, 0, 8); /* On the first disk. */
+    binary_add(out, zip->count, 8);
+    binary_add(out, zip->count, 8);
+    binary_add(out, directory_size, 8);
+    binary_add(out, zip->offset, 8);
 
     buffer_add_text(out, ZIP_LOCATOR);
-    wire_add(out, 0, 4);
-    wire_add(out, zip->offset + directory_size, 8);
-    wire_add(out, 1, 4); /* One disk in all. */
+    binary_add(out, 0, 4);
+    binary_add(out, zip->offset + directory_size, 8);
+    binary_add(out, 1, 4); /* One disk in all. */
 }
 
 bool zip_writer_finish(struct zip_writer *zip, struct error *err) {
@@ -154,12 +154,12 @@ bool zip_writer_finish(struct zip_writer *zip, struct error *err) {
     if (zip->count >= UINT16_MAX || zip->offset + directory_size >= UINT32_MAX)
         add_wide_end(zip, directory_size);
     buffer_add_text(out, ZIP_END);
-    wire_add(out, 0, 4); /* On the first disk. */
-    wire_add(out, SMALLER(zip->count, UINT16_MAX), 2);
-    wire_add(out, SMALLER(zip->count, UINT16_MAX), 2);
-    wire_add(out, SMALLER(directory_size, UINT32_MAX), 4);
-    wire_add(out, SMALLER(zip->offset, UINT32_MAX), 4);
-    wire_add(out, 0, 2); /* No comment. */
+    binary_add(out, 0, 4); /* On the first disk. */
+    binary_add(out, SMALLER(zip->count, UINT16_MAX), 2);
+    binary_add(out, SMALLER(zip->count, UINT16_MAX), 2);
+    binary_add(out, SMALLER(directory_size, UINT32_MAX), 4);
+    binary_add(out, SMALLER(zip->offset, UINT32_MAX), 4);
+    binary_add(out, 0, 2); /* No comment. */
     return writer_write(zip->to, out->data, out->size, err);
 }
 

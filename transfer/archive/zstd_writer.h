@@ -13,13 +13,13 @@ struct packing {
     uint64_t must_save;
 };
 
-struct squeezer;
+struct zstd_writer;
 
-#define AUTO_SQUEEZER AUTO(squeezer_release)
+#define AUTO_ZSTD_WRITER AUTO(zstd_writer_release)
 
 /* Borrows `to`. */
-struct squeezer *squeezer_new(struct packing packing, const struct writer *to);
-void squeezer_release(struct squeezer **owner);
+struct zstd_writer *zstd_writer_new(struct packing packing, const struct writer *to);
+void zstd_writer_release(struct zstd_writer **owner);
 
-struct writer squeezer_writer(struct squeezer *squeezer);
-MUST_CHECK bool squeezer_finish(struct squeezer *squeezer, struct error *err);
+struct writer zstd_writer_input(struct zstd_writer *zstd);
+MUST_CHECK bool zstd_writer_finish(struct zstd_writer *zstd, struct error *err);

@@ -8,7 +8,7 @@
 
 #include <errno.h>
 
-const struct wire_format edits_format = {"GR-EDITS", 1, "the edits file", ERROR_CORRUPT_STATE};
+const struct binary_format edits_format = {"GR-EDITS", 1, "the edits file", ERROR_CORRUPT_STATE};
 
 const struct edits edits_none = {.fd = -1};
 
@@ -30,7 +30,7 @@ static const char *take(struct table *table, size_t size) {
 
 static bool take_text(struct table *table, char **out) {
     const char *prefix = take(table, EDITS_LENGTH_BYTES);
-    size_t length = prefix ? (size_t)wire_number(prefix, EDITS_LENGTH_BYTES) : 0;
+    size_t length = prefix ? (size_t)binary_number(prefix, EDITS_LENGTH_BYTES) : 0;
     const char *text = length > 0 ? take(table, length) : NULL;
     if (!text || memchr(text, '\0', length))
         return false;
@@ -38,7 +38,7 @@ static bool take_text(struct table *table, char **out) {
     return true;
 }
 
-static bool take_side(struct table *table, struct edit_side *side) {
+static bool take_side(struct table *table, struct file_version *side) {
     const char *bytes = take(table, EDITS_SIDE_BYTES);
     if (!bytes || (unsigned char)bytes[0] > SIDE_LINK)
         return false;
@@ -46,8 +46,8 @@ static bool take_side(struct table *table, struct edit_side *side) {
         return true;
     side->kind = bytes[0] == SIDE_LINK ? FILE_LINK : FILE_REGULAR;
     side->executable = bytes[0] == SIDE_EXECUTABLE;
-    side->size = wire_number(bytes + 1, 8);
-    side->offset = wire_number(bytes + 9, 8);
+    side->size = binary_number(bytes + 1, 8);
+    side->offset = binary_number(bytes + 9, 8);
     memcpy(side->hash, bytes + 17, EDIT_HASH_BYTES);
     return side->offset <= table->offset && side->size <= table->offset - side->offset &&
            (side->kind != FILE_LINK || (side->size > 0 && side->size <= ENTRY_PATH_MOST));
@@ -90,19 +90,19 @@ static bool load(struct edits *edits, const char *path, struct error *err) {
     struct file_stamp stamp;
     if (!os_stat_fd(edits->fd, &stamp) || !os_read_at(edits->fd, head, sizeof head, 0, &got))
         return error_system(err, "cannot read %s", path);
-    if (!wire_check_mark(head, got, &edits_format, err))
+    if (!binary_check_mark(head, got, &edits_format, err))
         return false;
 
-    const char *fields = head + WIRE_MARK_BYTES;
-    uint64_t offset = wire_number(fields + 8, 8);
+    const char *fields = head + BINARY_MARK_BYTES;
+    uint64_t offset = binary_number(fields + 8, 8);
     if (offset < sizeof head || offset > stamp.size || stamp.size - offset > TABLE_MOST)
         return damaged(err);
     AUTO_BUFFER struct buffer bytes = {0};
     if (!slice_load((struct slice){edits->fd, offset, stamp.size - offset}, &bytes, err))
         return false;
     struct table table = {{bytes.data, bytes.size}, offset};
-    return (take_changes(&table, wire_number(fields, 4), edits) &&
-            take_omissions(&table, wire_number(fields + 4, 4), edits) && table.left.size == 0) ||
+    return (take_changes(&table, binary_number(fields, 4), edits) &&
+            take_omissions(&table, binary_number(fields + 4, 4), edits) && table.left.size == 0) ||
            damaged(err);
 }
 
@@ -163,11 +163,11 @@ const char *edit_change_name(const struct edit *edit) {
                                            : "modified";
 }
 
-struct slice edits_side_slice(const struct edits *edits, const struct edit_side *side) {
+struct slice edits_side_slice(const struct edits *edits, const struct file_version *side) {
     return (struct slice){edits->fd, side->offset, side->size};
 }
 
-bool edits_copy_side(const struct edits *edits, const struct edit_side *side,
+bool edits_copy_side(const struct edits *edits, const struct file_version *side,
                      const struct writer *to, struct error *err) {
     if (side->kind == FILE_NONE)
         return true;

@@ -7,7 +7,7 @@
 
 enum { EDIT_HASH_BYTES = 32 };
 
-struct edit_side {
+struct file_version {
     /* FILE_NONE, FILE_REGULAR, or FILE_LINK, whose bytes are its target. */
     enum file_kind kind;
     bool executable;
@@ -20,8 +20,8 @@ struct edit_side {
 
 struct edit {
     char *path;
-    struct edit_side before;
-    struct edit_side after;
+    struct file_version before;
+    struct file_version after;
 };
 
 struct omission {
@@ -56,7 +56,7 @@ bool edits_put_file_above(const struct edits *edits, const char *path);
 /* "added", "modified" or "deleted". */
 const char *edit_change_name(const struct edit *edit);
 /* Writes one side's bytes, and fails if they do not match its hash. */
-MUST_CHECK bool edits_copy_side(const struct edits *edits, const struct edit_side *side,
+MUST_CHECK bool edits_copy_side(const struct edits *edits, const struct file_version *side,
                                 const struct writer *to, struct error *err);
 /* The same bytes, unchecked, for reading a part of them. */
-struct slice edits_side_slice(const struct edits *edits, const struct edit_side *side);
+struct slice edits_side_slice(const struct edits *edits, const struct file_version *side);

@@ -5,11 +5,11 @@
 #include "transfer/binary.h"
 #include "transfer/edits/edits.h"
 
-extern const struct wire_format edits_format;
+extern const struct binary_format edits_format;
 
 enum {
     /* The mark, the two counts, and the offset of the table. */
-    EDITS_HEAD_BYTES = WIRE_MARK_BYTES + 4 + 4 + 8,
+    EDITS_HEAD_BYTES = BINARY_MARK_BYTES + 4 + 4 + 8,
     /* The type, the size, the offset and the hash. */
     EDITS_SIDE_BYTES = 1 + 8 + 8 + EDIT_HASH_BYTES,
     EDITS_LENGTH_BYTES = 2,

@@ -44,7 +44,7 @@ void edits_writer_release(struct edits_writer **owner) {
 }
 
 bool edits_writer_store(struct edits_writer *writer, const struct reader *bytes,
-                        struct edit_side *side, struct error *err) {
+                        struct file_version *side, struct error *err) {
     struct hashing hashing;
     struct reader hashed = hashing_start(&hashing, bytes);
     struct slice stored;
@@ -56,8 +56,8 @@ bool edits_writer_store(struct edits_writer *writer, const struct reader *bytes,
     return true;
 }
 
-void edits_writer_add(struct edits_writer *writer, const char *path, const struct edit_side *before,
-                      const struct edit_side *after) {
+void edits_writer_add(struct edits_writer *writer, const char *path,
+                      const struct file_version *before, const struct file_version *after) {
     struct edits *edits = &writer->edits;
     edits->changes = memory_make_room(edits->changes, edits->change_count, &writer->change_capacity,
                                       sizeof *edits->changes);
@@ -78,18 +78,18 @@ static int compare_paths(const void *a, const void *b) {
 
 static void add_text(struct buffer *out, const char *text) {
     size_t length = SMALLER(strlen(text), UINT16_MAX);
-    wire_add(out, length, EDITS_LENGTH_BYTES);
+    binary_add(out, length, EDITS_LENGTH_BYTES);
     buffer_add(out, text, length);
 }
 
-static void add_side(struct buffer *out, const struct edit_side *side) {
+static void add_side(struct buffer *out, const struct file_version *side) {
     enum side_type type = side->kind == FILE_NONE   ? SIDE_NONE
                           : side->kind == FILE_LINK ? SIDE_LINK
                           : side->executable        ? SIDE_EXECUTABLE
                                                     : SIDE_FILE;
-    wire_add(out, type, 1);
-    wire_add(out, side->size, 8);
-    wire_add(out, side->offset, 8);
+    binary_add(out, type, 1);
+    binary_add(out, side->size, 8);
+    binary_add(out, side->offset, 8);
     buffer_add(out, side->hash, EDIT_HASH_BYTES);
 }
 
@@ -116,10 +116,10 @@ static bool write_table(struct edits *edits, struct appender *file, struct error
 bool edits_writer_finish(struct edits_writer *writer, struct error *err) {
     struct edits *edits = &writer->edits;
     AUTO_BUFFER struct buffer head = {0};
-    wire_add_mark(&head, &edits_format);
-    wire_add(&head, edits->change_count, 4);
-    wire_add(&head, edits->omitted_count, 4);
-    wire_add(&head, appender_end(&writer->file), 8);
+    binary_add_mark(&head, &edits_format);
+    binary_add(&head, edits->change_count, 4);
+    binary_add(&head, edits->omitted_count, 4);
+    binary_add(&head, appender_end(&writer->file), 8);
     if (!write_table(edits, &writer->file, err))
         return false;
     if (!os_write_at(edits->fd, head.data, head.size, 0) || close(steal_fd(&edits->fd)) != 0 ||

@@ -16,11 +16,11 @@ void edits_writer_release(struct edits_writer **owner);
 /* Stores bytes, read to their end, and sets the size, hash and offset of `side`. Its kind and
  * `executable` are the caller's to set. */
 MUST_CHECK bool edits_writer_store(struct edits_writer *writer, const struct reader *bytes,
-                                   struct edit_side *side, struct error *err);
+                                   struct file_version *side, struct error *err);
 
 /* In any order, each path once. A side that does not exist is zeroed. Both copy their arguments. */
-void edits_writer_add(struct edits_writer *writer, const char *path, const struct edit_side *before,
-                      const struct edit_side *after);
+void edits_writer_add(struct edits_writer *writer, const char *path,
+                      const struct file_version *before, const struct file_version *after);
 void edits_writer_omit(struct edits_writer *writer, const char *path, const char *reason);
 
 MUST_CHECK bool edits_writer_finish(struct edits_writer *writer, struct error *err);

@@ -7,7 +7,7 @@
 
 static bool add_to_tar(const struct edits *edits, const struct edit *edit, int64_t mtime_ns,
                        const struct writer *to, struct error *err) {
-    const struct edit_side *side = &edit->after;
+    const struct file_version *side = &edit->after;
     struct file_stamp stamp = {.kind = side->kind,
                                .mode = side->executable ? 0755 : 0644,
                                .size = side->size,

@@ -37,7 +37,7 @@ static void add_name(struct buffer *out, const char *prefix, const char *path) {
 }
 
 static void add_name_line(struct buffer *out, const char *marker, const char *prefix,
-                          const char *path, const struct edit_side *side) {
+                          const char *path, const struct file_version *side) {
     buffer_add_text(out, marker);
     if (side->kind == FILE_NONE) {
         buffer_add_text(out, "/dev/null\n");
@@ -47,7 +47,7 @@ static void add_name_line(struct buffer *out, const char *marker, const char *pr
     buffer_add_text(out, strchr(path, ' ') ? "\t\n" : "\n");
 }
 
-static const char *mode_of(const struct edit_side *side) {
+static const char *mode_of(const struct file_version *side) {
     return side->kind == FILE_LINK ? "120000" : side->executable ? "100755" : "100644";
 }
 
@@ -72,8 +72,8 @@ static bool write_sha1(void *state, const void *bytes, size_t size, struct error
     return true;
 }
 
-static bool add_blob_id(struct buffer *out, const struct edits *edits, const struct edit_side *side,
-                        struct error *err) {
+static bool add_blob_id(struct buffer *out, const struct edits *edits,
+                        const struct file_version *side, struct error *err) {
     uint8_t id[SHA1_DIGEST_SIZE] = {0};
     if (side->kind != FILE_NONE) {
         char header[32];
@@ -139,8 +139,8 @@ static bool write_body(const struct edits *edits, const struct edit *edit, const
 
 static bool write_edit(const struct edits *edits, const struct edit *edit, const struct writer *to,
                        struct error *err) {
-    const struct edit_side *before = &edit->before;
-    const struct edit_side *after = &edit->after;
+    const struct file_version *before = &edit->before;
+    const struct file_version *after = &edit->after;
     /* To git, a file that became a link, or the reverse, is deleted and then added. */
     if (before->kind != FILE_NONE && after->kind != FILE_NONE && before->kind != after->kind)
         return write_edit(edits, &(struct edit){.path = edit->path, .before = *before}, to, err) &&

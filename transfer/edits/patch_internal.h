@@ -8,5 +8,5 @@ MUST_CHECK bool patch_write_hunks(const struct buffer *before, const struct buff
                                   const struct writer *to, struct error *err);
 
 /* One "literal" block of a binary patch: all of a side's bytes, streamed. */
-MUST_CHECK bool patch_write_literal(const struct edits *edits, const struct edit_side *side,
+MUST_CHECK bool patch_write_literal(const struct edits *edits, const struct file_version *side,
                                     const struct writer *to, struct error *err);

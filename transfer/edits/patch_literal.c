@@ -45,7 +45,7 @@ static bool write_lines(void *context, const void *bytes, size_t size, struct er
     return true;
 }
 
-bool patch_write_literal(const struct edits *edits, const struct edit_side *side,
+bool patch_write_literal(const struct edits *edits, const struct file_version *side,
                          const struct writer *to, struct error *err) {
     char title[32];
     snprintf(title, sizeof title, "literal %" PRIu64 "\n", side->size);

@@ -4,15 +4,16 @@
 #include "base/os/system.h"
 #include "base/thread.h"
 
-void crew_start(struct crew *crew, size_t cores_taken, void *(*work)(void *), void *context) {
+void thread_pool_start(struct thread_pool *pool, size_t cores_taken, void *(*work)(void *),
+                       void *context) {
     size_t cores = os_cpu_count();
     struct error refusal;
-    while (crew->count + cores_taken < SMALLER(cores, CREW_MOST) &&
-           thread_start(work, context, &crew->threads[crew->count], &refusal))
-        crew->count++;
+    while (pool->count + cores_taken < SMALLER(cores, THREAD_POOL_MOST) &&
+           thread_start(work, context, &pool->threads[pool->count], &refusal))
+        pool->count++;
 }
 
-void crew_join(struct crew *crew) {
-    while (crew->count > 0)
-        pthread_join(crew->threads[--crew->count], NULL);
+void thread_pool_join(struct thread_pool *pool) {
+    while (pool->count > 0)
+        pthread_join(pool->threads[--pool->count], NULL);
 }

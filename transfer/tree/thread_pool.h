@@ -5,15 +5,16 @@
 #include <pthread.h>
 #include <stddef.h>
 
-enum { CREW_MOST = 8 };
+enum { THREAD_POOL_MOST = 8 };
 
-/* A zeroed crew has no threads. */
-struct crew {
-    pthread_t threads[CREW_MOST];
+/* A zeroed pool has no threads. */
+struct thread_pool {
+    pthread_t threads[THREAD_POOL_MOST];
     size_t count;
 };
 
 /* Starts one thread for each core but `cores_taken`. If the system refuses there are fewer, even
  * none, so the caller must be able to do the work itself. */
-void crew_start(struct crew *crew, size_t cores_taken, void *(*work)(void *), void *context);
-void crew_join(struct crew *crew);
+void thread_pool_start(struct thread_pool *pool, size_t cores_taken, void *(*work)(void *),
+                       void *context);
+void thread_pool_join(struct thread_pool *pool);

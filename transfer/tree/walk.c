@@ -179,11 +179,11 @@ bool walk_tree(const struct dir *top, const struct walk_hooks *hooks, struct err
 
     /* A project with no folders is not worth a thread. */
     list_folders(&walk, 1);
-    struct crew crew = {0};
+    struct thread_pool pool = {0};
     if (walk.waiting)
-        crew_start(&crew, 1, list_the_rest, &walk);
+        thread_pool_start(&pool, 1, list_the_rest, &walk);
     list_the_rest(&walk);
-    crew_join(&crew);
+    thread_pool_join(&pool);
 
     pthread_cond_destroy(&walk.changed);
     pthread_mutex_destroy(&walk.lock);

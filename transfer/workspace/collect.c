@@ -51,11 +51,11 @@ static void omit_what_does_not_fit(const struct collector *collector, struct sca
 
 /* A record with no bytes, or none, gives an empty side. */
 static bool store_side(const struct collector *collector, const struct record *record,
-                       struct edit_side *out, struct error *err) {
-    *out = (struct edit_side){0};
+                       struct file_version *out, struct error *err) {
+    *out = (struct file_version){0};
     if (!record_has_bytes(record))
         return true;
-    *out = (struct edit_side){.kind = record->kind, .executable = record->executable};
+    *out = (struct file_version){.kind = record->kind, .executable = record->executable};
     struct slice bytes = workspace_bytes_of(collector->workspace, record);
     struct reader from = slice_reader(&bytes);
     if (!edits_writer_store(collector->edits, &from, out, err))
@@ -74,13 +74,13 @@ static bool collect_deletions(const struct collector *collector, const struct sc
         if (scan->present[i])
             continue;
         const char *path = catalog_path(catalog, record);
-        struct edit_side before;
+        struct file_version before;
         if (record_has_bytes(record) && entry_path_is_git(path)) {
             omissions_add(collector->omissions, path, entry_path_git_length(path), OMIT_GIT);
         } else if (record_has_bytes(record)) {
             if (!store_side(collector, record, &before, err))
                 return false;
-            edits_writer_add(collector->edits, path, &before, &(struct edit_side){0});
+            edits_writer_add(collector->edits, path, &before, &(struct file_version){0});
         }
         catalog_drop(catalog, record);
     }
@@ -149,10 +149,10 @@ static bool collect_finding(const struct collector *collector, struct finding *f
     record->size = bytes.size;
     record->executable = found->executable;
 
-    struct edit_side before;
+    struct file_version before;
     if (!store_side(collector, &old, &before, err))
         return false;
-    struct edit_side after = before;
+    struct file_version after = before;
     after.executable = found->executable;
     if (!found->same_bytes && !store_side(collector, record, &after, err))
         return false;
@@ -162,9 +162,9 @@ static bool collect_finding(const struct collector *collector, struct finding *f
 
 static bool collect_findings(const struct collector *collector, struct scan *scan,
                              struct error *err) {
-    for (size_t i = 0; i < scan->crowds.count; i++) {
-        const char *crowd = scan->crowds.items[i];
-        AUTO_FREE char *name = text_format("%s/", *crowd ? crowd : ".");
+    for (size_t i = 0; i < scan->overflows.count; i++) {
+        const char *overflow = scan->overflows.items[i];
+        AUTO_FREE char *name = text_format("%s/", *overflow ? overflow : ".");
         omissions_add(collector->omissions, name, strlen(name), OMIT_TOO_MANY);
     }
     if (scan->count == 0)
@@ -192,7 +192,7 @@ bool workspace_collect(struct workspace *workspace, const struct collect_options
         !scan_workspace(workspace, top, options, &scan, err) ||
         !edits_writer_open(edits_path, &edits, err))
         return false;
-    workspace->unlisted_bytes = scan.crowd_disk_bytes;
+    workspace->unlisted_bytes = scan.overflow_disk_bytes;
 
     AUTO_CURSOR struct cursor *cursor = cursor_new(top);
     AUTO(omissions_free) struct omissions omissions = {0};
@@ -200,5 +200,5 @@ bool workspace_collect(struct workspace *workspace, const struct collect_options
     if (!collect_deletions(&collector, &scan, err) || !collect_findings(&collector, &scan, err))
         return false;
     omissions_write(&omissions, options->limits, options->secrets, edits);
-    return edits_writer_finish(edits, err) && workspace_settle(workspace, err);
+    return edits_writer_finish(edits, err) && workspace_end_change(workspace, err);
 }

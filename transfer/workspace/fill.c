@@ -6,9 +6,9 @@
 #include "transfer/tree/cursor.h"
 #include "transfer/workspace/unpack.h"
 
-static bool unpack_and_settle(struct workspace *workspace, const struct dir *top,
-                              const struct reader *archive, enum unpack_mode mode,
-                              const struct limits *limits, struct error *err) {
+static bool unpack_and_end_change(struct workspace *workspace, const struct dir *top,
+                                  const struct reader *archive, enum unpack_mode mode,
+                                  const struct limits *limits, struct error *err) {
     workspace->whole = false;
     uint64_t packed_before = workspace->pack.written;
     if (!unpack(workspace, top, archive, mode, limits, err))
@@ -18,7 +18,7 @@ static bool unpack_and_settle(struct workspace *workspace, const struct dir *top
     enum { LONGEST_TICK_MS = 10 };
     if (workspace->pack.written - packed_before > 256 * MB)
         os_sleep_ms(LONGEST_TICK_MS);
-    return workspace_settle(workspace, err);
+    return workspace_end_change(workspace, err);
 }
 
 static bool clear(struct workspace *workspace, struct error *err) {
@@ -39,7 +39,7 @@ bool workspace_fill(struct workspace *workspace, const struct reader *archive,
                     const struct limits *limits, struct error *err) {
     AUTO_DIR struct dir *top = NULL;
     return clear(workspace, err) && workspace_open_tree(workspace, &top, err) &&
-           unpack_and_settle(workspace, top, archive, UNPACK_PROJECT, limits, err);
+           unpack_and_end_change(workspace, top, archive, UNPACK_PROJECT, limits, err);
 }
 
 struct deleter {
@@ -75,5 +75,5 @@ bool workspace_update(struct workspace *workspace, const struct reader *delta,
     AUTO_DIR struct dir *top = NULL;
     return workspace_check_whole(workspace, err) && workspace_open_tree(workspace, &top, err) &&
            delete_paths(workspace, top, delta, err) &&
-           unpack_and_settle(workspace, top, delta, UNPACK_DELTA, limits, err);
+           unpack_and_end_change(workspace, top, delta, UNPACK_DELTA, limits, err);
 }

@@ -9,13 +9,13 @@
 
 _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "the index is memory, little-endian");
 
-static const struct wire_format format = {"GR-INDEX", 1, "the workspace", ERROR_CORRUPT_STATE};
+static const struct binary_format format = {"GR-INDEX", 1, "the workspace", ERROR_CORRUPT_STATE};
 
 struct head {
-    char mark[WIRE_MARK_BYTES];
+    char mark[BINARY_MARK_BYTES];
     uint32_t record_count, slot_count, path_bytes;
     uint64_t seed, pack_bytes, unlisted_bytes;
-    int64_t settled_ns;
+    int64_t verified_ns;
     uint64_t process;
     /* Of the rest of the file. */
     uint64_t checksum;
@@ -92,7 +92,7 @@ bool index_load(struct workspace *workspace, enum index_state *out, struct error
     if (fd < 0 || !os_read_at(fd, &head, sizeof head, 0, &got))
         return error_system(err, "cannot read %s", workspace->index_path);
     struct error refusal;
-    if (!wire_check_mark(head.mark, got, &format, &refusal))
+    if (!binary_check_mark(head.mark, got, &format, &refusal))
         return refusal.code != ERROR_NEWER_FORMAT ||
                error_set(err, refusal.code, "%s", refusal.message);
 
@@ -104,7 +104,7 @@ bool index_load(struct workspace *workspace, enum index_state *out, struct error
     catalog = unused;
     workspace->pack.written = head.pack_bytes;
     workspace->unlisted_bytes = head.unlisted_bytes;
-    workspace->settled_ns = head.settled_ns;
+    workspace->verified_ns = head.verified_ns;
     *out = head.process == this_process() ? INDEX_OF_THIS_PROCESS : INDEX_OF_ANOTHER_PROCESS;
     return true;
 }
@@ -119,10 +119,10 @@ bool index_save(const struct workspace *workspace, struct error *err) {
                         .seed = catalog->seed,
                         .pack_bytes = workspace->pack.written,
                         .unlisted_bytes = workspace->unlisted_bytes,
-                        .settled_ns = workspace->settled_ns,
+                        .verified_ns = workspace->verified_ns,
                         .process = this_process()};
     AUTO_BUFFER struct buffer mark = {0};
-    wire_add_mark(&mark, &format);
+    binary_add_mark(&mark, &format);
     memcpy(head.mark, mark.data, sizeof head.mark);
     head.checksum = checksum(&head, catalog);
 

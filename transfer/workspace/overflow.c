@@ -4,7 +4,7 @@
 #include "base/memory.h"
 #include "base/text.h"
 
-size_t crowd_new_folder_length(const struct catalog *catalog, const char *path, size_t least) {
+size_t overflow_new_folder_length(const struct catalog *catalog, const char *path, size_t least) {
     for (const char *slash = strchr(path + least, '/'); slash; slash = strchr(slash + 1, '/')) {
         const struct record *folder = catalog_find(catalog, path, (size_t)(slash - path));
         if (!folder || folder->withheld || folder->kind != FILE_FOLDER)
@@ -17,7 +17,8 @@ size_t crowd_new_folder_length(const struct catalog *catalog, const char *path, 
 static struct span home_of(const struct catalog *catalog, const char *path) {
     size_t name_at = (size_t)(path_name(path) - path);
     size_t parent_length = name_at > 0 ? name_at - 1 : 0;
-    return (struct span){path, SMALLER(crowd_new_folder_length(catalog, path, 0), parent_length)};
+    return (struct span){path,
+                         SMALLER(overflow_new_folder_length(catalog, path, 0), parent_length)};
 }
 
 static int compare_homes(const void *left, const void *right) {
@@ -26,7 +27,7 @@ static int compare_homes(const void *left, const void *right) {
     return a->size == b->size ? memcmp(a->data, b->data, a->size) : a->size < b->size ? -1 : 1;
 }
 
-char *crowd_find(const struct catalog *catalog, const struct scan *scan) {
+char *overflow_find_folder(const struct catalog *catalog, const struct scan *scan) {
     AUTO_FREE struct span *homes = memory_resize(NULL, scan->count, sizeof *homes);
     size_t count = 0;
     for (size_t i = 0; i < scan->count; i++)

@@ -23,7 +23,7 @@ struct placer {
     struct workspace *workspace;
     const struct dir *top;
     struct batch *filling;
-    struct crew crew;
+    struct thread_pool pool;
     atomic_bool stopped;
 
     /* Guards the rest. */
@@ -67,7 +67,7 @@ void placer_release(struct placer **owner) {
     if (!placer)
         return;
     stop(placer, NULL);
-    crew_join(&placer->crew);
+    thread_pool_join(&placer->pool);
     free_batches(placer->filling);
     free_batches(placer->waiting);
     free_batches(placer->made);
@@ -152,8 +152,8 @@ bool placer_add(struct placer *placer, const struct record *record, struct error
     batch->bytes += record->size;
     if (batch->count < BATCH_FILES && batch->bytes < BATCH_BYTES)
         return true;
-    if (placer->crew.count == 0)
-        crew_start(&placer->crew, 0, work, placer);
+    if (placer->pool.count == 0)
+        thread_pool_start(&placer->pool, 0, work, placer);
     return hand_over(placer, err) && take_stamps(placer, false, err);
 }
 

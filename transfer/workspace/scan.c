@@ -15,7 +15,7 @@ struct scanner {
     /* Guards the rest, and the scan's findings and sums. */
     pthread_mutex_t lock;
     size_t capacity;
-    uint64_t new_entries, path_bytes, crowd_folders;
+    uint64_t new_entries, path_bytes, overflow_folders;
     bool overflowed;
 };
 
@@ -49,7 +49,7 @@ static bool is_untouched(const struct workspace *workspace, const struct record 
                          const struct file_stamp *stamp) {
     return record->kind == FILE_FOLDER ||
            (record_has_stamp(record, stamp) && !record->diverged &&
-            (record->withheld || record->ctime_ns < workspace->settled_ns));
+            (record->withheld || record->ctime_ns < workspace->verified_ns));
 }
 
 static enum walk_step add_finding(struct scanner *scanner, const char *path, struct finding found,
@@ -84,8 +84,8 @@ static void judge(const struct scanner *scanner, const struct walk_entry *entry,
     } else if (found->known == 0 && walk_is_ignored(entry)) {
         found->reason = OMIT_IGNORED;
         if (entry->in_ignored_folder)
-            found->named_length = crowd_new_folder_length(&scanner->workspace->catalog, entry->path,
-                                                          entry->ignored_length);
+            found->named_length = overflow_new_folder_length(&scanner->workspace->catalog,
+                                                             entry->path, entry->ignored_length);
     } else if (entry->stamp.kind == FILE_SPECIAL) {
         found->reason = OMIT_SPECIAL;
     }
@@ -109,9 +109,9 @@ static enum walk_step visit_known(struct scanner *scanner, const struct walk_ent
     return add_finding(scanner, entry->path, found, err);
 }
 
-static bool is_in_crowd(const struct scan *scan, const char *path) {
-    for (size_t i = 0; i < scan->crowds.count; i++)
-        if (entry_path_is_within(path, scan->crowds.items[i]))
+static bool is_in_overflow(const struct scan *scan, const char *path) {
+    for (size_t i = 0; i < scan->overflows.count; i++)
+        if (entry_path_is_within(path, scan->overflows.items[i]))
             return true;
     return false;
 }
@@ -121,20 +121,21 @@ static bool is_too_deep(const struct scanner *scanner, const char *path) {
            limit_exceeded(scanner->options->limits->depth, entry_path_depth(path));
 }
 
-/* A crowd is entered only to learn what a kept workspace takes on disk, within reason. */
-static enum walk_step visit_crowd(struct scanner *scanner, const struct walk_entry *entry) {
+/* An overflowing folder is entered only to learn what a kept workspace takes on disk, within
+ * reason. */
+static enum walk_step visit_overflow(struct scanner *scanner, const struct walk_entry *entry) {
     enum { FOLDERS_MOST = 100000 };
     LOCK_SCOPE(&scanner->lock);
-    scanner->scan->crowd_disk_bytes += entry->stamp.disk_bytes;
+    scanner->scan->overflow_disk_bytes += entry->stamp.disk_bytes;
     bool enter = entry->stamp.kind == FILE_FOLDER && scanner->options->keep &&
-                 !is_too_deep(scanner, entry->path) && scanner->crowd_folders++ < FOLDERS_MOST;
+                 !is_too_deep(scanner, entry->path) && scanner->overflow_folders++ < FOLDERS_MOST;
     return enter ? WALK_ON : WALK_PRUNE;
 }
 
 static enum walk_step visit_new(struct scanner *scanner, const struct walk_entry *entry,
                                 struct error *err) {
-    if (is_in_crowd(scanner->scan, entry->path))
-        return visit_crowd(scanner, entry);
+    if (is_in_overflow(scanner->scan, entry->path))
+        return visit_overflow(scanner, entry);
     struct finding found = {.stamp = entry->stamp,
                             .executable = stamp_is_executable(&entry->stamp)};
     judge(scanner, entry, &found);
@@ -163,12 +164,12 @@ static void forget_findings(struct scan *scan) {
     for (size_t i = 0; i < scan->count; i++)
         free(scan->findings[i].path);
     free(STEAL(scan->findings));
-    scan->count = scan->crowd_disk_bytes = 0;
+    scan->count = scan->overflow_disk_bytes = 0;
 }
 
 bool scan_workspace(struct workspace *workspace, const struct dir *top,
                     const struct collect_options *options, struct scan *out, struct error *err) {
-    enum { CROWDS_MOST = 4 };
+    enum { OVERFLOWS_MOST = 4 };
     out->present = memory_alloc(workspace->catalog.count * sizeof *out->present);
     for (;;) {
         struct scanner scanner = {.workspace = workspace,
@@ -181,10 +182,10 @@ bool scan_workspace(struct workspace *workspace, const struct dir *top,
         pthread_mutex_destroy(&scanner.lock);
         if (!scanner.overflowed)
             return done;
-        /* The crowd "" leaves nothing new to find, so this ends. */
-        string_list_adopt(&out->crowds, out->crowds.count < CROWDS_MOST
-                                            ? crowd_find(&workspace->catalog, out)
-                                            : text_copy(""));
+        /* An overflow at the top leaves nothing new to find, so this ends. */
+        string_list_adopt(&out->overflows, out->overflows.count < OVERFLOWS_MOST
+                                               ? overflow_find_folder(&workspace->catalog, out)
+                                               : text_copy(""));
         forget_findings(out);
     }
 }
@@ -192,5 +193,5 @@ bool scan_workspace(struct workspace *workspace, const struct dir *top,
 void scan_free(struct scan *scan) {
     forget_findings(scan);
     free(scan->present);
-    string_list_free(&scan->crowds);
+    string_list_free(&scan->overflows);
 }

@@ -26,8 +26,8 @@ struct scan {
     /* For each record, whether the tree still has a folder, or still a file, at its path. */
     bool *present;
     /* Folders whose new entries were passed over, to keep the findings within the limit. */
-    struct string_list crowds;
-    uint64_t crowd_disk_bytes;
+    struct string_list overflows;
+    uint64_t overflow_disk_bytes;
 };
 
 /* Gives files that were touched but not changed their new stamps, and gives the host access to

@@ -25,12 +25,12 @@ static bool count_entry(struct unpacker *unpacker, struct error *err) {
     if (unpacker->catalog->paths.size > CATALOG_PATHS_MOST)
         return error_set(err, ERROR_TOO_LARGE, "the project's paths are over %s in all",
                          amount_show(CATALOG_PATHS_MOST, UNIT_BYTES).text);
-    return tally_check_entries(unpacker->limits, ++unpacker->entries, err);
+    return project_limits_check_entries(unpacker->limits, ++unpacker->entries, err);
 }
 
 static bool count_bytes(struct unpacker *unpacker, uint64_t size, struct error *err) {
     unpacker->bytes += SMALLER(size, UINT64_MAX - unpacker->bytes);
-    return tally_check_bytes(unpacker->limits, unpacker->bytes, err);
+    return project_limits_check_bytes(unpacker->limits, unpacker->bytes, err);
 }
 
 /* Of two members with one path the later wins, as in tar. */
@@ -83,7 +83,8 @@ static bool add_parents(struct unpacker *unpacker, const char *path, struct erro
 
 static bool admit_path(struct unpacker *unpacker, const char *path, struct error *err) {
     return entry_path_check(path, os_name(), err) &&
-           tally_check_depth(unpacker->limits, path, err) && add_parents(unpacker, path, err);
+           project_limits_check_depth(unpacker->limits, path, err) &&
+           add_parents(unpacker, path, err);
 }
 
 /* `content` gives the kind, the bytes and the time. */
@@ -151,7 +152,7 @@ static bool add_content(struct unpacker *unpacker, const char *path, const struc
 static bool add_member(void *context, const struct member *member, struct error *err) {
     struct unpacker *unpacker = context;
     /* Members that make no entry, such as a macOS companion for each file, have a bound too. */
-    if (!tally_check_entries(unpacker->limits, unpacker->members++ / 3, err))
+    if (!project_limits_check_entries(unpacker->limits, unpacker->members++ / 3, err))
         return false;
     AUTO_FREE char *path = text_copy(member->name);
     entry_path_tidy(path);
@@ -185,6 +186,6 @@ bool unpack(struct workspace *workspace, const struct dir *top, const struct rea
     if (!members_read(archive, workspace->folder, &visitor, err))
         return false;
     struct catalog_totals tree = catalog_sum(&workspace->catalog);
-    return tally_check_entries(limits, tree.entries, err) &&
-           tally_check_bytes(limits, tree.bytes, err) && placer_wait(placer, err);
+    return project_limits_check_entries(limits, tree.entries, err) &&
+           project_limits_check_bytes(limits, tree.bytes, err) && placer_wait(placer, err);
 }

@@ -109,7 +109,7 @@ bool workspace_check_whole(const struct workspace *workspace, struct error *err)
 }
 
 /* Touching the pack reads the clock that stamps the tree, which may lag behind the system's. */
-bool workspace_settle(struct workspace *workspace, struct error *err) {
+bool workspace_end_change(struct workspace *workspace, struct error *err) {
     struct file_stamp touched;
     if (!appender_flush(&workspace->pack, err))
         return false;
@@ -117,7 +117,7 @@ bool workspace_settle(struct workspace *workspace, struct error *err) {
     if (!os_set_mtime(workspace->pack.fd, os_now_ms() * 1000000) ||
         !os_stat_fd(workspace->pack.fd, &touched))
         return error_system(err, "cannot write %s", workspace->pack_path);
-    workspace->settled_ns = touched.ctime_ns;
+    workspace->verified_ns = touched.ctime_ns;
     workspace->whole = true;
     return true;
 }

@@ -17,7 +17,7 @@ struct workspace {
     struct appender pack;
     /* The file system's time when the stamps were last known to be true. A file whose ctime is not
      * before it could be written again within the same tick, so only its bytes can tell. */
-    int64_t settled_ns;
+    int64_t verified_ns;
     /* Disk space of what is in the tree but, being over a limit, not in the catalog. */
     uint64_t unlisted_bytes;
     /* Whether the catalog and the pack describe the tree. */
@@ -30,4 +30,4 @@ MUST_CHECK bool workspace_open_tree(const struct workspace *workspace, struct di
 struct slice workspace_bytes_of(const struct workspace *workspace, const struct record *record);
 
 /* Ends a change: the stamps in the catalog are true now, and the workspace is whole. */
-MUST_CHECK bool workspace_settle(struct workspace *workspace, struct error *err);
+MUST_CHECK bool workspace_end_change(struct workspace *workspace, struct error *err);

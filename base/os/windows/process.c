@@ -3,7 +3,7 @@
 #include "base/memory.h"
 #include "base/os/system.h"
 #include "base/os/windows/job.h"
-#include "base/os/windows/spawn_internal.h"
+#include "base/os/windows/spawn.h"
 #include "base/random.h"
 #include "base/text.h"
 
