@@ -40,6 +40,8 @@ struct command {
     bool (*run)(struct invocation *call, struct error *err);
 };
 
+/* All that there are, in the order that help shows them. The list ends with NULL. */
+const struct command *const *invocation_commands(const struct invocation *call);
 const struct string_list *invocation_operands(const struct invocation *call);
 /* NULL past the last. */
 const char *invocation_operand(const struct invocation *call, size_t index);
@@ -52,8 +54,3 @@ void invocation_values(const struct invocation *call, const char *flag, struct s
 const char *invocation_state(const struct invocation *call);
 /* For a command that passes on another program's exit code. */
 void invocation_set_exit_code(struct invocation *call, int code);
-
-/* Each list ends with NULL. */
-extern const struct command *const host_commands[];
-extern const struct command *const peer_commands[];
-extern const struct command *const other_commands[];

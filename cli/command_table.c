@@ -9,15 +9,6 @@ static const struct flag common_flags[] = {
     {"help", NULL, "Show this help"},
 };
 
-const struct command *command_at(size_t index) {
-    const struct command *const *lists[] = {host_commands, peer_commands, other_commands};
-    for (size_t i = 0; i < COUNT_OF(lists); i++)
-        for (const struct command *const *command = lists[i]; *command; command++)
-            if (index-- == 0)
-                return *command;
-    return NULL;
-}
-
 const struct flag *command_flag_at(const struct command *command, size_t index) {
     for (const struct flag *flag = command->flags; flag && flag->name; flag++)
         if (index-- == 0)
@@ -25,14 +16,15 @@ const struct flag *command_flag_at(const struct command *command, size_t index) 
     return index < COUNT_OF(common_flags) ? &common_flags[index] : NULL;
 }
 
-bool command_find(const char *name, const struct command **out, struct error *err) {
+bool command_find(const struct command *const *commands, const char *name,
+                  const struct command **out, struct error *err) {
     AUTO_STRINGS struct string_list names = {0};
-    for (size_t i = 0; command_at(i); i++) {
-        if (text_equal(command_at(i)->name, name)) {
-            *out = command_at(i);
+    for (size_t i = 0; commands[i]; i++) {
+        if (text_equal(commands[i]->name, name)) {
+            *out = commands[i];
             return true;
         }
-        string_list_add(&names, command_at(i)->name);
+        string_list_add(&names, commands[i]->name);
     }
     const char *guess = spelling_nearest(name, &names);
     if (guess)

@@ -1,17 +1,16 @@
-/* cli/command_table.h: all the commands, and all the flags of one, in the order that help shows
- * them. */
+/* cli/command_table.h: looks up commands, and the flags of one. */
 #pragma once
 
 #include "cli/command.h"
 
 #define PROGRAM_SUMMARY "lend your AI models to people you trust, without lending your machine"
 
-/* These two give NULL past the last. A command's flags end with those that every command takes. */
-const struct command *command_at(size_t index);
+/* NULL past the last. A command's flags end with those that every command takes. */
 const struct flag *command_flag_at(const struct command *command, size_t index);
 
 /* ERROR_USAGE, with a guess at what was meant. */
-MUST_CHECK bool command_find(const char *name, const struct command **out, struct error *err);
+MUST_CHECK bool command_find(const struct command *const *commands, const char *name,
+                             const struct command **out, struct error *err);
 MUST_CHECK bool command_find_flag(const struct command *command, const char *name,
                                   const struct flag **out, struct error *err);
 

@@ -54,16 +54,16 @@ static void bash_command(const struct command *command) {
            command->choices ? command->choices : "", buffer_text(&names));
 }
 
-static void print_bash(void) {
+static void print_bash(const struct command *const *commands) {
     puts("_guestroom() {\n"
          "    local previous=${COMP_WORDS[COMP_CWORD - 1]} command=${COMP_WORDS[1]} words=\n"
          "    ((COMP_CWORD > 1)) || command=\n"
          "    case $command in");
-    for (size_t i = 0; command_at(i); i++)
-        bash_command(command_at(i));
+    for (size_t i = 0; commands[i]; i++)
+        bash_command(commands[i]);
     fputs("    '') words='--help --version", stdout);
-    for (size_t i = 0; command_at(i); i++)
-        printf(" %s", command_at(i)->name);
+    for (size_t i = 0; commands[i]; i++)
+        printf(" %s", commands[i]->name);
     puts("' ;;\n"
          "    esac\n"
          "    read -r -d '' -a COMPREPLY < <(compgen -W \"$words\" -- "
@@ -84,18 +84,18 @@ static void zsh_flag(const struct flag *flag) {
     putchar('\'');
 }
 
-static void print_zsh(void) {
+static void print_zsh(const struct command *const *commands) {
     puts("#compdef guestroom\n\n_guestroom() {\n    local -a known=(");
-    for (size_t i = 0; command_at(i); i++) {
-        AUTO_FREE char *summary = quoted(command_at(i)->summary, "");
-        printf("        '%s:%s'\n", command_at(i)->name, summary);
+    for (size_t i = 0; commands[i]; i++) {
+        AUTO_FREE char *summary = quoted(commands[i]->summary, "");
+        printf("        '%s:%s'\n", commands[i]->name, summary);
     }
     puts("    )\n"
          "    if ((CURRENT == 2)); then _describe command known; return; fi\n"
          "    shift words; ((CURRENT--))\n"
          "    case $words[1] in");
-    for (size_t i = 0; command_at(i); i++) {
-        const struct command *command = command_at(i);
+    for (size_t i = 0; commands[i]; i++) {
+        const struct command *command = commands[i];
         printf("    %s) _arguments", command->name);
         for (size_t j = 0; command_flag_at(command, j); j++)
             zsh_flag(command_flag_at(command, j));
@@ -118,14 +118,14 @@ static void fish_flag(const struct command *command, const struct flag *flag) {
     putchar('\n');
 }
 
-static void print_fish(void) {
+static void print_fish(const struct command *const *commands) {
     puts("function __guestroom_is\n"
          "    set -l words (commandline -opc)\n"
          "    test \"$words[2]\" = $argv[1]\n"
          "end\n\n"
          "complete -c guestroom -f");
-    for (size_t i = 0; command_at(i); i++) {
-        const struct command *command = command_at(i);
+    for (size_t i = 0; commands[i]; i++) {
+        const struct command *command = commands[i];
         AUTO_FREE char *summary = quoted(command->summary, "\\");
         printf("complete -c guestroom -n __fish_use_subcommand -a %s -d '%s'\n", command->name,
                summary);
@@ -140,12 +140,12 @@ static void print_fish(void) {
 static bool run_completions(struct invocation *call, struct error *err) {
     static const struct {
         const char *name;
-        void (*print)(void);
+        void (*print)(const struct command *const *commands);
     } shells[] = {{"bash", print_bash}, {"zsh", print_zsh}, {"fish", print_fish}};
 
     for (size_t i = 0; i < COUNT_OF(shells); i++)
         if (text_equal_any_case(invocation_operand(call, 0), shells[i].name)) {
-            shells[i].print();
+            shells[i].print(invocation_commands(call));
             return true;
         }
     return error_set(err, ERROR_USAGE,

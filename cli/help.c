@@ -4,23 +4,23 @@
 #include "cli/command_table.h"
 #include "cli/terminal/table.h"
 
-static void print_side(FILE *stream, enum side side) {
+static void print_side(const struct command *const *commands, FILE *stream, enum side side) {
     AUTO_TABLE struct table table = {.indent = 2};
-    for (size_t i = 0; command_at(i); i++)
-        if (command_at(i)->side == side) {
-            table_cell(&table, STYLE_ACCENT, "%-11s", command_at(i)->name);
-            table_cell(&table, STYLE_PLAIN, "%s", command_at(i)->summary);
+    for (size_t i = 0; commands[i]; i++)
+        if (commands[i]->side == side) {
+            table_cell(&table, STYLE_ACCENT, "%-11s", commands[i]->name);
+            table_cell(&table, STYLE_PLAIN, "%s", commands[i]->summary);
             table_end_row(&table);
         }
     output_print(stream, STYLE_BOLD, "\n%s\n", side_title(side));
     table_print(&table, stream);
 }
 
-void help_print_overview(FILE *stream) {
+void help_print_overview(const struct command *const *commands, FILE *stream) {
     output_paragraph(stream, STYLE_PLAIN, 0, "guestroom: " PROGRAM_SUMMARY);
     output_print(stream, STYLE_PLAIN, "\nUsage: guestroom COMMAND [OPTIONS]\n");
     for (enum side side = SIDE_HOST; side <= SIDE_OTHER; side++)
-        print_side(stream, side);
+        print_side(commands, stream, side);
     output_print(stream, STYLE_PLAIN, "\n");
     output_paragraph(stream, STYLE_PLAIN, 0,
                      "To lend, start with `guestroom share`; to borrow, with `guestroom join`.\n"
@@ -49,17 +49,19 @@ void help_print_command(const struct command *command) {
 }
 
 static bool run_help(struct invocation *call, struct error *err) {
+    const struct command *const *commands = invocation_commands(call);
     const struct command *command = NULL;
-    if (invocation_operand(call, 0) && !command_find(invocation_operand(call, 0), &command, err))
+    if (invocation_operand(call, 0) &&
+        !command_find(commands, invocation_operand(call, 0), &command, err))
         return false;
     if (command)
         help_print_command(command);
     else
-        help_print_overview(stdout);
+        help_print_overview(commands, stdout);
     return true;
 }
 
-static const struct command help_command = {
+const struct command help_command = {
     .name = "help",
     .side = SIDE_OTHER,
     .operands = "[COMMAND]",
@@ -67,6 +69,3 @@ static const struct command help_command = {
     .summary = "Explain a command",
     .run = run_help,
 };
-
-const struct command *const other_commands[] = {&help_command, &manual_command,
-                                                &completions_command, NULL};

@@ -3,7 +3,7 @@
 
 #include "cli/command.h"
 
-void help_print_overview(FILE *stream);
+void help_print_overview(const struct command *const *commands, FILE *stream);
 void help_print_command(const struct command *command);
 
-extern const struct command manual_command, completions_command;
+extern const struct command help_command, manual_command, completions_command;

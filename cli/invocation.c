@@ -74,7 +74,7 @@ bool invocation_parse(struct invocation *call, char *const *arguments, struct er
                 return false;
         } else if (call->command) {
             string_list_add(&call->operands, argument);
-        } else if (!command_find(argument, &call->command, err)) {
+        } else if (!command_find(call->commands, argument, &call->command, err)) {
             return false;
         }
     }
@@ -89,6 +89,10 @@ void invocation_free(struct invocation *call) {
     string_list_free(&call->values);
     free(call->state);
     *call = (struct invocation){0};
+}
+
+const struct command *const *invocation_commands(const struct invocation *call) {
+    return call->commands;
 }
 
 const struct string_list *invocation_operands(const struct invocation *call) {

@@ -4,6 +4,7 @@
 #include "cli/command.h"
 
 struct invocation {
+    const struct command *const *commands;
     /* NULL if none was named. */
     const struct command *command;
     bool wants_version;
@@ -17,8 +18,8 @@ struct invocation {
 
 #define AUTO_INVOCATION AUTO(invocation_free)
 
-/* `arguments` follows the program's name and ends with NULL. `call` starts zeroed, and keeps what
- * was read before a failure. */
+/* `arguments` follows the program's name and ends with NULL. `call` starts with its commands alone,
+ * and keeps what was read before a failure. */
 MUST_CHECK bool invocation_parse(struct invocation *call, char *const *arguments,
                                  struct error *err);
 void invocation_free(struct invocation *call);

@@ -1,16 +1,29 @@
 #include "base/os/system.h"
 #include "cli/help.h"
+#include "cli/host/commands.h"
 #include "cli/invocation.h"
+#include "cli/peer/commands.h"
 #include "cli/terminal/output.h"
 
 enum { EXIT_USAGE = 2 };
+
+static const struct command *const commands[] = {
+    /* The host's. */
+    &share_command, &unshare_command, &serve_command, &invite_command, &peers_command,
+    &revoke_command, &policy_command, &limit_command, &status_command, &log_command,
+    &doctor_command, &settings_command,
+    /* The peer's. */
+    &join_command, &hosts_command, &models_command, &run_command, &diff_command, &apply_command,
+    &undo_command, &discard_command, &cancel_command, &follow_command, &with_command,
+    /* Anyone's. */
+    &help_command, &manual_command, &completions_command, NULL};
 
 static bool dispatch(struct invocation *call, struct error *err) {
     bool wants_help = invocation_has(call, "help");
     if (call->wants_version) {
         output_line("guestroom %s", GUESTROOM_VERSION);
     } else if (!call->command) {
-        help_print_overview(wants_help ? stdout : stderr);
+        help_print_overview(commands, wants_help ? stdout : stderr);
         call->exit_code = wants_help ? EXIT_SUCCESS : EXIT_USAGE;
     } else if (wants_help) {
         help_print_command(call->command);
@@ -32,7 +45,7 @@ static void report(const struct invocation *call, const struct error *err) {
 
 int main(int argc, char **argv) {
     os_start(&argc, &argv);
-    AUTO_INVOCATION struct invocation call = {0};
+    AUTO_INVOCATION struct invocation call = {.commands = commands};
     struct error err = {0};
     if (invocation_parse(&call, argv + (argc > 0), &err) && dispatch(&call, &err) &&
         output_conclude(&err))

@@ -91,14 +91,14 @@ static void put_command(const struct command *command) {
 }
 
 static bool run_manual(struct invocation *call, struct error *err) {
-    (void)call;
     (void)err;
+    const struct command *const *commands = invocation_commands(call);
     printf(".TH GUESTROOM 1 \"\" \"guestroom %s\" \"User Commands\"\n", GUESTROOM_VERSION);
     printf(".nh\n.ad l\n.SH NAME\nguestroom \\- %s\n%s", PROGRAM_SUMMARY, opening);
-    for (size_t i = 0; command_at(i); i++) {
-        if (i == 0 || command_at(i)->side != command_at(i - 1)->side)
-            put_section(side_title(command_at(i)->side));
-        put_command(command_at(i));
+    for (size_t i = 0; commands[i]; i++) {
+        if (i == 0 || commands[i]->side != commands[i - 1]->side)
+            put_section(side_title(commands[i]->side));
+        put_command(commands[i]);
     }
     fputs(closing, stdout);
     return true;

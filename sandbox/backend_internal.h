@@ -71,6 +71,9 @@ extern const struct jail_backend *const jail_kernel;
 /* For struct sandbox_status. */
 const char *backend_resource_control(const char *state);
 
+/* The facts with all added that a kernel jail enforces under this policy. */
+struct jail_facts confined_facts(struct jail_facts facts, const struct policy *policy);
+
 /* For the probe, these two are jail_create and jail_start without the probe. Where a jail can't be
  * made, the second fails with ERROR_NO_JAIL and the bare complaint. */
 MUST_CHECK bool jail_create_with(const struct jail_backend *backend, const struct jail_spec *spec,

@@ -1,16 +1,10 @@
 #include "sandbox/choice.h"
 
+#include "sandbox/backend_internal.h"
+
 static bool refuse(const struct sandbox_status *status, const char *ending, struct error *err) {
     return error_set(err, ERROR_NO_JAIL, "the host has no kernel jail: %s. %s%s", status->cause,
                      status->remedy, ending);
-}
-
-struct jail_facts confined_facts(struct jail_facts facts, const struct policy *policy) {
-    facts.files_confined = true;
-    facts.network_confined = true;
-    facts.project_read_only = !policy->on[CONTROL_EDITS];
-    facts.programs_confined = !policy->on[CONTROL_SHELL];
-    return facts;
 }
 
 bool jail_choose_with(const struct sandbox_status *status, const struct policy *policy,
@@ -44,11 +38,28 @@ bool jail_choose(const char *state, const struct policy *policy, struct jail_fac
     return jail_choose_with(&status, policy, out, err);
 }
 
-void sandbox_explain_failure(const char *state, struct error *err) {
+bool jail_create(const struct jail_spec *spec, struct jail **out, struct error *err) {
+    struct sandbox_status status = sandbox_probe(spec->state);
+    struct jail_facts planned;
+    if (!jail_choose_with(&status, spec->policy, &planned, err) ||
+        !jail_create_with(planned.files_confined ? jail_kernel : &jail_soft, spec, out, err))
+        return false;
+    (*out)->facts.platform = status.platform;
+    (*out)->facts.available = status.available;
+    (*out)->without_proc = status.without_proc && planned.files_confined;
+    return true;
+}
+
+bool jail_start(struct jail *jail, const struct launch *launch, os_socket *listener,
+                struct error *err) {
+    if (jail_start_unexplained(jail, launch, listener, err))
+        return true;
+    if (err->code != ERROR_NO_JAIL || jail->backend != jail_kernel)
+        return false;
+    /* Only a new probe can give the cause and the remedy. */
     sandbox_probe_forget();
-    struct sandbox_status status = sandbox_probe(state);
-    if (status.available)
-        error_format_prefix(err, "the host's jail works, but would not start for this run");
-    else
-        refuse(&status, "", err);
+    struct sandbox_status status = sandbox_probe(jail->spec.state);
+    return status.available
+               ? error_prefix(err, "the host's jail works, but would not start for this run")
+               : refuse(&status, "", err);
 }

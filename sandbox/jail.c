@@ -3,7 +3,6 @@
 #include "base/file.h"
 #include "base/memory.h"
 #include "base/os/system.h"
-#include "sandbox/choice.h"
 #include "sandbox/environment.h"
 
 /* A program that needs /proc seldom says so when it fails. */
@@ -52,18 +51,6 @@ bool jail_create_with(const struct jail_backend *backend, const struct jail_spec
     return true;
 }
 
-bool jail_create(const struct jail_spec *spec, struct jail **out, struct error *err) {
-    struct sandbox_status status = sandbox_probe(spec->state);
-    struct jail_facts planned;
-    if (!jail_choose_with(&status, spec->policy, &planned, err) ||
-        !jail_create_with(planned.files_confined ? jail_kernel : &jail_soft, spec, out, err))
-        return false;
-    (*out)->facts.platform = status.platform;
-    (*out)->facts.available = status.available;
-    (*out)->without_proc = status.without_proc && planned.files_confined;
-    return true;
-}
-
 const struct jail_view *jail_view(const struct jail *jail) {
     return &jail->view;
 }
@@ -93,13 +80,12 @@ bool jail_start_unexplained(struct jail *jail, const struct launch *launch, os_s
     return true;
 }
 
-bool jail_start(struct jail *jail, const struct launch *launch, os_socket *listener,
-                struct error *err) {
-    if (jail_start_unexplained(jail, launch, listener, err))
-        return true;
-    if (err->code == ERROR_NO_JAIL && jail->backend == jail_kernel)
-        sandbox_explain_failure(jail->spec.state, err);
-    return false;
+struct jail_facts confined_facts(struct jail_facts facts, const struct policy *policy) {
+    facts.files_confined = true;
+    facts.network_confined = true;
+    facts.project_read_only = !policy->on[CONTROL_EDITS];
+    facts.programs_confined = !policy->on[CONTROL_SHELL];
+    return facts;
 }
 
 struct jail_facts jail_describe(const struct jail *jail) {

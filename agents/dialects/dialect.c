@@ -24,7 +24,3 @@ bool dialect_check(const char *name, struct error *err) {
         buffer_format(&known, "%s%s", i > 0 ? ", " : "", dialects[i]->name);
     return error_set(err, ERROR_BAD_DESCRIPTOR, "must be one of %s", buffer_text(&known));
 }
-
-bool event_has(const json_t *event, const char *key, const char *value) {
-    return text_equal(json_get_text(event, key), value);
-}

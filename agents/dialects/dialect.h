@@ -2,6 +2,7 @@
 #pragma once
 
 #include "agents/dialects/transcript.h"
+#include "base/text.h"
 
 struct dialect {
     const char *name;
@@ -24,4 +25,6 @@ const struct dialect *dialect_find(const char *name);
 MUST_CHECK bool dialect_check(const char *name, struct error *err);
 
 /* Whether the text field `key` is `value`. */
-bool event_has(const json_t *event, const char *key, const char *value);
+static inline bool event_has(const json_t *event, const char *key, const char *value) {
+    return text_equal(json_get_text(event, key), value);
+}

@@ -3,12 +3,6 @@
 #include "base/text.h"
 #include "cli/terminal/output.h"
 
-const struct command *const host_commands[] = {
-    &share_command,  &unshare_command,  &serve_command, &invite_command, &peers_command,
-    &revoke_command, &policy_command,   &limit_command, &status_command, &log_command,
-    &doctor_command, &settings_command, NULL,
-};
-
 bool host_open(const struct invocation *call, struct store **out, struct error *err) {
     return store_open(invocation_state(call), out, err);
 }

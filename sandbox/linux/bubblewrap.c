@@ -3,7 +3,6 @@
 #include "base/memory.h"
 #include "base/os/posix/descriptor.h"
 #include "base/os/system.h"
-#include "sandbox/choice.h"
 #include "sandbox/helper/landlock_linux.h"
 #include "sandbox/helper/protocol.h"
 #include "sandbox/helper_file.h"

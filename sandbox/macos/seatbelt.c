@@ -3,7 +3,6 @@
 #include "base/os/file.h"
 #include "base/os/system.h"
 #include "base/text.h"
-#include "sandbox/choice.h"
 #include "sandbox/macos/seatbelt_profile.h"
 #include "sandbox/supervisor.h"
 
