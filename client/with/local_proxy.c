@@ -5,14 +5,13 @@
 #include "base/text.h"
 #include "base/units.h"
 #include "client/with/forward.h"
+#include "policy/key_headers.h"
 
 #include <microhttpd.h>
 #include <nettle/memops.h>
 
 enum { BODY_MOST = 128 * MB, BLOCK_BYTES = 32 * KB, CONNECTIONS_MOST = 512 };
 
-static const char *const key_headers[] = {"authorization", "x-api-key", "x-goog-api-key", "api-key",
-                                          NULL};
 /* These belong to one connection, not to the message. */
 static const char *const hop_headers[] = {
     "host",    "connection", "keep-alive",       "content-length",      "transfer-encoding",

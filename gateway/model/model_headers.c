@@ -1,9 +1,9 @@
 #include "gateway/model/model_headers.h"
 
-#include "base/memory.h"
 #include "base/redactor.h"
 #include "base/text.h"
 #include "gateway/http/header_list.h"
+#include "policy/key_headers.h"
 
 /* None that picks an account, a project, a model or a method. */
 static const char *const request_headers[] = {
@@ -30,8 +30,6 @@ static const char *const reply_headers[] = {
     "request-id",   "x-request-id",  "anthropic-ratelimit-*", "x-ratelimit-*",  NULL,
 };
 
-static const char *const key_headers[] = {"x-api-key", "x-goog-api-key", "api-key"};
-
 static const char *const key_labels[] = {
     [API_ANTHROPIC] = "x-api-key: ",
     [API_OPENAI] = "Authorization: Bearer ",
@@ -40,11 +38,8 @@ static const char *const key_labels[] = {
 
 void model_keys_presented(const struct string_list *headers, const char *target,
                           struct string_list *out) {
-    const char *authorization = header_list_get(headers, "authorization");
-    if (text_starts_with_any_case(authorization, "Bearer "))
-        string_list_adopt(out, text_trim(text_copy(authorization + strlen("Bearer "))));
-    for (size_t i = 0; i < COUNT_OF(key_headers); i++) {
-        const char *key = header_list_get(headers, key_headers[i]);
+    for (const char *const *name = key_headers; *name; name++) {
+        const char *key = key_header_read(*name, header_list_get(headers, *name));
         if (key)
             string_list_add(out, key);
     }
