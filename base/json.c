@@ -1,7 +1,14 @@
 #include "base/json.h"
 
 #include "base/encoding.h"
+#include "base/memory.h"
 #include "base/utf8.h"
+
+/* A tree's cost is the memory that it takes beyond the bytes of its strings. */
+enum { FREE_COST = 16 * MB, COST_PER_BYTE = 16, MOST_COST = 1024 * MB, PRUNED_COST = 4 * MB };
+
+/* What jansson allocates for the object, array, member or value that each of these begins. */
+static const uint8_t costs[256] = {['{'] = 224, ['['] = 200, [':'] = 80, [','] = 72};
 
 json_t *json_text(const char *text) {
     return text ? json_text_sized(text, strlen(text)) : json_null();
@@ -60,8 +67,53 @@ bool json_read_amount(const json_t *value, enum unit unit, int64_t *out, struct 
     return amount_parse(json_is_string(value) ? json_string_value(value) : written, unit, out, err);
 }
 
-bool json_parse_object(const char *bytes, size_t size, const char *what, json_t **out,
-                       struct error *err) {
+/* `pruned` is NULL or the text itself, in which each costly inner container is then blanked. */
+static uint64_t tree_cost(const char *text, size_t size, char *pruned) {
+    struct {
+        size_t start;
+        uint64_t cost;
+    } open[64];
+    uint64_t cost = 0;
+    size_t depth = 0;
+    for (size_t i = 0; i < size; i++) {
+        cost += costs[(uint8_t)text[i]];
+        if (text[i] == '"') {
+            for (i++; i < size && text[i] != '"'; i++)
+                i += text[i] == '\\';
+        } else if ((text[i] == '{' || text[i] == '[') && depth++ < COUNT_OF(open)) {
+            open[depth - 1].start = i + 1;
+            open[depth - 1].cost = cost;
+        } else if ((text[i] == '}' || text[i] == ']') && depth > 0 && --depth < COUNT_OF(open) &&
+                   pruned && depth > 0 && cost - open[depth].cost > PRUNED_COST) {
+            memset(pruned + open[depth].start, ' ', i - open[depth].start);
+            cost = open[depth].cost;
+        }
+    }
+    return cost;
+}
+
+static uint64_t cost_allowed(size_t size) {
+    return SMALLER(FREE_COST + (uint64_t)size * COST_PER_BYTE, MOST_COST);
+}
+
+json_t *json_parse(const char *bytes, size_t size) {
+    return tree_cost(bytes, size, NULL) <= cost_allowed(size) ? json_loadb(bytes, size, 0, NULL)
+                                                              : NULL;
+}
+
+json_t *json_parse_pruned(struct buffer *text) {
+    if (tree_cost(text->data, text->size, NULL) > FREE_COST &&
+        tree_cost(text->data, text->size, text->data) > FREE_COST)
+        return NULL;
+    return json_loadb(buffer_text(text), text->size, JSON_DECODE_INT_AS_REAL, NULL);
+}
+
+static bool parse_object(const char *bytes, size_t size, uint64_t most_cost, const char *what,
+                         json_t **out, struct error *err) {
+    if (tree_cost(bytes, size, NULL) > most_cost)
+        return error_set(err, ERROR_TOO_LARGE,
+                         "%s holds too many JSON values to be read; its sender should send fewer",
+                         what);
     json_error_t problem;
     AUTO_JSON json_t *value =
         json_loadb(bytes ? bytes : "", size, JSON_REJECT_DUPLICATES, &problem);
@@ -72,6 +124,16 @@ bool json_parse_object(const char *bytes, size_t size, const char *what, json_t 
         return error_set(err, ERROR_BAD_REQUEST, "%s must be a JSON object", what);
     *out = STEAL(value);
     return true;
+}
+
+bool json_parse_object(const char *bytes, size_t size, const char *what, json_t **out,
+                       struct error *err) {
+    return parse_object(bytes, size, cost_allowed(size), what, out, err);
+}
+
+bool json_parse_request(const char *bytes, size_t size, const char *what, json_t **out,
+                        struct error *err) {
+    return parse_object(bytes, size, FREE_COST, what, out, err);
 }
 
 static int add_to_buffer(const char *bytes, size_t size, void *buffer) {

@@ -1,6 +1,7 @@
 /* base/json.h: the few things that jansson leaves to its callers. */
 #pragma once
 
+#include "base/buffer.h"
 #include "base/string_list.h"
 #include "base/units.h"
 
@@ -28,8 +29,23 @@ void json_get_strings(const json_t *object, const char *key, struct string_list 
 MUST_CHECK bool json_read_amount(const json_t *value, enum unit unit, int64_t *out,
                                  struct error *err);
 
-/* Parses an object; the error, ERROR_BAD_REQUEST, names `what` and the place. */
+/* A tree can take 80 times the bytes of its text, so all parsing is done by these four, which
+ * reckon its size first. These two allow 16 times, which the list of a run's changes needs. */
+
+/* An object or an array. NULL if the text is not valid, or too dense. */
+json_t *json_parse(const char *bytes, size_t size);
+/* The error, ERROR_BAD_REQUEST or ERROR_TOO_LARGE, names `what` and the place. */
 MUST_CHECK bool json_parse_object(const char *bytes, size_t size, const char *what, json_t **out,
                                   struct error *err);
+
+/* These two allow strings of any length, and a fixed amount besides. */
+
+/* As json_parse_object. */
+MUST_CHECK bool json_parse_request(const char *bytes, size_t size, const char *what, json_t **out,
+                                   struct error *err);
+/* For picking fields out of another program's text. If that is too dense, its largest arrays and
+ * objects are first emptied in place. Every number becomes a real, so none is too large. */
+json_t *json_parse_pruned(struct buffer *text);
+
 /* On one line. */
 char *json_to_text(const json_t *value);

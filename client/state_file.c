@@ -13,7 +13,7 @@ bool state_file_load(const char *path, json_t **out, struct error *err) {
     if (!file_read(path, 256 * MB, &text, err))
         return false;
 
-    AUTO_JSON json_t *object = json_loadb(buffer_text(&text), text.size, 0, NULL);
+    AUTO_JSON json_t *object = json_parse(buffer_text(&text), text.size);
     int64_t format = json_get_integer(object, "format");
     if (format > STATE_FORMAT)
         return error_set(err, ERROR_NEWER_FORMAT,

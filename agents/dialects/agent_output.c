@@ -48,14 +48,14 @@ static void mend_escapes(char *text) {
     }
 }
 
-static json_t *parse_leniently(const struct buffer *bytes) {
-    json_t *value = json_loadb(buffer_text(bytes), bytes->size, JSON_DECODE_INT_AS_REAL, NULL);
+static json_t *parse_leniently(struct buffer *bytes) {
+    json_t *value = json_parse_pruned(bytes);
     if (value || *buffer_text(bytes) != '{')
         return value;
     AUTO_BUFFER struct buffer text = {0};
     utf8_add_repaired(&text, bytes->data, bytes->size);
     mend_escapes(text.data);
-    return json_loadb(text.data, text.size, JSON_DECODE_INT_AS_REAL, NULL);
+    return json_parse_pruned(&text);
 }
 
 static void add_stray_line(struct output *output) {
@@ -107,7 +107,9 @@ void output_read_errors(struct output *output, const char *bytes, size_t size) {
 }
 
 void output_read_report(struct output *output, const struct buffer *report) {
-    AUTO_JSON json_t *parsed = parse_leniently(report);
+    AUTO_BUFFER struct buffer text = {0};
+    buffer_add(&text, buffer_text(report), report->size);
+    AUTO_JSON json_t *parsed = parse_leniently(&text);
     output->dialect->read_report(&output->transcript, parsed);
 }
 

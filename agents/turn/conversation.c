@@ -16,7 +16,7 @@ static bool read_history(const char *folder, json_t **out, struct error *err) {
     AUTO_BUFFER struct buffer text = {0};
     if (!inside_read(folder, history_name, 4 * MB, &text))
         return true;
-    *out = json_loadb(buffer_text(&text), text.size, 0, NULL);
+    *out = json_parse(buffer_text(&text), text.size);
     if (json_get_integer(*out, "format") > FORMAT)
         return error_set(err, ERROR_NEWER_FORMAT,
                          "a later guestroom kept this conversation; start a new one");

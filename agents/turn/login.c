@@ -57,7 +57,7 @@ static void login_release(struct login **owner) {
 }
 
 static json_t *parse(const struct buffer *text) {
-    return json_loadb(buffer_text(text), text->size, 0, NULL);
+    return json_parse(buffer_text(text), text->size);
 }
 
 static bool read_host(const struct login *login, struct buffer *text, struct error *err) {

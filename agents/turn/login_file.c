@@ -87,7 +87,7 @@ static void add_line_secret(const char *line, struct string_list *secrets) {
 }
 
 void login_file_secrets(const struct buffer *text, struct string_list *secrets) {
-    AUTO_JSON json_t *login = json_loadb(buffer_text(text), text->size, 0, NULL);
+    AUTO_JSON json_t *login = json_parse(buffer_text(text), text->size);
     add_json_secrets(login, secrets);
     AUTO_STRINGS struct string_list lines = {0};
     if (!login)

@@ -79,7 +79,7 @@ static bool link_leaves(const struct edits *edits, const struct edit *edit) {
 
 static json_t *load_json(const struct edits *edits, const struct file_version *side) {
     AUTO_BUFFER struct buffer text = {0};
-    return load(edits, side, &text) ? json_loadb(buffer_text(&text), text.size, 0, NULL) : NULL;
+    return load(edits, side, &text) ? json_parse_pruned(&text) : NULL;
 }
 
 static bool install_script_changes(const struct edits *edits, const struct edit *edit) {

@@ -178,8 +178,7 @@ static CURLcode perform(struct connection *connection, struct exchange *exchange
 
 static bool pass_on_refusal(const struct exchange *exchange, const struct host *host,
                             struct error *err) {
-    AUTO_JSON json_t *body =
-        json_loadb(buffer_text(&exchange->refusal), exchange->refusal.size, 0, NULL);
+    AUTO_JSON json_t *body = json_parse(buffer_text(&exchange->refusal), exchange->refusal.size);
     const json_t *refusal = json_object_get(body, "error");
     long status = status_of(exchange->curl);
     if (!json_get_text(refusal, "message"))

@@ -48,7 +48,7 @@ bool model_error_check_key(const struct share *share, unsigned status, const cha
                            struct error *err) {
     if (!refuses_key(status, body))
         return true;
-    AUTO_JSON json_t *reply = json_loads(body, 0, NULL);
+    AUTO_JSON json_t *reply = json_parse(body, strlen(body));
     const json_t *error = json_object_get(reply, "error");
     const char *message =
         json_is_string(error) ? json_string_value(error) : json_get_text(error, "message");

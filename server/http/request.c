@@ -68,8 +68,8 @@ bool request_receive(struct request *request, const char *bytes, size_t size, st
 }
 
 bool request_json(const struct request *request, json_t **out, struct error *err) {
-    return json_parse_object(request->body.data, request->body.size, "the request's body", out,
-                             err);
+    return json_parse_request(request->body.data, request->body.size, "the request's body", out,
+                              err);
 }
 
 void request_keep(struct request *request, void *state, void (*release)(void *state)) {

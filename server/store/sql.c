@@ -49,7 +49,7 @@ static json_t *read_column(sqlite3_stmt *statement, int column) {
     if (sqlite3_column_type(statement, column) == SQLITE_INTEGER)
         return json_integer(sqlite3_column_int64(statement, column));
     const char *text = (const char *)sqlite3_column_text(statement, column);
-    return text && text_equal(declared, "JSON") ? json_loads(text, 0, NULL) : json_text(text);
+    return text && text_equal(declared, "JSON") ? json_parse(text, strlen(text)) : json_text(text);
 }
 
 static json_t *read_row(sqlite3_stmt *statement) {
