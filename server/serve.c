@@ -9,6 +9,7 @@
 #include "server/admin/admin.h"
 #include "server/http/api.h"
 #include "server/http/listener.h"
+#include "server/instance.h"
 #include "server/run/queue.h"
 #include "server/run/recovery.h"
 #include "server/store/log.h"
@@ -23,32 +24,6 @@ struct server {
     struct listener *peers;
     struct admin *admin;
 };
-
-static int open_lock(const char *state) {
-    AUTO_FREE char *path = path_join(state, "serve.lock");
-    return os_open(path, OPEN_UPDATE);
-}
-
-bool serve_is_running(const char *state) {
-    AUTO_CLOSE int lock = open_lock(state);
-    return lock >= 0 && !os_lock(lock, false);
-}
-
-static bool take_lock(const char *state, int *lock, struct error *err) {
-    *lock = open_lock(state);
-    if (*lock < 0)
-        return error_system(err, "cannot lock %s", state);
-    /* serve_is_running holds it for an instant. */
-    for (int tries = 0; tries < 20; tries++) {
-        if (os_lock(*lock, false))
-            return true;
-        os_sleep_ms(STOP_TICK_MS);
-    }
-    return error_set(err, ERROR_CONFLICT,
-                     "another guestroom server is already running on %s; stop it, or use another "
-                     "--home",
-                     state);
-}
 
 static bool load_identity(const struct serve_options *options, struct server *server,
                           struct error *err) {
@@ -162,7 +137,7 @@ static bool run_server(const struct serve_options *options, struct server *serve
 bool serve(const struct serve_options *options, struct error *err) {
     AUTO_STORE struct store *store = NULL;
     AUTO_CLOSE int lock = -1;
-    if (!store_open(options->state, &store, err) || !take_lock(store_folder(store), &lock, err))
+    if (!store_open(options->state, &store, err) || !instance_lock(store_folder(store), &lock, err))
         return false;
     sandbox_claim_cgroup(store_folder(store));
     os_raise_file_limit();

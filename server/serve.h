@@ -3,9 +3,6 @@
 
 #include "base/error.h"
 
-#define DEFAULT_LISTEN_ADDRESS "0.0.0.0:7443"
-#define DEFAULT_ADMIN_ADDRESS "127.0.0.1:7444"
-
 struct serve_options {
     const char *state;
     /* NULL for the default. `admin` may be "off". */
@@ -17,5 +14,3 @@ struct serve_options {
 };
 
 MUST_CHECK bool serve(const struct serve_options *options, struct error *err);
-/* Whether a server holds this state folder now. */
-bool serve_is_running(const char *state);

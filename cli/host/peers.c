@@ -3,7 +3,7 @@
 
 #include "base/text.h"
 #include "cli/terminal/table.h"
-#include "server/serve.h"
+#include "server/instance.h"
 #include "server/sharing/invitation.h"
 #include "server/sharing/overview.h"
 #include "server/store/peers.h"
@@ -41,7 +41,7 @@ static bool run_invite(struct invocation *call, struct error *err) {
     output_print(stdout, STYLE_ACCENT, "  guestroom join %s\n\n",
                  json_get_text(invitation, "invite"));
     print_address(invitation, invocation_has(call, "url"));
-    if (!serve_is_running(store_folder(store)))
+    if (!instance_is_running(store_folder(store)))
         output_line("They can join once you run `guestroom serve`.");
     return true;
 }

@@ -3,6 +3,7 @@
 #include "base/os/terminal.h"
 #include "base/text.h"
 #include "cli/terminal/output.h"
+#include "server/instance.h"
 #include "server/serve.h"
 #include "server/store/peers.h"
 #include "server/store/shares.h"

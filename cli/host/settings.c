@@ -3,7 +3,7 @@
 #include "base/text.h"
 #include "cli/terminal/output.h"
 #include "server/admin/admin.h"
-#include "server/serve.h"
+#include "server/instance.h"
 #include "server/store/admin_secrets.h"
 #include "server/store/settings.h"
 
@@ -15,7 +15,7 @@ struct place {
 
 static bool find_server(struct store *store, struct place *out, struct error *err) {
     AUTO_FREE char *url = NULL;
-    if (!serve_is_running(store_folder(store)))
+    if (!instance_is_running(store_folder(store)))
         return error_set(err, ERROR_UNREACHABLE,
                          "the server is not running; start it with `guestroom serve`");
     if (!settings_fact(store, FACT_ADMIN_URL, &url, err))

@@ -6,7 +6,7 @@
 #include "server/admin/admin_internal.h"
 #include "server/http/listener.h"
 #include "server/http/reply.h"
-#include "server/serve.h"
+#include "server/instance.h"
 #include "server/store/settings.h"
 
 #define ANY_LOOPBACK_PORT "127.0.0.1:0"

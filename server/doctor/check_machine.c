@@ -6,7 +6,7 @@
 #include "base/text.h"
 #include "gateway/proxy/address_guard.h"
 #include "policy/host_rule.h"
-#include "server/serve.h"
+#include "server/instance.h"
 #include "server/sharing/invitation.h"
 #include "server/store/settings.h"
 
@@ -50,7 +50,7 @@ void check_port(json_t *checks, struct store *store, const char *platform) {
     AUTO_FREE char *address = NULL;
     AUTO_SOCKET os_socket trial = NO_SOCKET;
     struct error failure;
-    bool running = serve_is_running(store_folder(store));
+    bool running = instance_is_running(store_folder(store));
     if (!invitation_listen_address(store, &address, &failure) ||
         (!running && !socket_listen(address, &trial, &failure))) {
         check_add(checks, "port", CHECK_WARNING, "%s", failure.message);

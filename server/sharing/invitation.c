@@ -4,7 +4,7 @@
 #include "auth/invite.h"
 #include "base/text.h"
 #include "policy/host_rule.h"
-#include "server/serve.h"
+#include "server/instance.h"
 #include "server/sharing/reach.h"
 #include "server/store/peers.h"
 #include "server/store/settings.h"

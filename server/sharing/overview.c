@@ -2,7 +2,7 @@
 
 #include "base/text.h"
 #include "sandbox/probe/probe.h"
-#include "server/serve.h"
+#include "server/instance.h"
 #include "server/sharing/invitation.h"
 #include "server/store/runs.h"
 #include "server/store/settings.h"
@@ -102,7 +102,7 @@ bool overview(struct store *store, json_t **out, struct error *err) {
         !overview_peers(store, &peers, err))
         return false;
 
-    bool running = serve_is_running(store_folder(store));
+    bool running = instance_is_running(store_folder(store));
     /* clang-format off */
     AUTO_JSON json_t *view = json_pack("{ss so sb so sb so so sO sO}",
         "version", GUESTROOM_VERSION,
