@@ -1,13 +1,13 @@
 #include "auth/crypto.h"
 
 #include "base/cleanup.h"
+#include "base/memory.h"
 #include "base/os/system.h"
 #include "base/text.h"
 
 #include <mbedtls/ecp.h>
 #include <mbedtls/md.h>
 #include <mbedtls/oid.h>
-#include <mbedtls/platform_util.h>
 #include <mbedtls/version.h>
 #include <mbedtls/x509_crt.h>
 
@@ -63,7 +63,7 @@ bool crypto_new_key(char **out, struct error *err) {
         mbedtls_pk_write_key_pem(&pair, pem, sizeof pem) != 0)
         return error_set(err, ERROR_SYSTEM, "mbedtls could not make a key; give --cert and --key");
     *out = text_copy((const char *)pem);
-    mbedtls_platform_zeroize(pem, sizeof pem);
+    memory_wipe(pem, sizeof pem);
     return true;
 }
 

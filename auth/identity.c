@@ -3,6 +3,7 @@
 #include "auth/crypto.h"
 #include "base/encoding.h"
 #include "base/file.h"
+#include "base/memory.h"
 #include "base/os/system.h"
 #include "base/text.h"
 #include "base/units.h"
@@ -100,7 +101,7 @@ bool identity_own(const char *state, struct identity *out, struct error *err) {
 
 void identity_free(struct identity *identity) {
     free(identity->certificate);
-    free(identity->key);
+    memory_free(identity->key);
     free(identity->pin);
     *identity = (struct identity){0};
 }

@@ -10,6 +10,7 @@
 #include "auth/crypto.h"
 #include "auth/identity.h"
 #include "base/encoding.h"
+#include "base/memory.h"
 #include "base/text.h"
 
 #define NAME "guestroom"
@@ -149,6 +150,6 @@ bool invite_decode(const char *text, struct invite *out, struct error *err) {
 void invite_free(struct invite *invite) {
     free(invite->url);
     free(invite->pin);
-    free(invite->token);
+    memory_free(invite->token);
     *invite = (struct invite){0};
 }

@@ -2,6 +2,7 @@
 
 #include "auth/crypto.h"
 #include "base/encoding.h"
+#include "base/memory.h"
 #include "base/os/system.h"
 #include "base/text.h"
 
@@ -9,6 +10,7 @@ char *token_new(void) {
     uint8_t secret[32];
     os_random(secret, sizeof secret);
     AUTO_FREE char *encoded = base64url_encode(secret, sizeof secret);
+    memory_wipe(secret, sizeof secret);
     return text_format("grt_%s", encoded);
 }
 

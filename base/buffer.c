@@ -69,6 +69,6 @@ char *buffer_take(struct buffer *buffer) {
 }
 
 void buffer_free(struct buffer *buffer) {
-    free(buffer->data);
+    memory_free(buffer->data);
     *buffer = (struct buffer){0};
 }

@@ -1,9 +1,11 @@
 #include "base/cleanup.h"
 
+#include "base/memory.h"
+
 #include <errno.h>
 
 void cleanup_free(void *owner) {
-    free(cleanup_steal(owner));
+    memory_free(cleanup_steal(owner));
 }
 
 /* Keeps errno, which the caller of the ending scope may be about to read. */

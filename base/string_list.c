@@ -63,7 +63,7 @@ char *string_list_join(const struct string_list *list, const char *separator) {
 
 void string_list_free(struct string_list *list) {
     for (size_t i = 0; i < list->count; i++)
-        free(list->items[i]);
+        memory_free(list->items[i]);
     free(list->items);
     *list = (struct string_list){0};
 }

@@ -29,7 +29,7 @@ char *text_format(const char *format, ...) {
 
 void text_replace(char **owner, const char *text) {
     char *copy = text_copy(text);
-    free(*owner);
+    memory_free(*owner);
     *owner = copy;
 }
 

@@ -22,8 +22,8 @@ static const char *const api_names[] = {
 void share_free(struct share *share) {
     free(share->name);
     free(share->path);
-    free(share->base_url);
-    free(share->key);
+    memory_free(share->base_url);
+    memory_free(share->key);
     string_list_free(&share->models);
     *share = (struct share){0};
 }

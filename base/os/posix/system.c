@@ -13,7 +13,10 @@
 #include <time.h>
 #include <unistd.h>
 
-#ifdef __GLIBC__
+#ifdef __APPLE__
+#include <malloc/malloc.h>
+#define malloc_usable_size malloc_size
+#else
 #include <malloc.h>
 #endif
 
@@ -125,6 +128,10 @@ void os_raise_file_limit(void) {
         limit.rlim_cur = SMALLER(limit.rlim_max, enough);
         setrlimit(RLIMIT_NOFILE, &limit);
     }
+}
+
+size_t os_block_size(void *block) {
+    return malloc_usable_size(block);
 }
 
 void os_trim_memory(void) {
