@@ -22,11 +22,6 @@ struct member_visitor {
     void *context;
 };
 
-/* Tells the format by content, and reads to the end, so that every checksum is checked. A zip,
- * whose index comes last, waits in a nameless file in `spool_folder`. */
-MUST_CHECK bool members_read(const struct reader *from, const char *spool_folder,
-                             const struct member_visitor *visitor, struct error *err);
-
 /* These two are always false. */
 bool members_corrupt(struct error *err, const char *cause);
 bool members_unknown(struct error *err);

@@ -5,7 +5,7 @@
 #include "base/os/system.h"
 #include "base/remove.h"
 #include "base/text.h"
-#include "transfer/archive/member.h"
+#include "transfer/archive/members_read.h"
 #include "transfer/tree/entry_path.h"
 #include "transfer/workspace/place.h"
 #include "transfer/workspace/placer.h"
