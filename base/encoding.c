@@ -34,8 +34,9 @@ bool base64_decode(const char *text, struct buffer *out) {
     else
         base64_decode_init(&context);
     size_t length = strlen(text);
-    size_t size = 0;
-    uint8_t *room = (uint8_t *)buffer_reserve(out, BASE64_DECODE_LENGTH(length));
+    /* Nettle 4 reads the room from it, before it sets it to what was used. */
+    size_t size = BASE64_DECODE_LENGTH(length);
+    uint8_t *room = (uint8_t *)buffer_reserve(out, size);
     bool valid = base64_decode_update(&context, &size, room, length, text);
     buffer_resize(out, out->size + (valid ? size : 0));
     return valid;

@@ -16,5 +16,5 @@ struct reader hashing_start(struct hashing *hashing, const struct reader *from) 
 }
 
 void hashing_finish(struct hashing *hashing, uint8_t out[SHA256_DIGEST_SIZE]) {
-    sha256_digest(&hashing->state, SHA256_DIGEST_SIZE, out);
+    HASHING_DIGEST(sha256_digest, &hashing->state, SHA256_DIGEST_SIZE, out);
 }

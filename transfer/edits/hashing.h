@@ -4,6 +4,14 @@
 #include "base/stream.h"
 
 #include <nettle/sha2.h>
+#include <nettle/version.h>
+
+/* Calls one of Nettle's *_digest functions, which took the digest's size before version 4. */
+#if NETTLE_VERSION_MAJOR < 4
+#define HASHING_DIGEST(function, state, size, out) function(state, size, out)
+#else
+#define HASHING_DIGEST(function, state, size, out) function(state, out)
+#endif
 
 struct hashing {
     const struct reader *from;

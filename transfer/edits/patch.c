@@ -4,6 +4,7 @@
 #include "base/memory.h"
 #include "base/units.h"
 #include "transfer/batcher.h"
+#include "transfer/edits/hashing.h"
 #include "transfer/edits/patch_internal.h"
 
 #include <inttypes.h>
@@ -83,7 +84,7 @@ static bool add_blob_id(struct buffer *out, const struct edits *edits,
         sha1_update(&state, strlen(header) + 1, (const uint8_t *)header);
         if (!slice_copy(edits_side_slice(edits, side), &(struct writer){write_sha1, &state}, err))
             return false;
-        sha1_digest(&state, sizeof id, id);
+        HASHING_DIGEST(sha1_digest, &state, sizeof id, id);
     }
     AUTO_FREE char *hex = hex_encode(id, sizeof id);
     buffer_add_text(out, hex);
