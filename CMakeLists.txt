@@ -14,7 +14,6 @@ set(GUESTROOM_SANITIZE "" CACHE STRING "Sanitizers, such as address,undefined")
 
 include(cmake/flags.cmake)
 include(cmake/libraries.cmake)
-include(cmake/tar_reader.cmake)
 include(cmake/embed.cmake)
 include(cmake/sources.cmake)
 
