@@ -16,6 +16,7 @@ from archives.entries import MIB, MTIME, PROJECT, Entry, flipped, named
 from archives.refused import HEAVY, LIMIT, refused_cases
 from archives.tars import gz, padded, pax, tar, zst
 from archives.zips import zipped
+from support.changes import tree_of_tar, tree_of_zip
 from support.host import Host
 from support.trees import Executable, Link, read_tree, write_tree
 
@@ -145,6 +146,24 @@ def test_a_zip_keeps_both_spellings_of_an_accent(peer):
         archive.writestr("cafe\u0301", "two")
     _, project = upload(peer, packed.getvalue())
     assert read_tree(project) == {"caf\u00e9": b"one", "cafe\u0301": b"two"}
+
+
+@pytest.mark.parametrize("form, tree_of", [("tar.gz", tree_of_tar), ("zip", tree_of_zip)])
+def test_a_result_s_archive_keeps_every_name_and_can_be_sent_back(peer, form, tree_of):
+    names = ["caf\u00e9", "cafe\u0301", "caf\udce9", "back\\slash", "n" * 100, "n" * 101]
+    tree = {name: os.fsencode(name) for name in names}
+    tree |= {"link": Link("cafe\u0301/" * 20), "run": Executable(b""), "z": b"after a link"}
+    result = peer.run("mv from/* .", {f"from/{name}": tree[name] for name in tree})
+    address = f"/v1/runs/{result['id']}/archive?format={form}"
+    packed = peer.get(address).body
+    assert tree_of(packed) == tree
+    assert read_tree(upload(peer, packed)[1]) == tree
+    assert peer.get(address).body == packed
+    if form == "zip":
+        marked = {"caf\u00e9", "cafe\u0301"}
+        assert marked < set(zipfile.ZipFile(io.BytesIO(packed)).namelist())
+    else:
+        assert packed[4:8] == bytes(4), "gzip's header has no time"
 
 
 @pytest.mark.parametrize("pack", [tar, zipped])

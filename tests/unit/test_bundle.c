@@ -4,10 +4,14 @@
 #include "base/file.h"
 #include "base/memory.h"
 #include "base/text.h"
+#include "transfer/archive/archive_library.h"
+#include "transfer/archive/archive_writer.h"
+#include "transfer/binary.h"
 #include "transfer/tree/cursor.h"
 #include "transfer/tree/walk.h"
 
 #include <errno.h>
+#include <time.h>
 
 static enum walk_step list_unignored(void *listing, const struct walk_entry *entry,
                                      struct error *err) {
@@ -117,6 +121,55 @@ static void a_local_upload_is_compressed_only_as_far_as_it_must_be(void **state)
     buffer_free(&text);
 }
 
+static bool write_to_full_disk(void *context, const void *bytes, size_t size, struct error *err) {
+    (void)context, (void)bytes, (void)size;
+    return error_set(err, ERROR_DISK_FULL, "no room");
+}
+
+/* Of one empty file, from noon on 1 January 2001, UTC. */
+static bool write_archive(enum archive_type type, const char *name, bool finish, struct writer to,
+                          struct error *err) {
+    AUTO_ARCHIVE_WRITER struct archive_writer writer = {.type = type, .to = &to};
+    struct file_stamp stamp = {.kind = FILE_REGULAR, .mtime_ns = INT64_C(978350400000000000)};
+    return archive_writer_open(&writer, err) &&
+           archive_writer_add(&writer, name, &stamp, NULL, err) &&
+           (!finish || archive_writer_finish(&writer, err));
+}
+
+static void an_archive_gets_its_end_only_when_it_is_finished(void **state) {
+    struct two_trees *trees = *state;
+    for (enum archive_type type = WRITE_TAR; type <= WRITE_ZIP; type++) {
+        struct buffer bytes = {0};
+        assert_true(write_archive(type, "café", false, writer_to_buffer(&bytes), &trees->err));
+        assert_int_equal(bytes.size, 0);
+        assert_true(write_archive(type, "café", true, writer_to_buffer(&bytes), &trees->err));
+        assert_true(two_trees_take(trees, &bytes));
+        assert_true(tree_holds(workspace_project(trees->workspace), "café", ""));
+        buffer_free(&bytes);
+
+        struct writer full = {write_to_full_disk, NULL};
+        assert_false(write_archive(type, "café", true, full, &trees->err));
+        assert_int_equal(trees->err.code, ERROR_DISK_FULL);
+    }
+}
+
+static void a_zip_marks_utf8_and_does_not_show_the_time_zone(void **state) {
+    enum { FLAGS_AT = 6, TIME_AT = 10, UTF8_BIT = 11, HOUR_BIT = 11 };
+    struct two_trees *trees = *state;
+    static char zone[] = "TZ=EST5";
+    putenv(zone);
+    tzset();
+    const uint64_t hours[] = {7, 12};
+    for (size_t i = 0; i < COUNT_OF(hours); i++) {
+        struct buffer zip = {0};
+        assert_true(write_archive(WRITE_ZIP, "说明", true, writer_to_buffer(&zip), &trees->err));
+        assert_int_equal(binary_number(zip.data + FLAGS_AT, 2) >> UTF8_BIT, 1);
+        assert_int_equal(binary_number(zip.data + TIME_AT, 2) >> HOUR_BIT, hours[i]);
+        buffer_free(&zip);
+        archive_library_start();
+    }
+}
+
 static void neither_cursor_nor_walk_follows_a_link(void **state) {
     struct two_trees *trees = *state;
     tree_write(trees->peer, "real/file", "");
@@ -141,6 +194,8 @@ int main(void) {
         two_trees_test(a_walk_and_a_bundle_carry_each_unignored_file),
         two_trees_test(a_file_that_shrinks_while_it_is_read_arrives_whole),
         two_trees_test(a_local_upload_is_compressed_only_as_far_as_it_must_be),
+        two_trees_test(an_archive_gets_its_end_only_when_it_is_finished),
+        two_trees_test(a_zip_marks_utf8_and_does_not_show_the_time_zone),
         two_trees_test(neither_cursor_nor_walk_follows_a_link),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

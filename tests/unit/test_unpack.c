@@ -1,20 +1,27 @@
 /* Names that each system's disk and libarchive treat in their own way. */
 #include "tests/unit/two_trees.h"
 
-#include "transfer/archive/tar_write.h"
+#include "transfer/archive/archive_writer.h"
+
+static const char end_marker[1024];
 
 static void add_file(struct buffer *tar, const char *path, const char *text) {
     struct writer to = writer_to_buffer(tar);
+    struct archive_writer writer = {.type = WRITE_TAR, .to = &to};
+    struct writer content = archive_writer_content(&writer);
     struct file_stamp stamp = {.kind = FILE_REGULAR, .size = strlen(text)};
     struct error err;
-    assert_true(tar_write_header(&to, path, &stamp, NULL, &err) &&
-                writer_write(&to, text, strlen(text), &err) &&
-                tar_write_padding(&to, stamp.size, stamp.size, &err));
+    assert_true(archive_writer_open(&writer, &err) &&
+                archive_writer_add(&writer, path, &stamp, NULL, &err) &&
+                writer_write(&content, text, strlen(text), &err) &&
+                archive_writer_finish(&writer, &err));
+    archive_writer_free(&writer);
+    buffer_resize(tar, tar->size - sizeof end_marker);
 }
 
 static bool take(struct two_trees *trees, struct buffer *tar) {
-    struct writer to = writer_to_buffer(tar);
-    bool taken = tar_write_end(&to, &trees->err) && two_trees_take(trees, tar);
+    buffer_add(tar, end_marker, sizeof end_marker);
+    bool taken = two_trees_take(trees, tar);
     buffer_free(tar);
     return taken;
 }

@@ -2,8 +2,7 @@
 
 #include "base/file.h"
 #include "base/file_system.h"
-#include "transfer/archive/tar_write.h"
-#include "transfer/batcher.h"
+#include "transfer/archive/archive_writer.h"
 #include "transfer/slice.h"
 #include "transfer/tree/cursor.h"
 
@@ -35,7 +34,7 @@ static struct file_stamp stamp_to_send(int fd, struct file_stamp stamp) {
 /* A file that shrinks meanwhile falls short of its header. Zeros fill the gap, and it is sent
  * again: of two members with one name, the later counts. */
 static bool send_regular(const struct dir *parent, struct listed_file *file,
-                         const struct writer *to, struct error *err) {
+                         struct archive_writer *tar, struct error *err) {
     AUTO_CLOSE int fd = dir_open_file(parent, path_name(file->path));
     if (fd < 0)
         return leave_out_if_gone(file, err);
@@ -47,9 +46,9 @@ static bool send_regular(const struct dir *parent, struct listed_file *file,
         struct slice content = {fd, 0, file->stamp.size};
         struct reader from = slice_reader(&content);
         struct file_stamp sent = stamp_to_send(fd, file->stamp);
-        if (!tar_write_header(to, file->path, &sent, NULL, err) ||
-            !fingerprint_stream(&from, to, &file->fingerprint, err) ||
-            !tar_write_padding(to, content.offset, file->stamp.size, err))
+        struct writer to = archive_writer_content(tar);
+        if (!archive_writer_add(tar, file->path, &sent, NULL, err) ||
+            !fingerprint_stream(&from, &to, &file->fingerprint, err))
             return false;
         if (content.size == 0)
             return true;
@@ -59,16 +58,16 @@ static bool send_regular(const struct dir *parent, struct listed_file *file,
                      file->path);
 }
 
-static bool send_link(const struct dir *parent, struct listed_file *file, const struct writer *to,
-                      struct error *err) {
+static bool send_link(const struct dir *parent, struct listed_file *file,
+                      struct archive_writer *tar, struct error *err) {
     AUTO_FREE char *target = dir_read_link(parent, path_name(file->path));
     if (!target)
         return leave_out_if_gone(file, err);
     file->fingerprint = fingerprint_of(target, strlen(target));
-    return tar_write_header(to, file->path, &file->stamp, target, err);
+    return archive_writer_add(tar, file->path, &file->stamp, target, err);
 }
 
-static bool send_file(struct cursor *cursor, struct listed_file *file, const struct writer *to,
+static bool send_file(struct cursor *cursor, struct listed_file *file, struct archive_writer *tar,
                       struct error *err) {
     const struct dir *parent = cursor_parent(cursor, file->path);
     if (!parent || (file->stamp.kind != FILE_REGULAR &&
@@ -76,11 +75,11 @@ static bool send_file(struct cursor *cursor, struct listed_file *file, const str
         return leave_out_if_gone(file, err);
     switch (file->stamp.kind) {
     case FILE_REGULAR:
-        return send_regular(parent, file, to, err);
+        return send_regular(parent, file, tar, err);
     case FILE_LINK:
-        return send_link(parent, file, to, err);
+        return send_link(parent, file, tar, err);
     case FILE_FOLDER:
-        return tar_write_header(to, file->path, &file->stamp, NULL, err);
+        return archive_writer_add(tar, file->path, &file->stamp, NULL, err);
     default:
         return leave_out(file);
     }
@@ -102,12 +101,13 @@ static bool send_tar(const struct dir *top, struct listing *files, const struct 
     AUTO_CURSOR struct cursor *cursor = cursor_new(top);
     struct meter meter = {to, &files->tar_bytes};
     struct writer metered = {write_metered, &meter};
-    AUTO_BATCHER struct batcher batcher = {.to = &metered};
-    struct writer batched = batcher_writer(&batcher);
+    AUTO_ARCHIVE_WRITER struct archive_writer tar = {.type = WRITE_TAR, .to = &metered};
+    if (!archive_writer_open(&tar, err))
+        return false;
     for (size_t i = 0; i < files->count; i++)
-        if (!send_file(cursor, &files->files[i], &batched, err))
+        if (!send_file(cursor, &files->files[i], &tar, err))
             return false;
-    return tar_write_end(&batched, err) && batcher_flush(&batcher, err);
+    return archive_writer_finish(&tar, err);
 }
 
 bool bundle_write(const struct dir *top, struct listing *files, struct packing packing,

@@ -1,15 +1,15 @@
 #include "transfer/edits/patch_internal.h"
 
-#include "base/memory.h"
-#include "transfer/archive/deflater.h"
-
 #include <inttypes.h>
+#define ZLIB_CONST
+#include <zlib.h>
 
-enum { LINE_BYTES = 52, GROUP_BYTES = 4, GROUP_DIGITS = 5 };
+enum { LEVEL = 3, LINE_BYTES = 52, GROUP_BYTES = 4, GROUP_DIGITS = 5 };
 
-/* Writes git's base 85: each line starts with a letter that gives its length. */
+/* Writes zlib data in git's base 85: each line starts with a letter that gives its length. */
 struct lines {
     const struct writer *to;
+    z_stream stream;
     unsigned char held[LINE_BYTES];
     size_t count;
 };
@@ -33,16 +33,27 @@ static bool end_line(struct lines *lines, struct error *err) {
     return writer_write(lines->to, line, (size_t)(end - line), err);
 }
 
-static bool write_lines(void *context, const void *bytes, size_t size, struct error *err) {
-    struct lines *lines = context;
-    for (size_t at = 0, part = 0; at < size; at += part) {
-        part = SMALLER(size - at, LINE_BYTES - lines->count);
-        memcpy(lines->held + lines->count, (const char *)bytes + at, part);
-        lines->count += part;
-        if (lines->count == LINE_BYTES && !end_line(lines, err))
+/* zlib writes straight into the line, and stops whenever that is full. */
+static bool deflate_into(struct lines *lines, int flush, struct error *err) {
+    z_stream *stream = &lines->stream;
+    for (;;) {
+        stream->next_out = lines->held + lines->count;
+        stream->avail_out = (uInt)(LINE_BYTES - lines->count);
+        deflate(stream, flush);
+        lines->count = LINE_BYTES - stream->avail_out;
+        if (lines->count < LINE_BYTES)
+            return true;
+        if (!end_line(lines, err))
             return false;
     }
-    return true;
+}
+
+/* edits_copy_side writes small blocks, so the size fits. */
+static bool write_lines(void *context, const void *bytes, size_t size, struct error *err) {
+    struct lines *lines = context;
+    lines->stream.next_in = bytes;
+    lines->stream.avail_in = (uInt)size;
+    return deflate_into(lines, Z_NO_FLUSH, err);
 }
 
 bool patch_write_literal(const struct edits *edits, const struct file_version *side,
@@ -50,10 +61,12 @@ bool patch_write_literal(const struct edits *edits, const struct file_version *s
     char title[32];
     snprintf(title, sizeof title, "literal %" PRIu64 "\n", side->size);
     struct lines lines = {.to = to};
-    struct writer encoded = {write_lines, &lines};
-    AUTO_DEFLATER struct deflater *deflater = deflater_new(DEFLATE_ZLIB, &encoded);
-    struct writer deflated = deflater_writer(deflater);
-    return writer_write(to, title, strlen(title), err) &&
-           edits_copy_side(edits, side, &deflated, err) && deflater_finish(deflater, err) &&
-           (lines.count == 0 || end_line(&lines, err)) && writer_write(to, "\n", 1, err);
+    if (deflateInit(&lines.stream, LEVEL) != Z_OK)
+        abort();
+    bool written = writer_write(to, title, strlen(title), err) &&
+                   edits_copy_side(edits, side, &(struct writer){write_lines, &lines}, err) &&
+                   deflate_into(&lines, Z_FINISH, err) &&
+                   (lines.count == 0 || end_line(&lines, err)) && writer_write(to, "\n", 1, err);
+    deflateEnd(&lines.stream);
+    return written;
 }
