@@ -4,9 +4,11 @@ import bz2
 import io
 import lzma
 import os
+import stat
 import subprocess
 import tarfile
 import zipfile
+import zlib
 from pathlib import Path
 
 import pytest
@@ -15,7 +17,7 @@ from archives.accepted import accepted_cases
 from archives.entries import MIB, MTIME, PROJECT, Entry, flipped, named
 from archives.refused import HEAVY, LIMIT, refused_cases
 from archives.tars import gz, padded, pax, tar, zst
-from archives.zips import zipped
+from archives.zips import WINDOWS_ZIP, zipped
 from support.changes import tree_of_tar, tree_of_zip
 from support.host import Host
 from support.trees import Executable, Link, read_tree, write_tree
@@ -117,6 +119,17 @@ def test_a_window_that_would_take_gigabytes_is_refused(peer):
     assert "window" in refusal(peer, frame(31), LIMIT)
 
 
+def test_an_xz_dictionary_that_would_take_gigabytes_is_refused(peer):
+    def with_dictionary(size_log):
+        packed = bytearray(lzma.compress(tar(PROJECT)))
+        packed[16] = 2 * (size_log - 12)
+        packed[20:24] = zlib.crc32(packed[12:20]).to_bytes(4, "little")
+        return bytes(packed)
+
+    upload(peer, with_dictionary(27))
+    assert "window" in refusal(peer, with_dictionary(31), LIMIT)
+
+
 def test_a_damaged_long_name_is_refused_and_not_cut_short(peer):
     whole = pax(named("n" * 150))
     upload(peer, whole)
@@ -146,6 +159,29 @@ def test_a_zip_keeps_both_spellings_of_an_accent(peer):
         archive.writestr("cafe\u0301", "two")
     _, project = upload(peer, packed.getvalue())
     assert read_tree(project) == {"caf\u00e9": b"one", "cafe\u0301": b"two"}
+
+
+def test_the_system_that_made_a_zip_decides_what_its_names_mean(peer):
+    from_windows = zipped([Entry("caf\u00e9"), Entry("a/b")], WINDOWS_ZIP)
+    assert set(read_tree(upload(peer, from_windows)[1])) == {"caf\u00e9", "a/b"}
+    from_unix = zipped([Entry("cafe"), Entry("a\\b")]).replace(b"cafe", b"caf\x82")
+    assert set(read_tree(upload(peer, from_unix)[1])) == {"caf\udc82", "a\\b"}
+
+
+def test_a_zip_may_end_in_a_long_comment(peer):
+    packed = io.BytesIO()
+    with zipfile.ZipFile(packed, "w") as archive:
+        archive.comment = b"c" * 20_000
+        archive.writestr("a", "one")
+    assert read_tree(upload(peer, packed.getvalue())[1]) == {"a": b"one"}
+
+
+def test_a_link_in_a_zip_may_be_compressed_like_a_file(peer):
+    packed, link = io.BytesIO(), zipfile.ZipInfo("link")
+    link.external_attr = (stat.S_IFLNK | 0o777) << 16
+    with zipfile.ZipFile(packed, "w") as archive:
+        archive.writestr(link, "target", zipfile.ZIP_BZIP2)
+    assert read_tree(upload(peer, packed.getvalue())[1]) == {"link": Link("target")}
 
 
 @pytest.mark.parametrize("form, tree_of", [("tar.gz", tree_of_tar), ("zip", tree_of_zip)])

@@ -1,4 +1,5 @@
-/* transfer/archive/codec.h: four decompression libraries behind one interface. */
+/* transfer/archive/codec.h: four decompression libraries behind one interface.
+ * decoder.h names the tests that libarchive's filters fail. */
 #pragma once
 
 #include "base/stream.h"

@@ -1,5 +1,7 @@
 /* transfer/archive/decoder.h: reads compressed streams, one after another, as their plain bytes.
- * libarchive's own filters check no gzip CRC and put no limit on memory. */
+ * libarchive's own filters check no gzip CRC (the case bad-crc.tar.gz), pass over junk after gzip
+ * and bzip2 (test_a_compressor_s_trailer_is_checked_even_far_behind_the_tar), and put no limit on
+ * xz's memory (test_an_xz_dictionary_that_would_take_gigabytes_is_refused). */
 #pragma once
 
 #include "transfer/archive/codec.h"

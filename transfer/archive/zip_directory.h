@@ -1,4 +1,7 @@
-/* transfer/archive/zip_directory.h: reads a zip's central directory, one record at a time. */
+/* transfer/archive/zip_directory.h: reads a zip's central directory, one record at a time.
+ * libarchive gives two spellings of an accent one name, and does not tell which system made a
+ * member, on which backslashes and CP437 depend: test_a_zip_keeps_both_spellings_of_an_accent and
+ * test_the_system_that_made_a_zip_decides_what_its_names_mean. */
 #pragma once
 
 #include "transfer/archive/member.h"
