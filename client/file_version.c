@@ -8,29 +8,29 @@ bool file_version_equal(const struct file_version *a, const struct file_version 
            (a->kind == FILE_NONE || memcmp(a->hash, b->hash, sizeof a->hash) == 0);
 }
 
-bool file_version_load(const struct edits *edits, const struct file_version *side,
+bool file_version_load(const struct edits *edits, const struct file_version *version,
                        struct buffer *out, struct error *err) {
     struct writer to = writer_to_buffer(out);
-    return side->kind == FILE_NONE || edits_copy_side(edits, side, &to, err);
+    return version->kind == FILE_NONE || edits_copy_side(edits, version, &to, err);
 }
 
-bool file_version_copy(const struct edits *edits, const struct file_version *side,
+bool file_version_copy(const struct edits *edits, const struct file_version *version,
                        struct edits_writer *to, struct file_version *out, struct error *err) {
-    struct slice slice = edits_side_slice(edits, side);
+    struct slice slice = edits_side_slice(edits, version);
     struct reader bytes = slice_reader(&slice);
-    *out = *side;
-    if (side->kind == FILE_NONE)
+    *out = *version;
+    if (version->kind == FILE_NONE)
         return true;
     if (!edits_writer_store(to, &bytes, out, err))
         return false;
-    return file_version_equal(side, out) ||
+    return file_version_equal(version, out) ||
            error_set(err, ERROR_ARCHIVE_CORRUPT,
                      "the edits are damaged: a file does not match its hash; run again");
 }
 
-bool file_version_fingerprint(const struct edits *edits, const struct file_version *side,
+bool file_version_fingerprint(const struct edits *edits, const struct file_version *version,
                               struct fingerprint *out, struct error *err) {
-    struct slice slice = edits_side_slice(edits, side);
+    struct slice slice = edits_side_slice(edits, version);
     struct reader bytes = slice_reader(&slice);
     return fingerprint_stream(&bytes, NULL, out, err);
 }
@@ -43,7 +43,7 @@ bool fingerprint_at(const struct dir *parent, const char *name, enum file_kind k
            fingerprint_stream(&content.reader, NULL, out, &ignored);
 }
 
-bool file_version_is_in_project(const struct edits *edits, const struct file_version *side,
+bool file_version_is_in_project(const struct edits *edits, const struct file_version *version,
                                 struct cursor *project, const char *path) {
     struct error ignored;
     if (!entry_path_check(path, "linux", &ignored))
@@ -51,12 +51,12 @@ bool file_version_is_in_project(const struct edits *edits, const struct file_ver
     const struct dir *parent = cursor_parent(project, path);
     struct file_stamp stamp;
     if (!parent || !dir_stat(parent, path_name(path), &stamp) || stamp.kind == FILE_FOLDER)
-        return side->kind == FILE_NONE;
+        return version->kind == FILE_NONE;
     struct fingerprint found;
     struct fingerprint wanted;
-    return stamp.kind == side->kind &&
+    return stamp.kind == version->kind &&
            fingerprint_at(parent, path_name(path), stamp.kind, &found) &&
-           file_version_fingerprint(edits, side, &wanted, &ignored) &&
+           file_version_fingerprint(edits, version, &wanted, &ignored) &&
            fingerprint_equal(found, wanted);
 }
 

@@ -94,7 +94,7 @@ json_t *history_list_waiting(const struct project *project, const json_t *but) {
     return waiting;
 }
 
-/* Sides that share bytes would let a small download fill a disk. */
+/* Versions that share bytes would let a small download fill a disk. */
 static bool check_holds_all(const struct edits *edits, struct error *err) {
     struct file_stamp file = {0};
     bool holds_all = os_stat_fd(edits->fd, &file);

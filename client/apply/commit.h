@@ -1,4 +1,4 @@
-/* client/apply/commit.h: carries out a plan. New files are first written whole to a stage folder in
+/* client/apply/commit.h: executes a plan. New files are first written whole to a stage folder in
  * the project, so that all that is left to do is to rename and delete. */
 #pragma once
 

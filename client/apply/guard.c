@@ -30,12 +30,12 @@ static bool none_refused(const struct refusals *refusals, const char *remedy, st
                      refusals->count == 1 ? "is" : "are", remedy, buffer_text(&refusals->lines));
 }
 
-static bool is_sound_link(const struct edits *edits, const struct file_version *side) {
+static bool is_sound_link(const struct edits *edits, const struct file_version *version) {
     AUTO_BUFFER struct buffer target = {0};
     struct error ignored;
-    return side->size > 0 && side->size <= ENTRY_PATH_MOST &&
-           file_version_load(edits, side, &target, &ignored) &&
-           strlen(buffer_text(&target)) == side->size;
+    return version->size > 0 && version->size <= ENTRY_PATH_MOST &&
+           file_version_load(edits, version, &target, &ignored) &&
+           strlen(buffer_text(&target)) == version->size;
 }
 
 static const char *problem_of(const struct project *project, const struct edits *edits,

@@ -59,9 +59,10 @@ static const struct hazard {
     {"/.guestroomignore/", NEXT_RUN},
 };
 
-static bool load(const struct edits *edits, const struct file_version *side, struct buffer *out) {
+static bool load(const struct edits *edits, const struct file_version *version,
+                 struct buffer *out) {
     struct error ignored;
-    return side->size <= MERGE_MOST && file_version_load(edits, side, out, &ignored);
+    return version->size <= MERGE_MOST && file_version_load(edits, version, out, &ignored);
 }
 
 /* A ".." after a name counts as leaving, since that name may be a link too. */
@@ -77,9 +78,9 @@ static bool link_leaves(const struct edits *edits, const struct edit *edit) {
     return *rest == '/' || strchr(rest, ':') || strstr(parts, "/../") || entry_path_is_git(rest);
 }
 
-static json_t *load_json(const struct edits *edits, const struct file_version *side) {
+static json_t *load_json(const struct edits *edits, const struct file_version *version) {
     AUTO_BUFFER struct buffer text = {0};
-    return load(edits, side, &text) ? json_parse_pruned(&text) : NULL;
+    return load(edits, version, &text) ? json_parse_pruned(&text) : NULL;
 }
 
 static bool install_script_changes(const struct edits *edits, const struct edit *edit) {

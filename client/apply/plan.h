@@ -6,9 +6,9 @@
 #include "client/project.h"
 
 enum plan_kind {
-    /* Merges where both sides changed a file. */
+    /* Merges where the user and the agent both changed a file. */
     PLAN_APPLY,
-    /* The same, and settles what conflicts it can in a way that drops neither side's work. */
+    /* The same, and resolves what conflicts it can in a way that drops nobody's work. */
     PLAN_MARKERS,
     /* Goes from each path's `after` to its `before`, and merges nothing. */
     PLAN_REVERSE,
@@ -36,7 +36,7 @@ struct step {
     size_t depth_kept;
 
     enum step_outcome outcome;
-    /* The cause of a conflict, also of one that PLAN_MARKERS has settled. */
+    /* The cause of a conflict, also of one that PLAN_MARKERS has resolved. */
     char *note;
 };
 

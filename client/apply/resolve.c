@@ -19,8 +19,8 @@ static bool take_wanted(const struct resolver *resolver, struct error *err) {
                              err);
 }
 
-static bool can_merge(const struct file_version *side) {
-    return side->kind != FILE_LINK && side->size <= MERGE_MOST;
+static bool can_merge(const struct file_version *version) {
+    return version->kind != FILE_LINK && version->size <= MERGE_MOST;
 }
 
 static bool cannot_merge(struct step *step, const char *why) {

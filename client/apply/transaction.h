@@ -1,6 +1,6 @@
 /* client/apply/transaction.h: makes a plan all or nothing.
- * While a plan is carried out, the project's memory holds its record as "applying". Whoever finds
- * one there takes it back. */
+ * While a plan is being committed, the project's memory holds its record as "applying". Whoever
+ * finds one there takes it back. */
 #pragma once
 
 #include "client/apply/plan.h"

@@ -31,7 +31,7 @@ struct exchange {
     struct buffer refusal;
     uint64_t received;
     int64_t active_ms;
-    /* Why this side gave up. */
+    /* Why the client gave up. */
     struct error failure;
 };
 
@@ -88,7 +88,7 @@ bool connection_explain(CURLcode code, const struct host *host, struct error *er
 
 bool connection_refusal(const json_t *refusal, const struct host *host, struct error *err) {
     enum error_code code = error_code_from_name(json_get_text(refusal, "code"));
-    /* These mean something else on this side. */
+    /* These mean something else to the client. */
     if (code == ERROR_NONE || code == ERROR_USAGE || code == ERROR_CANCELLED)
         code = ERROR_SYSTEM;
     return error_set(err, code, "%s says: %s", host->name, json_get_text(refusal, "message"));

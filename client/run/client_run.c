@@ -60,30 +60,30 @@ static bool survey(struct client_run *client_run, struct error *err) {
                           &client_run->survey, err);
 }
 
-struct side_survey {
+struct survey_job {
     struct client_run *client_run;
     bool done;
     struct error err;
 };
 
-static void *survey_aside(void *context) {
-    struct side_survey *side = context;
-    side->done = survey(side->client_run, &side->err);
+static void *run_survey_job(void *context) {
+    struct survey_job *job = context;
+    job->done = survey(job->client_run, &job->err);
     return NULL;
 }
 
 /* The survey runs while TLS shakes hands. */
 static bool survey_and_ask(struct client_run *client_run, struct error *err) {
-    struct side_survey side = {.client_run = client_run};
+    struct survey_job job = {.client_run = client_run};
     pthread_t thread;
-    if (!thread_start(survey_aside, &side, &thread, err))
+    if (!thread_start(run_survey_job, &job, &thread, err))
         return false;
     bool answered =
         connection_describe_host(client_run->remote.connection, &client_run->host_info, err);
     pthread_join(thread, NULL);
-    if (answered && !side.done)
-        *err = side.err;
-    return answered && side.done;
+    if (answered && !job.done)
+        *err = job.err;
+    return answered && job.done;
 }
 
 static bool check_host_info(struct client_run *client_run, struct error *err) {

@@ -74,12 +74,12 @@ static bool reflect_edits(struct mirror *mirror, const struct edits *edits, stru
             mirror_entry_reset(entry, FILE_SPECIAL);
     }
     for (size_t i = 0; i < edits->change_count; i++) {
-        const struct file_version *side = &edits->changes[i].after;
+        const struct file_version *version = &edits->changes[i].after;
         struct mirror_entry *entry = mirror_put(mirror, edits->changes[i].path);
-        mirror_entry_reset(entry, side->kind);
-        entry->size = side->size;
-        entry->executable = side->executable;
-        if (!file_version_fingerprint(edits, side, &entry->fingerprint, err))
+        mirror_entry_reset(entry, version->kind);
+        entry->size = version->size;
+        entry->executable = version->executable;
+        if (!file_version_fingerprint(edits, version, &entry->fingerprint, err))
             return false;
     }
     return true;
@@ -102,8 +102,8 @@ static bool update_mirror(const struct remote *remote, const json_t *run, const 
     return reflect_edits(&mirror, edits, err) && mirror_save(path, &mirror, err);
 }
 
-static bool take_over_carried(struct project *project, json_t *run, struct edits **edits,
-                              struct error *err) {
+static bool join_unapplied(struct project *project, json_t *run, struct edits **edits,
+                           struct error *err) {
     const json_t *unapplied = history_with_id(project, json_get_text(run, "carries"));
     if (!unapplied || run_state(unapplied) != RUN_UNAPPLIED)
         return true;
@@ -124,7 +124,7 @@ bool fetch_edits(struct remote *remote, json_t *run, const json_t *result, struc
     if (!download(remote, fetched, result, err) ||
         !run_open_edits(remote->project, fetched, &edits, err) ||
         !update_mirror(remote, fetched, result, edits, err) ||
-        !take_over_carried(remote->project, fetched, &edits, err))
+        !join_unapplied(remote->project, fetched, &edits, err))
         return false;
     run_set_state(fetched, edits->change_count > 0 ? RUN_UNAPPLIED : RUN_UNCHANGED);
     json_object_update(run, fetched);

@@ -1,4 +1,4 @@
-/* client/run/mirror.h: this side's record of what a workspace on a host holds, so that a later turn
+/* client/run/mirror.h: the peer's record of what a workspace on a host holds, so that a later turn
  * sends only what differs. It is a cache: without it, all is sent again.
  * On disk it is its three arrays as they lie in memory, the hash table too. */
 #pragma once

@@ -94,7 +94,7 @@ static bool send_files(const struct sync *upload, const struct string_list *dele
     return sent;
 }
 
-static void leave_out_carried(struct listing *files, const struct edits *unapplied) {
+static void leave_out_unapplied(struct listing *files, const struct edits *unapplied) {
     size_t kept = 0;
     for (size_t i = 0; i < files->count; i++) {
         if (unapplied_covers(unapplied, files->files[i].path))
@@ -136,7 +136,7 @@ bool sync_project(struct sync *upload, struct error *err) {
     AUTO_STRINGS struct string_list deletions = {0};
     AUTO_JSON json_t *answer = NULL;
     bool is_delta = mirror->version != 0;
-    leave_out_carried(&upload->survey->to_send, upload->unapplied);
+    leave_out_unapplied(&upload->survey->to_send, upload->unapplied);
     list_deletions(upload, &deletions);
     upload->files = upload->survey->to_send.count;
     upload->deleted = deletions.count;

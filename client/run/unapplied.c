@@ -6,14 +6,14 @@
 
 bool unapplied_is_in(const struct edits *unapplied, const struct mirror *mirror) {
     for (size_t i = 0; i < unapplied->change_count; i++) {
-        const struct file_version *side = &unapplied->changes[i].after;
+        const struct file_version *version = &unapplied->changes[i].after;
         const struct mirror_entry *entry = mirror_find(mirror, unapplied->changes[i].path);
         struct fingerprint wanted;
         struct error ignored;
-        if ((entry ? entry->kind : FILE_NONE) != side->kind)
+        if ((entry ? entry->kind : FILE_NONE) != version->kind)
             return false;
-        if (entry && side->kind != FILE_NONE &&
-            !(file_version_fingerprint(unapplied, side, &wanted, &ignored) &&
+        if (entry && version->kind != FILE_NONE &&
+            !(file_version_fingerprint(unapplied, version, &wanted, &ignored) &&
               fingerprint_equal(wanted, entry->fingerprint)))
             return false;
     }
@@ -48,20 +48,21 @@ void unapplied_notify_unseen(const struct project *project, const struct edits *
     }
 }
 
-/* One side of an edit, and the file that holds its bytes. */
-struct held_side {
+/* A version, and the edits file that holds its bytes. */
+struct held_version {
     const struct edits *edits;
-    const struct file_version *side;
+    const struct file_version *version;
 };
 
-static bool add(struct edits_writer *writer, const char *path, struct held_side from,
-                struct held_side to, struct error *err) {
+static bool add(struct edits_writer *writer, const char *path, struct held_version from,
+                struct held_version to, struct error *err) {
     struct file_version before;
     struct file_version after;
-    if (file_version_equal(from.side, to.side) && from.side->executable == to.side->executable)
+    if (file_version_equal(from.version, to.version) &&
+        from.version->executable == to.version->executable)
         return true;
-    if (!file_version_copy(from.edits, from.side, writer, &before, err) ||
-        !file_version_copy(to.edits, to.side, writer, &after, err))
+    if (!file_version_copy(from.edits, from.version, writer, &before, err) ||
+        !file_version_copy(to.edits, to.version, writer, &after, err))
         return false;
     edits_writer_add(writer, path, &before, &after);
     return true;
@@ -71,14 +72,14 @@ static bool add_earlier(struct edits_writer *writer, struct cursor *project,
                         const struct edits *earlier, const struct edit *first,
                         const struct edits *later, struct error *err) {
     const struct edit *second = edits_lookup(later, first->path);
-    struct held_side from = {earlier, &first->before};
-    struct held_side to = {earlier, &first->after};
+    struct held_version from = {earlier, &first->before};
+    struct held_version to = {earlier, &first->after};
     /* The user may have brought the first edit in by other means, such as `git apply`. */
-    if (!file_version_equal(from.side, to.side) &&
-        file_version_is_in_project(earlier, to.side, project, first->path))
+    if (!file_version_equal(from.version, to.version) &&
+        file_version_is_in_project(earlier, to.version, project, first->path))
         from = to;
     if (second)
-        to = (struct held_side){later, &second->after};
+        to = (struct held_version){later, &second->after};
     return add(writer, first->path, from, to, err);
 }
 
@@ -94,8 +95,8 @@ bool unapplied_join(const struct project *project, const struct edits *earlier,
     for (size_t i = 0; i < later->change_count; i++) {
         const struct edit *edit = &later->changes[i];
         if (!edits_lookup(earlier, edit->path) &&
-            !add(writer, edit->path, (struct held_side){later, &edit->before},
-                 (struct held_side){later, &edit->after}, err))
+            !add(writer, edit->path, (struct held_version){later, &edit->before},
+                 (struct held_version){later, &edit->after}, err))
             return false;
     }
     for (size_t i = 0; i < later->omitted_count; i++)

@@ -1,6 +1,7 @@
 /* Whatever edits a host sends, apply leaves alone all that is not the project's to give, a refusal
  * changes nothing, and undo gives the project back.
- * A fuzzer can't guess hashes, so each line is an edit: two digits that pick its sides, and a path.
+ * A fuzzer can't guess hashes, so each line is an edit: two digits that pick its versions, and a
+ * path.
  */
 #include "base/memory.h"
 #include "base/os/system.h"
@@ -105,11 +106,11 @@ static void require_same(const char *described, bool protected_only) {
 
 static struct file_version store(struct edits_writer *writer, char pick) {
     const struct version *version = &versions[(unsigned char)pick % COUNT_OF(versions)];
-    struct file_version side = {.kind = version->kind, .executable = version->executable};
+    struct file_version stored = {.kind = version->kind, .executable = version->executable};
     struct span bytes = {version->bytes, strlen(version->bytes)};
     struct reader from = reader_from_span(&bytes);
-    require(side.kind == FILE_NONE || edits_writer_store(writer, &from, &side, &err));
-    return side;
+    require(stored.kind == FILE_NONE || edits_writer_store(writer, &from, &stored, &err));
+    return stored;
 }
 
 static bool write_edits(const char *text, const json_t *run) {
