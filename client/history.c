@@ -2,26 +2,38 @@
 
 #include "base/memory.h"
 #include "base/text.h"
-#include "client/run/mirror.h"
 
-static const char *const state_names[] = {
+const char *const run_state_names[RUN_STATE_COUNT] = {
     [RUN_RUNNING] = "running", [RUN_UNCHANGED] = "unchanged", [RUN_UNAPPLIED] = "unapplied",
     [RUN_APPLIED] = "applied", [RUN_UNDONE] = "undone",       [RUN_DISCARDED] = "discarded",
 };
 
-enum run_state run_state(const json_t *run) {
-    for (size_t state = 0; state < COUNT_OF(state_names); state++)
-        if (text_equal(json_get_text(run, "state"), state_names[state]))
-            return (enum run_state)state;
-    return RUN_UNCHANGED;
+void run_record_free(struct run_record *run) {
+    free(run->id);
+    free(run->agent);
+    string_list_free(&run->includes);
+    free(run->workspace);
+    free(run->builds_on);
+    free(run->edits);
+    free(run);
 }
 
-const char *run_state_name(const json_t *run) {
-    return state_names[run_state(run)];
+void history_free(struct history *history) {
+    while (history->latest)
+        history_forget(history, history->latest);
+    while (history->conversations) {
+        AUTO_FREE struct client_conversation *conversation = history->conversations;
+        history->conversations = conversation->next;
+        free(conversation->host_url);
+        mirror_clear(&conversation->mirror);
+        edits_release(&conversation->unapplied);
+    }
+    apply_record_clear(&history->applying);
+    apply_record_clear(&history->applied);
 }
 
-void run_set_state(json_t *run, enum run_state state) {
-    json_object_set_new(run, "state", json_string(state_names[state]));
+bool run_record_may_hold_edits(const struct run_record *run) {
+    return run->state == RUN_RUNNING || run->state == RUN_UNAPPLIED;
 }
 
 bool id_is_sound(const char *id) {
@@ -29,33 +41,42 @@ bool id_is_sound(const char *id) {
     return !text_is_empty(id) && strlen(id) <= ID_MOST && id[strspn(id, allowed)] == '\0';
 }
 
-static json_t *runs_of(const struct project *project) {
-    return json_object_get(project->memory, "runs");
+struct client_conversation *history_conversation(struct history *history, const char *host_url) {
+    struct client_conversation **link = &history->conversations;
+    while (*link && !text_equal((*link)->host_url, host_url))
+        link = &(*link)->next;
+    if (!*link) {
+        *link = memory_alloc(sizeof **link);
+        (*link)->host_url = text_copy(host_url);
+    }
+    return *link;
 }
 
-json_t *history_latest(const struct project *project) {
-    return json_array_get(runs_of(project), json_array_size(runs_of(project)) - 1);
+struct run_record *history_with_id(const struct history *history, const char *id) {
+    struct run_record *run = history->latest;
+    while (run && !text_equal(run->id, id))
+        run = run->earlier;
+    return run;
 }
 
-json_t *history_with_id(const struct project *project, const char *id) {
-    for (size_t i = json_array_size(runs_of(project)); i-- > 0;)
-        if (text_equal(json_get_text(json_array_get(runs_of(project), i), "id"), id))
-            return json_array_get(runs_of(project), i);
-    return NULL;
+bool history_has_no_run(struct error *err) {
+    return error_set(err, ERROR_NOT_FOUND,
+                     "there has been no run in this folder; start one with: "
+                     "guestroom run AGENT PROMPT");
 }
 
-bool history_find(const struct project *project, const char *id, json_t **out, struct error *err) {
-    *out = id ? history_with_id(project, id) : history_latest(project);
+bool history_find(const struct history *history, const char *id, struct run_record **out,
+                  struct error *err) {
+    *out = id ? history_with_id(history, id) : history->latest;
     if (*out)
         return true;
     if (!id)
-        return project_has_no_run(err);
+        return history_has_no_run(err);
     AUTO_STRINGS struct string_list known = {0};
     size_t matches = 0;
-    for (size_t i = json_array_size(runs_of(project)); i-- > 0;) {
-        json_t *run = json_array_get(runs_of(project), i);
-        string_list_format(&known, "%s (%s)", json_get_text(run, "id"), run_state_name(run));
-        if (text_starts_with(json_get_text(run, "id"), id) && matches++ == 0)
+    for (struct run_record *run = history->latest; run; run = run->earlier) {
+        string_list_format(&known, "%s (%s)", run->id, run_state_names[run->state]);
+        if (text_starts_with(run->id, id) && matches++ == 0)
             *out = run;
     }
     AUTO_FREE char *listed = string_list_join(&known, ", ");
@@ -64,54 +85,28 @@ bool history_find(const struct project *project, const char *id, json_t **out, s
                                      id, known.count > 0 ? listed : "none");
 }
 
-static bool may_hold_edits(const json_t *run) {
-    return run_state(run) == RUN_RUNNING || run_state(run) == RUN_UNAPPLIED;
-}
-
-void history_add(struct project *project, json_t *run) {
-    const char *applied = json_get_text(json_object_get(project->memory, "applied"), "run");
-    for (size_t i = json_array_size(runs_of(project)); i-- > 0;) {
-        const json_t *earlier = json_array_get(runs_of(project), i);
-        if (!may_hold_edits(earlier) && !text_equal(json_get_text(earlier, "id"), applied))
-            json_array_remove(runs_of(project), i);
+void history_add(struct history *history, struct run_record *run) {
+    for (struct run_record *old = history->latest, *next = NULL; old; old = next) {
+        next = old->earlier;
+        if (!run_record_may_hold_edits(old) && !text_equal(old->id, history->applied.run_id))
+            history_forget(history, old);
     }
-    json_array_append(runs_of(project), run);
+    run->earlier = history->latest;
+    history->latest = run;
 }
 
-void history_forget(struct project *project, const json_t *run) {
-    for (size_t i = json_array_size(runs_of(project)); i-- > 0;)
-        if (json_array_get(runs_of(project), i) == run)
-            json_array_remove(runs_of(project), i);
+void history_forget(struct history *history, struct run_record *run) {
+    struct run_record **link = &history->latest;
+    while (*link != run)
+        link = &(*link)->earlier;
+    *link = run->earlier;
+    run_record_free(run);
 }
 
-json_t *history_list_waiting(const struct project *project, const json_t *but) {
-    json_t *waiting = json_array();
-    for (size_t i = 0; i < json_array_size(runs_of(project)); i++) {
-        json_t *run = json_array_get(runs_of(project), i);
-        if (run != but && may_hold_edits(run))
-            json_array_append(waiting, run);
-    }
-    return waiting;
-}
-
-/* Versions that share bytes would let a small download fill a disk. */
-static bool check_holds_all(const struct edits *edits, struct error *err) {
-    struct file_stamp file = {0};
-    bool holds_all = os_stat_fd(edits->fd, &file);
-    for (size_t i = 0; holds_all && i < edits->change_count; i++) {
-        holds_all = edits->changes[i].after.size <= file.size;
-        file.size -= edits->changes[i].after.size;
-    }
-    return holds_all ||
-           error_set(err, ERROR_CORRUPT_STATE, "the edits claim more bytes than they hold");
-}
-
-bool run_open_edits(const struct project *project, const json_t *run, struct edits **out,
-                    struct error *err) {
-    AUTO_FREE char *path = project_edits_path(project, run);
-    if (json_get_text(run, "edits"))
-        return edits_open(path, out, err) && check_holds_all(*out, err);
-    *out = memory_alloc(sizeof **out);
-    **out = edits_none;
-    return true;
+bool history_needs_file(const struct history *history, const char *name) {
+    for (const struct run_record *run = history->latest; run; run = run->earlier)
+        if (text_equal(run->edits, name))
+            return true;
+    return text_equal(history->applying.journal, name) ||
+           text_equal(history->applied.journal, name);
 }

@@ -1,15 +1,22 @@
-/* client/history.h: what a project remembers of its runs, oldest first. A run is forgotten only
- * once its edits are in the project, or in a later run's, or the user has undone or discarded them.
- *
- *   id, host, agent, state
- *   includes                    what --include named
- *   workspace, from_version     where it started from
- *   carries                     the id of the run whose unapplied edits it builds on
- *   edits                       its file, if anything changed */
+/* client/history.h: what a project remembers: its conversations, their runs, and its applies.
+ * A run is forgotten only once its edits are in the project, or in a later run's, or the user has
+ * undone or discarded them. Nothing here touches the disk; project_save does. */
 #pragma once
 
-#include "client/project.h"
+#include "base/string_list.h"
+#include "client/apply/apply_record.h"
+#include "client/run/mirror.h"
 #include "transfer/edits/edits.h"
+
+/* One line of work on one host. A project has one for each host that it has used. */
+struct client_conversation {
+    struct client_conversation *next;
+    char *host_url;
+    /* Its workspace, once project_load_mirror has read it. */
+    struct mirror mirror;
+    /* While a run goes on from edits that were never applied, the workspace must keep these. */
+    struct edits *unapplied;
+};
 
 enum run_state {
     RUN_RUNNING,
@@ -17,30 +24,64 @@ enum run_state {
     RUN_UNAPPLIED,
     RUN_APPLIED,
     RUN_UNDONE,
-    RUN_DISCARDED
+    RUN_DISCARDED,
+    RUN_STATE_COUNT
 };
 
-enum run_state run_state(const json_t *run);
-const char *run_state_name(const json_t *run);
-void run_set_state(json_t *run, enum run_state state);
+extern const char *const run_state_names[RUN_STATE_COUNT];
+
+/* One turn of a conversation. */
+struct run_record {
+    /* The project's run before this one, of any conversation. */
+    struct run_record *earlier;
+    struct client_conversation *conversation;
+    /* NULL until the host has given one. */
+    char *id;
+    char *agent;
+    enum run_state state;
+    /* What --include named. */
+    struct string_list includes;
+    /* Where it started from. */
+    char *workspace;
+    int64_t from_version;
+    /* The id of the run whose unapplied edits it goes on from, or NULL. */
+    char *builds_on;
+    /* The name of its edits file, or NULL if nothing changed. */
+    char *edits;
+};
+
+/* It owns all that it points to. */
+struct history {
+    struct client_conversation *conversations;
+    struct run_record *latest;
+    /* An apply or undo that is under way (client/apply/transaction.h), and the last apply. */
+    struct apply_record applying;
+    struct apply_record applied;
+};
+
+void history_free(struct history *history);
+/* For a run that was never added. */
+void run_record_free(struct run_record *run);
+bool run_record_may_hold_edits(const struct run_record *run);
 
 /* Whether a host's id for a run or workspace is fit for a URL and a terminal. */
 bool id_is_sound(const char *id);
 
-/* These give a borrowed run, or NULL. */
-json_t *history_latest(const struct project *project);
-json_t *history_with_id(const struct project *project, const char *id);
+/* Finds it, or starts it. */
+struct client_conversation *history_conversation(struct history *history, const char *host_url);
+
+/* NULL if there is none. */
+struct run_record *history_with_id(const struct history *history, const char *id);
 /* The latest for a NULL `id`; the start of an id is enough. */
-MUST_CHECK bool history_find(const struct project *project, const char *id, json_t **out,
+MUST_CHECK bool history_find(const struct history *history, const char *id, struct run_record **out,
                              struct error *err);
+/* Sets the error for a folder in which there has been no run, and is always false. */
+bool history_has_no_run(struct error *err);
 
-/* Also forgets the runs that no longer matter. Neither saves the memory. */
-void history_add(struct project *project, json_t *run);
-void history_forget(struct project *project, const json_t *run);
+/* Takes ownership of `run`, and forgets the runs that no longer matter. */
+void history_add(struct history *history, struct run_record *run);
+/* Frees the run. */
+void history_forget(struct history *history, struct run_record *run);
 
-/* A new array of the runs, other than `but`, that may hold edits which were never applied. */
-json_t *history_list_waiting(const struct project *project, const json_t *but);
-
-/* A run that changed nothing has edits too, which are empty. */
-MUST_CHECK bool run_open_edits(const struct project *project, const json_t *run, struct edits **out,
-                               struct error *err);
+/* Whether a run or an apply still needs the edits file of this name. */
+bool history_needs_file(const struct history *history, const char *name);

@@ -1,14 +1,17 @@
 #include "client/project.h"
 
 #include "base/encoding.h"
+#include "base/file.h"
 #include "base/memory.h"
 #include "base/os/system.h"
 #include "base/random.h"
 #include "base/text.h"
+#include "client/history_file.h"
 #include "client/select/checkout.h"
-#include "client/state_file.h"
 #include "transfer/tree/entry_path.h"
 #include "transfer/tree/fingerprint.h"
+
+#define HISTORY_FILE "project.json"
 
 /* Long enough for another command's apply, and short enough not to seem stuck behind its run. */
 enum { LOCK_WAIT_MS = 2000, LOCK_RETRY_MS = 20 };
@@ -22,21 +25,15 @@ static char *folder_for(const char *state, const char *root) {
     return text_format("%s/client/projects/%s", state, name);
 }
 
-bool project_has_no_run(struct error *err) {
-    return error_set(err, ERROR_NOT_FOUND,
-                     "there has been no run in this folder; start one with: "
-                     "guestroom run AGENT PROMPT");
-}
-
 static bool climb_to_runs(struct project *project, struct error *err) {
     for (;;) {
         AUTO_FREE char *folder = folder_for(project->state, project->root);
-        AUTO_FREE char *memory = path_join(folder, "project.json");
-        if (file_exists(memory))
+        AUTO_FREE char *history = path_join(folder, HISTORY_FILE);
+        if (file_exists(history))
             return true;
         AUTO_FREE char *parent = path_parent(project->root);
         if (text_equal(parent, project->root))
-            return project_has_no_run(err);
+            return history_has_no_run(err);
         text_replace(&project->root, parent);
     }
 }
@@ -59,15 +56,10 @@ static void close_if_inside(struct project *project, const char *path) {
         string_list_add(&project->closed, path + strlen(project->root) + 1);
 }
 
-static bool read_memory(struct project *project, struct error *err) {
-    AUTO_FREE char *path = path_join(project->folder, "project.json");
-    json_decref(STEAL(project->memory));
-    if (!state_file_load(path, &project->memory, err))
-        return false;
-    json_set_path(project->memory, project->root);
-    if (!json_is_array(json_object_get(project->memory, "runs")))
-        json_object_set_new(project->memory, "runs", json_array());
-    return true;
+static bool read_history(struct project *project, struct error *err) {
+    AUTO_FREE char *path = path_join(project->folder, HISTORY_FILE);
+    history_free(&project->history);
+    return history_file_load(path, &project->history, err);
 }
 
 bool project_open(const char *state, enum project_search search, void (*notify)(const char *text),
@@ -90,7 +82,7 @@ bool project_open(const char *state, enum project_search search, void (*notify)(
     if (checkout)
         close_if_inside(project, checkout_store(checkout));
     checkout_close(checkout);
-    if (!read_memory(project, err))
+    if (!read_history(project, err))
         return false;
     *out = STEAL(project);
     return true;
@@ -102,7 +94,7 @@ void project_release(struct project **owner) {
         return;
     project_unlock(project);
     string_list_free(&project->closed);
-    json_decref(project->memory);
+    history_free(&project->history);
     dir_close(project->top);
     free(project->root);
     free(project->state);
@@ -124,55 +116,79 @@ bool project_lock(struct project *project, struct error *err) {
                              "or end its run with: guestroom cancel");
         os_sleep_ms(LOCK_RETRY_MS);
     }
-    return read_memory(project, err);
+    return read_history(project, err);
 }
 
 void project_unlock(struct project *project) {
     AUTO_CLOSE int lock = steal_fd(&project->lock);
 }
 
-static bool names_edits(const json_t *record, const char *name) {
-    return text_equal(json_get_text(record, "edits"), name);
-}
-
-static bool is_remembered(const json_t *memory, const char *name) {
-    const json_t *runs = json_object_get(memory, "runs");
-    for (size_t i = 0; i < json_array_size(runs); i++)
-        if (names_edits(json_array_get(runs, i), name))
-            return true;
-    return names_edits(json_object_get(memory, "applying"), name) ||
-           names_edits(json_object_get(memory, "applied"), name);
-}
-
 bool project_save(const struct project *project, struct error *err) {
-    AUTO_FREE char *path = path_join(project->folder, "project.json");
+    AUTO_FREE char *path = path_join(project->folder, HISTORY_FILE);
     AUTO_STRINGS struct string_list names = {0};
     if (!folder_list(project->folder, &names, err) ||
-        !state_file_save(path, project->memory, SURVIVE_CRASH, err))
+        !history_file_save(path, project->root, &project->history, err))
         return false;
     for (size_t i = 0; i < names.count; i++) {
         const char *name = names.items[i];
         AUTO_FREE char *leftover = path_join(project->folder, name);
         if (text_ends_with(name, ".tmp") ||
-            (text_starts_with(name, "edits-") && !is_remembered(project->memory, name)))
+            (text_starts_with(name, "edits-") && !history_needs_file(&project->history, name)))
             os_remove_file(leftover);
     }
     return true;
 }
 
-char *project_new_edits_name(void) {
+char *project_edits_path(const struct project *project, const char *name) {
+    return path_join(project->folder, name);
+}
+
+char *project_new_edits_path(const struct project *project) {
     AUTO_FREE char *unique = random_hex(8);
-    return text_format("edits-%s", unique);
+    return text_format("%s/edits-%s", project->folder, unique);
 }
 
-char *project_edits_path(const struct project *project, const json_t *record) {
-    const char *name = json_get_text(record, "edits");
-    return path_join(project->folder, name ? name : "edits");
+/* Versions that share bytes would let a small download fill a disk. */
+static bool check_holds_all(const struct edits *edits, struct error *err) {
+    struct file_stamp file = {0};
+    bool holds_all = os_stat_fd(edits->fd, &file);
+    for (size_t i = 0; holds_all && i < edits->change_count; i++) {
+        holds_all = edits->changes[i].after.size <= file.size;
+        file.size -= edits->changes[i].after.size;
+    }
+    return holds_all ||
+           error_set(err, ERROR_CORRUPT_STATE, "the edits claim more bytes than they hold");
 }
 
-char *project_mirror_path(const struct project *project, const char *host_url) {
-    AUTO_FREE char *name = short_name_for(host_url);
+bool project_open_edits(const struct project *project, const char *name, struct edits **out,
+                        struct error *err) {
+    if (!name) {
+        *out = memory_alloc(sizeof **out);
+        **out = edits_none;
+        return true;
+    }
+    AUTO_FREE char *path = project_edits_path(project, name);
+    return edits_open(path, out, err) && check_holds_all(*out, err);
+}
+
+static char *mirror_file(const struct project *project,
+                         const struct client_conversation *conversation) {
+    AUTO_FREE char *name = short_name_for(conversation->host_url);
     return text_format("%s/mirror-%s", project->folder, name);
+}
+
+bool project_load_mirror(const struct project *project, struct client_conversation *conversation,
+                         struct error *err) {
+    AUTO_FREE char *path = mirror_file(project, conversation);
+    mirror_clear(&conversation->mirror);
+    conversation->mirror = (struct mirror){0};
+    return mirror_load(path, &conversation->mirror, err);
+}
+
+bool project_save_mirror(const struct project *project, struct client_conversation *conversation,
+                         struct error *err) {
+    AUTO_FREE char *path = mirror_file(project, conversation);
+    return mirror_save(path, &conversation->mirror, err);
 }
 
 bool project_is_closed(const struct project *project, const char *path) {

@@ -1,9 +1,9 @@
-/* client/project.h: a project's folder, and the folder in the state where its memory is kept.
+/* client/project.h: a project's folder, and the folder in the state where its history is kept.
  * Nothing is kept in the project itself. */
 #pragma once
 
-#include "base/json.h"
 #include "base/os/dir.h"
+#include "client/history.h"
 
 /* apply gathers new files in a folder whose name starts so, and removes it when it is done. */
 #define STAGE_PREFIX ".guestroom-apply-"
@@ -14,9 +14,7 @@ struct project {
     char *state;
     struct dir *top;
     char *folder;
-    /* project.json: "runs" (client/history.h), "applying" and "applied"
-     * (client/apply/transaction.h). */
-    json_t *memory;
+    struct history history;
     /* Paths in the project that are neither sent nor written: the state, and git's own folder. */
     struct string_list closed;
     int lock;
@@ -38,20 +36,25 @@ MUST_CHECK bool project_open(const char *state, enum project_search search,
                              void (*notify)(const char *text), struct project **out,
                              struct error *err);
 void project_release(struct project **owner);
-/* Sets the error for a folder in which there has been no run, and is always false. */
-bool project_has_no_run(struct error *err);
 
-/* Keeps other commands out, and reads the memory afresh. Only its holder writes. */
+/* Keeps other commands out, and reads the history afresh. Only its holder writes. */
 MUST_CHECK bool project_lock(struct project *project, struct error *err);
 void project_unlock(struct project *project);
-/* Also removes the edits files that the memory no longer names. */
+/* Also removes the edits files that the history no longer names. */
 MUST_CHECK bool project_save(const struct project *project, struct error *err);
 
-/* Edits files are named in the memory by a field "edits". */
-char *project_new_edits_name(void);
-/* The path of the file that `record` names. */
-char *project_edits_path(const struct project *project, const json_t *record);
-char *project_mirror_path(const struct project *project, const char *host_url);
+/* The path of an edits file that the history names. */
+char *project_edits_path(const struct project *project, const char *name);
+char *project_new_edits_path(const struct project *project);
+/* A run that changed nothing has edits too, which are empty: `name` is then NULL. */
+MUST_CHECK bool project_open_edits(const struct project *project, const char *name,
+                                   struct edits **out, struct error *err);
+
+/* Reads the conversation's mirror afresh. */
+MUST_CHECK bool project_load_mirror(const struct project *project,
+                                    struct client_conversation *conversation, struct error *err);
+MUST_CHECK bool project_save_mirror(const struct project *project,
+                                    struct client_conversation *conversation, struct error *err);
 
 bool project_is_closed(const struct project *project, const char *path);
 void project_notify(const struct project *project, const char *format, ...) PRINTF_LIKE(2);

@@ -7,7 +7,6 @@
 #include "client/apply/apply.h"
 #include "client/apply/hazards.h"
 #include "client/apply/transaction.h"
-#include "client/history.h"
 #include "client/run/fetch_edits.h"
 
 static bool open_locked(const struct invocation *call, struct project **out, struct error *err) {
@@ -15,35 +14,39 @@ static bool open_locked(const struct invocation *call, struct project **out, str
            transaction_lock(*out, err);
 }
 
-static bool open_run(const struct invocation *call, struct project **project, json_t **run,
-                     struct edits **edits, struct error *err) {
+static bool open_run(const struct invocation *call, struct project **project,
+                     struct run_record **run, struct edits **edits, struct error *err) {
     return open_locked(call, project, err) &&
-           history_find(*project, invocation_value(call, "run"), run, err) &&
+           history_find(&(*project)->history, invocation_value(call, "run"), run, err) &&
            fetch_edits_of_left_run(*project, *run, err) &&
-           run_open_edits(*project, *run, edits, err);
+           project_open_edits(*project, (*run)->edits, edits, err);
 }
 
 static bool diff(struct invocation *call, struct error *err) {
     AUTO_PROJECT struct project *project = NULL;
     AUTO_EDITS struct edits *edits = NULL;
-    json_t *run = NULL;
+    struct run_record *run = NULL;
     if (!open_run(call, &project, &run, &edits, err))
         return false;
     /* A pager may hold on to the patch for long. */
     project_unlock(project);
-    AUTO_JSON json_t *report =
-        json_pack("{sO* ss so so so}", "run", json_object_get(run, "id"), "state",
-                  run_state_name(run), "changes", report_changes(edits), "omitted",
-                  report_omissions(edits), "hazards", hazards_list(edits));
-    if (invocation_has(call, "json"))
-        return finish_json(call, report, true, err);
+    AUTO_PATHS struct path_list hazards = hazards_list(edits);
+    if (invocation_has(call, "json")) {
+        AUTO_PATHS struct path_list changes = report_changes(edits);
+        AUTO_PATHS struct path_list omissions = report_omissions(edits);
+        AUTO_JSON json_t *json =
+            json_pack("{ss ss so so so}", "run", run->id, "state", run_state_names[run->state],
+                      "changes", report_json(&changes), "omitted", report_json(&omissions),
+                      "hazards", report_json(&hazards));
+        return finish_json(call, json, true, err);
+    }
     if (!patch_print(edits, err))
         return false;
-    if (run_state(run) == RUN_UNCHANGED || run_state(run) == RUN_APPLIED)
+    if (run->state == RUN_UNCHANGED || run->state == RUN_APPLIED)
         output_print(stderr, STYLE_DIM, "%s\n",
                      edits->change_count > 0 ? "These edits are applied."
                                              : "The run changed nothing.");
-    report_hazards(json_object_get(report, "hazards"));
+    report_hazards(&hazards);
     if (!invocation_has(call, "run"))
         report_waiting(project, run);
     return true;
@@ -52,58 +55,61 @@ static bool diff(struct invocation *call, struct error *err) {
 static bool apply(struct invocation *call, struct error *err) {
     AUTO_PROJECT struct project *project = NULL;
     AUTO_EDITS struct edits *edits = NULL;
-    json_t *run = NULL;
+    struct run_record *run = NULL;
     if (!open_run(call, &project, &run, &edits, err))
         return false;
     bool has_work = apply_is_due(project, run, edits);
-    AUTO_JSON json_t *report =
-        json_pack("{sO* s[] s[] so}", "run", json_object_get(run, "id"), "changes", "conflicts",
-                  "hazards", has_work ? hazards_list(edits) : json_array());
+    AUTO_PATHS struct path_list hazards = hazards_list(has_work ? edits : &edits_none);
+    AUTO_APPLY_REPORT struct apply_report report = {0};
     os_catch_interrupts();
-    bool done = !has_work || apply_run(project, run, invocation_has(call, "markers"), report, err);
+    bool done = !has_work || apply_run(project, run, invocation_has(call, "markers"), &report, err);
     if (!invocation_has(call, "json")) {
-        finish_print_apply(stdout, "Applied", report);
-        if (done && json_array_size(json_object_get(report, "changes")) == 0)
+        finish_print_apply(stdout, "Applied", &report);
+        if (done && report.changes.count == 0)
             output_line("Nothing to apply: %s.", edits->change_count > 0
                                                      ? "these edits were applied already"
                                                      : "the run changed nothing");
-        report_hazards(done ? json_object_get(report, "hazards") : NULL);
+        if (done)
+            report_hazards(&hazards);
     }
     report_waiting(project, run);
-    return finish_json(call, report, done, err);
+    AUTO_JSON json_t *json = json_pack("{ss s[] s[] so}", "run", run->id, "changes", "conflicts",
+                                       "hazards", report_json(&hazards));
+    finish_add_apply(json, &report);
+    return finish_json(call, json, done, err);
 }
 
 static bool undo(struct invocation *call, struct error *err) {
     AUTO_PROJECT struct project *project = NULL;
-    AUTO_JSON json_t *report = json_object();
+    AUTO_APPLY_REPORT struct apply_report report = {0};
     if (!open_locked(call, &project, err))
         return false;
     os_catch_interrupts();
-    bool done = apply_undo(project, report, err);
+    bool done = apply_undo(project, &report, err);
     if (!invocation_has(call, "json")) {
-        finish_print_apply(stdout, "Took the apply back, with", report);
-        if (done && json_array_size(json_object_get(report, "changes")) == 0)
+        finish_print_apply(stdout, "Took the apply back, with", &report);
+        if (done && report.changes.count == 0)
             output_line("The project is already as it was before the apply.");
     }
-    return finish_json(call, report, done, err);
+    AUTO_JSON json_t *json = json_object();
+    finish_add_apply(json, &report);
+    return finish_json(call, json, done, err);
 }
 
 static bool discard(struct invocation *call, struct error *err) {
     AUTO_PROJECT struct project *project = NULL;
-    json_t *named = NULL;
+    struct run_record *named = NULL;
     if (!open_locked(call, &project, err) ||
-        !history_find(project, invocation_value(call, "run"), &named, err) ||
-        !fetch_edits_of_left_run(project, history_latest(project), err))
+        !history_find(&project->history, invocation_value(call, "run"), &named, err) ||
+        !fetch_edits_of_left_run(project, project->history.latest, err))
         return false;
-    AUTO_JSON json_t *waiting = history_list_waiting(project, NULL);
     json_t *ids = json_array();
     AUTO_JSON json_t *report = json_pack("{so}", "discarded", ids);
-    for (size_t i = 0; i < json_array_size(waiting); i++) {
-        json_t *run = json_array_get(waiting, i);
-        if (run != named && !invocation_has(call, "all"))
+    for (struct run_record *run = project->history.latest; run; run = run->earlier) {
+        if (!run_record_may_hold_edits(run) || (run != named && !invocation_has(call, "all")))
             continue;
-        run_set_state(run, RUN_DISCARDED);
-        json_array_append(ids, json_object_get(run, "id"));
+        run->state = RUN_DISCARDED;
+        json_array_insert_new(ids, 0, json_string(run->id));
     }
     if (!project_save(project, err))
         return false;

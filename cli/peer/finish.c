@@ -2,16 +2,33 @@
 
 #include "base/text.h"
 #include "cli/peer/report.h"
-#include "client/apply/apply.h"
 #include "client/apply/hazards.h"
-#include "client/history.h"
 
-void finish_print_apply(FILE *stream, const char *verb, const json_t *report) {
-    const json_t *changes = json_object_get(report, "changes");
+void finish_print_apply(FILE *stream, const char *verb, const struct apply_report *report) {
     AUTO_FREE char *title =
-        text_format("%s %s:", verb, counted(json_array_size(changes), "change").text);
-    report_list(stream, STYLE_BOLD, title, changes);
-    report_list(stderr, STYLE_BAD, "Conflicts:", json_object_get(report, "conflicts"));
+        text_format("%s %s:", verb, counted(report->changes.count, "change").text);
+    report_list(stream, STYLE_BOLD, title, &report->changes);
+    report_list(stderr, STYLE_BAD, "Conflicts:", &report->conflicts);
+}
+
+static json_t *steps_to_json(const struct path_list *steps) {
+    json_t *array = json_array();
+    for (size_t i = 0; i < steps->count; i++) {
+        const struct path_item *step = &steps->items[i];
+        json_t *item = report_add(array, step->path);
+        json_object_set_new(item, "note", json_text(step->note));
+        if (step->change)
+            json_object_update_new(
+                item, json_pack("{ss sb}", "change", step->change, "merged", step->merged));
+    }
+    return array;
+}
+
+void finish_add_apply(json_t *object, const struct apply_report *report) {
+    if (!report->planned)
+        return;
+    json_object_set_new(object, "changes", steps_to_json(&report->changes));
+    json_object_set_new(object, "conflicts", steps_to_json(&report->conflicts));
 }
 
 bool finish_json(const struct invocation *call, json_t *report, bool done,
@@ -23,57 +40,61 @@ bool finish_json(const struct invocation *call, json_t *report, bool done,
     return done;
 }
 
-static void print_summary(const json_t *run, const struct edits *edits, const json_t *result) {
-    const json_t *apply = json_object_get(result, "apply");
-    AUTO_JSON json_t *changes = report_changes(edits);
-    AUTO_JSON json_t *omissions = report_omissions(edits);
+static void print_edits(const struct run_record *run, const struct edits *edits,
+                        const struct apply_report *apply) {
+    AUTO_PATHS struct path_list changes = report_changes(edits);
+    AUTO_PATHS struct path_list omissions = report_omissions(edits);
     AUTO_FREE char *title =
         text_format("%s%s, not applied yet:", counted(edits->change_count, "change").text,
-                    json_get_text(run, "carries") ? " in this conversation" : "");
-    if (run_state(run) == RUN_UNAPPLIED)
-        report_list(stderr, STYLE_BOLD, title, changes);
-    if (run_state(run) == RUN_UNCHANGED)
+                    run->builds_on ? " in this conversation" : "");
+    if (run->state == RUN_UNAPPLIED)
+        report_list(stderr, STYLE_BOLD, title, &changes);
+    if (run->state == RUN_UNCHANGED)
         output_print(stderr, STYLE_DIM, "No changes.\n");
     finish_print_apply(stderr, "Applied", apply);
-    report_list(stderr, STYLE_BOLD, "Left on the host:", omissions);
-    report_hazards(json_object_get(result, "hazards"));
-    report_result(result);
-    if (run_state(run) == RUN_UNAPPLIED)
-        output_print(stderr, STYLE_PLAIN,
-                     "Read them with `guestroom diff`, and take them with `guestroom apply`.\n");
+    report_list(stderr, STYLE_BOLD, "Left on the host:", &omissions);
 }
 
-static bool pass_on_failure(const json_t *result, struct error *err) {
-    const char *cause = json_get_text(result, "error");
-    enum error_code code = error_code_from_name(json_get_text(result, "error_code"));
+static bool pass_on_failure(const struct result_info *result, struct error *err) {
+    const char *cause = result->error;
+    enum error_code code = result->error_code;
     /* The summary says all there is to say of that. */
-    if (text_equal(json_get_text(result, "status"), "cancelled"))
+    if (result->status == RESULT_CANCELLED)
         return error_set(err, ERROR_CANCELLED, "%s", "");
     return error_set(err, code == ERROR_NONE || code == ERROR_USAGE ? ERROR_AGENT_FAILED : code,
                      "%s", text_is_empty(cause) ? "the run did not succeed" : cause);
 }
 
-bool finish_run(const struct invocation *call, struct project *project, json_t *run, json_t *result,
-                struct error *err) {
+bool finish_run(const struct invocation *call, struct project *project, struct run_record *run,
+                const struct result_info *result, struct error *err) {
     AUTO_EDITS struct edits *edits = NULL;
-    if (!run_open_edits(project, run, &edits, err))
+    if (!project_open_edits(project, run->edits, &edits, err))
         return false;
-    bool done =
-        text_equal(json_get_text(result, "status"), "succeeded") || pass_on_failure(result, err);
-    json_object_set_new(result, "hazards", hazards_list(edits));
-    json_object_set_new(result, "apply", json_null());
-    if (done && invocation_has(call, "apply") && run_state(run) == RUN_UNAPPLIED) {
-        json_t *report = json_object();
-        json_object_set_new(result, "apply", report);
-        if (!(done = apply_run(project, run, false, report, err)))
-            json_object_set_new(report, "error", json_from_error(err));
-    }
-    json_object_set_new(result, "applied", json_boolean(run_state(run) == RUN_APPLIED));
+    AUTO_PATHS struct path_list hazards = hazards_list(edits);
+    AUTO_APPLY_REPORT struct apply_report report = {0};
+    bool done = result->status == RESULT_SUCCEEDED || pass_on_failure(result, err);
+    bool applies = done && invocation_has(call, "apply") && run->state == RUN_UNAPPLIED;
+    if (applies)
+        done = apply_run(project, run, false, &report, err);
 
-    if (invocation_has(call, "json"))
-        output_json(result);
-    else
-        print_summary(run, edits, result);
+    if (invocation_has(call, "json")) {
+        json_t *apply = applies ? json_object() : json_null();
+        finish_add_apply(apply, &report);
+        if (applies && !done)
+            json_object_set_new(apply, "error", json_from_error(err));
+        json_object_update_new(result->json,
+                               json_pack("{so so sb}", "hazards", report_json(&hazards), "apply",
+                                         apply, "applied", run->state == RUN_APPLIED));
+        output_json(result->json);
+    } else {
+        print_edits(run, edits, &report);
+        report_hazards(&hazards);
+        report_result(result);
+        if (run->state == RUN_UNAPPLIED)
+            output_print(
+                stderr, STYLE_PLAIN,
+                "Read them with `guestroom diff`, and take them with `guestroom apply`.\n");
+    }
     report_waiting(project, run);
     return done;
 }

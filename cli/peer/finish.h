@@ -2,7 +2,8 @@
 #pragma once
 
 #include "cli/command.h"
-#include "client/project.h"
+#include "client/apply/apply.h"
+#include "client/remote/result_info.h"
 
 #define RUN_FLAG                                                                                   \
     { "run", "ID", "An earlier run whose edits were kept, and not the latest" }
@@ -11,11 +12,13 @@
 
 /* Sums up a run whose edits are home, and applies them under --apply. Under --json it prints
  * `result` with more fields. Fails unless all went well. */
-MUST_CHECK bool finish_run(const struct invocation *call, struct project *project, json_t *run,
-                           json_t *result, struct error *err);
+MUST_CHECK bool finish_run(const struct invocation *call, struct project *project,
+                           struct run_record *run, const struct result_info *result,
+                           struct error *err);
 
-/* Prints a report of client/apply/apply.h: "VERB N files:" and its changes, or else its conflicts.
- */
-void finish_print_apply(FILE *stream, const char *verb, const json_t *report);
+/* Prints "VERB N changes:" and the changes, or else the conflicts. */
+void finish_print_apply(FILE *stream, const char *verb, const struct apply_report *report);
+/* Sets "changes" and "conflicts" in `object`, if the apply got as far as a plan. */
+void finish_add_apply(json_t *object, const struct apply_report *report);
 /* Prints `report` under --json, with "error" after a failure. Returns `done`. */
 bool finish_json(const struct invocation *call, json_t *report, bool done, const struct error *err);

@@ -1,18 +1,17 @@
 /* cli/peer/follow.c: cancel and follow, for a run that another command started. */
 #include "client/run/follow.h"
 #include "base/os/system.h"
-#include "base/text.h"
 #include "cli/peer/commands.h"
 #include "cli/peer/finish.h"
 #include "cli/peer/live.h"
 #include "cli/peer/report.h"
 #include "client/apply/transaction.h"
-#include "client/history.h"
 #include "client/run/fetch_edits.h"
 
-static bool find_running(const struct project *project, json_t **run, struct error *err) {
-    return history_find(project, NULL, run, err) &&
-           (run_state(*run) == RUN_RUNNING ||
+static bool find_running(const struct project *project, struct run_record **run,
+                         struct error *err) {
+    return history_find(&project->history, NULL, run, err) &&
+           ((*run)->state == RUN_RUNNING ||
             error_set(err, ERROR_NOT_FOUND,
                       "this project's latest run is over; `guestroom diff` shows what it did"));
 }
@@ -21,17 +20,16 @@ static bool find_running(const struct project *project, json_t **run, struct err
 static bool cancel(struct invocation *call, struct error *err) {
     AUTO_PROJECT struct project *project = NULL;
     AUTO_REMOTE struct remote remote = {0};
-    AUTO_JSON json_t *result = NULL;
-    json_t *run = NULL;
+    AUTO_RESULT_INFO struct result_info result = {0};
+    struct run_record *run = NULL;
     if (!project_open(invocation_state(call), PROJECT_WITH_RUNS, report_notice, &project, err) ||
         !find_running(project, &run, err) ||
-        !remote_open(project, json_get_text(run, "host"), (struct watcher){0}, &remote, err) ||
+        !remote_open(project, run->conversation->host_url, (struct watcher){0}, &remote, err) ||
         !follow_cancel(&remote, run, &result, err))
         return false;
-    bool in_time =
-        !result_is_final(result) || text_equal(json_get_text(result, "status"), "cancelled");
+    bool in_time = result.status == RESULT_PENDING || result.status == RESULT_CANCELLED;
     if (invocation_has(call, "json"))
-        output_json(result);
+        output_json(result.json);
     else
         output_line("%s `guestroom diff` shows what it did.",
                     in_time ? "The run is cancelled." : "The run had already ended.");
@@ -41,18 +39,18 @@ static bool cancel(struct invocation *call, struct error *err) {
 static bool follow(struct invocation *call, struct error *err) {
     AUTO_PROJECT struct project *project = NULL;
     AUTO_REMOTE struct remote remote = {0};
-    AUTO_JSON json_t *result = NULL;
+    AUTO_RESULT_INFO struct result_info result = {0};
     struct live live = {.silent = invocation_has(call, "json")};
-    json_t *run = NULL;
+    struct run_record *run = NULL;
     if (!project_open(invocation_state(call), PROJECT_WITH_RUNS, report_notice, &project, err) ||
         !transaction_lock(project, err) || !find_running(project, &run, err) ||
-        !remote_open(project, json_get_text(run, "host"), live_watcher(&live), &remote, err))
+        !remote_open(project, run->conversation->host_url, live_watcher(&live), &remote, err))
         return false;
     os_catch_interrupts();
     bool fetched =
-        follow_run(&remote, NULL, run, &result, err) && fetch_edits(&remote, run, result, err);
-    live_end(&live, result);
-    return fetched && finish_run(call, project, run, result, err);
+        follow_run(&remote, NULL, run, &result, err) && fetch_edits(&remote, run, &result, err);
+    live_end(&live, result.answer);
+    return fetched && finish_run(call, project, run, &result, err);
 }
 
 const struct command cancel_command = {

@@ -8,54 +8,51 @@
 #include "cli/peer/isolation.h"
 #include "cli/peer/report.h"
 #include "cli/terminal/table.h"
-#include "client/remote/connection.h"
+#include "client/remote/host_info.h"
 
 static const char *text_or(const char *text, const char *fallback) {
     return text_is_empty(text) ? fallback : text;
 }
 
-static void add_share_row(struct table *table, const json_t *host_info, const char *kind) {
-    AUTO_STRINGS struct string_list models = {0};
-    json_get_strings(host_info, "models", &models);
-    AUTO_FREE char *listed = string_list_join(&models, ", ");
-    const char *refusal = json_get_text(json_object_get(host_info, "refused"), "message");
-    table_cell(table, STYLE_BOLD, "%s", text_or(json_get_text(host_info, "name"), "?"));
-    table_cell(table, STYLE_PLAIN, "%s", kind);
-    if (refusal)
-        table_cell(table, STYLE_WARN, "not now: %s", refusal);
-    else
-        table_cell(table, STYLE_PLAIN, "%s", text_or(listed, "any"));
-    table_end_row(table);
+static void add_share_rows(struct table *table, const struct share_infos *shares,
+                           const char *kind) {
+    for (size_t i = 0; i < shares->count; i++) {
+        const struct share_info *share = &shares->items[i];
+        AUTO_FREE char *listed = string_list_join(&share->models, ", ");
+        table_cell(table, STYLE_BOLD, "%s", text_or(share->name, "?"));
+        table_cell(table, STYLE_PLAIN, "%s", kind);
+        if (share->refused.message)
+            table_cell(table, STYLE_WARN, "not now: %s", share->refused.message);
+        else
+            table_cell(table, STYLE_PLAIN, "%s", text_or(listed, "any"));
+        table_end_row(table);
+    }
 }
 
-static void show_shares(const json_t *host_info) {
-    const json_t *agents = json_object_get(host_info, "agents");
-    const json_t *providers = json_object_get(host_info, "providers");
-    if (json_array_size(agents) + json_array_size(providers) == 0) {
-        output_line(json_get_flag(host_info, "sharing") ? "Nothing is shared with you yet."
-                                                        : "Its owner has turned sharing off.");
+static void show_shares(const struct host_info *info) {
+    if (info->agents.count + info->providers.count == 0) {
+        output_line(info->sharing ? "Nothing is shared with you yet."
+                                  : "Its owner has turned sharing off.");
         return;
     }
     AUTO_TABLE struct table table = {0};
     table_heading(&table, "NAME|KIND|MODELS");
-    for (size_t i = 0; i < json_array_size(agents); i++)
-        add_share_row(&table, json_array_get(agents, i), "agent");
-    for (size_t i = 0; i < json_array_size(providers); i++)
-        add_share_row(&table, json_array_get(providers, i), "provider");
+    add_share_rows(&table, &info->agents, "agent");
+    add_share_rows(&table, &info->providers, "provider");
     table_print(&table, stdout);
 }
 
-static void add_left(struct string_list *left, const json_t *amount, const char *noun) {
-    if (json_is_integer(amount))
-        string_list_add(left, counted((uint64_t)json_integer_value(amount), noun).text);
+static void add_left(struct string_list *left, int64_t amount, const char *noun) {
+    if (amount != NO_QUOTA)
+        string_list_add(left, counted((uint64_t)amount, noun).text);
 }
 
-static void show_quota(const json_t *limits) {
+static void show_quota(const struct host_info *info) {
     AUTO_STRINGS struct string_list left = {0};
-    add_left(&left, json_object_get(limits, "tokens_left"), "token");
-    add_left(&left, json_object_get(limits, "runs_left"), "run");
+    add_left(&left, info->tokens_left, "token");
+    add_left(&left, info->runs_left, "run");
     AUTO_FREE char *amounts = string_list_join(&left, " and ");
-    int64_t minutes = json_get_integer(limits, "resets_in_seconds") / 60 % 100000 + 1;
+    int64_t minutes = info->resets_in_seconds / 60 % 100000 + 1;
     if (left.count == 0)
         output_line("Quota:     no limit");
     else
@@ -63,20 +60,17 @@ static void show_quota(const json_t *limits) {
                     amount_show(minutes * 60, UNIT_SECONDS).text);
 }
 
-static void show_host(const struct host *host, const json_t *host_info) {
-    const json_t *isolation = json_object_get(host_info, "isolation");
-    AUTO_FREE char *phrase = isolation_phrase(isolation);
-    show_shares(host_info);
+static void show_host(const struct host *host, const struct host_info *info) {
+    AUTO_FREE char *phrase = isolation_phrase(&info->isolation);
+    show_shares(info);
     output_line("\nIsolation: %s", phrase);
-    show_quota(json_object_get(host_info, "limits"));
-    isolation_warn_if_soft(isolation, host->name);
+    show_quota(info);
+    isolation_warn_if_soft(&info->isolation, host->name);
 }
 
-static void suggest_first_step(const json_t *host_info) {
-    const char *agent =
-        json_get_text(json_array_get(json_object_get(host_info, "agents"), 0), "name");
-    const char *provider =
-        json_get_text(json_array_get(json_object_get(host_info, "providers"), 0), "name");
+static void suggest_first_step(const struct host_info *info) {
+    const char *agent = info->agents.count > 0 ? info->agents.items[0].name : NULL;
+    const char *provider = info->providers.count > 0 ? info->providers.items[0].name : NULL;
     if (agent)
         output_line("\nNext, in a project's folder:\n  guestroom run %s \"%s\"", agent,
                     text_equal(agent, "shell") ? "ls" : "Explain this project");
@@ -108,10 +102,10 @@ static bool join(struct invocation *call, struct error *err) {
     const char *name = invocation_value(call, "name");
     AUTO_INVITE struct invite invite = {0};
     AUTO_HOST struct host host = {0};
-    AUTO_JSON json_t *host_info = NULL;
+    AUTO_HOST_INFO struct host_info host_info = {0};
     struct joined joined = {0};
     if (!read_invite(call, &invite, err) || !host_from_invite(&invite, name, &host, err) ||
-        !connection_ask_once(&host, &host_info, err) ||
+        !host_info_fetch_once(&host, &host_info, err) ||
         !hosts_add(invocation_state(call), &host, name != NULL, &joined, err))
         return false;
 
@@ -119,12 +113,12 @@ static bool join(struct invocation *call, struct error *err) {
         output_warning("%s had another key when you last joined; only the new one is trusted now",
                        host.url);
     if (invocation_has(call, "json"))
-        return print_host_info_json(&host, host_info);
+        return print_host_info_json(&host, host_info.json);
     output_print(stdout, STYLE_GOOD, "Joined %s", host.name);
     output_line(" at %s\n", host.url);
-    show_host(&host, host_info);
+    show_host(&host, &host_info);
     if (joined.is_default)
-        suggest_first_step(host_info);
+        suggest_first_step(&host_info);
     else
         output_line("\nUse it with --host %s, or for good:\n  guestroom hosts --default %s",
                     host.name, host.name);
@@ -167,14 +161,14 @@ static bool list_hosts(struct invocation *call, struct error *err) {
 
 static bool list_models(struct invocation *call, struct error *err) {
     AUTO_HOST struct host host = {0};
-    AUTO_JSON json_t *host_info = NULL;
+    AUTO_HOST_INFO struct host_info host_info = {0};
     if (!hosts_find(invocation_state(call), invocation_value(call, "host"), &host, err) ||
-        !connection_ask_once(&host, &host_info, err))
+        !host_info_fetch_once(&host, &host_info, err))
         return false;
     if (invocation_has(call, "json"))
-        return print_host_info_json(&host, host_info);
+        return print_host_info_json(&host, host_info.json);
     output_line("%s at %s\n", host.name, host.url);
-    show_host(&host, host_info);
+    show_host(&host, &host_info);
     return true;
 }
 

@@ -1,36 +1,24 @@
 #include "cli/peer/isolation.h"
 
 #include "base/buffer.h"
-#include "base/memory.h"
 #include "base/text.h"
 #include "cli/terminal/output.h"
 
-bool isolation_is_kernel(const json_t *isolation) {
-    return text_equal(json_get_text(isolation, "level"), "kernel");
+bool isolation_is_kernel(const struct isolation_info *isolation) {
+    return text_equal(isolation->level, "kernel");
 }
 
-static void add_what_is_off(struct buffer *phrase, const json_t *controls) {
-    static const char *const names[][2] = {{"network", "network"},
-                                           {"web_search", "web search"},
-                                           {"edits", "edits"},
-                                           {"shell", "shell"}};
-    const char *separator = ": ";
-    for (size_t i = 0; i < COUNT_OF(names); i++) {
-        const json_t *control = json_object_get(controls, names[i][0]);
-        if (!control || json_get_flag(control, "on"))
-            continue;
-        const char *enforced = json_get_text(control, "enforced");
-        const char *caveat = text_equal(enforced, "agent")  ? " (if the agent obeys)"
-                             : text_equal(enforced, "none") ? " (not enforced)"
-                                                            : "";
-        buffer_format(phrase, "%s%s off%s", separator, names[i][1], caveat);
-        separator = ", ";
-    }
+static void add_if_off(struct string_list *off, const char *name, struct control_info control) {
+    const char *caveat = text_equal(control.enforced, "agent")  ? " (if the agent obeys)"
+                         : text_equal(control.enforced, "none") ? " (not enforced)"
+                                                                : "";
+    if (control.is_off)
+        string_list_format(off, "%s off%s", name, caveat);
 }
 
-char *isolation_phrase(const json_t *isolation) {
-    const char *mechanism = json_get_text(isolation, "mechanism");
-    const char *preset = json_get_text(isolation, "preset");
+char *isolation_phrase(const struct isolation_info *isolation) {
+    const char *mechanism = isolation->mechanism;
+    const char *preset = isolation->preset;
     struct buffer phrase = {0};
     if (isolation_is_kernel(isolation))
         buffer_format(&phrase, "kernel isolation (%s)", mechanism ? mechanism : "unnamed");
@@ -38,11 +26,17 @@ char *isolation_phrase(const json_t *isolation) {
         buffer_add_text(&phrase, "soft isolation");
     if (preset)
         buffer_format(&phrase, ", %s", preset);
-    add_what_is_off(&phrase, json_object_get(isolation, "controls"));
+    AUTO_STRINGS struct string_list off = {0};
+    add_if_off(&off, "network", isolation->network);
+    add_if_off(&off, "web search", isolation->web_search);
+    add_if_off(&off, "edits", isolation->edits);
+    add_if_off(&off, "shell", isolation->shell);
+    for (size_t i = 0; i < off.count; i++)
+        buffer_format(&phrase, "%s %s", i == 0 ? ":" : ",", off.items[i]);
     return buffer_take(&phrase);
 }
 
-void isolation_warn_if_soft(const json_t *isolation, const char *host_name) {
+void isolation_warn_if_soft(const struct isolation_info *isolation, const char *host_name) {
     if (!isolation_is_kernel(isolation))
         output_warning("isolation on %s is soft: no kernel jail holds its agents. Yours can reach "
                        "the host's files and network, and another peer's can reach your project. "

@@ -148,9 +148,9 @@ struct watcher live_watcher(struct live *live) {
     return live->silent ? (struct watcher){0} : (struct watcher){tick, show_event, live};
 }
 
-void live_end(struct live *live, const json_t *result) {
+void live_end(struct live *live, const char *answer) {
     if (!live->silent && !live->has_text)
-        show_text(live, json_get_text(result, "answer"));
+        show_text(live, answer);
     start_line(live);
     if ((live->has_text || live->has_asides) && output_is_live(stderr))
         output_print(stderr, STYLE_PLAIN, "\n");

@@ -23,6 +23,6 @@ struct live {
 };
 
 struct watcher live_watcher(struct live *live);
-/* Leaves the cursor at the start of an empty line. Shows the answer of `result`, which may be NULL,
- * if no text came before it. */
-void live_end(struct live *live, const json_t *result);
+/* Leaves the cursor at the start of an empty line. Shows `answer`, which may be NULL, if no text
+ * came before it. */
+void live_end(struct live *live, const char *answer);

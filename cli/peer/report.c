@@ -4,7 +4,6 @@
 #include "base/units.h"
 #include "base/utf8.h"
 #include "cli/peer/isolation.h"
-#include "client/history.h"
 
 enum { CHANGES_SHOWN = 40 };
 
@@ -24,33 +23,50 @@ void report_notice(const char *text) {
     output_warning("%s", text);
 }
 
-void report_add(json_t *list, const char *path, const char *key, json_t *value) {
+struct path_list report_changes(const struct edits *edits) {
+    struct path_list list = {0};
+    for (size_t i = 0; i < edits->change_count; i++)
+        path_list_add(&list, edits->changes[i].path, NULL)->change =
+            edit_change_name(&edits->changes[i]);
+    return list;
+}
+
+struct path_list report_omissions(const struct edits *edits) {
+    struct path_list list = {0};
+    for (size_t i = 0; i < edits->omitted_count; i++)
+        path_list_add(&list, edits->omitted[i].path, edits->omitted[i].reason);
+    return list;
+}
+
+json_t *report_add(json_t *array, const char *path) {
     json_t *item = json_object();
     json_set_path(item, path);
-    json_object_set_new(item, key, value);
-    json_array_append_new(list, item);
+    json_array_append_new(array, item);
+    return item;
 }
 
-json_t *report_changes(const struct edits *edits) {
-    json_t *list = json_array();
-    for (size_t i = 0; i < edits->change_count; i++)
-        report_add(list, edits->changes[i].path, "change",
-                   json_string(edit_change_name(&edits->changes[i])));
-    return list;
+json_t *report_json(const struct path_list *list) {
+    json_t *array = json_array();
+    for (size_t i = 0; i < list->count; i++) {
+        const struct path_item *item = &list->items[i];
+        json_object_set_new(report_add(array, item->path), item->change ? "change" : "reason",
+                            json_text(item->change ? item->change : item->note));
+    }
+    return array;
 }
 
-json_t *report_omissions(const struct edits *edits) {
-    json_t *list = json_array();
-    for (size_t i = 0; i < edits->omitted_count; i++)
-        report_add(list, edits->omitted[i].path, "reason", json_text(edits->omitted[i].reason));
-    return list;
+/* Bytes that are not UTF-8 show as they do under --json. */
+static char *repaired_line(const char *text) {
+    AUTO_BUFFER struct buffer repaired = {0};
+    if (text)
+        utf8_add_repaired(&repaired, text, strlen(text));
+    return one_line(buffer_text(&repaired));
 }
 
-static void print_item(FILE *stream, const json_t *item) {
-    const char *change = json_get_flag(item, "merged") ? "merged" : json_get_text(item, "change");
-    const char *reason = json_get_text(item, "reason");
-    AUTO_FREE char *path = one_line(json_get_text(item, "path"));
-    AUTO_FREE char *remark = one_line(reason ? reason : json_get_text(item, "note"));
+static void print_item(FILE *stream, const struct path_item *item) {
+    const char *change = item->merged ? "merged" : item->change;
+    AUTO_FREE char *path = repaired_line(item->path);
+    AUTO_FREE char *remark = repaired_line(item->note);
     enum style style = text_equal(change, "added")     ? STYLE_GOOD
                        : text_equal(change, "deleted") ? STYLE_BAD
                                                        : STYLE_WARN;
@@ -63,13 +79,13 @@ static void print_item(FILE *stream, const json_t *item) {
     output_print(stream, STYLE_PLAIN, "\n");
 }
 
-void report_list(FILE *stream, enum style style, const char *title, const json_t *list) {
+void report_list(FILE *stream, enum style style, const char *title, const struct path_list *list) {
     size_t left_off = 0;
-    if (json_array_size(list) > 0)
+    if (list->count > 0)
         output_paragraph(stream, style, 0, title);
-    for (size_t i = 0; i < json_array_size(list); i++) {
-        const json_t *item = json_array_get(list, i);
-        bool is_plain_change = json_get_text(item, "change") && !json_get_text(item, "note");
+    for (size_t i = 0; i < list->count; i++) {
+        const struct path_item *item = &list->items[i];
+        bool is_plain_change = item->change && !item->note;
         if (i >= CHANGES_SHOWN && is_plain_change && output_is_live(stream))
             left_off++;
         else
@@ -79,31 +95,26 @@ void report_list(FILE *stream, enum style style, const char *title, const json_t
         output_print(stream, STYLE_DIM, "  and %s\n", counted(left_off, "other").text);
 }
 
-void report_hazards(const json_t *hazards) {
+void report_hazards(const struct path_list *hazards) {
     report_list(stderr, STYLE_WARN,
                 "Read these edits, since they take effect on your machine by themselves:", hazards);
 }
 
-void report_result(const json_t *result) {
-    const char *status = json_get_text(result, "status");
-    const json_t *usage = json_object_get(result, "usage");
-    const json_t *isolation = json_object_get(result, "isolation");
-    int64_t tokens_in = json_get_integer(usage, "input_tokens");
-    int64_t tokens_out = json_get_integer(usage, "output_tokens");
-    int64_t total_ms = json_get_integer(json_object_get(result, "timing_ms"), "total");
-    bool succeeded = text_equal(status, "succeeded");
+void report_result(const struct result_info *result) {
+    const struct isolation_info *isolation = &result->isolation;
+    bool succeeded = result->status == RESULT_SUCCEEDED;
     output_print(stderr, succeeded ? STYLE_GOOD : STYLE_BAD, "%s",
-                 succeeded                         ? "Succeeded"
-                 : text_equal(status, "cancelled") ? "Cancelled"
-                 : text_equal(status, "timed_out") ? "Timed out"
-                                                   : "Failed");
-    output_print(stderr, STYLE_DIM, " after %.1f s", (double)total_ms / 1000);
-    if (tokens_in > 0 || tokens_out > 0)
+                 succeeded                            ? "Succeeded"
+                 : result->status == RESULT_CANCELLED ? "Cancelled"
+                 : result->status == RESULT_TIMED_OUT ? "Timed out"
+                                                      : "Failed");
+    output_print(stderr, STYLE_DIM, " after %.1f s", (double)result->total_ms / 1000);
+    if (result->input_tokens > 0 || result->output_tokens > 0)
         output_print(stderr, STYLE_DIM, "; %s in, %s out",
-                     counted((uint64_t)tokens_in, "token").text,
-                     amount_show(tokens_out, UNIT_COUNT).text);
+                     counted((uint64_t)result->input_tokens, "token").text,
+                     amount_show(result->output_tokens, UNIT_COUNT).text);
     /* A run that never started had no jail to report on. */
-    if (json_get_text(isolation, "level")) {
+    if (isolation->level) {
         AUTO_FREE char *phrase = isolation_phrase(isolation);
         output_print(stderr, isolation_is_kernel(isolation) ? STYLE_DIM : STYLE_WARN, "; %s",
                      phrase);
@@ -111,10 +122,12 @@ void report_result(const json_t *result) {
     output_print(stderr, STYLE_PLAIN, "\n");
 }
 
-void report_waiting(const struct project *project, const json_t *but) {
-    AUTO_JSON json_t *waiting = history_list_waiting(project, but);
-    size_t count = json_array_size(waiting);
-    const char *newest = json_get_text(json_array_get(waiting, count - 1), "id");
+void report_waiting(const struct project *project, const struct run_record *but) {
+    size_t count = 0;
+    const char *newest = NULL;
+    for (const struct run_record *run = project->history.latest; run; run = run->earlier)
+        if (run != but && run_record_may_hold_edits(run) && count++ == 0)
+            newest = run->id;
     if (newest)
         output_warning("the unapplied edits of %s are kept aside. To read, take or drop %s:\n"
                        "  guestroom diff|apply|discard --run %.8s",

@@ -2,8 +2,9 @@
 #pragma once
 
 #include "cli/terminal/output.h"
+#include "client/path_list.h"
 #include "client/project.h"
-#include "transfer/edits/edits.h"
+#include "client/remote/result_info.h"
 
 /* Another's text, fit for one line of a terminal. NULL is "". */
 char *one_line(const char *text);
@@ -17,17 +18,19 @@ struct counted_text counted(uint64_t count, const char *noun);
 /* For project_open. */
 void report_notice(const char *text);
 
-/* Adds {"path", KEY} to a list, and takes ownership of `value`. */
-void report_add(json_t *list, const char *path, const char *key, json_t *value);
-/* [{"path", "change"}] and [{"path", "reason"}] */
-json_t *report_changes(const struct edits *edits);
-json_t *report_omissions(const struct edits *edits);
+struct path_list report_changes(const struct edits *edits);
+struct path_list report_omissions(const struct edits *edits);
 
-/* Prints such a list, also with "note" and "merged", under a title unless it is empty. A terminal
- * gets only the start of a long list of changes. */
-void report_list(FILE *stream, enum style style, const char *title, const json_t *list);
-void report_hazards(const json_t *hazards);
+/* Adds {"path"} to an array, and returns it for more fields. */
+json_t *report_add(json_t *array, const char *path);
+/* [{"path", "change"}], or [{"path", "reason"}] for a list that is not of changes. */
+json_t *report_json(const struct path_list *list);
+
+/* Prints a list under a title, unless it is empty. A terminal gets only the start of a long list of
+ * changes. */
+void report_list(FILE *stream, enum style style, const char *title, const struct path_list *list);
+void report_hazards(const struct path_list *hazards);
 /* Status, time, usage and isolation, on standard error. */
-void report_result(const json_t *result);
+void report_result(const struct result_info *result);
 /* Names the runs, other than `but`, whose edits were never applied. */
-void report_waiting(const struct project *project, const json_t *but);
+void report_waiting(const struct project *project, const struct run_record *but);

@@ -49,17 +49,22 @@ static bool read_policy(const struct invocation *call, json_t *policy, struct er
     return true;
 }
 
-static json_t *list_kept(const struct survey *survey, bool ignored) {
-    json_t *list = json_array();
+static struct path_list list_kept(const struct survey *survey, bool ignored) {
+    struct path_list list = {0};
     for (size_t i = 0; i < survey->kept_count; i++)
         if (survey->kept[i].ignored == ignored)
-            report_add(list, survey->kept[i].path, "reason", json_string(survey->kept[i].reason));
+            path_list_add(&list, survey->kept[i].path, survey->kept[i].reason);
     return list;
 }
 
+static json_t *kept_to_json(const struct survey *survey, bool ignored) {
+    AUTO_PATHS struct path_list kept = list_kept(survey, ignored);
+    return report_json(&kept);
+}
+
 static void report_held_back(FILE *stream, const struct survey *survey) {
-    AUTO_JSON json_t *held = list_kept(survey, false);
-    report_list(stream, STYLE_WARN, "Held back (--include PATH sends one):", held);
+    AUTO_PATHS struct path_list held = list_kept(survey, false);
+    report_list(stream, STYLE_WARN, "Held back (--include PATH sends one):", &held);
 }
 
 static void report_unmatched(const struct survey *survey) {
@@ -73,20 +78,24 @@ static bool list_only(const struct invocation *call, const struct project *proje
     AUTO_SURVEY struct survey survey = {0};
     if (!survey_project(project, includes, &(struct mirror){0}, &survey, err))
         return false;
-    json_t *files = json_array();
-    for (size_t i = 0; i < survey.to_send.count; i++)
-        report_add(files, survey.to_send.files[i].path, "bytes",
-                   json_integer((json_int_t)survey.to_send.files[i].stamp.size));
-    AUTO_JSON json_t *report =
-        json_pack("{so sI so so}", "files", files, "bytes", (json_int_t)survey.bytes, "held_back",
-                  list_kept(&survey, false), "ignored", list_kept(&survey, true));
+    const struct listing *to_send = &survey.to_send;
     report_unmatched(&survey);
     if (invocation_has(call, "json")) {
-        output_json(report);
-        return true;
+        json_t *files = json_array();
+        for (size_t i = 0; i < to_send->count; i++)
+            json_object_set_new(report_add(files, to_send->files[i].path), "bytes",
+                                json_integer((json_int_t)to_send->files[i].stamp.size));
+        AUTO_JSON json_t *report = json_pack(
+            "{so sI so so}", "files", files, "bytes", (json_int_t)survey.bytes, "held_back",
+            kept_to_json(&survey, false), "ignored", kept_to_json(&survey, true));
+        return finish_json(call, report, true, err);
     }
-    report_list(stdout, STYLE_BOLD, "Would send:", files);
-    report_list(stdout, STYLE_BOLD, "Ignored:", json_object_get(report, "ignored"));
+    AUTO_PATHS struct path_list files = {0};
+    AUTO_PATHS struct path_list ignored = list_kept(&survey, true);
+    for (size_t i = 0; i < to_send->count; i++)
+        path_list_add(&files, to_send->files[i].path, NULL);
+    report_list(stdout, STYLE_BOLD, "Would send:", &files);
+    report_list(stdout, STYLE_BOLD, "Ignored:", &ignored);
     report_held_back(stdout, &survey);
     output_line("%s, %s in all. Nothing was sent.", counted(survey.files, "file").text,
                 amount_show((int64_t)survey.bytes, UNIT_BYTES).text);
@@ -96,9 +105,7 @@ static bool list_only(const struct invocation *call, const struct project *proje
 static bool announce(const struct invocation *call, const struct client_run *client_run,
                      struct error *err) {
     const char *host = client_run->remote.host.name;
-    const json_t *isolation = json_object_get(client_run->agent, "isolation");
-    isolation =
-        json_is_object(isolation) ? isolation : json_object_get(client_run->host_info, "isolation");
+    const struct isolation_info *isolation = &client_run->agent->isolation;
     if (invocation_has(call, "require-kernel") && !isolation_is_kernel(isolation))
         return error_set(err, ERROR_NO_JAIL,
                          "isolation on %s is soft, with no kernel jail, so nothing was sent; ask "
@@ -106,8 +113,7 @@ static bool announce(const struct invocation *call, const struct client_run *cli
                          host);
     if (!invocation_has(call, "json")) {
         AUTO_FREE char *phrase = isolation_phrase(isolation);
-        output_print(stderr, STYLE_BOLD, "%s on %s", json_get_text(client_run->agent, "name"),
-                     host);
+        output_print(stderr, STYLE_BOLD, "%s on %s", client_run->agent->name, host);
         output_print(stderr, STYLE_DIM, ": %s", phrase);
         output_print(stderr, STYLE_PLAIN, "\n");
         report_held_back(stderr, &client_run->survey);
@@ -127,16 +133,17 @@ static bool run_and_report(const struct invocation *call, struct project *projec
         return false;
     os_catch_interrupts();
     bool taken = client_run_execute(&client_run, err);
-    live_end(&live, client_run.result);
+    live_end(&live, client_run.result.answer);
     if (!taken)
         return false;
 
     const struct sync *sent = &client_run.upload;
-    json_object_set_new(client_run.result, "held_back", list_kept(&client_run.survey, false));
-    json_object_set_new(client_run.result, "sent",
+    json_object_set_new(client_run.result.json, "held_back",
+                        kept_to_json(&client_run.survey, false));
+    json_object_set_new(client_run.result.json, "sent",
                         json_pack("{sI sI sI}", "files", (json_int_t)sent->files, "deleted",
                                   (json_int_t)sent->deleted, "bytes", (json_int_t)sent->bytes));
-    return finish_run(call, project, client_run.run, client_run.result, err);
+    return finish_run(call, project, client_run.run, &client_run.result, err);
 }
 
 static bool run(struct invocation *call, struct error *err) {

@@ -5,7 +5,6 @@
 #include "base/os/system.h"
 #include "base/text.h"
 #include "cli/peer/commands.h"
-#include "client/remote/connection.h"
 #include "client/remote/host_info.h"
 #include "client/with/local_proxy.h"
 
@@ -32,13 +31,12 @@ static void add_anthropic_key(struct string_list *variables, const char *key, co
         string_list_format(variables, "ANTHROPIC_AUTH_TOKEN=%s", key);
 }
 
-static void list_variables(const json_t *provider, const struct local_proxy *proxy,
+static void list_variables(const struct share_info *provider, const struct local_proxy *proxy,
                            const char *program, struct string_list *out) {
-    const char *api = json_get_text(provider, "api");
+    const char *api = provider->api;
     for (const struct setting *row = settings; row < settings + COUNT_OF(settings); row++)
         if (text_equal(row->holds_for, api) ||
-            (text_equal(row->holds_for, json_get_text(provider, "name")) &&
-             text_equal(api, "openai")))
+            (text_equal(row->holds_for, provider->name) && text_equal(api, "openai")))
             string_list_format(out, "%s=%s%s", row->variable, row->path ? proxy->url : proxy->key,
                                row->path ? row->path : "");
     if (text_equal(api, "anthropic"))
@@ -53,14 +51,14 @@ static void list_variables(const json_t *provider, const struct local_proxy *pro
 
 static bool with(struct invocation *call, struct error *err) {
     AUTO_HOST struct host host = {0};
-    AUTO_JSON json_t *host_info = NULL;
-    const json_t *provider = NULL;
+    AUTO_HOST_INFO struct host_info host_info = {0};
+    const struct share_info *provider = NULL;
     AUTO_LOCAL_PROXY struct local_proxy proxy = {0};
     if (!hosts_find(invocation_state(call), invocation_value(call, "host"), &host, err) ||
-        !connection_ask_once(&host, &host_info, err) ||
-        !host_info_find(host_info, host.name, "providers", invocation_operand(call, 0), &provider,
-                        err) ||
-        !local_proxy_start(&host, json_get_text(provider, "name"), &proxy, err))
+        !host_info_fetch_once(&host, &host_info, err) ||
+        !host_info_find(&host_info, host.name, &host_info.providers, invocation_operand(call, 0),
+                        &provider, err) ||
+        !local_proxy_start(&host, provider->name, &proxy, err))
         return false;
 
     char *const *command = invocation_operands(call)->items + 1;

@@ -3,49 +3,42 @@
 #include "base/text.h"
 #include "client/apply/guard.h"
 #include "client/apply/transaction.h"
-#include "client/history.h"
 
-static json_t *describe(const struct step *step) {
-    json_t *item = json_object();
-    json_set_path(item, step->path);
-    json_object_set_new(item, "note", json_text(step->note));
-    if (step->outcome == STEP_CONFLICT)
-        return item;
-    const struct edit done = {.before = step->yours, .after = step->result};
-    const char *change = step_acts(step) ? edit_change_name(&done) : "kept";
-    json_object_set_new(item, "change", json_string(change));
-    json_object_set_new(item, "merged", json_boolean(step->outcome == STEP_MERGED));
-    return item;
+void apply_report_free(struct apply_report *report) {
+    path_list_free(&report->changes);
+    path_list_free(&report->conflicts);
 }
 
-static size_t report_steps(const struct plan *plan, bool conflicts, json_t *report) {
-    json_t *list = json_array();
-    for (const struct step *step = plan->steps; step < plan->steps + plan->count; step++)
-        if ((step->outcome == STEP_CONFLICT) == conflicts && (step_acts(step) || step->note))
-            json_array_append_new(list, describe(step));
-    json_object_set_new(report, conflicts ? "conflicts" : "changes", list);
-    return json_array_size(list);
-}
-
-static bool has_effect(const struct plan *plan) {
-    return json_array_size(json_object_get(plan->record, "found")) > 0;
+static void list_changes(const struct plan *plan, struct path_list *out) {
+    for (const struct step *step = plan->steps; step < plan->steps + plan->count; step++) {
+        if (!step_acts(step) && !step->note)
+            continue;
+        const struct edit done = {.before = step->yours, .after = step->result};
+        struct path_item *item = path_list_add(out, step->path, step->note);
+        item->change = step_acts(step) ? edit_change_name(&done) : "kept";
+        item->merged = step->outcome == STEP_MERGED;
+    }
 }
 
 static bool execute_plan(struct project *project, const struct plan *plan, const char *remedy,
-                         json_t *report, struct error *err) {
-    json_object_set_new(report, "changes", json_array());
-    size_t conflicts = report_steps(plan, true, report);
+                         struct apply_report *report, struct error *err) {
+    report->planned = true;
+    for (const struct step *step = plan->steps; step < plan->steps + plan->count; step++)
+        if (step->outcome == STEP_CONFLICT)
+            path_list_add(&report->conflicts, step->path, step->note);
+    size_t conflicts = report->conflicts.count;
     if (conflicts > 0)
         return error_set(err, ERROR_CONFLICT, "nothing was changed, because %zu %s; %s", conflicts,
                          conflicts == 1 ? "file conflicts" : "files conflict", remedy);
-    if (has_effect(plan) && !transaction_run(project, plan, err))
+    if (plan->acting > 0 && !transaction_run(project, plan, err))
         return false;
-    report_steps(plan, false, report);
+    list_changes(plan, &report->changes);
     return true;
 }
 
-bool apply_is_due(const struct project *project, const json_t *run, const struct edits *edits) {
-    if (run_state(run) != RUN_APPLIED)
+bool apply_is_due(const struct project *project, const struct run_record *run,
+                  const struct edits *edits) {
+    if (run->state != RUN_APPLIED)
         return edits->change_count > 0;
     AUTO_CURSOR struct cursor *cursor = cursor_new(project->top);
     bool reverted = false;
@@ -59,44 +52,49 @@ bool apply_is_due(const struct project *project, const json_t *run, const struct
     return reverted;
 }
 
-bool apply_run(struct project *project, json_t *run, bool markers, json_t *report,
-               struct error *err) {
+bool apply_run(struct project *project, struct run_record *run, bool markers,
+               struct apply_report *report, struct error *err) {
     const char *remedy =
         markers ? "no marker can settle that: move yours out of the way, then apply again"
                 : "`guestroom apply --markers` writes both versions, for you to choose";
     AUTO_EDITS struct edits *edits = NULL;
+    AUTO_FREE char *new_journal = project_new_edits_path(project);
     AUTO_PLAN struct plan plan = {0};
-    if (!run_open_edits(project, run, &edits, err) || !guard_names(project, edits, err) ||
-        !plan_make(project, edits, markers ? PLAN_MARKERS : PLAN_APPLY, NULL, &plan, err) ||
-        !guard_kept_files(&plan, run, err) || !execute_plan(project, &plan, remedy, report, err))
+    if (!project_open_edits(project, run->edits, &edits, err) ||
+        !guard_names(project, edits, err) ||
+        !plan_make(project->top, edits, markers ? PLAN_MARKERS : PLAN_APPLY, NULL, new_journal,
+                   &plan, err) ||
+        !guard_kept_files(project, &plan, run, err) ||
+        !execute_plan(project, &plan, remedy, report, err))
         return false;
 
-    run_set_state(run, RUN_APPLIED);
-    if (has_effect(&plan)) {
-        json_object_set(plan.record, "run", json_object_get(run, "id"));
-        json_object_set(project->memory, "applied", plan.record);
+    run->state = RUN_APPLIED;
+    if (plan.acting > 0) {
+        plan_record(&plan, &project->history.applied);
+        project->history.applied.run_id = text_copy(run->id);
     }
     return project_save(project, err);
 }
 
-bool apply_undo(struct project *project, json_t *report, struct error *err) {
-    const json_t *applied = json_object_get(project->memory, "applied");
-    if (!applied)
+bool apply_undo(struct project *project, struct apply_report *report, struct error *err) {
+    struct apply_record *applied = &project->history.applied;
+    if (!applied->journal)
         return error_set(err, ERROR_NOT_FOUND,
                          "there is no apply to take back; only the last one can be, and once");
     const char *remedy = "undo would drop your work there; put that back as the apply left it, "
                          "or revert by hand";
-    AUTO_FREE char *path = project_edits_path(project, applied);
+    AUTO_FREE char *path = project_edits_path(project, applied->journal);
     AUTO_EDITS struct edits *journal = NULL;
+    AUTO_FREE char *new_journal = project_new_edits_path(project);
     AUTO_PLAN struct plan plan = {0};
     if (!edits_open(path, &journal, err) ||
-        !plan_make(project, journal, PLAN_REVERSE, applied, &plan, err) ||
+        !plan_make(project->top, journal, PLAN_REVERSE, applied, new_journal, &plan, err) ||
         !execute_plan(project, &plan, remedy, report, err))
         return false;
 
-    json_t *run = history_with_id(project, json_get_text(applied, "run"));
+    struct run_record *run = history_with_id(&project->history, applied->run_id);
     if (run)
-        run_set_state(run, RUN_UNDONE);
-    json_object_del(project->memory, "applied");
+        run->state = RUN_UNDONE;
+    apply_record_clear(applied);
     return project_save(project, err);
 }

@@ -142,13 +142,13 @@ void commit_remove_stage(const struct project *project) {
     remove_tree_at(project->top, name);
 }
 
-static bool commit_through_stage(const struct plan *plan, const struct edits *journal,
-                                 bool *touched, struct error *err) {
-    const struct dir *top = plan->project->top;
-    AUTO_FREE char *name = stage_name(plan->project);
+static bool commit_through_stage(const struct project *project, const struct plan *plan,
+                                 const struct edits *journal, bool *touched, struct error *err) {
+    const struct dir *top = project->top;
+    AUTO_FREE char *name = stage_name(project);
     AUTO_DIR struct dir *folder = dir_make_child(top, name) ? dir_open_child(top, name) : NULL;
     if (!folder)
-        return error_system(err, "cannot write in %s", plan->project->root);
+        return error_system(err, "cannot write in %s", project->root);
     AUTO_CURSOR struct cursor *in_project = cursor_new(top);
     AUTO_CURSOR struct cursor *in_stage = cursor_new(folder);
     const struct commit commit = {plan, journal, in_project, in_stage};
@@ -159,12 +159,12 @@ static bool commit_through_stage(const struct plan *plan, const struct edits *jo
            for_each_step(&commit, prune, err);
 }
 
-bool commit_plan(const struct plan *plan, bool *touched, struct error *err) {
-    AUTO_FREE char *path = project_edits_path(plan->project, plan->record);
+bool commit_plan(const struct project *project, const struct plan *plan, bool *touched,
+                 struct error *err) {
     AUTO_EDITS struct edits *journal = NULL;
-    commit_remove_stage(plan->project);
-    bool done =
-        edits_open(path, &journal, err) && commit_through_stage(plan, journal, touched, err);
-    commit_remove_stage(plan->project);
+    commit_remove_stage(project);
+    bool done = edits_open(plan->journal_path, &journal, err) &&
+                commit_through_stage(project, plan, journal, touched, err);
+    commit_remove_stage(project);
     return done;
 }

@@ -3,8 +3,10 @@
 #pragma once
 
 #include "client/apply/plan.h"
+#include "client/project.h"
 
 /* Sets *touched once it has begun to change the project. */
-MUST_CHECK bool commit_plan(const struct plan *plan, bool *touched, struct error *err);
+MUST_CHECK bool commit_plan(const struct project *project, const struct plan *plan, bool *touched,
+                            struct error *err);
 /* Removes the stage that a killed commit left behind. */
 void commit_remove_stage(const struct project *project);

@@ -65,23 +65,20 @@ bool guard_names(const struct project *project, const struct edits *edits, struc
     return none_refused(&refusals, "", err);
 }
 
-bool guard_kept_files(const struct plan *plan, const json_t *run, struct error *err) {
-    AUTO_FREE char *path = project_mirror_path(plan->project, json_get_text(run, "host"));
-    AUTO_MIRROR struct mirror mirror = {0};
-    AUTO_STRINGS struct string_list includes = {0};
+bool guard_kept_files(const struct project *project, const struct plan *plan,
+                      const struct run_record *run, struct error *err) {
     AUTO_SURVEY struct survey survey = {0};
     AUTO(refusals_free) struct refusals refusals = {0};
-    json_get_strings(run, "includes", &includes);
-    if (!mirror_load(path, &mirror, err))
+    if (!project_load_mirror(project, run->conversation, err))
         return false;
 
     for (const struct step *step = plan->steps; step < plan->steps + plan->count; step++) {
-        const struct mirror_entry *known = mirror_find(&mirror, step->path);
+        const struct mirror_entry *known = mirror_find(&run->conversation->mirror, step->path);
         if (!step_acts(step) || step->yours.kind == FILE_NONE || (known && known->shared))
             continue;
         /* The file did not go to the host. It may be newer than the run, so look again. */
         if (survey.started_ms == 0 &&
-            !survey_project(plan->project, &includes, &(struct mirror){0}, &survey, err))
+            !survey_project(project, &run->includes, &(struct mirror){0}, &survey, err))
             return false;
         if (!survey_sends(&survey, step->path))
             refuse(&refusals, step->path, "would replace or delete a file that stays home");

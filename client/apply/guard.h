@@ -2,6 +2,7 @@
 #pragma once
 
 #include "client/apply/plan.h"
+#include "client/project.h"
 
 /* Every path lies in the project and outside .git, this system can hold its name, and no file
  * lies below another. The error names all that fail. */
@@ -9,4 +10,5 @@ MUST_CHECK bool guard_names(const struct project *project, const struct edits *e
                             struct error *err);
 
 /* The plan replaces or deletes no file that would stay home on a run such as `run`. */
-MUST_CHECK bool guard_kept_files(const struct plan *plan, const json_t *run, struct error *err);
+MUST_CHECK bool guard_kept_files(const struct project *project, const struct plan *plan,
+                                 const struct run_record *run, struct error *err);

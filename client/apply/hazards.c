@@ -1,5 +1,6 @@
 #include "client/apply/hazards.h"
 
+#include "base/json.h"
 #include "base/memory.h"
 #include "base/text.h"
 #include "client/file_version.h"
@@ -109,15 +110,12 @@ static const char *reason_for(const struct edits *edits, const struct edit *edit
     return NULL;
 }
 
-json_t *hazards_list(const struct edits *edits) {
-    json_t *list = json_array();
-    for (size_t i = 0; edits && i < edits->change_count; i++) {
+struct path_list hazards_list(const struct edits *edits) {
+    struct path_list list = {0};
+    for (size_t i = 0; i < edits->change_count; i++) {
         const char *reason = reason_for(edits, &edits->changes[i]);
-        if (!reason)
-            continue;
-        json_t *item = json_pack("{ss}", "reason", reason);
-        json_set_path(item, edits->changes[i].path);
-        json_array_append_new(list, item);
+        if (reason)
+            path_list_add(&list, edits->changes[i].path, reason);
     }
     return list;
 }

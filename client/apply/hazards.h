@@ -1,8 +1,8 @@
 /* client/apply/hazards.h: finds the edits that take effect on the peer's machine by themselves. */
 #pragma once
 
-#include "base/json.h"
+#include "client/path_list.h"
 #include "transfer/edits/edits.h"
 
-/* [{"path", "reason"}] */
-json_t *hazards_list(const struct edits *edits);
+/* Each note gives the reason. */
+struct path_list hazards_list(const struct edits *edits);

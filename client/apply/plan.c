@@ -1,5 +1,6 @@
 #include "client/apply/plan.h"
 
+#include "base/json.h"
 #include "base/memory.h"
 #include "base/text.h"
 #include "client/apply/resolve.h"
@@ -29,12 +30,6 @@ static struct inode_key key_of(const struct file_stamp *stamp) {
 
 static bool is_deleted(const struct planner *planner, const struct file_stamp *stamp) {
     return json_object_get(planner->deleted, key_of(stamp).text) != NULL;
-}
-
-void step_conflict(struct step *step, char *note) {
-    free(step->note);
-    step->note = note;
-    step->outcome = STEP_CONFLICT;
 }
 
 /* For a path whose folder can't be opened: finds where the way there ends, and why. */
@@ -100,14 +95,14 @@ static bool plan_step(struct planner *planner, struct step *step, struct error *
         return error_prefix(err, "%s", step->path);
     if (!step_acts(step))
         return true;
+    planner->plan->acting++;
     edits_writer_add(planner->journal, step->path, &step->yours, &step->result);
     if (step->result.kind == FILE_NONE)
         json_object_set_new(planner->deleted, key_of(&step->found).text, json_true());
     return true;
 }
 
-static void start_steps(struct plan *plan, const json_t *reversed) {
-    const json_t *found = json_object_get(reversed, "found");
+static void start_steps(struct plan *plan, const struct apply_record *reversed) {
     bool reverse = plan->kind == PLAN_REVERSE;
     for (size_t i = 0; i < plan->count; i++) {
         const struct edit *edit = &plan->edits->changes[i];
@@ -115,39 +110,26 @@ static void start_steps(struct plan *plan, const json_t *reversed) {
             .path = edit->path,
             .base = reverse ? &edit->after : &edit->before,
             .wanted = reverse ? &edit->before : &edit->after,
-            .mode = (uint32_t)json_integer_value(json_array_get(found, 2 * i)),
-            .depth_kept = (size_t)json_integer_value(json_array_get(found, 2 * i + 1)),
         };
+        if (reversed && i < reversed->found_count) {
+            plan->steps[i].mode = reversed->found[i].mode;
+            plan->steps[i].depth_kept = reversed->found[i].depth;
+        }
     }
 }
 
-/* What a reversal needs that a journal does not hold: each path's mode and depth_found. */
-static json_t *list_found(const struct plan *plan) {
-    json_t *found = json_array();
-    for (const struct step *step = plan->steps; step < plan->steps + plan->count; step++) {
-        if (!step_acts(step))
-            continue;
-        uint32_t mode = step->found.kind == FILE_REGULAR ? step->found.mode : 0;
-        json_array_append_new(found, json_integer(mode));
-        json_array_append_new(found, json_integer((json_int_t)step->depth_found));
-    }
-    return found;
-}
-
-bool plan_make(const struct project *project, const struct edits *edits, enum plan_kind kind,
-               const json_t *reversed, struct plan *out, struct error *err) {
-    AUTO_FREE char *name = project_new_edits_name();
-    *out = (struct plan){.project = project, .edits = edits, .kind = kind};
+bool plan_make(const struct dir *top, const struct edits *edits, enum plan_kind kind,
+               const struct apply_record *reversed, const char *journal_path, struct plan *out,
+               struct error *err) {
+    *out = (struct plan){.edits = edits, .kind = kind, .journal_path = text_copy(journal_path)};
     out->count = edits->change_count;
     out->steps = memory_resize(NULL, out->count + 1, sizeof *out->steps);
-    out->record = json_pack("{ss}", "edits", name);
     start_steps(out, reversed);
 
-    AUTO_FREE char *path = project_edits_path(project, out->record);
     AUTO_EDITS_WRITER struct edits_writer *journal = NULL;
-    AUTO_CURSOR struct cursor *cursor = cursor_new(project->top);
+    AUTO_CURSOR struct cursor *cursor = cursor_new(top);
     AUTO_JSON json_t *deleted = json_object();
-    if (!edits_writer_open(path, &journal, err))
+    if (!edits_writer_open(journal_path, &journal, err))
         return false;
     struct planner planner = {out, cursor, journal, deleted};
     /* Deletions come first, since they make room for the rest. */
@@ -155,7 +137,6 @@ bool plan_make(const struct project *project, const struct edits *edits, enum pl
         for (struct step *step = out->steps; step < out->steps + out->count; step++)
             if ((step->wanted->kind == FILE_NONE) == deletions && !plan_step(&planner, step, err))
                 return false;
-    json_object_set_new(out->record, "found", list_found(out));
     return edits_writer_finish(journal, err);
 }
 
@@ -163,6 +144,17 @@ void plan_free(struct plan *plan) {
     for (size_t i = 0; i < plan->count; i++)
         free(plan->steps[i].note);
     free(plan->steps);
-    json_decref(plan->record);
+    free(plan->journal_path);
     *plan = (struct plan){0};
+}
+
+void plan_record(const struct plan *plan, struct apply_record *out) {
+    apply_record_clear(out);
+    out->journal = text_copy(path_name(plan->journal_path));
+    out->found = memory_resize(NULL, plan->acting + 1, sizeof *out->found);
+    for (const struct step *step = plan->steps; step < plan->steps + plan->count; step++)
+        if (step_acts(step))
+            out->found[out->found_count++] =
+                (struct found_path){.mode = step->found.kind == FILE_REGULAR ? step->found.mode : 0,
+                                    .depth = step->depth_found};
 }

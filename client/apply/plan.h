@@ -1,9 +1,9 @@
-/* client/apply/plan.h: works out what some edits mean for the project as it is now. It changes
+/* client/apply/plan.h: works out what some edits mean for a folder as it is now. It changes
  * nothing there, and writes a journal: an edits file of each path as it is and as it will be. */
 #pragma once
 
+#include "client/apply/apply_record.h"
 #include "client/file_version.h"
-#include "client/project.h"
 
 enum plan_kind {
     /* Merges where the user and the agent both changed a file. */
@@ -41,27 +41,33 @@ struct step {
 };
 
 struct plan {
-    const struct project *project;
     const struct edits *edits;
     enum plan_kind kind;
     /* One for each of the edits. */
     struct step *steps;
     size_t count;
-    /* What the project's memory keeps of it: "edits", the journal, and "found". */
-    json_t *record;
+    /* How many of them act. */
+    size_t acting;
+    char *journal_path;
 };
 
 #define AUTO_PLAN AUTO(plan_free)
 
 /* The edits have passed guard_names. For PLAN_REVERSE they are the journal of `reversed`. */
-MUST_CHECK bool plan_make(const struct project *project, const struct edits *edits,
-                          enum plan_kind kind, const json_t *reversed, struct plan *out,
-                          struct error *err);
+MUST_CHECK bool plan_make(const struct dir *top, const struct edits *edits, enum plan_kind kind,
+                          const struct apply_record *reversed, const char *journal_path,
+                          struct plan *out, struct error *err);
 void plan_free(struct plan *plan);
+/* Replaces `out` with what it takes to reverse the plan. */
+void plan_record(const struct plan *plan, struct apply_record *out);
 
 static inline bool step_acts(const struct step *step) {
     return step->outcome == STEP_TAKEN || step->outcome == STEP_MERGED;
 }
 
 /* Takes ownership of `note`. */
-void step_conflict(struct step *step, char *note);
+static inline void step_conflict(struct step *step, char *note) {
+    free(step->note);
+    step->note = note;
+    step->outcome = STEP_CONFLICT;
+}

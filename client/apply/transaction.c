@@ -4,14 +4,15 @@
 #include "client/apply/commit.h"
 
 static bool forget(struct project *project, struct error *err) {
-    json_object_del(project->memory, "applying");
+    apply_record_clear(&project->history.applying);
     return project_save(project, err);
 }
 
 /* It can be killed and done again: each path is wholly as before, or as after, or the user's. */
 static bool take_back(struct project *project, struct error *err) {
-    const json_t *record = json_object_get(project->memory, "applying");
-    AUTO_FREE char *path = project_edits_path(project, record);
+    const struct apply_record *record = &project->history.applying;
+    AUTO_FREE char *path = project_edits_path(project, record->journal);
+    AUTO_FREE char *new_journal = project_new_edits_path(project);
     AUTO_EDITS struct edits *journal = NULL;
     AUTO_PLAN struct plan plan = {0};
     bool touched = false;
@@ -23,8 +24,8 @@ static bool take_back(struct project *project, struct error *err) {
                        err->message);
         return forget(project, err);
     }
-    if (!plan_make(project, journal, PLAN_REVERSE, record, &plan, err) ||
-        !commit_plan(&plan, &touched, err))
+    if (!plan_make(project->top, journal, PLAN_REVERSE, record, new_journal, &plan, err) ||
+        !commit_plan(project, &plan, &touched, err))
         return error_prefix(err, "an apply or undo is half done, and can't be taken back yet");
 
     for (const struct step *step = plan.steps; step < plan.steps + plan.count; step++) {
@@ -38,11 +39,11 @@ static bool take_back(struct project *project, struct error *err) {
 
 bool transaction_run(struct project *project, const struct plan *plan, struct error *err) {
     bool touched = false;
-    json_object_set(project->memory, "applying", plan->record);
+    plan_record(plan, &project->history.applying);
     if (!project_save(project, err))
         return false;
-    if (commit_plan(plan, &touched, err)) {
-        json_object_del(project->memory, "applying");
+    if (commit_plan(project, plan, &touched, err)) {
+        apply_record_clear(&project->history.applying);
         return true;
     }
     struct error later;
@@ -55,7 +56,7 @@ bool transaction_run(struct project *project, const struct plan *plan, struct er
 bool transaction_lock(struct project *project, struct error *err) {
     if (!project_lock(project, err))
         return false;
-    if (!json_object_get(project->memory, "applying"))
+    if (!project->history.applying.journal)
         return true;
     project_notify(project, "the last apply or undo was cut short; taking back what it had done");
     return take_back(project, err);

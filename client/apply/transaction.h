@@ -1,11 +1,12 @@
 /* client/apply/transaction.h: makes a plan all or nothing.
- * While a plan is being committed, the project's memory holds its record as "applying". Whoever
+ * While a plan is being committed, the project's history holds its record as `applying`. Whoever
  * finds one there takes it back. */
 #pragma once
 
 #include "client/apply/plan.h"
+#include "client/project.h"
 
-/* The caller notes what was done in the memory and then saves it: only that makes it final. */
+/* The caller notes what was done in the history and then saves it: only that makes it final. */
 MUST_CHECK bool transaction_run(struct project *project, const struct plan *plan,
                                 struct error *err);
 

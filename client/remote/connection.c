@@ -86,12 +86,17 @@ bool connection_explain(CURLcode code, const struct host *host, struct error *er
                      host->url, curl_easy_strerror(code));
 }
 
-bool connection_refusal(const json_t *refusal, const struct host *host, struct error *err) {
-    enum error_code code = error_code_from_name(json_get_text(refusal, "code"));
+struct refusal refusal_read(const json_t *json) {
+    return (struct refusal){error_code_from_name(json_get_text(json, "code")),
+                            json_get_text(json, "message")};
+}
+
+bool connection_refusal(struct refusal refusal, const struct host *host, struct error *err) {
+    enum error_code code = refusal.code;
     /* These mean something else to the client. */
     if (code == ERROR_NONE || code == ERROR_USAGE || code == ERROR_CANCELLED)
         code = ERROR_SYSTEM;
-    return error_set(err, code, "%s says: %s", host->name, json_get_text(refusal, "message"));
+    return error_set(err, code, "%s says: %s", host->name, refusal.message);
 }
 
 static long status_of(CURL *curl) {
@@ -179,9 +184,9 @@ static CURLcode perform(struct connection *connection, struct exchange *exchange
 static bool pass_on_refusal(const struct exchange *exchange, const struct host *host,
                             struct error *err) {
     AUTO_JSON json_t *body = json_parse(buffer_text(&exchange->refusal), exchange->refusal.size);
-    const json_t *refusal = json_object_get(body, "error");
+    struct refusal refusal = refusal_read(json_object_get(body, "error"));
     long status = status_of(exchange->curl);
-    if (!json_get_text(refusal, "message"))
+    if (!refusal.message)
         return error_set(err, status >= 502 ? ERROR_UNREACHABLE : ERROR_SYSTEM,
                          "%s answered with status %ld and no reason; check that it is a guestroom "
                          "host",
@@ -230,27 +235,16 @@ bool connection_call_json(struct connection *connection, const struct call *call
            json_parse_object(body.data, body.size, "the host's answer", out, err);
 }
 
-bool connection_describe_host(struct connection *connection, json_t **out, struct error *err) {
-    const struct call call = {.method = "GET", .path = "/v1/host"};
-    return connection_call_json(connection, &call, out, err);
-}
-
-bool connection_ask_once(const struct host *host, json_t **out, struct error *err) {
-    AUTO_CONNECTION struct connection *connection = connection_new(host);
-    return connection_describe_host(connection, out, err);
-}
-
 uint64_t connection_sent(const struct connection *connection) {
     curl_off_t sent = 0;
     curl_easy_getinfo(connection->curl, CURLINFO_SIZE_UPLOAD_T, &sent);
     return (uint64_t)sent;
 }
 
-bool connection_is_local(const struct connection *connection, const json_t *description) {
+bool connection_is_local(const struct connection *connection, int64_t caller_port) {
     const char *address = NULL;
     long port = 0;
     curl_easy_getinfo(connection->curl, CURLINFO_PRIMARY_IP, &address);
     curl_easy_getinfo(connection->curl, CURLINFO_LOCAL_PORT, &port);
-    return (text_starts_with(address, "127.") || text_equal(address, "::1")) &&
-           json_get_integer(description, "caller_port") == port;
+    return (text_starts_with(address, "127.") || text_equal(address, "::1")) && caller_port == port;
 }

@@ -36,20 +36,23 @@ MUST_CHECK bool connection_call(struct connection *connection, const struct call
 /* For an answer that is a JSON object. */
 MUST_CHECK bool connection_call_json(struct connection *connection, const struct call *call,
                                      json_t **out, struct error *err);
-/* GET /v1/host */
-MUST_CHECK bool connection_describe_host(struct connection *connection, json_t **out,
-                                         struct error *err);
-/* The same, on a connection of its own. */
-MUST_CHECK bool connection_ask_once(const struct host *host, json_t **out, struct error *err);
 
-/* Always false: passes on a host's {"code", "message"}. */
-bool connection_refusal(const json_t *refusal, const struct host *host, struct error *err);
+/* Borrows its text from the JSON. */
+struct refusal {
+    enum error_code code;
+    const char *message;
+};
+
+/* From a host's {"code", "message"}. */
+struct refusal refusal_read(const json_t *json);
+/* Always false: passes it on. */
+bool connection_refusal(struct refusal refusal, const struct host *host, struct error *err);
 
 /* How many bytes the last call sent. */
 uint64_t connection_sent(const struct connection *connection);
-/* Whether the host that has just given this description runs on this machine. A tunnel's near end
- * is on loopback too, but the host then sees another port than ours. */
-bool connection_is_local(const struct connection *connection, const json_t *description);
+/* Whether the host runs on this machine, given the port that it has just seen us call from.
+ * A tunnel's near end is on loopback too, but the host then sees another port than ours. */
+bool connection_is_local(const struct connection *connection, int64_t caller_port);
 
 /* For a caller with a handle of its own: aims it at `path`, trusting the host's key and no other.
  */

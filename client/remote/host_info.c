@@ -1,36 +1,94 @@
 #include "client/remote/host_info.h"
 
+#include "base/memory.h"
 #include "base/text.h"
-#include "policy/limits.h"
 
-static const json_t *named(const json_t *list, const char *name) {
-    for (size_t i = 0; i < json_array_size(list); i++)
-        if (text_equal_loosely(json_get_text(json_array_get(list, i), "name"), name))
-            return json_array_get(list, i);
+static struct share_infos read_shares(const json_t *list, struct isolation_info host_isolation) {
+    struct share_infos shares = {.count = json_array_size(list)};
+    shares.items = memory_resize(NULL, shares.count + 1, sizeof *shares.items);
+    for (size_t i = 0; i < shares.count; i++) {
+        const json_t *share = json_array_get(list, i);
+        const json_t *own = json_object_get(share, "isolation");
+        shares.items[i] = (struct share_info){
+            .name = json_get_text(share, "name"),
+            .api = json_get_text(share, "api"),
+            .refused = refusal_read(json_object_get(share, "refused")),
+            .isolation = json_is_object(own) ? isolation_info_read(own) : host_isolation};
+        json_get_strings(share, "models", &shares.items[i].models);
+    }
+    return shares;
+}
+
+static int64_t read_quota(const json_t *left) {
+    return json_is_integer(left) ? LARGER(json_integer_value(left), 0) : NO_QUOTA;
+}
+
+bool host_info_fetch(struct connection *connection, struct host_info *out, struct error *err) {
+    const struct call call = {.method = "GET", .path = "/v1/host"};
+    json_t *json = NULL;
+    if (!connection_call_json(connection, &call, &json, err))
+        return false;
+    const json_t *limits = json_object_get(json, "limits");
+    struct isolation_info isolation = isolation_info_read(json_object_get(json, "isolation"));
+    *out = (struct host_info){
+        .json = json,
+        .sharing = json_get_flag(json, "sharing"),
+        .agents = read_shares(json_object_get(json, "agents"), isolation),
+        .providers = read_shares(json_object_get(json, "providers"), isolation),
+        .isolation = isolation,
+        .tokens_left = read_quota(json_object_get(limits, "tokens_left")),
+        .runs_left = read_quota(json_object_get(limits, "runs_left")),
+        .resets_in_seconds = json_get_integer(limits, "resets_in_seconds"),
+        .is_local = connection_is_local(connection, json_get_integer(json, "caller_port"))};
+    limits_add_layer(&out->limits, limits);
+    return true;
+}
+
+bool host_info_fetch_once(const struct host *host, struct host_info *out, struct error *err) {
+    AUTO_CONNECTION struct connection *connection = connection_new(host);
+    return host_info_fetch(connection, out, err);
+}
+
+static void free_shares(const struct share_infos *shares) {
+    for (size_t i = 0; i < shares->count; i++)
+        string_list_free(&shares->items[i].models);
+    free(shares->items);
+}
+
+void host_info_free(struct host_info *info) {
+    free_shares(&info->agents);
+    free_shares(&info->providers);
+    json_decref(info->json);
+}
+
+static const struct share_info *named(const struct share_infos *shares, const char *name) {
+    for (size_t i = 0; i < shares->count; i++)
+        if (text_equal_loosely(shares->items[i].name, name))
+            return &shares->items[i];
     return NULL;
 }
 
-bool host_info_find(const json_t *host_info, const char *host_name, const char *list,
-                    const char *name, const json_t **out, struct error *err) {
-    const json_t *shared = json_object_get(host_info, list);
-    bool wants_agent = text_equal(list, "agents");
+bool host_info_find(const struct host_info *info, const char *host_name,
+                    const struct share_infos *shared, const char *name,
+                    const struct share_info **out, struct error *err) {
+    bool wants_agent = shared == &info->agents;
     if ((*out = named(shared, name)))
         return true;
-    if (!json_get_flag(host_info, "sharing"))
+    if (!info->sharing)
         return error_set(err, ERROR_SHARING_OFF, "%s has sharing turned off; ask its owner",
                          host_name);
-    if (named(json_object_get(host_info, wants_agent ? "providers" : "agents"), name))
+    if (named(wants_agent ? &info->providers : &info->agents, name))
         return error_set(err, ERROR_NOT_SHARED, "%s is %s; use: guestroom %s %s %s", name,
                          wants_agent ? "a provider, not an agent" : "an agent, not a provider",
                          wants_agent ? "with" : "run", name, wants_agent ? "-- COMMAND" : "PROMPT");
 
     AUTO_STRINGS struct string_list names = {0};
-    for (size_t i = 0; i < json_array_size(shared); i++)
-        if (json_get_text(json_array_get(shared, i), "name"))
-            string_list_add(&names, json_get_text(json_array_get(shared, i), "name"));
+    for (size_t i = 0; i < shared->count; i++)
+        if (shared->items[i].name)
+            string_list_add(&names, shared->items[i].name);
     AUTO_FREE char *listed = string_list_join(&names, ", ");
     return error_set(err, ERROR_NOT_SHARED, "%s does not share %s; its %s: %s", host_name, name,
-                     list, names.count > 0 ? listed : "none");
+                     wants_agent ? "agents" : "providers", names.count > 0 ? listed : "none");
 }
 
 /* Names the file or folder at the top of the project that weighs most, in bytes or in files. */
@@ -51,9 +109,8 @@ static char *heaviest(const struct listing *files, enum unit unit) {
     return text_copy_part(best, strcspn(best, "/"));
 }
 
-static bool check_size(const json_t *limits, const char *host_name, const struct survey *survey,
+static bool check_size(int64_t limit, const char *host_name, const struct survey *survey,
                        enum unit unit, struct error *err) {
-    int64_t limit = json_get_integer(limits, unit == UNIT_BYTES ? "unpacked_bytes" : "entries");
     uint64_t size = unit == UNIT_BYTES ? survey->bytes : survey->files;
     if (!limit_exceeded(limit, size))
         return true;
@@ -66,12 +123,10 @@ static bool check_size(const json_t *limits, const char *host_name, const struct
         amount_show(limit, unit).text, *most ? ". The largest is " : "", most);
 }
 
-bool host_info_check_limits(const json_t *host_info, const char *host_name, const char *prompt,
+bool host_info_check_limits(const struct host_info *info, const char *host_name, const char *prompt,
                             const struct survey *survey, struct error *err) {
-    const json_t *limits = json_object_get(host_info, "limits");
-    const json_t *runs_left = json_object_get(limits, "runs_left");
-    int64_t prompt_limit = json_get_integer(limits, "prompt_bytes");
-    if (json_is_integer(runs_left) && json_integer_value(runs_left) <= 0)
+    int64_t prompt_limit = info->limits.prompt_bytes;
+    if (info->runs_left == 0)
         return error_set(err, ERROR_QUOTA,
                          "you have used today's quota of runs on %s; `guestroom models` says when "
                          "it starts over",
@@ -81,6 +136,6 @@ bool host_info_check_limits(const json_t *host_info, const char *host_name, cons
                          "the prompt is over the limit of %s on %s; put the rest in a file of the "
                          "project",
                          amount_show(prompt_limit, UNIT_BYTES).text, host_name);
-    return check_size(limits, host_name, survey, UNIT_BYTES, err) &&
-           check_size(limits, host_name, survey, UNIT_COUNT, err);
+    return check_size(info->limits.unpacked_bytes, host_name, survey, UNIT_BYTES, err) &&
+           check_size(info->limits.entries, host_name, survey, UNIT_COUNT, err);
 }

@@ -2,6 +2,7 @@
  * home. */
 #pragma once
 
+#include "client/remote/result_info.h"
 #include "client/run/sync.h"
 
 struct client_run_options {
@@ -19,17 +20,13 @@ struct client_run_options {
 struct client_run {
     struct client_run_options options;
     struct remote remote;
-    /* GET /v1/host, and the agent's entry in it. */
-    json_t *host_info;
-    const json_t *agent;
-    struct string_list includes;
-    struct mirror mirror;
+    struct host_info host_info;
+    const struct share_info *agent;
+    /* The history's, once it has an id. */
+    struct run_record *run;
     struct survey survey;
-    struct edits *unapplied;
     struct sync upload;
-    /* As client/history.h has it. */
-    json_t *run;
-    json_t *result;
+    struct result_info result;
 };
 
 #define AUTO_CLIENT_RUN AUTO(client_run_free)

@@ -1,10 +1,9 @@
 #include "client/run/fetch_edits.h"
 
+#include "base/file.h"
 #include "base/text.h"
 #include "client/file_version.h"
-#include "client/history.h"
 #include "client/run/follow.h"
-#include "client/run/mirror.h"
 #include "client/run/unapplied.h"
 
 struct download {
@@ -41,18 +40,15 @@ static bool download_once(const struct remote *remote, const char *id, const cha
     return connection_call(remote->connection, &call, &(struct writer){store, &download}, err);
 }
 
-static char *name_new_edits(const struct project *project, json_t *record) {
-    AUTO_FREE char *name = project_new_edits_name();
-    json_object_set_new(record, "edits", json_string(name));
-    return project_edits_path(project, record);
+static char *name_new_edits(const struct project *project, char **name) {
+    char *path = project_new_edits_path(project);
+    text_replace(name, path_name(path));
+    return path;
 }
 
-static bool download(struct remote *remote, json_t *run, const json_t *result, struct error *err) {
-    if (json_array_size(json_object_get(result, "changes")) == 0 &&
-        json_array_size(json_object_get(result, "omitted")) == 0)
-        return true;
-    AUTO_FREE char *file = name_new_edits(remote->project, run);
-    while (!download_once(remote, json_get_text(run, "id"), file, err))
+static bool download(struct remote *remote, const char *id, char **name, struct error *err) {
+    AUTO_FREE char *file = name_new_edits(remote->project, name);
+    while (!download_once(remote, id, file, err))
         if (err->code != ERROR_UNREACHABLE || !remote_wait_to_retry(remote))
             return error_prefix(err, "the edits are not here yet; `guestroom diff` tries again");
     return true;
@@ -86,69 +82,70 @@ static bool reflect_edits(struct mirror *mirror, const struct edits *edits, stru
 }
 
 /* The workspace now holds the run's edits. A mirror of some other state is left to go stale. */
-static bool update_mirror(const struct remote *remote, const json_t *run, const json_t *result,
-                          const struct edits *edits, struct error *err) {
-    AUTO_FREE char *path = project_mirror_path(remote->project, remote->host.url);
-    AUTO_MIRROR struct mirror mirror = {0};
-    if (!mirror_load(path, &mirror, err))
+static bool update_mirror(const struct project *project, const struct run_record *run,
+                          int64_t version, const struct edits *edits, struct error *err) {
+    struct mirror *mirror = &run->conversation->mirror;
+    if (!project_load_mirror(project, run->conversation, err))
         return false;
-    if (!text_equal(mirror.workspace, json_get_text(run, "workspace")) ||
-        mirror.version != json_get_integer(run, "from_version"))
+    if (!text_equal(mirror->workspace, run->workspace) || mirror->version != run->from_version)
         return true;
-    mirror.version = json_get_integer(result, "workspace_version");
+    mirror->version = version;
     /* That stands for more omissions than the host would name. */
     for (size_t i = 0; i < edits->omitted_count; i++)
-        mirror.version = text_equal(edits->omitted[i].path, "./") ? 0 : mirror.version;
-    return reflect_edits(&mirror, edits, err) && mirror_save(path, &mirror, err);
+        mirror->version = text_equal(edits->omitted[i].path, "./") ? 0 : mirror->version;
+    return reflect_edits(mirror, edits, err) &&
+           project_save_mirror(project, run->conversation, err);
 }
 
-static bool join_unapplied(struct project *project, json_t *run, struct edits **edits,
-                           struct error *err) {
-    const json_t *unapplied = history_with_id(project, json_get_text(run, "carries"));
-    if (!unapplied || run_state(unapplied) != RUN_UNAPPLIED)
+/* Replaces `edits`, and the `name` of their file, with all that the conversation has changed. */
+static bool join_unapplied(struct project *project, const struct run_record *run, char **name,
+                           struct edits **edits, struct error *err) {
+    struct run_record *unapplied = history_with_id(&project->history, run->builds_on);
+    if (!unapplied || unapplied->state != RUN_UNAPPLIED)
         return true;
     AUTO_EDITS struct edits *earlier = NULL;
     AUTO_EDITS struct edits *later = STEAL(*edits);
-    AUTO_FREE char *path = name_new_edits(project, run);
-    if (!run_open_edits(project, unapplied, &earlier, err) ||
+    AUTO_FREE char *path = name_new_edits(project, name);
+    if (!project_open_edits(project, unapplied->edits, &earlier, err) ||
         !unapplied_join(project, earlier, later, path, err) || !edits_open(path, edits, err))
         return false;
-    history_forget(project, unapplied);
+    history_forget(&project->history, unapplied);
     return true;
 }
 
-bool fetch_edits(struct remote *remote, json_t *run, const json_t *result, struct error *err) {
-    /* The run is changed only once all has gone well. */
-    AUTO_JSON json_t *fetched = json_copy(run);
+bool fetch_edits(struct remote *remote, struct run_record *run, const struct result_info *result,
+                 struct error *err) {
+    struct project *project = remote->project;
+    AUTO_FREE char *name = NULL;
     AUTO_EDITS struct edits *edits = NULL;
-    if (!download(remote, fetched, result, err) ||
-        !run_open_edits(remote->project, fetched, &edits, err) ||
-        !update_mirror(remote, fetched, result, edits, err) ||
-        !join_unapplied(remote->project, fetched, &edits, err))
+    if ((result->has_edits && !download(remote, run->id, &name, err)) ||
+        !project_open_edits(project, name, &edits, err) ||
+        !update_mirror(project, run, result->workspace_version, edits, err) ||
+        !join_unapplied(project, run, &name, &edits, err))
         return false;
-    run_set_state(fetched, edits->change_count > 0 ? RUN_UNAPPLIED : RUN_UNCHANGED);
-    json_object_update(run, fetched);
-    return project_save(remote->project, err);
+    text_replace(&run->edits, name);
+    run->state = edits->change_count > 0 ? RUN_UNAPPLIED : RUN_UNCHANGED;
+    return project_save(project, err);
 }
 
-bool fetch_edits_of_left_run(struct project *project, json_t *run, struct error *err) {
-    if (run_state(run) != RUN_RUNNING)
+bool fetch_edits_of_left_run(struct project *project, struct run_record *run, struct error *err) {
+    if (!run || run->state != RUN_RUNNING)
         return true;
     AUTO_REMOTE struct remote remote = {0};
-    AUTO_JSON json_t *result = NULL;
-    AUTO_FREE char *id = text_copy(json_get_text(run, "id"));
-    if (!remote_open(project, json_get_text(run, "host"), (struct watcher){0}, &remote, err))
+    AUTO_RESULT_INFO struct result_info result = {0};
+    AUTO_FREE char *id = text_copy(run->id);
+    if (!remote_open(project, run->conversation->host_url, (struct watcher){0}, &remote, err))
         return error_prefix(err, "cannot fetch the edits of run %s", id);
     if (follow_ask(&remote, run, &result, err))
-        return result_is_final(result)
-                   ? fetch_edits(&remote, run, result, err)
+        return result.status != RESULT_PENDING
+                   ? fetch_edits(&remote, run, &result, err)
                    : error_set(err, ERROR_NOT_FINISHED,
                                "run %s is still going on; `guestroom follow` returns to it, and "
                                "`guestroom cancel` ends it",
                                id);
     if (err->code != ERROR_NOT_FOUND)
         return error_prefix(err, "cannot fetch the edits of run %s", id);
-    history_forget(project, run);
+    history_forget(&project->history, run);
     return project_save(project, err) &&
            error_set(err, ERROR_NOT_FOUND,
                      "run %s was left before it ended, and %s no longer keeps what it did; run it "

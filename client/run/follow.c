@@ -3,7 +3,6 @@
 #include "base/os/system.h"
 #include "base/random.h"
 #include "base/text.h"
-#include "client/history.h"
 #include "client/remote/event_stream.h"
 
 #include <inttypes.h>
@@ -13,56 +12,55 @@ struct follower {
     const json_t *request;
     /* With it, a request that is sent again starts no second run. */
     const char *key;
-    json_t *run;
-    json_t *result;
+    struct run_record *run;
+    struct result_info *result;
     bool cancel_sent;
     struct event_reader events;
 };
 
-bool result_is_final(const json_t *result) {
-    const char *status = json_get_text(result, "status");
-    return !text_equal(status, "queued") && !text_equal(status, "running");
-}
-
-static bool ask(const struct remote *remote, const char *method, const json_t *run,
-                const char *ending, json_t **result, struct error *err) {
-    AUTO_FREE char *path = text_format("/v1/runs/%s%s", json_get_text(run, "id"), ending);
+static bool ask(const struct remote *remote, const char *method, const struct run_record *run,
+                const char *ending, struct result_info *result, struct error *err) {
+    AUTO_FREE char *path = text_format("/v1/runs/%s%s", run->id, ending);
     const struct call call = {.method = method, .path = path};
-    return connection_call_json(remote->connection, &call, result, err);
+    AUTO_JSON json_t *answer = NULL;
+    if (!connection_call_json(remote->connection, &call, &answer, err))
+        return false;
+    *result = result_info_read(answer);
+    return true;
 }
 
-bool follow_ask(const struct remote *remote, const json_t *run, json_t **result,
-                struct error *err) {
+bool follow_ask(const struct remote *remote, const struct run_record *run,
+                struct result_info *result, struct error *err) {
     return ask(remote, "GET", run, "", result, err);
 }
 
-bool follow_cancel(const struct remote *remote, const json_t *run, json_t **result,
-                   struct error *err) {
+bool follow_cancel(const struct remote *remote, const struct run_record *run,
+                   struct result_info *result, struct error *err) {
     return ask(remote, "POST", run, "/cancel", result, err);
 }
 
 static bool must_cancel(const struct follower *follower) {
-    return os_interrupt_count() > 0 && !follower->cancel_sent && json_get_text(follower->run, "id");
+    return os_interrupt_count() > 0 && !follower->cancel_sent && follower->run->id;
 }
 
 static bool remember(const struct follower *follower, const char *id, struct error *err) {
     if (!id_is_sound(id))
         return error_set(err, ERROR_BAD_REQUEST, "the host gave the run no proper id");
-    json_object_set_new(follower->run, "id", json_string(id));
-    run_set_state(follower->run, RUN_RUNNING);
-    history_add(follower->remote->project, follower->run);
+    follower->run->id = text_copy(id);
+    follower->run->state = RUN_RUNNING;
+    history_add(&follower->remote->project->history, follower->run);
     return project_save(follower->remote->project, err);
 }
 
 static bool handle(void *context, const char *type, json_t *data, struct error *err) {
     struct follower *follower = context;
     follower->remote->lost_ms = 0;
-    if (follower->result)
+    if (follower->result->json)
         return true;
-    if (!json_get_text(follower->run, "id") && !remember(follower, json_get_text(data, "id"), err))
+    if (!follower->run->id && !remember(follower, json_get_text(data, "id"), err))
         return false;
     if (text_equal(type, "result"))
-        follower->result = json_incref(data);
+        *follower->result = result_info_read(data);
     else
         remote_event(follower->remote, type, data);
     return !must_cancel(follower) || error_set(err, ERROR_CANCELLED, "interrupted");
@@ -80,7 +78,7 @@ static void tick(void *context, uint64_t received) {
 }
 
 static bool stream(struct follower *follower, struct error *err) {
-    const char *id = json_get_text(follower->run, "id");
+    const char *id = follower->run->id;
     AUTO_FREE char *path = id ? text_format("/v1/runs/%s/events", id) : text_copy("/v1/runs");
     AUTO_FREE char *header = id ? text_format("Last-Event-ID: %" PRId64, follower->events.last_id)
                                 : text_format("Idempotency-Key: %s", follower->key);
@@ -93,24 +91,25 @@ static bool stream(struct follower *follower, struct error *err) {
     struct writer input = event_reader_input(&follower->events);
     bool ended = connection_call(follower->remote->connection, &call, &input, err);
     event_reader_reset(&follower->events);
-    return follower->result ||
+    return follower->result->json ||
            (ended && connection_explain(CURLE_PARTIAL_FILE, &follower->remote->host, err));
 }
 
 static bool advance(struct follower *follower, struct error *err) {
     if (!must_cancel(follower))
         return stream(follower, err);
-    AUTO_JSON json_t *so_far = NULL;
+    AUTO_RESULT_INFO struct result_info so_far = {0};
     remote_tick(follower->remote, ACTIVITY_CANCELLING, 0, 0);
     return follower->cancel_sent = follow_cancel(follower->remote, follower->run, &so_far, err);
 }
 
-bool follow_run(struct remote *remote, const json_t *request, json_t *run, json_t **result,
-                struct error *err) {
+bool follow_run(struct remote *remote, const json_t *request, struct run_record *run,
+                struct result_info *result, struct error *err) {
     AUTO_FREE char *key = random_hex(16);
-    struct follower follower = {.remote = remote, .request = request, .key = key, .run = run};
+    struct follower follower = {
+        .remote = remote, .request = request, .key = key, .run = run, .result = result};
     follower.events = (struct event_reader){.handle = handle, .context = &follower};
-    while (!follower.result) {
+    while (!result->json) {
         if (os_interrupt_count() > 1)
             return error_set(err, ERROR_CANCELLED,
                              "stopped waiting; `guestroom follow` fetches what the run did");
@@ -121,6 +120,5 @@ bool follow_run(struct remote *remote, const json_t *request, json_t *run, json_
         if (!remote_wait_to_retry(remote))
             return error_prefix(err, "the run may go on, and `guestroom follow` returns to it");
     }
-    *result = follower.result;
     return true;
 }

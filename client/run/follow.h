@@ -3,15 +3,15 @@
 #pragma once
 
 #include "client/remote/remote.h"
+#include "client/remote/result_info.h"
 
-/* With a `request`, it starts the run, and remembers `run` as soon as the host gives it an id. */
-MUST_CHECK bool follow_run(struct remote *remote, const json_t *request, json_t *run,
-                           json_t **result, struct error *err);
+/* With a `request`, it starts the run, and adds `run` to the history as soon as the host gives it
+ * an id. */
+MUST_CHECK bool follow_run(struct remote *remote, const json_t *request, struct run_record *run,
+                           struct result_info *result, struct error *err);
 
 /* These two ask once, and give the result so far. */
-MUST_CHECK bool follow_ask(const struct remote *remote, const json_t *run, json_t **result,
-                           struct error *err);
-MUST_CHECK bool follow_cancel(const struct remote *remote, const json_t *run, json_t **result,
-                              struct error *err);
-
-bool result_is_final(const json_t *result);
+MUST_CHECK bool follow_ask(const struct remote *remote, const struct run_record *run,
+                           struct result_info *result, struct error *err);
+MUST_CHECK bool follow_cancel(const struct remote *remote, const struct run_record *run,
+                              struct result_info *result, struct error *err);

@@ -3,9 +3,7 @@
 #include "base/channel.h"
 #include "base/text.h"
 #include "base/thread.h"
-#include "client/history.h"
 #include "client/run/unapplied.h"
-#include "policy/limits.h"
 #include "transfer/archive/bundle.h"
 #include "transfer/archive/delta.h"
 #include "transfer/archive/tar_write.h"
@@ -46,7 +44,7 @@ static void tick(void *context, uint64_t received) {
 }
 
 static bool send_packed(struct packer *packer, json_t **answer, struct error *err) {
-    const struct mirror *mirror = packer->upload->mirror;
+    const struct mirror *mirror = &packer->upload->conversation->mirror;
     bool is_new = *mirror->workspace == '\0';
     AUTO_FREE char *path = text_format("/v1/workspaces%s%s", is_new ? "" : "/", mirror->workspace);
     AUTO_FREE char *condition = text_format("If-Match: %" PRId64, mirror->version);
@@ -69,11 +67,11 @@ static bool send_packed(struct packer *packer, json_t **answer, struct error *er
 }
 
 static struct packing packing_for(const struct sync *upload, uint64_t tar_bytes) {
-    int64_t most = json_get_integer(upload->limits, "upload_bytes");
+    int64_t most = upload->host_info->limits.upload_bytes;
     /* For the tar's end, the deletions, and files that have grown since the survey. */
     uint64_t with_margin = tar_bytes + tar_bytes / 100 + 4 * KB;
     return (struct packing){
-        .is_local = upload->host_is_local,
+        .is_local = upload->host_info->is_local,
         .must_save = limit_exceeded(most, with_margin) ? with_margin - (uint64_t)most : 0};
 }
 
@@ -106,21 +104,23 @@ static void leave_out_unapplied(struct listing *files, const struct edits *unapp
 }
 
 static void list_deletions(const struct sync *upload, struct string_list *out) {
-    for (size_t i = 0; i < mirror_count(upload->mirror); i++) {
-        const struct mirror_entry *entry = mirror_at(upload->mirror, i);
-        const char *path = mirror_path(upload->mirror, entry);
+    const struct mirror *mirror = &upload->conversation->mirror;
+    for (size_t i = 0; i < mirror_count(mirror); i++) {
+        const struct mirror_entry *entry = mirror_at(mirror, i);
+        const char *path = mirror_path(mirror, entry);
         if (entry->kind != FILE_NONE && !entry->shared &&
-            !unapplied_covers(upload->unapplied, path))
+            !unapplied_covers(upload->conversation->unapplied, path))
             string_list_add(out, path);
     }
 }
 
 static void record(const struct sync *upload, const struct string_list *deletions) {
+    struct mirror *mirror = &upload->conversation->mirror;
     for (size_t i = 0; i < deletions->count; i++)
-        mirror_entry_reset(mirror_put(upload->mirror, deletions->items[i]), FILE_NONE);
+        mirror_entry_reset(mirror_put(mirror, deletions->items[i]), FILE_NONE);
     for (size_t i = 0; i < upload->survey->to_send.count; i++) {
         const struct listed_file *file = &upload->survey->to_send.files[i];
-        struct mirror_entry *entry = mirror_put(upload->mirror, file->path);
+        struct mirror_entry *entry = mirror_put(mirror, file->path);
         bool was_sent = file->stamp.kind == FILE_REGULAR || file->stamp.kind == FILE_LINK;
         entry->kind = (uint8_t)(was_sent ? file->stamp.kind : FILE_SPECIAL);
         entry->stamp = was_sent ? mirror_stamp(&file->stamp, upload->survey->started_ms) : 0;
@@ -132,11 +132,11 @@ static void record(const struct sync *upload, const struct string_list *deletion
 }
 
 bool sync_project(struct sync *upload, struct error *err) {
-    struct mirror *mirror = upload->mirror;
+    struct mirror *mirror = &upload->conversation->mirror;
     AUTO_STRINGS struct string_list deletions = {0};
     AUTO_JSON json_t *answer = NULL;
     bool is_delta = mirror->version != 0;
-    leave_out_unapplied(&upload->survey->to_send, upload->unapplied);
+    leave_out_unapplied(&upload->survey->to_send, upload->conversation->unapplied);
     list_deletions(upload, &deletions);
     upload->files = upload->survey->to_send.count;
     upload->deleted = deletions.count;

@@ -1,20 +1,14 @@
-/* client/run/sync.h: makes a workspace on the host hold what a survey found. */
+/* client/run/sync.h: makes a conversation's workspace hold what a survey found. */
 #pragma once
 
+#include "client/remote/host_info.h"
 #include "client/remote/remote.h"
-#include "client/select/survey.h"
-#include "transfer/edits/edits.h"
 
 struct sync {
     struct remote *remote;
-    struct mirror *mirror;
+    const struct host_info *host_info;
+    struct client_conversation *conversation;
     struct survey *survey;
-    /* Edits that the workspace holds and must keep, or NULL. */
-    const struct edits *unapplied;
-    /* The host's, as GET /v1/host gives them. */
-    const json_t *limits;
-    /* Then compressing would only cost time. */
-    bool host_is_local;
 
     /* What was done. `bytes` went over the wire. */
     uint64_t files;

@@ -113,8 +113,8 @@ static struct file_version store(struct edits_writer *writer, char pick) {
     return stored;
 }
 
-static bool write_edits(const char *text, const json_t *run) {
-    AUTO_FREE char *path = project_edits_path(project, run);
+static bool write_edits(const char *text, const struct run_record *run) {
+    AUTO_FREE char *path = project_edits_path(project, run->edits);
     AUTO_EDITS_WRITER struct edits_writer *writer = NULL;
     AUTO_STRINGS struct string_list lines = {0};
     string_list_split(&lines, text, "\n");
@@ -135,11 +135,14 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     AUTO_FREE char *text = text_copy_part((const char *)data, SMALLER(size, 400));
     AUTO_FREE char *all = describe_files(false);
     AUTO_FREE char *kept = describe_files(true);
-    AUTO_JSON json_t *run = json_pack("{ss ss ss}", "id", "1", "host", "h", "edits", "edits-1");
-    AUTO_JSON json_t *report = json_object();
-    if (write_edits(text, run) && apply_run(project, run, size % 2, report, &err)) {
+    struct run_record run = {.conversation = history_conversation(&project->history, "h"),
+                             .id = (char[]){"1"},
+                             .edits = (char[]){"edits-1"}};
+    AUTO_APPLY_REPORT struct apply_report applied = {0};
+    AUTO_APPLY_REPORT struct apply_report undone = {0};
+    if (write_edits(text, &run) && apply_run(project, &run, size % 2, &applied, &err)) {
         require_same(kept, true);
-        require(!json_object_get(project->memory, "applied") || apply_undo(project, report, &err));
+        require(!project->history.applied.journal || apply_undo(project, &undone, &err));
     }
     require_same(all, false);
     return 0;

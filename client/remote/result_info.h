@@ -1,0 +1,37 @@
+/* client/remote/result_info.h: a run's result as a host gives it, final or so far. */
+#pragma once
+
+#include "client/remote/isolation_info.h"
+
+enum result_status {
+    /* Also any status that this build does not know. */
+    RESULT_FAILED,
+    /* Queued or running. */
+    RESULT_PENDING,
+    RESULT_SUCCEEDED,
+    RESULT_CANCELLED,
+    RESULT_TIMED_OUT,
+};
+
+struct result_info {
+    /* Holds the texts, and is what --json prints, with any field that a newer host adds.
+     * NULL while there is no result. */
+    json_t *json;
+    enum result_status status;
+    const char *answer;
+    const char *error;
+    enum error_code error_code;
+    /* Something was changed, or left on the host. */
+    bool has_edits;
+    int64_t workspace_version;
+    int64_t input_tokens;
+    int64_t output_tokens;
+    int64_t total_ms;
+    struct isolation_info isolation;
+};
+
+#define AUTO_RESULT_INFO AUTO(result_info_free)
+
+/* Takes a reference of its own. */
+struct result_info result_info_read(json_t *json);
+void result_info_free(struct result_info *result);
