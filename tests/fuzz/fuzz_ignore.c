@@ -24,8 +24,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     if (*path == '/' || text_starts_with(path, "../") || strstr(path, "/../"))
         abort();
 
+    AUTO_IGNORE struct ignore *first = size % 2 ? ignore_any_case() : NULL;
     AUTO_IGNORE struct ignore *rules =
-        ignore_parse(NULL, "", newline + 1, size - (size_t)(newline + 1 - text));
+        ignore_parse(first, "", newline + 1, size - (size_t)(newline + 1 - text));
     /* What is ignored as a file can be kept as a folder only by a negation. */
     if (ignore_matches(rules, path, false) && !ignore_matches(rules, path, true) &&
         !memchr(data, '!', size))

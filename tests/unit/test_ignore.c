@@ -57,6 +57,19 @@ TEST(a_deeper_file_overrides_and_is_anchored_to_its_folder) {
     ignore_release(&inner);
 }
 
+TEST(case_is_ignored_all_along_a_chain_that_starts_so) {
+    const char text[] = "*.LOG\n/out/[a-c]\n";
+    struct ignore *first = ignore_any_case();
+    struct ignore *outer = ignore_parse(first, "", "", 0);
+    struct ignore *inner = ignore_parse(outer, "", text, strlen(text));
+    assert_true(ignore_matches(inner, "a.Log", false) && ignore_matches(inner, "OUT/B", false));
+    assert_false(ignore_matches(inner, "OUT/D", false));
+    assert_false(ignores(text, "a.Log", false) || ignores(text, "OUT/B", false));
+    ignore_release(&first);
+    ignore_release(&outer);
+    ignore_release(&inner);
+}
+
 /* Plain backtracking would not end on these. */
 TEST(many_stars_are_matched_in_reasonable_time) {
     assert_false(ignores("*a*a*a*a*a*a*a*a*a*a*a*a*a*a*a*a*a*a*a*a[b]",
@@ -72,6 +85,7 @@ int main(void) {
         cmocka_unit_test(patterns_mean_what_they_mean_to_git),
         cmocka_unit_test(a_final_slash_matches_only_folders),
         cmocka_unit_test(a_deeper_file_overrides_and_is_anchored_to_its_folder),
+        cmocka_unit_test(case_is_ignored_all_along_a_chain_that_starts_so),
         cmocka_unit_test(many_stars_are_matched_in_reasonable_time),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

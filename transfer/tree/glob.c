@@ -10,13 +10,18 @@ static bool ends_part(char byte) {
     return byte == '\0' || byte == '/';
 }
 
+static unsigned char fold(unsigned char byte, bool any_case) {
+    return any_case && byte >= 'A' && byte <= 'Z' ? (unsigned char)(byte - 'A' + 'a') : byte;
+}
+
 static const char *next_part(const char *text) {
     const char *slash = strchr(text, '/');
     return slash ? slash + 1 : NULL;
 }
 
 /* Reads a class such as "[:digit:]"; returns its length, or 0 if none starts here. */
-static size_t match_class(const char *pattern, unsigned char byte, bool *found) {
+static size_t match_class(const char *pattern, unsigned char byte, unsigned char capital,
+                          bool *found) {
     static const struct {
         const char *name;
         int (*holds)(int);
@@ -28,7 +33,7 @@ static size_t match_class(const char *pattern, unsigned char byte, bool *found) 
     };
     for (size_t i = 0; *pattern == '[' && i < COUNT_OF(classes); i++)
         if (text_starts_with(pattern, classes[i].name)) {
-            *found = *found || classes[i].holds(byte);
+            *found = *found || classes[i].holds(byte) || classes[i].holds(capital);
             return strlen(classes[i].name);
         }
     return 0;
@@ -40,14 +45,16 @@ static unsigned char take_byte(const char **pattern) {
 }
 
 /* `pattern` follows the '['. Returns what follows the ']', or NULL if `byte` is not in the set. */
-static const char *match_set(const char *pattern, unsigned char byte) {
+static const char *match_set(const char *pattern, unsigned char byte, bool any_case) {
+    unsigned char capital =
+        any_case && byte >= 'a' && byte <= 'z' ? (unsigned char)(byte - 'a' + 'A') : byte;
     bool negated = *pattern == '!' || *pattern == '^';
     pattern += negated;
     bool found = false;
     for (bool first = true; first || *pattern != ']'; first = false) {
         if (*pattern == '\0')
             return NULL;
-        size_t class_length = match_class(pattern, byte, &found);
+        size_t class_length = match_class(pattern, byte, capital, &found);
         pattern += class_length;
         if (class_length > 0)
             continue;
@@ -56,24 +63,26 @@ static const char *match_set(const char *pattern, unsigned char byte) {
         if (pattern[0] == '-' && pattern[1] != ']' && pattern[1] != '\0') {
             pattern++;
             high = take_byte(&pattern);
+            found = found || (capital >= low && capital <= high);
         }
         found = found || byte == low || (byte > low && byte <= high);
     }
     return found != negated ? pattern + 1 : NULL;
 }
 
-static const char *match_byte(const char *pattern, char byte) {
+static const char *match_byte(const char *pattern, unsigned char byte, bool any_case) {
     if (ends_part(*pattern) || (pattern[0] == '\\' && pattern[1] == '\0'))
         return NULL;
     if (*pattern == '?')
         return pattern + 1;
     if (*pattern == '[')
-        return match_set(pattern + 1, (unsigned char)byte);
-    return take_byte(&pattern) == (unsigned char)byte ? pattern : NULL;
+        return match_set(pattern + 1, byte, any_case);
+    bool escaped = *pattern == '\\';
+    return fold(take_byte(&pattern), any_case && !escaped) == byte ? pattern : NULL;
 }
 
 /* Returns the end of the pattern's part, or NULL. Only the last star ever needs another try. */
-static const char *match_part(const char *pattern, const char *name) {
+static const char *match_part(const char *pattern, const char *name, bool any_case) {
     const char *after_star = NULL;
     const char *retry = NULL;
     while (*pattern == '*' || !ends_part(*name)) {
@@ -82,7 +91,7 @@ static const char *match_part(const char *pattern, const char *name) {
             retry = name;
             continue;
         }
-        pattern = match_byte(pattern, *name++);
+        pattern = match_byte(pattern, fold((unsigned char)*name++, any_case), any_case);
         if (!pattern && !after_star)
             return NULL;
         if (!pattern) {
@@ -94,7 +103,7 @@ static const char *match_part(const char *pattern, const char *name) {
 }
 
 /* The same method one level up, with parts for bytes and `**` for the star. */
-bool glob_matches(const char *pattern, const char *path) {
+bool glob_matches(const char *pattern, const char *path, bool any_case) {
     const char *after_stars = NULL;
     const char *retry = NULL;
     while (path) {
@@ -106,7 +115,7 @@ bool glob_matches(const char *pattern, const char *path) {
             retry = path;
             continue;
         }
-        const char *end = pattern ? match_part(pattern, path) : NULL;
+        const char *end = pattern ? match_part(pattern, path, any_case) : NULL;
         if (!end && !after_stars)
             return false;
         pattern = end ? next_part(end) : after_stars;

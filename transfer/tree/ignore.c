@@ -27,12 +27,18 @@ struct ignore {
     char *text;
     struct rule *rules;
     size_t count;
+    bool any_case;
 };
+
+/* The quick checks pass a letter in either case. */
+static unsigned char blur(char byte) {
+    return (unsigned char)(byte | ('a' ^ 'A'));
+}
 
 static uint64_t bytes_in(const char *text, size_t length) {
     uint64_t bits = 0;
     for (size_t i = 0; i < length; i++)
-        bits |= UINT64_C(1) << ((unsigned char)text[i] % 61);
+        bits |= UINT64_C(1) << (blur(text[i]) % 61);
     return bits;
 }
 
@@ -86,6 +92,7 @@ struct ignore *ignore_parse(struct ignore *outer, const char *folder, const char
     struct ignore *file = memory_alloc(sizeof *file);
     atomic_init(&file->owners, 1);
     file->outer = ignore_share(outer);
+    file->any_case = outer && outer->any_case;
     file->skip = *folder ? strlen(folder) + 1 : 0;
     size_t left = lines.size;
     file->text = buffer_take(&lines);
@@ -101,6 +108,12 @@ struct ignore *ignore_parse(struct ignore *outer, const char *folder, const char
         file->count += parse_rule(line, &file->rules[file->count]);
         line = end;
     }
+    return file;
+}
+
+struct ignore *ignore_any_case(void) {
+    struct ignore *file = ignore_parse(NULL, "", "", 0);
+    file->any_case = true;
     return file;
 }
 
@@ -129,10 +142,11 @@ bool ignore_matches(const struct ignore *rules, const char *path, bool is_folder
     for (const struct ignore *file = rules; file; file = file->outer)
         for (size_t i = file->count; i-- > 0;) {
             const struct rule *rule = &file->rules[i];
-            if ((!rule->last || rule->last == name[length - 1]) &&
+            if ((!rule->last || blur(rule->last) == blur(name[length - 1])) &&
                 (rule->needs & ~(rule->anchored ? in_path : in_name)) == 0 &&
                 (is_folder || !rule->only_folders) &&
-                glob_matches(rule->pattern, rule->anchored ? path + file->skip : name))
+                glob_matches(rule->pattern, rule->anchored ? path + file->skip : name,
+                             file->any_case))
                 return !rule->negated;
         }
     return false;

@@ -19,6 +19,8 @@ struct ignore;
  * The file may have a byte order mark, CRLF or UTF-16. The caller still owns `outer`. */
 struct ignore *ignore_parse(struct ignore *outer, const char *folder, const char *text,
                             size_t size);
+/* The start of a chain in which ASCII letters match in either case, as with core.ignoreCase. */
+struct ignore *ignore_any_case(void);
 /* One more owner. */
 struct ignore *ignore_share(struct ignore *rules);
 void ignore_release(struct ignore **owner);
