@@ -1,22 +1,31 @@
-/* client/select/checkout.h: what git knows of a working tree, read with no git program. */
+/* client/select/checkout.h: what git knows of a working tree. Paths start at the checkout's top. */
 #pragma once
 
-#include "base/error.h"
+#include "base/buffer.h"
 #include "transfer/tree/ignore.h"
 
 struct checkout;
 
-/* NULL unless the folder at `top` has a .git that is, or names, a repository. */
+/* NULL unless the folder at `top` has a .git that is, or names, a repository, even a broken one. */
 struct checkout *checkout_open(const char *top);
 /* Accepts NULL. */
 void checkout_close(struct checkout *checkout);
 
+/* Whether git would take it for a repository. */
+bool checkout_is_sound(const struct checkout *checkout);
 /* The real path of the folder that holds the repository's objects, hooks and settings. */
 const char *checkout_store(const struct checkout *checkout);
 
-/* The user's global ignore file and the repository's info/exclude, as rules for `folder`. */
-struct ignore *checkout_excludes(const struct checkout *checkout, const char *folder);
+/* Reads git's settings, which the calls below need. *rules become those from outside the working
+ * tree, for `folder`: the global ignore file, info/exclude and core.ignoreCase. No git program
+ * below `untrusted` is run. */
+MUST_CHECK bool checkout_load(struct checkout *checkout, const char *untrusted, const char *folder,
+                              struct ignore **rules, struct error *err);
 
-/* `path` starts at the checkout's top. The first call reads the index. Safe from any thread. */
+/* These two read the index when they first need it. They are safe from any thread. */
+
 MUST_CHECK bool checkout_tracks(struct checkout *checkout, const char *path, bool is_folder,
                                 bool *out, struct error *err);
+/* For a file that is not on disk: adds its text if a sparse checkout has left it out. */
+MUST_CHECK bool checkout_read_left_out(struct checkout *checkout, const char *path,
+                                       struct buffer *out, struct error *err);

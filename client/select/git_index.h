@@ -1,5 +1,6 @@
 /* client/select/git_index.h: reads the tracked paths out of git's index, versions 2 to 4, split or
- * whole. libgit2 takes longer to start than a turn may, and opens no split or sparse index. */
+ * whole. libgit2 opens no split, sparse or SHA-256 index. `git ls-files` writes to the repository
+ * when it reads the first two, and lists an index that was cut short as if it were whole. */
 #pragma once
 
 #include "base/buffer.h"

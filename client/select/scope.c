@@ -7,6 +7,7 @@
 #include "client/select/checkout.h"
 #include "transfer/tree/walk.h"
 
+#define GIT_RULES ".gitignore"
 #define OWN_RULES ".guestroomignore"
 
 /* In here a "long" path starts at `base`, the top of the checkout that holds the project. */
@@ -57,26 +58,48 @@ static bool is_tracked(const struct scope *scope, const char *long_path, bool is
                                                is_folder, out, err);
 }
 
-/* An index that can't be read is reported by scope_judge. */
+/* True too if the index can't be read, which scope_judge then reports. */
 static bool git_sees_folder(const struct scope *scope, const char *long_path) {
     bool tracked = false;
     struct error ignored;
-    return !scope->marks.git_ignored ||
-           (is_tracked(scope, long_path, true, &tracked, &ignored) && tracked);
+    return !scope->marks.git_ignored || !is_tracked(scope, long_path, true, &tracked, &ignored) ||
+           tracked;
+}
+
+static void fail(struct scope *scope, const struct error *err) {
+    if (!scope->failure)
+        scope->failure = memcpy(memory_alloc(sizeof *err), err, sizeof *err);
 }
 
 static void start_checkout(const struct scopes *scopes, struct scope *scope,
                            const char *long_path) {
     AUTO_FREE char *top = path_join(scopes->base, long_path);
     struct checkout *checkout = git_sees_folder(scope, long_path) ? checkout_open(top) : NULL;
-    if (!checkout)
+    /* To git, a broken repository inside another is a folder like any other. */
+    if (!checkout || (*long_path && !checkout_is_sound(checkout))) {
+        checkout_close(checkout);
         return;
+    }
+    struct error err;
     ignore_release(&scope->git_rules);
-    scope->git_rules = checkout_excludes(checkout, long_path);
+    if (!checkout_load(checkout, scopes->base, long_path, &scope->git_rules, &err))
+        fail(scope, &err);
     scope->checkout = checkout;
     scope->checkout_offset = *long_path ? strlen(long_path) + 1 : 0;
     scope->owns_checkout = true;
     scope->marks.git_ignored = false;
+}
+
+/* Git obeys a .gitignore that a sparse checkout has left out. */
+static struct ignore *read_left_out_rules(struct scope *scope, const char *long_path,
+                                          struct ignore *outer) {
+    AUTO_FREE char *file = path_join(long_path, GIT_RULES);
+    AUTO_BUFFER struct buffer text = {0};
+    struct error err;
+    if (scope->checkout && !scope->marks.git_ignored &&
+        !checkout_read_left_out(scope->checkout, file + scope->checkout_offset, &text, &err))
+        fail(scope, &err);
+    return text.size ? ignore_parse(outer, long_path, text.data, text.size) : ignore_share(outer);
 }
 
 static struct ignore *read_own_rules(const struct scopes *scopes, struct scope *scope,
@@ -84,9 +107,9 @@ static struct ignore *read_own_rules(const struct scopes *scopes, struct scope *
     AUTO_FREE char *folder = path_join(scopes->base, long_path);
     AUTO_FREE char *file = path_join(folder, OWN_RULES);
     AUTO_BUFFER struct buffer text = {0};
-    AUTO_FREE struct error *failure = memory_alloc(sizeof *failure);
-    if (!file_read(file, IGNORE_FILE_MOST, &text, failure)) {
-        scope->failure = STEAL(failure);
+    struct error err;
+    if (!file_read(file, IGNORE_FILE_MOST, &text, &err)) {
+        fail(scope, &err);
         return ignore_share(outer);
     }
     /* To git, lines that end in CR alone are one rule, which would keep nothing home. */
@@ -109,11 +132,15 @@ static struct scope *enter(struct scopes *scopes, const struct dir *folder, cons
     scope->checkout_offset = outer->checkout_offset;
     scope->marks = *long_path ? marks_of(outer, long_path, true) : outer->marks;
     scope->git_rules = ignore_share(outer->git_rules);
+    if (outer->failure)
+        fail(scope, outer->failure);
     if (holds(folder, ".git"))
         start_checkout(scopes, scope, long_path);
 
     AUTO_IGNORE struct ignore *inherited = scope->git_rules;
-    scope->git_rules = walk_read_rules(folder, long_path, ".gitignore", inherited);
+    scope->git_rules = holds(folder, GIT_RULES)
+                           ? walk_read_rules(folder, long_path, GIT_RULES, inherited)
+                           : read_left_out_rules(scope, long_path, inherited);
     scope->own_rules = holds(folder, OWN_RULES)
                            ? read_own_rules(scopes, scope, long_path, outer->own_rules)
                            : ignore_share(outer->own_rules);
@@ -122,17 +149,21 @@ static struct scope *enter(struct scopes *scopes, const struct dir *folder, cons
     return scopes->all = scope;
 }
 
+/* The nearest sound checkout, or else the nearest broken one, whose rules still keep files home. */
 static char *find_checkout_top(const char *root) {
     AUTO_FREE char *folder = text_copy(root);
+    AUTO_FREE char *broken = NULL;
     for (;;) {
         struct checkout *checkout = checkout_open(folder);
-        bool found = checkout != NULL;
+        bool sound = checkout && checkout_is_sound(checkout);
+        if (checkout && !broken)
+            broken = text_copy(folder);
         checkout_close(checkout);
-        if (found)
+        if (sound)
             return STEAL(folder);
         AUTO_FREE char *parent = path_parent(folder);
         if (text_equal(parent, folder) || text_ends_with(parent, "/") || !strchr(parent, '/'))
-            return text_copy(root);
+            return text_copy(broken ? broken : root);
         text_replace(&folder, parent);
     }
 }
@@ -151,7 +182,7 @@ static bool come_down_to_top(struct scopes *scopes) {
     struct scope top = *scope;
     top.marks = marks_of(scope, scopes->prefix, true);
     scopes->above_top = scope;
-    return git_sees_folder(&top, scopes->prefix);
+    return scope->failure || git_sees_folder(&top, scopes->prefix);
 }
 
 struct scopes *scopes_new(const char *root, struct includes *includes) {

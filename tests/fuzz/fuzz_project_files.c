@@ -1,8 +1,7 @@
-/* The files that a survey reads for their meaning: git's settings, and what may hold a secret. */
+/* The files that a survey reads for their meaning: what may hold a secret. */
 #include "base/file.h"
 #include "base/remove.h"
 #include "base/text.h"
-#include "client/select/git_config.h"
 #include "client/select/secret_files.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
@@ -19,14 +18,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
         abort();
     AUTO_FREE char *path = path_join(scratch, ".npmrc");
     AUTO_FREE char *name = text_copy_part((const char *)data, size);
-    AUTO_FREE char *value = NULL;
     struct error err;
     if (!file_replace(path, data, size, SURVIVE_CRASH, &err))
         abort();
     secret_by_name(name);
     secret_by_content(folder, ".npmrc", size);
-    /* An include must not lead the fuzzer to this machine's own files. */
-    if (!memchr(data, '/', size))
-        git_config_read(path, "core", "excludesFile", &value);
     return 0;
 }

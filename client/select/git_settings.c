@@ -1,0 +1,165 @@
+#include "client/select/git_settings.h"
+
+#include "base/file.h"
+#include "base/memory.h"
+#include "base/os/system.h"
+#include "base/program.h"
+#include "base/text.h"
+#include "transfer/git_library.h"
+#include "transfer/tree/entry_path.h"
+
+static const char keys[] = "^(core\\.(excludesfile|ignorecase|sparsecheckout|"
+                           "repositoryformatversion)|extensions\\.objectformat)$";
+
+enum { ANSWER_MS = 10 * 1000 };
+
+/* A key with no value is true. */
+static bool is_true(const char *value) {
+    return !value || text_equal_any_case(value, "true") || text_equal_any_case(value, "yes") ||
+           text_equal_any_case(value, "on") || strtol(value, NULL, 0) != 0;
+}
+
+static void take_setting(struct git_settings *settings, const char *key, const char *value) {
+    if (text_equal(key, "core.excludesfile"))
+        text_replace(&settings->excludes_file, value);
+    else if (text_equal(key, "core.ignorecase"))
+        settings->ignore_case = is_true(value);
+    else if (text_equal(key, "core.sparsecheckout"))
+        settings->sparse = is_true(value);
+    else if (text_equal(key, "extensions.objectformat"))
+        settings->sha256 = text_equal(value, "sha256");
+}
+
+static char *find_git(const char *untrusted) {
+    bool windows = text_equal(os_name(), "windows");
+    AUTO_STRINGS struct string_list folders = {0};
+    string_list_split(&folders, os_env("PATH") ? os_env("PATH") : "", windows ? ";\"" : ":");
+    for (size_t i = 0; i < folders.count; i++) {
+        /* There /usr/bin/git only passes on, or opens a dialog that offers to install git. */
+        bool stub = text_equal(os_name(), "macos") && text_equal(folders.items[i], "/usr/bin");
+        AUTO_FREE char *folder =
+            os_real_path(stub ? "/Library/Developer/CommandLineTools/usr/bin" : folders.items[i]);
+        AUTO_FREE char *path = folder ? path_join(folder, windows ? "git.exe" : "git") : NULL;
+        if (path && !entry_path_is_within(folder, untrusted) && file_exists(path))
+            return STEAL(path);
+    }
+    return NULL;
+}
+
+/* What git needs to start and to find the user's settings, and nothing that names a repository. */
+static void add_environment(struct string_list *out) {
+    AUTO_STRINGS struct string_list names = {0};
+    string_list_split(&names,
+                      "HOME XDG_CONFIG_HOME PWD USERPROFILE HOMEDRIVE HOMEPATH APPDATA ProgramData "
+                      "SystemRoot GIT_CONFIG_GLOBAL GIT_CONFIG_SYSTEM GIT_CONFIG_NOSYSTEM "
+                      "GIT_CONFIG_PARAMETERS GIT_CONFIG_COUNT",
+                      " ");
+    for (size_t i = 0; i < names.count; i++)
+        if (os_env(names.items[i]))
+            string_list_format(out, "%s=%s", names.items[i], os_env(names.items[i]));
+    for (int i = 0;; i++) {
+        AUTO_FREE char *key = text_format("GIT_CONFIG_KEY_%d", i);
+        AUTO_FREE char *value = text_format("GIT_CONFIG_VALUE_%d", i);
+        if (!os_env(key))
+            return;
+        string_list_format(out, "%s=%s", key, os_env(key));
+        string_list_format(out, "%s=%s", value, os_env(value) ? os_env(value) : "");
+    }
+}
+
+/* `git config` reads no index and no object, so it starts no hook, monitor, filter or fetch, and
+ * may be pointed at another user's repository. */
+static bool ask_git(const char *top, const char *untrusted, struct git_settings *out) {
+    AUTO_FREE char *git = find_git(untrusted);
+    if (!git)
+        return false;
+    const char *const words[] = {git,      "-C", top,      "--git-dir=.git", "--no-pager",
+                                 "config", "-z", "--path", "--get-regexp",   keys};
+    AUTO_STRINGS struct string_list arguments = {0};
+    AUTO_STRINGS struct string_list environment = {0};
+    AUTO_BUFFER struct buffer answer = {0};
+    for (size_t i = 0; i < COUNT_OF(words); i++)
+        string_list_add(&arguments, words[i]);
+    add_environment(&environment);
+    /* Git passes over a repository that it refuses, and answers from the user's settings alone. */
+    static const char proof[] = "core.repositoryformatversion\n";
+    if (!program_read_output(&arguments, &environment, ANSWER_MS, &answer) ||
+        !text_find_bytes(buffer_text(&answer), answer.size, proof, strlen(proof)))
+        return false;
+
+    for (size_t at = 0; at < answer.size; at += strlen(answer.data + at) + 1) {
+        const char *entry = answer.data + at;
+        const char *end = entry + strcspn(entry, "\n");
+        AUTO_FREE char *key = text_copy_part(entry, (size_t)(end - entry));
+        take_setting(out, key, *end ? end + 1 : NULL);
+    }
+    return true;
+}
+
+static void add_file(struct string_list *files, const char *variable, int (*find)(git_buf *)) {
+    git_buf found = {0};
+    if (os_env(variable) || find(&found) == 0)
+        string_list_add(files, os_env(variable) ? os_env(variable) : found.ptr);
+    git_buf_dispose(&found);
+}
+
+/* Each file is named to libgit2, which by itself opens no SHA-256 or other user's repository. */
+static int load_files(git_config *config, const struct git_folders *folders,
+                      const git_repository *repository) {
+    AUTO_STRINGS struct string_list files = {0};
+    if (!os_env("GIT_CONFIG_NOSYSTEM") || !is_true(os_env("GIT_CONFIG_NOSYSTEM")))
+        add_file(&files, "GIT_CONFIG_SYSTEM", git_config_find_system);
+    add_file(&files, "GIT_CONFIG_GLOBAL", git_config_find_xdg);
+    add_file(&files, "GIT_CONFIG_GLOBAL", git_config_find_global);
+    string_list_format(&files, "%s/config", folders->store);
+    string_list_format(&files, "%s/config.worktree", folders->own);
+    int status = 0;
+    for (size_t i = 0; i < files.count && status == 0; i++)
+        status = git_config_add_file_ondisk(config, files.items[i], (git_config_level_t)(i + 1),
+                                            repository, 0);
+    return status;
+}
+
+static int take_entry(const git_config_entry *entry, void *settings) {
+    take_setting(settings, entry->name, entry->value);
+    return 0;
+}
+
+static int refuse_include(const git_config_entry *entry, void *unused) {
+    (void)unused;
+    AUTO_FREE char *cause = text_format("only git can follow %s", entry->name);
+    git_error_set_str(GIT_ERROR_CONFIG, cause);
+    return -1;
+}
+
+static bool ask_library(const struct git_folders *folders, struct git_settings *out,
+                        struct error *err) {
+    git_library_start();
+    git_repository *repository = NULL;
+    git_config *config = NULL;
+    git_buf path = {0};
+    /* libgit2 takes a condition that it cannot judge for false. */
+    const char *unjudged = git_repository_open_bare(&repository, folders->own) == 0
+                               ? "^includeif\\.hasconfig:"
+                               : "^includeif\\.";
+    bool read =
+        git_config_new(&config) == 0 && load_files(config, folders, repository) == 0 &&
+        git_config_foreach_match(config, unjudged, refuse_include, NULL) == 0 &&
+        git_config_foreach_match(config, keys, take_entry, out) == 0 &&
+        (!out->excludes_file || git_config_get_path(&path, config, "core.excludesfile") == 0);
+    if (read)
+        text_replace(&out->excludes_file, path.ptr);
+    else
+        error_format(err, ERROR_CORRUPT_STATE,
+                     "cannot read git's settings for %s: %s; see that `git status` works there",
+                     folders->top, git_library_cause());
+    git_buf_dispose(&path);
+    git_config_free(config);
+    git_repository_free(repository);
+    return read;
+}
+
+bool git_settings_read(const struct git_folders *folders, const char *untrusted,
+                       struct git_settings *out, struct error *err) {
+    return ask_git(folders->top, untrusted, out) || ask_library(folders, out, err);
+}
