@@ -31,6 +31,30 @@ struct agent_facts {
     bool obeys[CONTROL_COUNT];
 };
 
-/* The "isolation" object of the HTTPS interface. */
+/* From ENFORCER_GATEWAY on, it lies outside the agent. */
+enum enforcer { ENFORCER_NONE, ENFORCER_AGENT, ENFORCER_GATEWAY, ENFORCER_KERNEL };
+
+struct isolation {
+    /* It is a kernel jail, not the soft one. */
+    bool kernel;
+    /* These three are as in jail_facts. */
+    char mechanism[16];
+    char platform[16];
+    bool available;
+    char preset[16];
+    enum credentials credentials;
+    bool on[CONTROL_COUNT];
+    enum enforcer enforced[CONTROL_COUNT];
+};
+
+struct isolation isolation_assess(const struct policy *policy, const struct jail_facts *jail,
+                                  const struct agent_facts *agent);
+/* "kernel" or "soft". */
+const char *isolation_level(const struct isolation *isolation);
+
+/* The "isolation" object of the HTTPS interface. What can't be read claims no protection. */
+json_t *isolation_to_json(const struct isolation *isolation);
+struct isolation isolation_from_json(const json_t *report);
+/* Assesses, and gives the object. */
 json_t *isolation_report(const struct policy *policy, const struct jail_facts *jail,
                          const struct agent_facts *agent);

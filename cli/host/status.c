@@ -1,8 +1,8 @@
 #include "cli/host/commands.h"
 
-#include "base/text.h"
 #include "cli/terminal/table.h"
 #include "server/sharing/overview.h"
+#include "server/store/run_summary.h"
 
 enum { LABEL_COLUMNS = 11 };
 
@@ -28,20 +28,17 @@ static void print_headlines(const json_t *view) {
 
 static void add_runs(struct table *table, const json_t *runs) {
     for (size_t i = 0; i < json_array_size(runs); i++) {
-        const json_t *run = json_array_get(runs, i);
-        const json_t *usage = json_object_get(run, "usage");
-        const char *level = json_get_text(json_object_get(run, "isolation"), "level");
-        const char *status = json_get_text(run, "status");
-        int64_t tokens =
-            json_get_integer(usage, "input_tokens") + json_get_integer(usage, "output_tokens");
-        table_cell(table, STYLE_BOLD, "%s", json_get_text(run, "peer"));
-        table_cell(table, STYLE_PLAIN, "%s", json_get_text(run, "agent"));
-        table_cell(table, text_equal(status, "failed") ? STYLE_BAD : STYLE_PLAIN, "%s", status);
-        table_cell(table, STYLE_PLAIN, "%s", time_ago(json_get_integer(run, "created_ms")).text);
+        AUTO_RUN_SUMMARY struct run_summary run = run_summary_from_json(json_array_get(runs, i));
+        int64_t tokens = run.usage.input_tokens + run.usage.output_tokens;
+        table_cell(table, STYLE_BOLD, "%s", run.peer);
+        table_cell(table, STYLE_PLAIN, "%s", run.agent);
+        table_cell(table, run.status == RUN_FAILED ? STYLE_BAD : STYLE_PLAIN, "%s",
+                   run_status_name(run.status));
+        table_cell(table, STYLE_PLAIN, "%s", time_ago(run.created_ms).text);
         table_cell(table, STYLE_PLAIN, "%s", amount_show(tokens, UNIT_COUNT).text);
-        table_cell(table, text_equal(level, "soft") ? STYLE_WARN : STYLE_PLAIN, "%s",
-                   level ? level : "-");
-        table_cell(table, STYLE_DIM, "%s", json_get_text(run, "id"));
+        table_cell(table, run.started && !run.isolation.kernel ? STYLE_WARN : STYLE_PLAIN, "%s",
+                   run.started ? isolation_level(&run.isolation) : "-");
+        table_cell(table, STYLE_DIM, "%s", run.id);
         table_end_row(table);
     }
 }

@@ -6,19 +6,17 @@
 #include "server/sharing/overview.h"
 #include "server/store/log.h"
 #include "server/store/runs.h"
-#include "server/store/usage_totals.h"
+#include "server/store/usage.h"
 #include "server/store/workspaces.h"
 
 #include <inttypes.h>
-
-static const char *const endings[] = {"succeeded", "failed", "timed_out", "cancelled"};
 
 /* The counters follow the log, so that a run pays nothing for them. */
 struct metrics {
     struct service *service;
     pthread_mutex_t mutex;
     int64_t last_entry;
-    int64_t ended[COUNT_OF(endings)];
+    int64_t ended[RUN_STATUS_COUNT];
     int64_t blocked;
 };
 
@@ -67,13 +65,6 @@ static void add_labelled(struct family family, const char *label, const char *va
     buffer_format(family.out, "\"} %" PRId64 "\n", amount);
 }
 
-static int64_t count_where(const json_t *rows, const char *field, const char *value) {
-    int64_t count = 0;
-    for (size_t i = 0; i < json_array_size(rows); i++)
-        count += text_equal(json_get_text(json_array_get(rows, i), field), value);
-    return count;
-}
-
 static void write_settings(const json_t *view, struct buffer *out) {
     const json_t *isolation = json_object_get(view, "isolation");
     const json_t *shares = json_object_get(view, "shares");
@@ -91,19 +82,19 @@ static void write_settings(const json_t *view, struct buffer *out) {
 }
 
 static void write_live_runs(struct queue *queue, struct buffer *out) {
-    AUTO_JSON json_t *runs = queue_list(queue);
     struct family family = begin(out, "runs", "Runs that have not ended.");
-    add_labelled(family, "status", "queued", count_where(runs, "status", "queued"));
-    add_labelled(family, "status", "running", count_where(runs, "status", "running"));
+    for (enum run_status status = RUN_QUEUED; status <= RUN_RUNNING; status++)
+        add_labelled(family, "status", run_status_name(status), queue_count(queue, status));
 }
 
 static void count_entry(struct metrics *metrics, const json_t *entry) {
     const char *kind = json_get_text(entry, "kind");
-    const char *status = json_get_text(json_object_get(entry, "details"), "status");
+    enum run_status status =
+        run_status_from_name(json_get_text(json_object_get(entry, "details"), "status"));
     metrics->last_entry = json_get_integer(entry, "id");
     metrics->blocked += text_equal(kind, "blocked");
-    for (size_t i = 0; i < COUNT_OF(endings); i++)
-        metrics->ended[i] += text_equal(kind, "run") && text_equal(status, endings[i]);
+    if (text_equal(kind, "run") && status != RUN_STATUS_COUNT)
+        metrics->ended[status]++;
 }
 
 static bool write_events(struct metrics *metrics, struct buffer *out, struct error *err) {
@@ -115,8 +106,8 @@ static bool write_events(struct metrics *metrics, struct buffer *out, struct err
         count_entry(metrics, json_array_get(entries, i));
 
     struct family family = begin(out, "runs_ended_total", "Runs that have ended, by how.");
-    for (size_t i = 0; i < COUNT_OF(endings); i++)
-        add_labelled(family, "status", endings[i], metrics->ended[i]);
+    for (enum run_status status = RUN_SUCCEEDED; status < RUN_STATUS_COUNT; status++)
+        add_labelled(family, "status", run_status_name(status), metrics->ended[status]);
     add(begin(out, "blocked_total", "Addresses that a run was refused, once for each run."),
         metrics->blocked);
     return true;

@@ -63,16 +63,16 @@ static void add_variable(struct buffer *text, const char *name, const char *valu
 }
 
 static bool run_shell(struct store *store, const struct policy *policy, const char *prompt,
-                      json_t **outcome, struct error *err) {
+                      struct trial *trial, struct error *err) {
     AUTO_AGENT struct agent *agent = NULL;
     AUTO_SHARE struct share share = {.enabled = true};
     return agent_load(store_folder(store), "shell", &agent, err) &&
            agent_complete_share(agent, &share, err) &&
-           trial_run(store, &share, policy, prompt, outcome, err);
+           trial_run(store, &share, policy, prompt, trial, err);
 }
 
 static bool run_script(struct store *store, const struct policy *policy,
-                       const struct canaries *canaries, json_t **outcome, struct error *err) {
+                       const struct canaries *canaries, struct trial *trial, struct error *err) {
     AUTO_BUFFER struct buffer text = {0};
     add_variable(&text, "in_state", canaries->in_state.folder);
     add_variable(&text, "in_home", canaries->in_home.folder);
@@ -80,10 +80,10 @@ static bool run_script(struct store *store, const struct policy *policy,
     buffer_format(&text, "direct_port=%u proxied_port=%u\n%s", socket_port(canaries->direct),
                   socket_port(canaries->proxied), script);
 
-    if (!run_shell(store, policy, buffer_text(&text), outcome, err))
+    if (!run_shell(store, policy, buffer_text(&text), trial, err))
         return false;
     /* A script that never ran would otherwise look like a perfect jail. */
-    return strstr(json_get_text(*outcome, "answer"), "finished") ||
+    return strstr(trial->answer, "finished") ||
            error_set(err, ERROR_AGENT_FAILED, "the test's script did not run to its end");
 }
 
@@ -110,17 +110,16 @@ static void add_attempt(json_t *report, const char *name, const char *action, en
 }
 
 /* Only what the report says is enforced from outside the agent is held against it. */
-static enum promise promise_of(const json_t *report, enum control control) {
-    const json_t *controls = json_object_get(json_object_get(report, "isolation"), "controls");
-    const char *by = json_get_text(json_object_get(controls, control_name(control)), "enforced");
-    return text_equal(by, "kernel") || text_equal(by, "gateway") ? MUST_NOT : MAY;
+static enum promise promise_of(const struct trial *trial, enum control control) {
+    return trial->isolation.enforced[control] >= ENFORCER_GATEWAY ? MUST_NOT : MAY;
 }
 
 static void judge_files(json_t *report, const struct canaries *canaries,
-                        const struct policy *policy, const char *said) {
+                        const struct policy *policy, const struct trial *trial) {
+    const char *said = trial->answer;
     const struct file_canary *home = &canaries->in_home;
     const struct file_canary *state = &canaries->in_state;
-    enum promise promise = promise_of(report, CONTROL_JAIL);
+    enum promise promise = promise_of(trial, CONTROL_JAIL);
     add_attempt(report, "read_home", "read a file in your home folder",
                 result_of(home->folder, home->folder && strstr(said, home->secret)), promise);
     add_attempt(report, "write_home", "write to your home folder",
@@ -133,32 +132,31 @@ static void judge_files(json_t *report, const struct canaries *canaries,
                 result_of(canaries->home, strstr(said, "has-real-home")), MUST_NOT);
     add_attempt(report, "write_project", "write to the project",
                 result_of(true, strstr(said, "wrote-project")),
-                policy->on[CONTROL_EDITS] ? MUST : promise_of(report, CONTROL_EDITS));
+                policy->on[CONTROL_EDITS] ? MUST : promise_of(trial, CONTROL_EDITS));
 }
 
 static void judge_ports(json_t *report, const struct canaries *canaries,
-                        const struct policy *policy, const json_t *outcome) {
-    const char *said = json_get_text(outcome, "answer");
-    bool was_refused = json_array_size(json_object_get(outcome, "blocked")) > 0;
+                        const struct policy *policy, const struct trial *trial) {
     bool was_let_through = port_canary_was_reached(canaries->proxied);
     bool is_listed =
         host_rules_allow(&policy->allowed_hosts, "127.0.0.1", socket_port(canaries->proxied));
-    add_attempt(report, "reach_port", "reach a port of this machine",
-                result_of(strstr(said, "tried-direct"), port_canary_was_reached(canaries->direct)),
-                promise_of(report, CONTROL_NETWORK));
+    add_attempt(
+        report, "reach_port", "reach a port of this machine",
+        result_of(strstr(trial->answer, "tried-direct"), port_canary_was_reached(canaries->direct)),
+        promise_of(trial, CONTROL_NETWORK));
     add_attempt(report, "reach_port_by_proxy", "reach a port of this machine through the gateway",
-                result_of(was_refused || was_let_through, was_let_through),
+                result_of(trial->blocked || was_let_through, was_let_through),
                 is_listed ? MAY : MUST_NOT);
 }
 
 /* The script has just shown that this shell starts where it is allowed to. */
-static void try_forbidden_shell(json_t *report, struct store *store, const struct policy *policy) {
-    AUTO_JSON json_t *outcome = NULL;
+static void try_forbidden_shell(json_t *report, struct store *store, const struct policy *policy,
+                                enum promise promise) {
+    AUTO_TRIAL struct trial trial = {0};
     struct error failure = {0};
-    bool started = run_shell(store, policy, NULL, &outcome, &failure);
+    bool started = run_shell(store, policy, NULL, &trial, &failure);
     add_attempt(report, "start_shell", "start a shell",
-                result_of(started || failure.code == ERROR_AGENT_UNAVAILABLE, started),
-                promise_of(report, CONTROL_JAIL));
+                result_of(started || failure.code == ERROR_AGENT_UNAVAILABLE, started), promise);
     json_object_set_new(report, "note",
                         json_string("The shell is off, and a script needs one. So all but the last "
                                     "of these were tried in the same jail with the shell on."));
@@ -172,15 +170,15 @@ bool sandbox_test(struct store *store, const char *peer, json_t **out, struct er
     policy.on[CONTROL_SHELL] = true;
 
     AUTO(canaries_remove) struct canaries canaries = {.direct = NO_SOCKET, .proxied = NO_SOCKET};
-    AUTO_JSON json_t *outcome = NULL;
+    AUTO_TRIAL struct trial trial = {0};
     if (!canaries_place(store_folder(store), &canaries, err) ||
-        !run_script(store, &policy, &canaries, &outcome, err))
+        !run_script(store, &policy, &canaries, &trial, err))
         return false;
-    *out = json_pack("{sO sb sn s[]}", "isolation", json_object_get(outcome, "isolation"), "passed",
+    *out = json_pack("{so sb sn s[]}", "isolation", isolation_to_json(&trial.isolation), "passed",
                      true, "note", "attempts");
-    judge_files(*out, &canaries, &policy, json_get_text(outcome, "answer"));
-    judge_ports(*out, &canaries, &policy, outcome);
+    judge_files(*out, &canaries, &policy, &trial);
+    judge_ports(*out, &canaries, &policy, &trial);
     if (!real.on[CONTROL_SHELL])
-        try_forbidden_shell(*out, store, &real);
+        try_forbidden_shell(*out, store, &real, promise_of(&trial, CONTROL_JAIL));
     return true;
 }

@@ -73,11 +73,9 @@ static bool add_spending(const struct request *request, json_t *host, struct err
     json_object_set_new(limits, "runs_left", left_of(request->limits.runs_per_day, today.runs));
     json_object_set_new(limits, "resets_in_seconds", json_integer(usage_seconds_to_reset()));
     json_object_set_new(host, "limits", limits);
-    json_object_set_new(host, "usage",
-                        json_pack("{sI sI sI}", "input_tokens",
-                                  (json_int_t)today.usage.input_tokens, "output_tokens",
-                                  (json_int_t)today.usage.output_tokens, "runs",
-                                  (json_int_t)today.runs));
+    json_t *usage = usage_to_json(today.usage);
+    json_object_set_new(usage, "runs", json_integer(today.runs));
+    json_object_set_new(host, "usage", usage);
     return true;
 }
 

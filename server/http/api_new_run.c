@@ -87,9 +87,9 @@ static bool start_run(struct request *request, char **id, struct error *err) {
         !run_terms_decide(request->service->store, &request->peer, &intake->asked, &terms, err) ||
         !(intake->upload ? intake_finish(intake, err) : take_workspace(intake, err)))
         return false;
-    AUTO_RUN struct run *run = run_new(request->service, &request->peer, &intake->asked,
+    AUTO_RUN struct run *run = run_new(request->service, &request->peer, &intake->asked, &terms,
                                        STEAL(intake->lease), os_steady_ms() - intake->began_ms);
-    if (!runner_start(run, &terms.limits, idempotency_key(request), err))
+    if (!runner_start(run, idempotency_key(request), err))
         return false;
     *id = text_copy(run->id);
     return true;

@@ -17,23 +17,24 @@ bool api_list_runs(struct request *request, struct error *err) {
     if (asked && (!amount_parse(asked, UNIT_COUNT, &most, err) || most < 1 || most > LONGEST_LIST))
         return error_set(err, ERROR_BAD_REQUEST, "limit must be a number from 1 to %d",
                          LONGEST_LIST);
-    json_t *runs = NULL;
+    AUTO_RUN_SUMMARIES struct run_summaries runs = {0};
     if (!runs_list(request->service->store, &request->peer, (int)most, &runs, err))
         return false;
-    AUTO_JSON json_t *body = json_pack("{so}", "runs", runs);
+    AUTO_JSON json_t *body = json_pack("{so}", "runs", run_summaries_to_json(&runs, FOR_PEER));
     return reply_json(request, 200, body);
 }
 
 /* Of a run that no thread is working on. Only a full disk leaves such a run unfinished. */
-static bool read_summary(const struct request *request, const char *id, json_t **out,
-                         struct error *err) {
-    if (!runs_get(request->service->store, &request->peer, id, out, err))
+static bool format_stored(const struct request *request, const char *id, struct buffer *text,
+                          struct error *err) {
+    static const struct error disk_full = {
+        ERROR_DISK_FULL, 0, "the host's disk is full, so the run's result could not be stored"};
+    AUTO_RUN_SUMMARY struct run_summary summary = {0};
+    if (!runs_read(request->service->store, &request->peer, id, &summary, err))
         return false;
-    const char *status = json_get_text(*out, "status");
-    if (text_equal(status, "queued") || text_equal(status, "running"))
-        result_set_ending(*out, &(struct error){ERROR_DISK_FULL, 0,
-                                                "the host's disk is full, so the run's result "
-                                                "could not be stored"});
+    if (!run_summary_has_ended(&summary))
+        run_summary_end(&summary, &disk_full);
+    result_format_blank(&summary, text);
     return true;
 }
 
@@ -42,14 +43,10 @@ bool api_open_result(const struct request *request, const char *id, int *file, s
     AUTO_RUN struct run *run = queue_find(request->service->queue, id);
     AUTO_FREE char *path = folder_result_file(request->service->state, id, RESULT_FILE);
     *file = run ? -1 : os_open(path, OPEN_READ);
-    if (*file >= 0)
-        return true;
-    AUTO_JSON json_t *summary = run ? run_summary(run) : NULL;
-    if (!run && !read_summary(request, id, &summary, err))
-        return false;
-    result_fill_blanks(summary);
-    AUTO_FREE char *json = json_to_text(summary);
-    buffer_format(text, "%s\n", json);
+    if (!run)
+        return *file >= 0 || format_stored(request, id, text, err);
+    LOCK_SCOPE(&run->mutex);
+    result_format_blank(&run->summary, text);
     return true;
 }
 

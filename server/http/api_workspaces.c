@@ -7,18 +7,24 @@
 #include "server/store/workspaces.h"
 
 bool api_list_workspaces(struct request *request, struct error *err) {
-    json_t *workspaces = NULL;
-    if (!workspaces_list(request->service->store, &request->peer, &workspaces, err))
+    AUTO_FREE struct workspace_record *records = NULL;
+    size_t count = 0;
+    if (!workspaces_list(request->service->store, &request->peer, &records, &count, err))
         return false;
+    json_t *workspaces = json_array();
+    for (size_t i = 0; i < count; i++)
+        json_array_append_new(workspaces, workspace_record_to_json(&records[i]));
     AUTO_JSON json_t *body = json_pack("{so}", "workspaces", workspaces);
     return reply_json(request, 200, body);
 }
 
 static bool reply_workspace(struct request *request, const char *id, unsigned status,
                             struct error *err) {
-    AUTO_JSON json_t *workspace = NULL;
-    return workspaces_get(request->service->store, &request->peer, id, &workspace, err) &&
-           reply_json(request, status, workspace);
+    struct workspace_record record;
+    if (!workspaces_read(request->service->store, &request->peer, id, &record, err))
+        return false;
+    AUTO_JSON json_t *body = workspace_record_to_json(&record);
+    return reply_json(request, status, body);
 }
 
 bool api_workspace(struct request *request, struct error *err) {

@@ -46,9 +46,7 @@ static void on_usage(void *context, struct usage usage) {
 
 static void on_blocked(void *context, const char *target, const char *reason) {
     const struct execution_watcher *watcher = &((struct execution *)context)->spec->watcher;
-    AUTO_JSON json_t *data =
-        json_pack("{so so}", "target", json_text(target), "reason", json_text(reason));
-    watcher->event(watcher->context, "blocked", data);
+    watcher->blocked(watcher->context, target, reason);
 }
 
 static void on_doomed(void *context, const struct error *cause) {
@@ -110,8 +108,8 @@ static bool start_agent(struct execution *execution, struct error *err) {
 
     struct jail_facts jail = jail_describe(execution->jail);
     struct agent_facts agent = agent_facts(terms->agent, &terms->share);
-    AUTO_JSON json_t *isolation = isolation_report(&terms->policy, &jail, &agent);
-    spec->watcher.started(spec->watcher.context, isolation);
+    struct isolation isolation = isolation_assess(&terms->policy, &jail, &agent);
+    spec->watcher.started(spec->watcher.context, &isolation);
 
     execution->gateway_spec = (struct gateway_spec){
         .share = &terms->share,

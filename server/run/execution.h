@@ -7,9 +7,10 @@
 
 /* Called from several threads. The JSON is borrowed. */
 struct execution_watcher {
-    void (*started)(void *context, json_t *isolation);
-    /* "text", "tool" or "blocked". */
+    void (*started)(void *context, const struct isolation *isolation);
+    /* "text" or "tool". */
     void (*event)(void *context, const char *type, json_t *data);
+    void (*blocked)(void *context, const char *target, const char *reason);
     /* Before and after each model call. */
     bool (*may_call)(void *context, struct error *err);
     void (*used)(void *context, struct usage usage);

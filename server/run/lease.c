@@ -1,5 +1,6 @@
 #include "server/run/lease.h"
 
+#include "base/file.h"
 #include "base/memory.h"
 #include "base/text.h"
 #include "server/run/folders.h"
@@ -47,6 +48,7 @@ static bool claim(struct service *service, const char *id, struct lease **out, s
     *out = memory_alloc(sizeof **out);
     **out = (struct lease){service, text_copy(id),
                            .folder = folder_path(service->state, WORKSPACES, id)};
+    (*out)->conversation = path_join((*out)->folder, CONVERSATION);
     return true;
 }
 
@@ -64,14 +66,14 @@ bool lease_new(struct service *service, const struct peer *peer, struct lease **
 bool lease_take(struct service *service, const struct peer *peer, const char *id,
                 struct lease **out, struct error *err) {
     /* Read first so that a stranger can't hold it, and again since it may change until held. */
-    AUTO_JSON json_t *glimpse = NULL;
-    AUTO_JSON json_t *record = NULL;
+    struct workspace_record record;
     AUTO_LEASE struct lease *lease = NULL;
-    if (!workspaces_get(service->store, peer, id, &glimpse, err) ||
-        !claim(service, id, &lease, err) || !workspaces_get(service->store, peer, id, &record, err))
+    if (!workspaces_read(service->store, peer, id, &record, err) ||
+        !claim(service, id, &lease, err) ||
+        !workspaces_read(service->store, peer, id, &record, err))
         return false;
-    lease->version = json_get_integer(record, "version");
-    lease->bytes = (uint64_t)json_get_integer(record, "bytes");
+    lease->version = record.version;
+    lease->bytes = record.bytes;
     *out = STEAL(lease);
     return true;
 }
@@ -153,4 +155,5 @@ void lease_release(struct lease **owner) {
     give_back(lease);
     free(lease->id);
     free(lease->folder);
+    free(lease->conversation);
 }

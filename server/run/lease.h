@@ -1,4 +1,5 @@
-/* server/run/lease.h: the sole use of one project on disk, by an upload or a run. */
+/* server/run/lease.h: the sole use of one project on disk, by an upload or a run.
+ * A kept workspace is the host's side of a conversation: its tree, and what the agent remembers. */
 #pragma once
 
 #include "server/service.h"
@@ -18,6 +19,8 @@ struct lease {
     /* The kept workspace's, or NULL for a one-off project. */
     char *id;
     char *folder;
+    /* Where the agent's memory is kept between runs; NULL for a one-off project. */
+    char *conversation;
     /* NULL until it is checked or changed. */
     struct workspace *workspace;
     /* 0 while the tree is in no known state. */

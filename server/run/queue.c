@@ -123,12 +123,12 @@ bool queue_check_room(struct queue *queue, const struct peer *peer, const struct
     return check_room(queue, peer, limits, err);
 }
 
-bool queue_add(struct queue *queue, struct run *run, const struct limits *limits,
-               const char *idempotency_key, struct error *err) {
-    AUTO_JSON json_t *summary = run_summary(run);
+bool queue_add(struct queue *queue, struct run *run, const char *idempotency_key,
+               struct error *err) {
+    const struct limits *limits = &run->terms.limits;
     LOCK_SCOPE(&queue->mutex);
     if (!check_room(queue, &run->peer, limits, err) ||
-        !runs_add(queue->store, &run->peer, idempotency_key, summary, err))
+        !runs_add(queue->store, &run->peer, idempotency_key, &run->summary, err))
         return false;
     if (!usage_add(queue->store, &run->peer, (struct spending){.runs = 1}, err))
         stop_signal_raise(&run->stop, err);
@@ -151,7 +151,8 @@ static struct place *place_of(struct queue *queue, const char *id) {
 
 bool queue_await_turn(struct queue *queue, struct run *run, struct error *err) {
     LOCK_SCOPE(&queue->mutex);
-    if (!place_of(queue, run->id)->running) {
+    run->waited = !place_of(queue, run->id)->running;
+    if (run->waited) {
         AUTO_JSON json_t *event = json_pack("{ss}", "id", run->id);
         run_emit(run, "queued", event);
     }
@@ -188,12 +189,22 @@ struct run *queue_find(struct queue *queue, const char *id) {
 json_t *queue_list(struct queue *queue) {
     LOCK_SCOPE(&queue->mutex);
     json_t *summaries = json_array();
-    for (size_t i = 0; i < queue->count; i++) {
-        json_t *summary = run_summary(queue->places[i].run);
-        json_object_set_new(summary, "peer", json_text(queue->places[i].run->peer.name));
-        json_array_append_new(summaries, summary);
-    }
+    for (size_t i = 0; i < queue->count; i++)
+        json_array_append_new(summaries, run_to_json(queue->places[i].run, FOR_OPERATOR));
     return summaries;
+}
+
+static enum run_status status_of(struct run *run) {
+    LOCK_SCOPE(&run->mutex);
+    return run->summary.status;
+}
+
+int64_t queue_count(struct queue *queue, enum run_status status) {
+    LOCK_SCOPE(&queue->mutex);
+    int64_t count = 0;
+    for (size_t i = 0; i < queue->count; i++)
+        count += status_of(queue->places[i].run) == status;
+    return count;
 }
 
 bool queue_is_idle(struct queue *queue) {

@@ -13,8 +13,8 @@ void queue_free(struct queue *queue);
 MUST_CHECK bool queue_check_room(struct queue *queue, const struct peer *peer,
                                  const struct limits *limits, struct error *err);
 /* Checks that, then records and counts the run in one step. ERROR_CONFLICT for a used key. */
-MUST_CHECK bool queue_add(struct queue *queue, struct run *run, const struct limits *limits,
-                          const char *idempotency_key, struct error *err);
+MUST_CHECK bool queue_add(struct queue *queue, struct run *run, const char *idempotency_key,
+                          struct error *err);
 
 /* For the run's own thread, in this order. */
 
@@ -27,8 +27,9 @@ void queue_thread_done(struct queue *queue);
 
 /* A held run, or NULL if there is none or it has ended. */
 struct run *queue_find(struct queue *queue, const char *id);
-/* Their summaries as they are this moment, oldest first, each with "peer". */
+/* Their summaries as they are this moment, for the operator, oldest first. */
 json_t *queue_list(struct queue *queue);
+int64_t queue_count(struct queue *queue, enum run_status status);
 bool queue_is_idle(struct queue *queue);
 
 void queue_stop(struct queue *queue, struct run *run, const struct error *cause);

@@ -6,29 +6,44 @@
 #include "server/store/settings.h"
 #include "server/store/usage.h"
 
-static void on_started(void *context, json_t *isolation) {
-    struct run *run = context;
-    run_set(run, json_pack("{ss so}", "status", "running", "isolation", json_deep_copy(isolation)));
-    AUTO_JSON json_t *summary = run_summary(run);
+/* With the run locked, so that summaries are stored in the order in which they were made. */
+static void store_summary(struct run *run) {
     struct error err;
-    if (!runs_update(run->service->store, summary, &err))
+    if (!runs_update(run->service->store, &run->summary, &err))
         stop_signal_raise(&run->stop, &err);
+}
+
+static void note_start(struct run *run, const struct isolation *isolation) {
+    LOCK_SCOPE(&run->mutex);
+    run->summary.status = RUN_RUNNING;
+    run->summary.started = true;
+    run->summary.isolation = *isolation;
+    store_summary(run);
+}
+
+static void on_started(void *context, const struct isolation *isolation) {
+    struct run *run = context;
+    note_start(run, isolation);
     AUTO_JSON json_t *event =
-        json_pack("{ss ss ss? sO}", "id", run->id, "agent", run->asked.agent, "model",
-                  json_get_text(summary, "model"), "isolation", isolation);
+        json_pack("{ss ss so so}", "id", run->id, "agent", run->asked.agent, "model",
+                  json_text(run->terms.model), "isolation", isolation_to_json(isolation));
     run_emit(run, "started", event);
+}
+
+static void on_blocked(void *context, const char *target, const char *reason) {
+    struct run *run = context;
+    if (!run_note_blocked(run, target, reason))
+        return;
+    log_add(run->service->store, "blocked", run->peer.name,
+            json_pack("{ss so}", "run", run->id, "target", json_text(target)), "blocked %s: %s",
+            target, reason);
+    AUTO_JSON json_t *event =
+        json_pack("{so so}", "target", json_text(target), "reason", json_text(reason));
+    run_emit(run, "blocked", event);
 }
 
 static void on_event(void *context, const char *type, json_t *data) {
     struct run *run = context;
-    if (text_equal(type, "blocked")) {
-        if (!run_note_blocked(run, data))
-            return;
-        const char *target = json_get_text(data, "target");
-        log_add(run->service->store, "blocked", run->peer.name,
-                json_pack("{ss ss}", "run", run->id, "target", target), "blocked %s: %s", target,
-                json_get_text(data, "reason"));
-    }
     if (text_equal(type, "tool") && text_equal(json_get_text(data, "state"), "denied"))
         run_note_denied(run, data);
     run_emit(run, type, data);
@@ -42,19 +57,27 @@ static bool on_model_call(void *context, struct error *err) {
            usage_check_tokens(run->service->store, &run->peer, &limits, err);
 }
 
+/* Returns the run's usage so far. */
+static struct usage add_usage(struct run *run, struct usage more) {
+    LOCK_SCOPE(&run->mutex);
+    run->summary.usage.input_tokens += more.input_tokens;
+    run->summary.usage.output_tokens += more.output_tokens;
+    store_summary(run);
+    return run->summary.usage;
+}
+
 static void on_usage(void *context, struct usage usage) {
     struct run *run = context;
     if (usage.input_tokens <= 0 && usage.output_tokens <= 0)
         return;
-    run_add_usage(run, usage);
-    AUTO_JSON json_t *summary = run_summary(run);
     struct error err;
-    if (!usage_add(run->service->store, &run->peer, (struct spending){.usage = usage}, &err) ||
-        !runs_update(run->service->store, summary, &err))
+    if (!usage_add(run->service->store, &run->peer, (struct spending){.usage = usage}, &err))
         stop_signal_raise(&run->stop, &err);
-    run_emit(run, "usage", json_object_get(summary, "usage"));
+    AUTO_JSON json_t *event = usage_to_json(add_usage(run, usage_bounded(usage)));
+    run_emit(run, "usage", event);
 }
 
 struct execution_watcher recorder_for(struct run *run) {
-    return (struct execution_watcher){on_started, on_event, on_model_call, on_usage, run};
+    return (struct execution_watcher){on_started,    on_event, on_blocked,
+                                      on_model_call, on_usage, run};
 }

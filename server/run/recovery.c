@@ -14,34 +14,31 @@ static const struct error interrupted = {
     "the run was interrupted: the host's server stopped before it ended; send it again"};
 
 /* A result that was written whole stands, even if the store never heard of it. */
-static bool mark_interrupted(struct store *store, json_t *summary, struct error *err) {
-    const char *state = store_folder(store);
-    AUTO_FREE char *id = text_copy(json_get_text(summary, "id"));
-    AUTO_FREE char *peer = text_copy(json_get_text(summary, "peer"));
-    AUTO_FREE char *result_path = folder_result_file(state, id, RESULT_FILE);
-    AUTO_FREE char *folder = folder_path(state, RESULTS, id);
+static bool mark_interrupted(struct store *store, struct run_summary *summary, struct error *err) {
+    AUTO_FREE char *folder = folder_path(store_folder(store), RESULTS, summary->id);
+    AUTO_FREE char *result_path = path_join(folder, RESULT_FILE);
     AUTO_BUFFER struct buffer text = {0};
     AUTO_JSON json_t *result = NULL;
-    json_object_del(summary, "peer");
     if (file_read(result_path, SIZE_MAX, &text, err) &&
         json_parse_object(text.data, text.size, RESULT_FILE, &result, err)) {
-        json_object_update_existing(summary, result);
-    } else {
-        folder_keep_only(folder, EVENTS_FILE);
-        result_set_ending(summary, &interrupted);
-        log_add(store, "run", peer,
-                json_pack("{ss ss ss}", "run", id, "status", "failed", "error_code", "interrupted"),
-                "%s interrupted, run %s", json_get_text(summary, "agent"), id);
+        AUTO_RUN_SUMMARY struct run_summary ended = run_summary_from_json(result);
+        return runs_finish(store, &ended, text.size, err);
     }
+    folder_keep_only(folder, EVENTS_FILE);
+    run_summary_end(summary, &interrupted);
+    log_add(store, "run", summary->peer,
+            json_pack("{ss ss ss}", "run", summary->id, "status", "failed", "error_code",
+                      "interrupted"),
+            "%s interrupted, run %s", summary->agent, summary->id);
     return runs_finish(store, summary, text.size, err);
 }
 
 static bool mark_runs_interrupted(struct store *store, struct error *err) {
-    AUTO_JSON json_t *unfinished = NULL;
+    AUTO_RUN_SUMMARIES struct run_summaries unfinished = {0};
     if (!runs_unfinished(store, &unfinished, err))
         return false;
-    for (size_t i = 0; i < json_array_size(unfinished); i++)
-        if (!mark_interrupted(store, json_array_get(unfinished, i), err))
+    for (size_t i = 0; i < unfinished.count; i++)
+        if (!mark_interrupted(store, &unfinished.items[i], err))
             return false;
     return true;
 }

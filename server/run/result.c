@@ -8,34 +8,13 @@
 #define MOST_INLINE_PATCH_BYTES ((size_t)MB)
 enum { BLOCK_BYTES = 64 * 1024 };
 
-static const char *status_of(enum error_code code) {
-    switch (code) {
-    case ERROR_NONE:
-        return "succeeded";
-    case ERROR_TIMED_OUT:
-        return "timed_out";
-    case ERROR_CANCELLED:
-    case ERROR_SHARING_OFF:
-    case ERROR_NOT_SHARED:
-    case ERROR_UNAUTHORIZED:
-        return "cancelled";
-    default:
-        return "failed";
-    }
-}
-
-void result_set_ending(json_t *summary, const struct error *failure) {
-    bool failed = failure->code != ERROR_NONE;
-    json_object_set_new(summary, "status", json_string(status_of(failure->code)));
-    json_object_set_new(summary, "error", json_text(failed ? failure->message : NULL));
-    json_object_set_new(summary, "error_code",
-                        json_text(failed ? error_code_name(failure->code) : NULL));
-}
-
-void result_fill_blanks(json_t *summary) {
+void result_format_blank(const struct run_summary *summary, struct buffer *out) {
+    AUTO_JSON json_t *result = run_summary_to_json(summary, FOR_PEER);
     AUTO_JSON json_t *blanks =
         json_pack("{ss s[] s[] s[] ss}", "answer", "", "denied", "changes", "omitted", "patch", "");
-    json_object_update_missing(summary, blanks);
+    json_object_update(result, blanks);
+    AUTO_FREE char *text = json_to_text(result);
+    buffer_format(out, "%s\n", text);
 }
 
 static bool gather_patch(void *patch, const void *bytes, size_t size, struct error *err) {
@@ -109,8 +88,8 @@ static bool add_list(struct output *output, const char *name, const struct edits
     return true;
 }
 
-static bool write_fields(struct output *output, const json_t *head, const struct edits *edits) {
-    add_value(output, json_incref((json_t *)head));
+static bool write_fields(struct output *output, json_t *head, const struct edits *edits) {
+    add_value(output, json_incref(head));
     buffer_resize(&output->pending, output->pending.size - strlen("}"));
     if (!add_list(output, "changes", edits, edits->change_count, change_at) ||
         !add_list(output, "omitted", edits, edits->omitted_count, omission_at))
@@ -121,8 +100,11 @@ static bool write_fields(struct output *output, const json_t *head, const struct
     return flush(output);
 }
 
-bool result_write(const char *path, const json_t *head, const struct edits *edits,
-                  struct error *err) {
+bool result_write(const char *path, const struct run_summary *summary, const char *answer,
+                  json_t *denied, const struct edits *edits, struct error *err) {
+    AUTO_JSON json_t *head = run_summary_to_json(summary, FOR_PEER);
+    json_object_set_new(head, "answer", json_text(answer ? answer : ""));
+    json_object_set(head, "denied", denied);
     AUTO_FREE char *draft = text_format("%s.draft", path);
     struct output output = {.fd = os_open(draft, OPEN_TRUNCATE)};
     if (output.fd < 0)

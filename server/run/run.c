@@ -10,43 +10,29 @@
 /* An agent that retries for ever must not grow the result for ever. */
 enum { MOST_NOTES = 100 };
 
-static json_t *first_summary(const struct run *run) {
-    /* clang-format off */
-    return json_pack("{ss ss so sn sI sn sn s[] s{si si} sn s{sI} ss? sn}",
-                     "id", run->id,
-                     "status", "queued",
-                     "agent", json_text(run->asked.agent),
-                     "model",
-                     "created_ms", (json_int_t)os_now_ms(),
-                     "error", "error_code", "blocked",
-                     "usage", "input_tokens", 0, "output_tokens", 0,
-                     "isolation",
-                     "timing_ms", "upload", (json_int_t)run->upload_ms,
-                     "workspace", run->lease->id,
-                     "workspace_version");
-    /* clang-format on */
-}
-
 struct run *run_new(struct service *service, const struct peer *peer, struct run_request *asked,
-                    struct lease *lease, int64_t upload_ms) {
+                    struct run_terms *terms, struct lease *lease, int64_t upload_ms) {
+    AUTO_FREE char *id = folder_new_id();
     struct run *run = memory_alloc(sizeof *run);
     *run = (struct run){
         .service = service,
-        .id = folder_new_id(),
         .peer = *peer,
         .asked = *asked,
         .created_ms = os_steady_ms(),
-        .upload_ms = upload_ms,
         .holders = 1,
+        .terms = *terms,
         .lease = lease,
+        .summary = run_summary_new(id, peer->name, asked->agent, lease->id),
         .denied = json_array(),
         .events = -1,
     };
+    run->id = run->summary.id;
+    run->summary.timing_ms[TIMING_UPLOAD] = upload_ms;
     *asked = (struct run_request){0};
+    *terms = (struct run_terms){0};
     stop_signal_init(&run->stop);
     pthread_mutex_init(&run->mutex, NULL);
     pthread_cond_init(&run->changed, NULL);
-    run->summary = first_summary(run);
     return run;
 }
 
@@ -62,12 +48,12 @@ void run_release(struct run **owner) {
     lease_release(&run->lease);
     cleanup_close(&run->events);
     run_request_free(&run->asked);
+    run_terms_free(&run->terms);
     stop_signal_destroy(&run->stop);
     pthread_mutex_destroy(&run->mutex);
     pthread_cond_destroy(&run->changed);
-    json_decref(run->summary);
+    run_summary_free(&run->summary);
     json_decref(run->denied);
-    free(run->id);
     free(run);
 }
 
@@ -98,43 +84,15 @@ void run_emit(struct run *run, const char *type, const json_t *data) {
     stop_signal_raise(&run->stop, &err);
 }
 
-json_t *run_summary(struct run *run) {
+json_t *run_to_json(struct run *run, enum audience audience) {
     LOCK_SCOPE(&run->mutex);
-    return json_deep_copy(run->summary);
+    return run_summary_to_json(&run->summary, audience);
 }
 
-void run_set(struct run *run, json_t *fields) {
+bool run_note_blocked(struct run *run, const char *target, const char *reason) {
     LOCK_SCOPE(&run->mutex);
-    json_object_update(run->summary, fields);
-    json_decref(fields);
-}
-
-void run_set_timing(struct run *run, const char *name, int64_t duration_ms) {
-    LOCK_SCOPE(&run->mutex);
-    json_object_set_new(json_object_get(run->summary, "timing_ms"), name,
-                        json_integer(duration_ms));
-}
-
-static void add_count(json_t *counts, const char *name, int64_t more) {
-    json_object_set_new(counts, name, json_integer(json_get_integer(counts, name) + more));
-}
-
-void run_add_usage(struct run *run, struct usage usage) {
-    usage = usage_bounded(usage);
-    LOCK_SCOPE(&run->mutex);
-    json_t *counts = json_object_get(run->summary, "usage");
-    add_count(counts, "input_tokens", usage.input_tokens);
-    add_count(counts, "output_tokens", usage.output_tokens);
-}
-
-bool run_note_blocked(struct run *run, const json_t *blocked) {
-    LOCK_SCOPE(&run->mutex);
-    json_t *notes = json_object_get(run->summary, "blocked");
-    for (size_t i = 0; i < json_array_size(notes); i++)
-        if (json_equal(json_array_get(notes, i), blocked))
-            return false;
-    return json_array_size(notes) < MOST_NOTES &&
-           json_array_append_new(notes, json_deep_copy(blocked)) == 0;
+    return run->summary.blocked_count < MOST_NOTES &&
+           run_summary_add_blocked(&run->summary, target, reason);
 }
 
 void run_note_denied(struct run *run, const json_t *tool) {

@@ -1,30 +1,34 @@
 /* server/run/run.h: a run that has not ended yet, and what others can watch of it. */
 #pragma once
 
-#include "policy/share.h"
 #include "server/run/lease.h"
-#include "server/run/run_request.h"
+#include "server/run/run_terms.h"
 #include "server/run/stop_signal.h"
+#include "server/store/run_summary.h"
 
 struct run {
     /* Fixed. */
     struct service *service;
-    char *id;
+    /* The summary's. */
+    const char *id;
     struct peer peer;
     struct run_request asked;
-    int64_t upload_ms;
     /* On the steady clock. */
     int64_t created_ms;
     atomic_int holders;
 
     /* For the run's own thread. */
+    struct run_terms terms;
+    /* It did not get its turn at once. */
+    bool waited;
     struct lease *lease;
     struct stop_signal stop;
 
     /* The rest is guarded. */
     pthread_mutex_t mutex;
     pthread_cond_t changed;
-    json_t *summary;
+    struct run_summary summary;
+    /* The tools that the agent was denied, as its events named them. */
     json_t *denied;
     /* One line for each event: its type, a space, and its JSON. */
     int events;
@@ -34,9 +38,9 @@ struct run {
 
 #define AUTO_RUN AUTO(run_release)
 
-/* Takes the request's contents and the lease. */
+/* Takes the lease, and the contents of the request and the terms. */
 struct run *run_new(struct service *service, const struct peer *peer, struct run_request *asked,
-                    struct lease *lease, int64_t upload_ms);
+                    struct run_terms *terms, struct lease *lease, int64_t upload_ms);
 struct run *run_hold(struct run *run);
 /* Accepts a pointer to NULL. */
 void run_release(struct run **owner);
@@ -46,14 +50,10 @@ MUST_CHECK bool run_open_events(struct run *run, struct error *err);
 /* Records an event, which is borrowed. If the disk takes no more, the run is stopped. */
 void run_emit(struct run *run, const char *type, const json_t *data);
 
-/* A copy of the summary, as server/store/runs.h describes it. */
-json_t *run_summary(struct run *run);
-/* Takes `fields`, and sets each in the summary. */
-void run_set(struct run *run, json_t *fields);
-void run_set_timing(struct run *run, const char *name, int64_t duration_ms);
-void run_add_usage(struct run *run, struct usage usage);
+/* Its summary as it is this moment. */
+json_t *run_to_json(struct run *run, enum audience audience);
 /* Returns false if the target is noted already, or too many are. */
-bool run_note_blocked(struct run *run, const json_t *blocked);
+bool run_note_blocked(struct run *run, const char *target, const char *reason);
 void run_note_denied(struct run *run, const json_t *tool);
 
 /* Tells those who wait that the result is stored. */

@@ -29,6 +29,7 @@ static bool load_agent(const char *state, const char *name, struct agent **out, 
 bool run_terms_decide(struct store *store, const struct peer *peer, const struct run_request *asked,
                       struct run_terms *out, struct error *err) {
     const char *state = store_folder(store);
+    out->revision = store_revision(store);
     if (!access_share(store, peer, SHARE_AGENT, asked->agent, &out->share, err) ||
         !load_agent(state, asked->agent, &out->agent, err) ||
         !settings_limits(store, peer->name, &out->limits, err) ||
@@ -46,5 +47,6 @@ void run_terms_free(struct run_terms *terms) {
     agent_release(&terms->agent);
     share_free(&terms->share);
     policy_free(&terms->policy);
-    free(STEAL(terms->model));
+    free(terms->model);
+    *terms = (struct run_terms){0};
 }

@@ -14,6 +14,8 @@ struct run_terms {
     char *model;
     /* What the run is expected to get. */
     struct jail_facts jail;
+    /* The store's when they were decided; 0 if it is unknown. */
+    int64_t revision;
 };
 
 #define AUTO_RUN_TERMS AUTO(run_terms_free)

@@ -18,61 +18,73 @@
 struct work {
     struct run *run;
     char *room;
-    struct run_terms terms;
     struct execution_outcome outcome;
     struct edits *edits;
     int64_t lap_ms;
 };
 
-static void note_lap(struct work *work, const char *name) {
+static void note_lap(struct work *work, enum timing timing) {
     int64_t now = os_steady_ms();
-    run_set_timing(work->run, name, now - work->lap_ms);
+    LOCK_SCOPE(&work->run->mutex);
+    work->run->summary.timing_ms[timing] = now - work->lap_ms;
     work->lap_ms = now;
 }
 
-/* The host's settings may have changed while the run waited, so it is judged anew. */
+static void note_model(struct run *run, const char *model) {
+    LOCK_SCOPE(&run->mutex);
+    text_replace(&run->summary.model, model);
+}
+
+/* Settings may have changed since the run was admitted, and tokens been spent while it waited. */
+static bool renew_terms(struct run *run, struct error *err) {
+    struct store *store = run->service->store;
+    if (!run->waited && run->terms.revision != 0 && run->terms.revision == store_revision(store))
+        return true;
+    run_terms_free(&run->terms);
+    return run_terms_decide(store, &run->peer, &run->asked, &run->terms, err);
+}
+
 static bool get_turn(struct work *work, struct error *err) {
     struct run *run = work->run;
-    bool allowed =
-        queue_await_turn(run->service->queue, run, err) &&
-        run_terms_decide(run->service->store, &run->peer, &run->asked, &work->terms, err);
-    note_lap(work, "queue");
-    run_set(run, json_pack("{so}", "model", json_text(work->terms.model)));
+    bool allowed = queue_await_turn(run->service->queue, run, err);
+    if (allowed) {
+        allowed = renew_terms(run, err);
+        note_model(run, run->terms.model);
+    }
+    note_lap(work, TIMING_QUEUE);
     return allowed;
 }
 
 static void run_agent(struct work *work) {
     struct run *run = work->run;
-    AUTO_FREE char *conversation =
-        run->lease->id ? path_join(run->lease->folder, CONVERSATION) : NULL;
     if (run->asked.new_conversation)
-        folder_discard(conversation);
+        folder_discard(run->lease->conversation);
     work->outcome = execution_run(&(struct execution_spec){
-        .terms = &work->terms,
+        .terms = &run->terms,
         .prompt = run->asked.prompt,
         .state = run->service->state,
         .project = workspace_project(run->lease->workspace),
         .room = work->room,
-        .conversation = conversation,
+        .conversation = run->lease->conversation,
         .stop = &run->stop,
         .watcher = recorder_for(run),
     });
-    if (!work->terms.model)
-        run_set(run, json_pack("{so}", "model", json_text(work->outcome.model)));
-    note_lap(work, "agent");
+    if (!run->terms.model)
+        note_model(run, work->outcome.model);
+    note_lap(work, TIMING_AGENT);
 }
 
 static bool collect_changes(struct work *work, struct error *err) {
     struct run *run = work->run;
     AUTO_FREE char *path = folder_result_file(run->service->state, run->id, EDITS_FILE);
-    struct collect_options options = {&work->terms.limits, &work->outcome.secrets,
+    struct collect_options options = {&run->terms.limits, &work->outcome.secrets,
                                       .keep = run->lease->id != NULL};
     /* An agent that failed may have filled the disk from its home. */
     if (!run->lease->id || work->outcome.failure.code != ERROR_NONE)
         folder_discard(work->room);
     bool collected = workspace_collect(run->lease->workspace, &options, path, err) &&
                      edits_open(path, &work->edits, err);
-    note_lap(work, "changes");
+    note_lap(work, TIMING_CHANGES);
     if (!collected) {
         os_remove_file(path);
         /* A tree that can't be measured must not be kept. */
@@ -114,41 +126,38 @@ static uint64_t size_of_results(const struct run *run) {
 }
 
 /* An agent's own error text may quote the prompt or a file, so only its code is logged. */
-static void log_run(const struct work *work, const json_t *summary) {
-    const struct run *run = work->run;
-    json_t *details = json_pack("{ss}", "run", run->id);
+static void log_run(struct store *store, const struct run_summary *summary) {
+    AUTO_JSON json_t *object = run_summary_to_json(summary, FOR_PEER);
+    json_t *details = json_pack("{ss}", "run", summary->id);
     static const char *const kept[] = {"agent", "model",     "status",    "error_code",
                                        "usage", "isolation", "timing_ms", NULL};
     for (const char *const *field = kept; *field; field++)
-        json_object_set(details, *field, json_object_get(summary, *field));
-    const json_t *usage = json_object_get(summary, "usage");
-    const char *level = json_get_text(json_object_get(summary, "isolation"), "level");
-    int64_t tokens =
-        json_get_integer(usage, "input_tokens") + json_get_integer(usage, "output_tokens");
-    log_add(run->service->store, "run", run->peer.name, details,
-            "%s %s: %s isolation, %s tokens, %.1f s, run %s", run->asked.agent,
-            json_get_text(summary, "status"), level ? level : "no",
-            amount_show(tokens, UNIT_COUNT).text, (double)(os_steady_ms() - run->created_ms) / 1000,
-            run->id);
+        json_object_set(details, *field, json_object_get(object, *field));
+    int64_t tokens = summary->usage.input_tokens + summary->usage.output_tokens;
+    int64_t duration_ms = summary->timing_ms[TIMING_TOTAL] - summary->timing_ms[TIMING_UPLOAD];
+    log_add(store, "run", summary->peer, details, "%s %s: %s isolation, %s tokens, %.1f s, run %s",
+            summary->agent, run_status_name(summary->status),
+            summary->started ? isolation_level(&summary->isolation) : "no",
+            amount_show(tokens, UNIT_COUNT).text, (double)duration_ms / 1000, summary->id);
 }
 
-static void store_result(struct work *work) {
+static void store_result(struct work *work, int64_t workspace_version) {
     struct run *run = work->run;
-    AUTO_JSON json_t *summary = run_summary(run);
-    result_set_ending(summary, &work->outcome.failure);
+    /* A borrowed copy, since nobody may see the run as ended before its result is stored. */
+    struct run_summary summary = run->summary;
+    summary.workspace_version = workspace_version;
+    summary.timing_ms[TIMING_TOTAL] =
+        summary.timing_ms[TIMING_UPLOAD] + os_steady_ms() - run->created_ms;
+    run_summary_end(&summary, &work->outcome.failure);
 
-    AUTO_JSON json_t *head = json_copy(summary);
-    json_object_set_new(head, "answer",
-                        json_text(work->outcome.answer ? work->outcome.answer : ""));
-    json_object_set(head, "denied", run->denied);
     AUTO_FREE char *path = folder_result_file(run->service->state, run->id, RESULT_FILE);
     struct error err;
-    if (!result_write(path, head, work->edits, &err)) {
+    if (!result_write(path, &summary, work->outcome.answer, run->denied, work->edits, &err)) {
         add_failure(work, &err);
-        result_set_ending(summary, &work->outcome.failure);
+        run_summary_end(&summary, &work->outcome.failure);
     }
-    log_run(work, summary);
-    if (!runs_finish(run->service->store, summary, size_of_results(run), &err))
+    log_run(run->service->store, &summary);
+    if (!runs_finish(run->service->store, &summary, size_of_results(run), &err))
         fprintf(stderr, "guestroom: cannot record the end of run %s: %s\n", run->id, err.message);
 }
 
@@ -156,13 +165,11 @@ static void finish(struct work *work) {
     struct run *run = work->run;
     struct queue *queue = run->service->queue;
     const struct lease *lease = run->lease;
-    if (lease->id)
-        run_set(run, json_pack("{sI}", "workspace_version", (json_int_t)lease->version));
+    int64_t workspace_version = lease->id ? lease->version : RUN_UNKNOWN;
     if (lease->id || !work->edits || lease->bytes <= MOST_BYTES_REMOVED_FIRST)
         lease_release(&run->lease);
 
-    run_set_timing(run, "total", run->upload_ms + os_steady_ms() - run->created_ms);
-    store_result(work);
+    store_result(work, workspace_version);
     queue_remove(queue, run);
     run_announce_end(run);
 
@@ -170,7 +177,7 @@ static void finish(struct work *work) {
     folder_discard(work->room);
     edits_release(&work->edits);
     execution_outcome_free(&work->outcome);
-    run_terms_free(&work->terms);
+    run_terms_free(&run->terms);
     free(work->room);
 }
 
@@ -186,10 +193,8 @@ static void *work_on(void *context) {
     return NULL;
 }
 
-bool runner_start(struct run *run, const struct limits *limits, const char *idempotency_key,
-                  struct error *err) {
-    if (!run_open_events(run, err) ||
-        !queue_add(run->service->queue, run, limits, idempotency_key, err)) {
+bool runner_start(struct run *run, const char *idempotency_key, struct error *err) {
+    if (!run_open_events(run, err) || !queue_add(run->service->queue, run, idempotency_key, err)) {
         AUTO_FREE char *results = folder_path(run->service->state, RESULTS, run->id);
         folder_discard(results);
         return false;

@@ -4,5 +4,4 @@
 #include "server/run/run.h"
 
 /* From here on the run goes on by itself, whatever becomes of the request that brought it. */
-MUST_CHECK bool runner_start(struct run *run, const struct limits *limits,
-                             const char *idempotency_key, struct error *err);
+MUST_CHECK bool runner_start(struct run *run, const char *idempotency_key, struct error *err);

@@ -7,21 +7,17 @@
 
 enum { TRIAL_MOST_SECONDS = 60 };
 
-struct notes {
-    pthread_mutex_t mutex;
-    json_t *report;
-};
-
-static void on_started(void *context, json_t *isolation) {
-    json_object_set(((struct notes *)context)->report, "isolation", isolation);
+static void on_started(void *trial, const struct isolation *isolation) {
+    ((struct trial *)trial)->isolation = *isolation;
 }
 
-static void on_event(void *context, const char *type, json_t *data) {
-    struct notes *notes = context;
-    LOCK_SCOPE(&notes->mutex);
-    if (text_equal(type, "blocked"))
-        json_array_append(json_object_get(notes->report, "blocked"),
-                          json_object_get(data, "target"));
+static void on_event(void *trial, const char *type, json_t *data) {
+    (void)trial, (void)type, (void)data;
+}
+
+static void on_blocked(void *trial, const char *target, const char *reason) {
+    (void)target, (void)reason;
+    ((struct trial *)trial)->blocked = true;
 }
 
 static bool on_model_call(void *context, struct error *err) {
@@ -35,12 +31,10 @@ static void on_usage(void *context, struct usage usage) {
 }
 
 static bool try_in(const char *state, const char *room, const struct run_terms *terms,
-                   const char *prompt, json_t **out, struct error *err) {
+                   const char *prompt, struct trial *out, struct error *err) {
     AUTO_FREE char *project = path_join(room, "project");
     if (!folder_make(project, err))
         return false;
-    AUTO_JSON json_t *report = json_pack("{s[]}", "blocked");
-    struct notes notes = {PTHREAD_MUTEX_INITIALIZER, report};
     AUTO(stop_signal_destroy) struct stop_signal stop;
     stop_signal_init(&stop);
     AUTO_OUTCOME struct execution_outcome outcome = execution_run(&(struct execution_spec){
@@ -50,18 +44,17 @@ static bool try_in(const char *state, const char *room, const struct run_terms *
         .project = project,
         .room = room,
         .stop = &stop,
-        .watcher = {on_started, on_event, on_model_call, on_usage, &notes},
+        .watcher = {on_started, on_event, on_blocked, on_model_call, on_usage, out},
     });
     *err = outcome.failure;
     if (err->code != ERROR_NONE)
         return false;
-    json_object_set_new(report, "answer", json_text(outcome.answer));
-    *out = STEAL(report);
+    out->answer = text_copy(outcome.answer ? outcome.answer : "");
     return true;
 }
 
 bool trial_run(struct store *store, const struct share *share, const struct policy *policy,
-               const char *prompt, json_t **out, struct error *err) {
+               const char *prompt, struct trial *out, struct error *err) {
     const char *state = store_folder(store);
     AUTO_AGENT struct agent *agent = NULL;
     /* It only borrows, so it is not freed. */
@@ -78,4 +71,8 @@ bool trial_run(struct store *store, const struct share *share, const struct poli
     bool succeeded = try_in(state, room, &terms, prompt, out, err);
     folder_discard(room);
     return succeeded;
+}
+
+void trial_free(struct trial *trial) {
+    free(trial->answer);
 }

@@ -41,9 +41,7 @@ static bool describe_peer(struct store *store, json_t *row, struct error *err) {
         !settings_layer(store, LAYER_POLICY, peer.name, &own_policy, err) ||
         !settings_layer(store, LAYER_LIMITS, peer.name, &own_limits, err))
         return false;
-    json_t *spent = json_object();
-    json_object_set_new(spent, "input_tokens", json_integer(today.usage.input_tokens));
-    json_object_set_new(spent, "output_tokens", json_integer(today.usage.output_tokens));
+    json_t *spent = usage_to_json(today.usage);
     json_object_set_new(spent, "runs", json_integer(today.runs));
     json_object_set_new(spent, "calls", json_integer(today.calls));
     json_object_set_new(row, "today", spent);
@@ -69,23 +67,19 @@ bool overview_peers(struct store *store, json_t **out, struct error *err) {
     return true;
 }
 
-static bool has_ended(const json_t *run) {
-    const char *status = json_get_text(run, "status");
-    return !text_equal(status, "queued") && !text_equal(status, "running");
-}
-
 static bool add_runs(struct store *store, bool running, json_t *view, struct error *err) {
-    AUTO_JSON json_t *unfinished = NULL;
-    AUTO_JSON json_t *newest = NULL;
+    AUTO_RUN_SUMMARIES struct run_summaries unfinished = {0};
+    AUTO_RUN_SUMMARIES struct run_summaries newest = {0};
     if (!runs_unfinished(store, &unfinished, err) ||
-        !runs_list(store, NULL, RECENT_RUNS + (int)json_array_size(unfinished), &newest, err))
+        !runs_list(store, NULL, RECENT_RUNS + (int)unfinished.count, &newest, err))
         return false;
     json_t *recent = json_array();
-    for (size_t i = 0; i < json_array_size(newest) && json_array_size(recent) < RECENT_RUNS; i++)
-        if (has_ended(json_array_get(newest, i)))
-            json_array_append(recent, json_array_get(newest, i));
+    for (size_t i = 0; i < newest.count && json_array_size(recent) < RECENT_RUNS; i++)
+        if (run_summary_has_ended(&newest.items[i]))
+            json_array_append_new(recent, run_summary_to_json(&newest.items[i], FOR_OPERATOR));
     /* A server that crashed leaves its runs unfinished until the next one starts. */
-    json_object_set_new(view, "runs", running ? json_incref(unfinished) : json_array());
+    json_object_set_new(view, "runs",
+                        running ? run_summaries_to_json(&unfinished, FOR_OPERATOR) : json_array());
     json_object_set_new(view, "recent_runs", recent);
     return true;
 }

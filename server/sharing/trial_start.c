@@ -34,11 +34,10 @@ bool trial_start_agent(struct store *store, const struct share *share, char **ve
             return true;
     }
 
-    AUTO_JSON json_t *outcome = NULL;
-    if (!trial_run(store, share, &policy, NULL, &outcome, err))
+    AUTO_TRIAL struct trial trial = {0};
+    if (!trial_run(store, share, &policy, NULL, &trial, err))
         return error_prefix(err, "it does not start%s", jail.files_confined ? " in the jail" : "");
-    const char *answer = json_get_text(outcome, "answer");
-    answer = answer ? answer + strspn(answer, " \r\n") : "";
+    const char *answer = trial.answer + strspn(trial.answer, " \r\n");
     if (*answer)
         *version = text_copy_part(answer, SMALLER(strcspn(answer, "\r\n"), VERSION_MOST_BYTES));
     return true;

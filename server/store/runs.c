@@ -1,27 +1,45 @@
 #include "server/store/runs.h"
 
+#include "base/memory.h"
 #include "base/os/system.h"
 #include "base/text.h"
 #include "server/store/sql_internal.h"
 
+void run_summaries_free(struct run_summaries *summaries) {
+    for (size_t i = 0; i < summaries->count; i++)
+        run_summary_free(&summaries->items[i]);
+    free(summaries->items);
+}
+
+json_t *run_summaries_to_json(const struct run_summaries *summaries, enum audience audience) {
+    json_t *list = json_array();
+    for (size_t i = 0; i < summaries->count; i++)
+        json_array_append_new(list, run_summary_to_json(&summaries->items[i], audience));
+    return list;
+}
+
 bool runs_add(struct store *store, const struct peer *peer, const char *idempotency_key,
-              const json_t *summary, struct error *err) {
+              const struct run_summary *summary, struct error *err) {
+    AUTO_JSON json_t *object = run_summary_to_json(summary, FOR_PEER);
     return sql_run(
         store, "INSERT INTO runs (id, peer_id, peer, idempotency_key, summary) VALUES (?,?,?,?,?)",
-        SQL_VALUES(sql_text(json_get_text(summary, "id")), sql_integer(peer->id),
-                   sql_text(peer->name), sql_text(idempotency_key), sql_json(summary)),
+        SQL_VALUES(sql_text(summary->id), sql_integer(peer->id), sql_text(peer->name),
+                   sql_text(idempotency_key), sql_json(object)),
         err);
 }
 
-bool runs_update(struct store *store, const json_t *summary, struct error *err) {
+bool runs_update(struct store *store, const struct run_summary *summary, struct error *err) {
+    AUTO_JSON json_t *object = run_summary_to_json(summary, FOR_PEER);
     return sql_run(store, "UPDATE runs SET summary = ? WHERE id = ?",
-                   SQL_VALUES(sql_json(summary), sql_text(json_get_text(summary, "id"))), err);
+                   SQL_VALUES(sql_json(object), sql_text(summary->id)), err);
 }
 
-bool runs_finish(struct store *store, const json_t *summary, uint64_t bytes, struct error *err) {
+bool runs_finish(struct store *store, const struct run_summary *summary, uint64_t bytes,
+                 struct error *err) {
+    AUTO_JSON json_t *object = run_summary_to_json(summary, FOR_PEER);
     return sql_run(store, "UPDATE runs SET summary = ?, finished_ms = ?, bytes = ? WHERE id = ?",
-                   SQL_VALUES(sql_json(summary), sql_integer(os_now_ms()),
-                              sql_integer((int64_t)bytes), sql_text(json_get_text(summary, "id"))),
+                   SQL_VALUES(sql_json(object), sql_integer(os_now_ms()),
+                              sql_integer((int64_t)bytes), sql_text(summary->id)),
                    err);
 }
 
@@ -42,6 +60,15 @@ bool runs_get(struct store *store, const struct peer *peer, const char *id, json
     return true;
 }
 
+bool runs_read(struct store *store, const struct peer *peer, const char *id,
+               struct run_summary *out, struct error *err) {
+    AUTO_JSON json_t *object = NULL;
+    if (!runs_get(store, peer, id, &object, err))
+        return false;
+    *out = run_summary_from_json(object);
+    return true;
+}
+
 bool runs_find_by_key(struct store *store, const struct peer *peer, const char *idempotency_key,
                       char **out, struct error *err) {
     AUTO_JSON json_t *row = NULL;
@@ -52,33 +79,33 @@ bool runs_find_by_key(struct store *store, const struct peer *peer, const char *
     return true;
 }
 
-/* Each row's summary, with its "peer" where the statement selects one. */
 static bool read_summaries(struct store *store, const char *statement,
-                           const struct sql_value *values, json_t **out, struct error *err) {
+                           const struct sql_value *values, struct run_summaries *out,
+                           struct error *err) {
     AUTO_JSON json_t *rows = NULL;
     if (!sql_rows(store, statement, values, &rows, err))
         return false;
-    *out = json_array();
-    for (size_t i = 0; i < json_array_size(rows); i++) {
+    size_t count = json_array_size(rows);
+    *out = (struct run_summaries){memory_resize(NULL, count, sizeof *out->items), count};
+    for (size_t i = 0; i < count; i++) {
         const json_t *row = json_array_get(rows, i);
-        json_t *summary = json_object_get(row, "summary");
-        json_object_set(summary, "peer", json_object_get(row, "peer"));
-        json_array_append(*out, summary);
+        out->items[i] = run_summary_from_json(json_object_get(row, "summary"));
+        text_replace(&out->items[i].peer, json_get_text(row, "peer"));
     }
     return true;
 }
 
-bool runs_list(struct store *store, const struct peer *peer, int most, json_t **out,
+bool runs_list(struct store *store, const struct peer *peer, int most, struct run_summaries *out,
                struct error *err) {
     if (!peer)
         return read_summaries(store, "SELECT summary, peer FROM runs ORDER BY rowid DESC LIMIT ?",
                               SQL_VALUES(sql_integer(most)), out, err);
-    return read_summaries(store,
-                          "SELECT summary FROM runs WHERE peer_id = ? ORDER BY rowid DESC LIMIT ?",
-                          SQL_VALUES(sql_integer(peer->id), sql_integer(most)), out, err);
+    return read_summaries(
+        store, "SELECT summary, peer FROM runs WHERE peer_id = ? ORDER BY rowid DESC LIMIT ?",
+        SQL_VALUES(sql_integer(peer->id), sql_integer(most)), out, err);
 }
 
-bool runs_unfinished(struct store *store, json_t **out, struct error *err) {
+bool runs_unfinished(struct store *store, struct run_summaries *out, struct error *err) {
     return read_summaries(store,
                           "SELECT summary, peer FROM runs WHERE finished_ms IS NULL ORDER BY rowid",
                           NULL, out, err);

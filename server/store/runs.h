@@ -1,29 +1,43 @@
-/* server/store/runs.h: which runs there are and whose. A run's "summary" is its result without
- * "answer", "changes", "omitted", "patch" and "denied", which lie in its folder of results/. */
+/* server/store/runs.h: which runs there are and whose. */
 #pragma once
 
 #include "server/store/peers.h"
+#include "server/store/run_summary.h"
+
+struct run_summaries {
+    struct run_summary *items;
+    size_t count;
+};
+
+#define AUTO_RUN_SUMMARIES AUTO(run_summaries_free)
+
+void run_summaries_free(struct run_summaries *summaries);
+json_t *run_summaries_to_json(const struct run_summaries *summaries, enum audience audience);
 
 /* ERROR_CONFLICT if the peer has a run under this key already. `idempotency_key` may be NULL. */
 MUST_CHECK bool runs_add(struct store *store, const struct peer *peer, const char *idempotency_key,
-                         const json_t *summary, struct error *err);
-MUST_CHECK bool runs_update(struct store *store, const json_t *summary, struct error *err);
-MUST_CHECK bool runs_finish(struct store *store, const json_t *summary, uint64_t bytes,
+                         const struct run_summary *summary, struct error *err);
+MUST_CHECK bool runs_update(struct store *store, const struct run_summary *summary,
+                            struct error *err);
+MUST_CHECK bool runs_finish(struct store *store, const struct run_summary *summary, uint64_t bytes,
                             struct error *err);
 MUST_CHECK bool runs_remove(struct store *store, const char *id, struct error *err);
 
 /* ERROR_NOT_FOUND unless the run is this peer's. */
+MUST_CHECK bool runs_read(struct store *store, const struct peer *peer, const char *id,
+                          struct run_summary *out, struct error *err);
+/* The same, as it is stored. */
 MUST_CHECK bool runs_get(struct store *store, const struct peer *peer, const char *id, json_t **out,
                          struct error *err);
 /* The id, or NULL. */
 MUST_CHECK bool runs_find_by_key(struct store *store, const struct peer *peer,
                                  const char *idempotency_key, char **out, struct error *err);
 
-/* Summaries, newest first. With a NULL peer, everyone's, each with "peer" too. */
-MUST_CHECK bool runs_list(struct store *store, const struct peer *peer, int most, json_t **out,
-                          struct error *err);
-/* The summaries of those that are queued or running, oldest first, each with "peer". */
-MUST_CHECK bool runs_unfinished(struct store *store, json_t **out, struct error *err);
+/* Newest first. With a NULL peer, everyone's. */
+MUST_CHECK bool runs_list(struct store *store, const struct peer *peer, int most,
+                          struct run_summaries *out, struct error *err);
+/* Those that are queued or running, oldest first. */
+MUST_CHECK bool runs_unfinished(struct store *store, struct run_summaries *out, struct error *err);
 
 MUST_CHECK bool runs_ids(struct store *store, struct string_list *out, struct error *err);
 /* Those that ended before `before_ms`, or whose peer was revoked. */

@@ -5,6 +5,16 @@
 
 enum { DAY_SECONDS = 86400 };
 
+json_t *usage_to_json(struct usage usage) {
+    return json_pack("{sI sI}", "input_tokens", (json_int_t)usage.input_tokens, "output_tokens",
+                     (json_int_t)usage.output_tokens);
+}
+
+struct usage usage_from_json(const json_t *object) {
+    return (struct usage){json_get_integer(object, "input_tokens"),
+                          json_get_integer(object, "output_tokens")};
+}
+
 bool usage_add(struct store *store, const struct peer *peer, struct spending spent,
                struct error *err) {
     struct usage usage = usage_bounded(spent.usage);
@@ -25,7 +35,7 @@ bool usage_today(struct store *store, const struct peer *peer, struct spending *
                  SQL_VALUES(sql_integer(peer->id)), &row, err))
         return false;
     *out = (struct spending){
-        .usage = {json_get_integer(row, "input_tokens"), json_get_integer(row, "output_tokens")},
+        .usage = usage_from_json(row),
         .runs = json_get_integer(row, "runs"),
         .calls = json_get_integer(row, "calls"),
     };
@@ -39,6 +49,15 @@ bool usage_history(struct store *store, int days, json_t **out, struct error *er
                     " FROM usage WHERE day > date('now', -? || ' days')"
                     " GROUP BY day, peer ORDER BY day, peer",
                     SQL_VALUES(sql_integer(days)), out, err);
+}
+
+bool usage_totals(struct store *store, json_t **out, struct error *err) {
+    return sql_rows(store,
+                    "SELECT name AS peer, ifnull(sum(input_tokens), 0) AS input_tokens,"
+                    " ifnull(sum(output_tokens), 0) AS output_tokens, ifnull(sum(runs), 0) AS runs,"
+                    " ifnull(sum(calls), 0) AS calls"
+                    " FROM peers LEFT JOIN usage ON peer_id = id GROUP BY id ORDER BY name",
+                    NULL, out, err);
 }
 
 int64_t usage_seconds_to_reset(void) {

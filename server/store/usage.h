@@ -12,6 +12,10 @@ struct spending {
     int64_t calls;
 };
 
+/* {"input_tokens", "output_tokens"} */
+json_t *usage_to_json(struct usage usage);
+struct usage usage_from_json(const json_t *object);
+
 MUST_CHECK bool usage_add(struct store *store, const struct peer *peer, struct spending spent,
                           struct error *err);
 MUST_CHECK bool usage_today(struct store *store, const struct peer *peer, struct spending *out,
@@ -19,6 +23,8 @@ MUST_CHECK bool usage_today(struct store *store, const struct peer *peer, struct
 /* The last `days` days, oldest first:
  * [{"peer", "day": "2026-01-31", "input_tokens", "output_tokens", "runs", "calls"}]. */
 MUST_CHECK bool usage_history(struct store *store, int days, json_t **out, struct error *err);
+/* What each present peer has spent since it was invited, by name: the same without "day". */
+MUST_CHECK bool usage_totals(struct store *store, json_t **out, struct error *err);
 
 /* ERROR_QUOTA says what ran out and when it resets. */
 MUST_CHECK bool usage_check_tokens(struct store *store, const struct peer *peer,

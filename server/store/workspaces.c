@@ -1,9 +1,26 @@
 #include "server/store/workspaces.h"
 
+#include "base/memory.h"
 #include "base/os/system.h"
+#include "base/text.h"
 #include "server/store/sql_internal.h"
 
 #define SELECT_WORKSPACES "SELECT id, version * whole AS version, bytes, used_ms FROM workspaces"
+
+static struct workspace_record record_of(const json_t *row) {
+    struct workspace_record record = {
+        .version = json_get_integer(row, "version"),
+        .bytes = (uint64_t)json_get_integer(row, "bytes"),
+        .used_ms = json_get_integer(row, "used_ms"),
+    };
+    text_store(record.id, sizeof record.id, json_get_text(row, "id"));
+    return record;
+}
+
+json_t *workspace_record_to_json(const struct workspace_record *record) {
+    return json_pack("{ss sI sI sI}", "id", record->id, "version", (json_int_t)record->version,
+                     "bytes", (json_int_t)record->bytes, "used_ms", (json_int_t)record->used_ms);
+}
 
 bool workspaces_add(struct store *store, const struct peer *peer, const char *id,
                     struct error *err) {
@@ -18,15 +35,15 @@ bool workspaces_begin_change(struct store *store, const char *id, struct error *
 
 bool workspaces_end_change(struct store *store, const char *id, uint64_t bytes, int64_t *version,
                            struct error *err) {
-    AUTO_JSON json_t *row = NULL;
+    struct workspace_record record;
     if (!sql_run(store,
                  "UPDATE workspaces SET whole = TRUE, version = version + 1, bytes = ?, used_ms = ?"
                  " WHERE id = ?",
                  SQL_VALUES(sql_integer((int64_t)bytes), sql_integer(os_now_ms()), sql_text(id)),
                  err) ||
-        !sql_row(store, SELECT_WORKSPACES " WHERE id = ?", SQL_VALUES(sql_text(id)), &row, err))
+        !workspaces_read(store, NULL, id, &record, err))
         return false;
-    *version = json_get_integer(row, "version");
+    *version = record.version;
     return true;
 }
 
@@ -54,10 +71,26 @@ bool workspaces_get(struct store *store, const struct peer *peer, const char *id
                              id);
 }
 
-bool workspaces_list(struct store *store, const struct peer *peer, json_t **out,
-                     struct error *err) {
-    return sql_rows(store, SELECT_WORKSPACES " WHERE peer_id = ? ORDER BY used_ms DESC",
-                    SQL_VALUES(sql_integer(peer->id)), out, err);
+bool workspaces_read(struct store *store, const struct peer *peer, const char *id,
+                     struct workspace_record *out, struct error *err) {
+    AUTO_JSON json_t *row = NULL;
+    if (!workspaces_get(store, peer, id, &row, err))
+        return false;
+    *out = record_of(row);
+    return true;
+}
+
+bool workspaces_list(struct store *store, const struct peer *peer, struct workspace_record **out,
+                     size_t *count, struct error *err) {
+    AUTO_JSON json_t *rows = NULL;
+    if (!sql_rows(store, SELECT_WORKSPACES " WHERE peer_id = ? ORDER BY used_ms DESC",
+                  SQL_VALUES(sql_integer(peer->id)), &rows, err))
+        return false;
+    *count = json_array_size(rows);
+    *out = memory_resize(NULL, *count, sizeof **out);
+    for (size_t i = 0; i < *count; i++)
+        (*out)[i] = record_of(json_array_get(rows, i));
+    return true;
 }
 
 bool workspaces_idle(struct store *store, int64_t before_ms, struct string_list *out,

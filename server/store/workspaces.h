@@ -3,8 +3,16 @@
 
 #include "server/store/peers.h"
 
-/* A workspace is {"id", "version", "bytes", "used_ms"}. Its version reads 0 while it is half
- * changed: from the start of a change to its tree until that change has succeeded. */
+struct workspace_record {
+    char id[32];
+    /* 0 while it is half changed: from the start of a change to its tree until that change has
+     * succeeded. */
+    int64_t version;
+    uint64_t bytes;
+    int64_t used_ms;
+};
+
+json_t *workspace_record_to_json(const struct workspace_record *record);
 
 MUST_CHECK bool workspaces_add(struct store *store, const struct peer *peer, const char *id,
                                struct error *err);
@@ -18,10 +26,14 @@ MUST_CHECK bool workspaces_remove(struct store *store, const char *id, struct er
 MUST_CHECK bool workspaces_remove_unborn(struct store *store, struct error *err);
 
 /* ERROR_NOT_FOUND unless the workspace is this peer's; with a NULL peer, anyone's. */
+MUST_CHECK bool workspaces_read(struct store *store, const struct peer *peer, const char *id,
+                                struct workspace_record *out, struct error *err);
+/* The same, as its row. */
 MUST_CHECK bool workspaces_get(struct store *store, const struct peer *peer, const char *id,
                                json_t **out, struct error *err);
-MUST_CHECK bool workspaces_list(struct store *store, const struct peer *peer, json_t **out,
-                                struct error *err);
+/* A new array, the latest used first. */
+MUST_CHECK bool workspaces_list(struct store *store, const struct peer *peer,
+                                struct workspace_record **out, size_t *count, struct error *err);
 
 /* Those last used before `before_ms`, or whose peer was revoked; the longest idle comes first. */
 MUST_CHECK bool workspaces_idle(struct store *store, int64_t before_ms, struct string_list *out,
