@@ -18,6 +18,10 @@ bool access_check(struct store *store, const struct peer *peer, struct error *er
                                 "with `guestroom share on`");
 }
 
+bool access_is_unknown(const struct error *err) {
+    return err->code == ERROR_SYSTEM || err->code == ERROR_DISK_FULL;
+}
+
 bool access_shared_names(struct store *store, enum share_kind kind, struct string_list *out,
                          struct error *err) {
     AUTO_JSON json_t *shares = NULL;

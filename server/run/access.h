@@ -12,6 +12,10 @@ MUST_CHECK bool access_check(struct store *store, const struct peer *peer, struc
 MUST_CHECK bool access_share(struct store *store, const struct peer *peer, enum share_kind kind,
                              const char *name, struct share *out, struct error *err);
 
+/* Whether a check failed only because the store could not be read just now. That is no refusal:
+ * work in progress goes on, and asks again. */
+bool access_is_unknown(const struct error *err);
+
 /* Adds the names of what is shared and switched on. */
 MUST_CHECK bool access_shared_names(struct store *store, enum share_kind kind,
                                     struct string_list *out, struct error *err);

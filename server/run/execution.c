@@ -7,6 +7,7 @@
 #include "base/random.h"
 #include "base/text.h"
 #include "gateway/gateway.h"
+#include "server/run/access.h"
 
 enum {
     WATCH_EVERY_MS = 250,
@@ -35,7 +36,9 @@ static bool on_model_call(void *context, struct error *err) {
     const struct execution_spec *spec = ((struct execution *)context)->spec;
     if (spec->watcher.may_call(spec->watcher.context, err))
         return true;
-    stop_signal_raise(spec->stop, err);
+    /* Where the quota could not be read, only this call fails, and the agent may repeat it. */
+    if (!access_is_unknown(err))
+        stop_signal_raise(spec->stop, err);
     return false;
 }
 

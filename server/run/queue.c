@@ -226,12 +226,13 @@ void queue_stop_all(struct queue *queue, enum queue_scope scope, const struct er
     pthread_cond_broadcast(&queue->changed);
 }
 
-static bool review_place(struct store *store, struct place *place, struct error *err) {
+static bool review_place(struct queue *queue, struct place *place, struct error *err) {
     const struct run *run = place->run;
     AUTO_SHARE struct share share = {0};
     struct limits limits;
-    if (!access_share(store, &run->peer, SHARE_AGENT, run->asked.agent, &share, err) ||
-        !settings_limits(store, run->peer.name, &limits, err))
+    if (!access_share(queue->store, &run->peer, SHARE_AGENT, run->asked.agent, &share, err) ||
+        !settings_limits(queue->store, run->peer.name, &limits, err) ||
+        !read_host_limit(queue, err))
         return false;
     place->peer_at_once = limits.runs_at_once;
     return true;
@@ -239,10 +240,18 @@ static bool review_place(struct store *store, struct place *place, struct error 
 
 void queue_review(struct queue *queue) {
     LOCK_SCOPE(&queue->mutex);
-    struct error err;
-    for (size_t i = 0; i < queue->count; i++)
-        if (!review_place(queue->store, &queue->places[i], &err))
-            stop_signal_raise(&queue->places[i].run->stop, &err);
-    read_host_limit(queue, &err);
+    struct service *unreviewed = NULL;
+    for (size_t i = 0; i < queue->count; i++) {
+        struct run *run = queue->places[i].run;
+        struct error err;
+        if (review_place(queue, &queue->places[i], &err))
+            continue;
+        if (access_is_unknown(&err))
+            unreviewed = run->service;
+        else
+            stop_signal_raise(&run->stop, &err);
+    }
+    if (unreviewed)
+        unreviewed->revision--;
     give_turns(queue);
 }

@@ -35,5 +35,6 @@ bool queue_is_idle(struct queue *queue);
 void queue_stop(struct queue *queue, struct run *run, const struct error *cause);
 enum queue_scope { ONLY_WAITING, ALL_RUNS };
 void queue_stop_all(struct queue *queue, enum queue_scope scope, const struct error *cause);
-/* After a change of settings: ends the runs that are no longer allowed, and heeds new limits. */
+/* After a change of settings: ends the runs that are no longer allowed, and heeds new limits.
+ * If the store can't be read, it sets the service's revision back, so that it is called again. */
 void queue_review(struct queue *queue);

@@ -4,6 +4,7 @@
 #include "base/os/system.h"
 #include "base/text.h"
 #include "base/thread.h"
+#include "server/run/access.h"
 #include "server/run/folders.h"
 #include "server/run/queue.h"
 #include "server/run/recorder.h"
@@ -14,6 +15,8 @@
 /* A one-off project is gone before its peer has the answer, unless that would hold the answer up.
  */
 #define MOST_BYTES_REMOVED_FIRST ((uint64_t)(4 * MB))
+
+enum { MOST_TRIES_FOR_TERMS = 40, BETWEEN_TRIES_MS = 250 };
 
 struct work {
     struct run *run;
@@ -40,8 +43,15 @@ static bool renew_terms(struct run *run, struct error *err) {
     struct store *store = run->service->store;
     if (!run->waited && run->terms.revision != 0 && run->terms.revision == store_revision(store))
         return true;
-    run_terms_free(&run->terms);
-    return run_terms_decide(store, &run->peer, &run->asked, &run->terms, err);
+    for (int tries = 1;; tries++) {
+        run_terms_free(&run->terms);
+        if (run_terms_decide(store, &run->peer, &run->asked, &run->terms, err))
+            return true;
+        if (!access_is_unknown(err) || tries == MOST_TRIES_FOR_TERMS ||
+            !stop_signal_check(&run->stop, err))
+            return false;
+        os_sleep_ms(BETWEEN_TRIES_MS);
+    }
 }
 
 static bool get_turn(struct work *work, struct error *err) {

@@ -1,5 +1,9 @@
 """Taking turns, and the limits on how many runs there may be."""
 
+import contextlib
+import sqlite3
+import time
+
 import pytest
 
 from support.changes import tree_of_tar, tree_of_zip
@@ -83,3 +87,32 @@ def test_runs_per_day_are_counted_for_each_peer(host, peer):
 
     host.cli("limit", "--peer", peer.name, "--runs-per-day", "3")
     assert peer.run("true")["status"] == "succeeded"
+
+
+@contextlib.contextmanager
+def unreadable_shares(host, change=""):
+    """Until the block ends, the server's questions about shares fail. It is told of a change."""
+    with contextlib.closing(sqlite3.connect(host.state / "guestroom.db", timeout=30)) as database:
+        database.executescript(
+            f"BEGIN IMMEDIATE; {change}; ALTER TABLE shares RENAME TO away;"
+            "UPDATE host SET revision = revision + 1; COMMIT"
+        )
+        time.sleep(0.5)
+        yield
+        database.execute("ALTER TABLE away RENAME TO shares")
+
+
+def test_a_store_error_neither_stops_a_run_nor_hides_a_revocation(host, peer):
+    run = hold_a_slot(peer)
+    with unreadable_shares(host, "UPDATE shares SET enabled = FALSE"):
+        assert status(peer, run) == "running"
+    assert peer.await_result(run)["error_code"] == "not_shared"
+
+
+def test_a_run_whose_turn_comes_during_a_store_error_starts_after_it(host, peer):
+    host.cli("limit", "--runs-at-once", "1")
+    first, second = hold_a_slot(peer), peer.start("echo ran")
+    with unreadable_shares(host):
+        cancel(peer, first)
+        time.sleep(0.5)
+    assert peer.await_result(second)["answer"] == "ran\n"
