@@ -13,6 +13,9 @@
 
 enum { MOST_KEY_BYTES = 255, MOST_BYTES_PER_ESCAPE = 6, OTHER_FIELDS_BYTES = 64 * 1024 };
 
+/* Shared by the requests that may hold a workspace for a run which is not recorded yet. */
+static pthread_rwlock_t starting = PTHREAD_RWLOCK_INITIALIZER;
+
 static const char *idempotency_key(const struct request *request) {
     const char *key = request_header(request, "Idempotency-Key");
     return text_is_empty(key) ? NULL : key;
@@ -45,6 +48,9 @@ static bool expect_json(struct request *request, struct error *err) {
 
 bool api_new_run_begin(struct request *request, struct error *err) {
     struct service *service = request->service;
+    /* Asked first, since a twin of this request may be what takes the last place. */
+    struct error no_room;
+    bool has_room = queue_check_room(service->queue, &request->peer, &request->limits, &no_room);
     AUTO_FREE char *repeated = NULL;
     if (!find_repeated(request, &repeated, err))
         return false;
@@ -53,9 +59,12 @@ bool api_new_run_begin(struct request *request, struct error *err) {
         return request_limit_body(request, (uint64_t)request->limits.upload_bytes, "upload", err);
     }
     struct intake *intake = NULL;
-    if (!intake_open(request, &intake, err) ||
-        !queue_check_room(service->queue, &request->peer, &request->limits, err))
+    if (!intake_open(request, &intake, err))
         return false;
+    if (!has_room) {
+        *err = no_room;
+        return false;
+    }
     return form_is_multipart(request_header(request, "Content-Type"))
                ? intake_expect_form(intake, err)
                : expect_json(request, err);
@@ -78,21 +87,40 @@ static bool take_workspace(struct intake *intake, struct error *err) {
            space_make_fit(request->service, &request->limits, err);
 }
 
+static bool hand_over(struct intake *intake, struct run_terms *terms, char **id,
+                      struct error *err) {
+    const struct request *request = intake->request;
+    AUTO_RUN struct run *run = run_new(request->service, &request->peer, &intake->asked, terms,
+                                       STEAL(intake->lease), os_steady_ms() - intake->began_ms);
+    if (!runner_start(run, idempotency_key(request), err))
+        return false;
+    *id = text_copy(run->id);
+    return true;
+}
+
+static bool start_in_workspace(struct intake *intake, struct run_terms *terms, char **id,
+                               struct error *err) {
+    pthread_rwlock_rdlock(&starting);
+    bool started = take_workspace(intake, err) && hand_over(intake, terms, id, err);
+    pthread_rwlock_unlock(&starting);
+    if (!started && err->code == ERROR_WORKSPACE_IN_USE && idempotency_key(intake->request)) {
+        /* If a twin of this request has the workspace, this waits until its run can be found. */
+        pthread_rwlock_wrlock(&starting);
+        pthread_rwlock_unlock(&starting);
+    }
+    return started;
+}
+
 static bool start_run(struct request *request, char **id, struct error *err) {
     struct intake *intake = request->state;
     AUTO_RUN_TERMS struct run_terms terms = {0};
     if (!intake)
         return error_set(err, ERROR_NOT_FOUND, "the run of that Idempotency-Key has just expired");
     if (!read_run_request(intake, err) ||
-        !run_terms_decide(request->service->store, &request->peer, &intake->asked, &terms, err) ||
-        !(intake->upload ? intake_finish(intake, err) : take_workspace(intake, err)))
+        !run_terms_decide(request->service->store, &request->peer, &intake->asked, &terms, err))
         return false;
-    AUTO_RUN struct run *run = run_new(request->service, &request->peer, &intake->asked, &terms,
-                                       STEAL(intake->lease), os_steady_ms() - intake->began_ms);
-    if (!runner_start(run, idempotency_key(request), err))
-        return false;
-    *id = text_copy(run->id);
-    return true;
+    return intake->upload ? intake_finish(intake, err) && hand_over(intake, &terms, id, err)
+                          : start_in_workspace(intake, &terms, id, err);
 }
 
 static bool reply_as_asked(struct request *request, const char *id, struct error *err) {

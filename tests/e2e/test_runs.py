@@ -86,6 +86,18 @@ def test_a_repeated_idempotency_key_gets_the_same_run(host, peer):
     host.await_tidy()
 
 
+def test_simultaneous_requests_with_one_key_share_a_run_in_a_workspace(peer):
+    # Many files make it slow to open, which is when the first has the workspace but no run.
+    workspace = peer.create_workspace({f"file-{number}": "" for number in range(3000)})
+
+    def run(key):
+        return peer.run("true", workspace=workspace, headers={"Idempotency-Key": key})["id"]
+
+    with ThreadPoolExecutor(6) as pool:
+        for key in "abcdefghij":
+            assert len(set(pool.map(run, [key] * 6))) == 1
+
+
 @pytest.mark.parametrize(
     "ending, policy, status, code",
     [("exit 7", {}, "failed", "agent_failed"), ("sleep 600", {"timeout": 1}, *["timed_out"] * 2)],
