@@ -1,0 +1,151 @@
+#include "tests/unit/unit.h"
+
+#include "base/file.h"
+#include "base/text.h"
+#include "server/run/lease.h"
+#include "server/store/workspaces.h"
+#include "tests/unit/host.h"
+
+static struct error err;
+/* Of the workspace that `make` made last. */
+static char id[64];
+static char folder[1024];
+
+/* An empty tar archive. */
+static bool read_zeros(void *left, void *bytes, size_t capacity, size_t *got,
+                       struct error *unused) {
+    (void)unused;
+    *got = capacity < *(size_t *)left ? capacity : *(size_t *)left;
+    *(size_t *)left -= *got;
+    memset(bytes, 0, *got);
+    return true;
+}
+
+static void begin_upload(struct lease *lease) {
+    struct limits limits = limits_default();
+    size_t left = 10240;
+    assert_true(lease_begin_change(lease, &err));
+    assert_true(
+        workspace_fill(lease->workspace, &(struct reader){read_zeros, &left}, &limits, &err));
+}
+
+static void upload(struct lease *lease) {
+    begin_upload(lease);
+    assert_true(lease_end_change(lease, &err));
+}
+
+static struct lease *make(void) {
+    struct lease *lease = NULL;
+    assert_true(lease_new(&host, &ann, &lease, &err));
+    text_store(id, sizeof id, lease->id);
+    text_store(folder, sizeof folder, lease->folder);
+    return lease;
+}
+
+static struct lease *take(void) {
+    struct lease *lease = NULL;
+    assert_true(lease_take(&host, &ann, id, &lease, &err));
+    return lease;
+}
+
+static enum error_code refusal_for(const struct peer *peer) {
+    AUTO_LEASE struct lease *lease = NULL;
+    return lease_take(&host, peer, id, &lease, &err) ? ERROR_NONE : err.code;
+}
+
+static int64_t stored_version(void) {
+    struct workspace_record record = {0};
+    assert_true(workspaces_read(host.store, &ann, id, &record, &err));
+    return record.version;
+}
+
+TEST(a_workspace_has_one_user_at_a_time_and_is_hidden_from_other_peers) {
+    struct lease *lease = make();
+    upload(lease);
+    assert_int_equal(refusal_for(&ann), ERROR_WORKSPACE_IN_USE);
+    assert_int_equal(refusal_for(NULL), ERROR_WORKSPACE_IN_USE);
+    assert_int_equal(refusal_for(&bob), ERROR_NOT_FOUND);
+    lease_release(&lease);
+    assert_int_equal(refusal_for(&ann), ERROR_NONE);
+    assert_int_equal(refusal_for(NULL), ERROR_NONE);
+    assert_int_equal(refusal_for(&bob), ERROR_NOT_FOUND);
+}
+
+TEST(each_change_gives_the_next_version) {
+    struct lease *lease = make();
+    upload(lease);
+    upload(lease);
+    lease_release(&lease);
+    lease = take();
+    assert_true(lease_check_version(lease, 2, &err));
+    assert_true(lease_check_version(lease, 0, &err));
+    assert_false(lease_check_version(lease, 1, &err));
+    assert_int_equal(err.code, ERROR_WORKSPACE_CHANGED);
+    lease_release(&lease);
+}
+
+TEST(a_change_cut_short_loses_the_tree_and_keeps_the_conversation) {
+    struct lease *lease = make();
+    upload(lease);
+    assert_true(folder_make(lease->conversation, &err));
+    begin_upload(lease);
+    char *project = text_copy(workspace_project(lease->workspace));
+    assert_true(file_exists(project));
+    assert_int_equal(stored_version(), 0);
+    lease_release(&lease);
+    assert_false(file_exists(project));
+    free(project);
+
+    lease = take();
+    assert_true(file_exists(lease->conversation));
+    assert_false(lease_check_version(lease, 0, &err));
+    assert_contains(err.message, "cut short");
+    upload(lease);
+    assert_int_equal(stored_version(), 2);
+    lease_release(&lease);
+}
+
+TEST(a_workspace_whose_first_upload_never_ends_is_forgotten) {
+    struct lease *lease = make();
+    begin_upload(lease);
+    assert_true(file_exists(folder));
+    lease_release(&lease);
+    assert_false(file_exists(folder));
+    assert_int_equal(refusal_for(&ann), ERROR_NOT_FOUND);
+}
+
+TEST(a_doomed_workspace_goes_with_its_lease) {
+    struct lease *lease = make();
+    upload(lease);
+    lease_release(&lease);
+    assert_true(file_exists(folder));
+    lease = take();
+    lease->doomed = true;
+    lease_release(&lease);
+    assert_false(file_exists(folder));
+    assert_int_equal(refusal_for(&ann), ERROR_NOT_FOUND);
+}
+
+TEST(a_one_off_project_counts_only_while_it_is_leased) {
+    struct lease *lease = lease_one_off(&host);
+    text_store(folder, sizeof folder, lease->folder);
+    upload(lease);
+    upload(lease);
+    assert_true(lease->bytes > 0 && file_exists(folder));
+    assert_int_equal(leases_one_off_bytes(host.leases), lease->bytes);
+    lease_release(&lease);
+    assert_int_equal(leases_one_off_bytes(host.leases), 0);
+    assert_false(file_exists(folder));
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        host_test(a_workspace_has_one_user_at_a_time_and_is_hidden_from_other_peers),
+        host_test(each_change_gives_the_next_version),
+        host_test(a_change_cut_short_loses_the_tree_and_keeps_the_conversation),
+        host_test(a_workspace_whose_first_upload_never_ends_is_forgotten),
+        host_test(a_doomed_workspace_goes_with_its_lease),
+        host_test(a_one_off_project_counts_only_while_it_is_leased),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
