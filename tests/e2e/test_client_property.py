@@ -6,6 +6,7 @@ GUESTROOM_SEEDS=N tries more seeds.
 import base64
 import os
 import random
+from pathlib import Path
 
 import pytest
 
@@ -54,6 +55,13 @@ def script_from(start, end):
         diff -r --no-dereference . $expected
         test "$({listing} | cksum)" = "$(cd $expected; {listing} | cksum)"
         find . -mindepth 1 -delete; {unpack(end, ".")}""".encode()
+
+
+@pytest.fixture(autouse=True)
+def only_folders_match_two_stars(monkeypatch):
+    """From Python 3.13 on, files do too."""
+    glob = Path.glob
+    monkeypatch.setattr(Path, "glob", lambda path, text: glob(path, {"**": "**/"}.get(text, text)))
 
 
 @pytest.mark.parametrize("seed", range(int(os.environ.get("GUESTROOM_SEEDS", 8))))

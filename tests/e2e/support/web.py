@@ -7,6 +7,7 @@ import socket
 import ssl
 import subprocess
 import threading
+import time
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
 
@@ -17,8 +18,11 @@ def issue(folder, name, issuer, extensions, days=30):
     ask = f"openssl req -new -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN={name}"
     request = subprocess.run([*ask.split(), "-keyout", key], check=True, capture_output=True).stdout
     signer = ["-CA", issuer[0], "-CAkey", issuer[1]] if issuer else ["-signkey", key]
-    sign = ["openssl", "x509", "-req", "-days", str(days), "-extfile", settings, *signer]
+    sign = ["openssl", "x509", "-req", "-days", str(max(days, 0)), "-extfile", settings, *signer]
     subprocess.run([*sign, "-out", certificate], input=request, check=True, capture_output=True)
+    if days < 0:
+        # Newer OpenSSL signs nothing that ends before it starts, so this one has to run out.
+        time.sleep(2)
     return certificate, key
 
 
