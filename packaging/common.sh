@@ -20,6 +20,10 @@ need_from_conda() {
     command -v "$1" >/dev/null && return
     command -v micromamba >/dev/null ||
         fail "this needs $1 ($2) on PATH, or micromamba to fetch it from conda-forge"
-    micromamba create --quiet --yes --prefix "$cache/tools/$1" \
-        --override-channels --channel conda-forge "$2" >&2
+    install_from_conda "$cache/tools/$1" "$2"
+}
+
+# install_from_conda FOLDER PACKAGE
+install_from_conda() {
+    micromamba create --quiet --yes --prefix "$1" --override-channels --channel conda-forge "$2" >&2
 }

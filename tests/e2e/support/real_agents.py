@@ -14,14 +14,17 @@ PROGRAMS = ROOT / "tests" / "node_modules" / ".bin"
 
 
 def _node_is_older_than(major):
-    if not shutil.which("node"):
+    node = shutil.which("node", path=PROGRAMS) or shutil.which("node")
+    if not node:
         return True
-    version = subprocess.run(["node", "--version"], capture_output=True, text=True).stdout
+    version = subprocess.run([node, "--version"], capture_output=True, text=True).stdout
     return int(version.lstrip("v").split(".")[0]) < major
 
 
 INSTALLED = pytest.mark.skipif(not PROGRAMS.exists(), reason="run scripts/install-test-tools")
-NEW_NODE = pytest.mark.skipif(_node_is_older_than(20), reason="Gemini CLI needs Node 20")
+NEW_NODE = pytest.mark.skipif(
+    _node_is_older_than(20), reason="Gemini CLI needs Node 20, or micromamba for scripts/test"
+)
 
 
 def agents(*names):
