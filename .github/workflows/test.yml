@@ -6,6 +6,17 @@ permissions:
   contents: read
 
 jobs:
+  # Other versions of the formatters lay code out differently.
+  lint:
+    runs-on: ubuntu-24.04
+    container: debian:12
+    steps:
+      # Without git the checkout is no repository, and the linters would find no files.
+      - run: apt-get update && apt-get install -y --no-install-recommends git ca-certificates
+      - run: git config --system safe.directory '*'
+      - uses: actions/checkout@v4
+      - run: scripts/lint
+
   linux:
     runs-on: ubuntu-24.04
     steps:
