@@ -153,6 +153,24 @@ static void an_archive_gets_its_end_only_when_it_is_finished(void **state) {
     }
 }
 
+static void a_failure_in_the_middle_of_a_file_keeps_its_cause(void **state) {
+    struct two_trees *trees = *state;
+    static uint32_t noise[128 * 1024];
+    for (size_t i = 1; i < COUNT_OF(noise); i++)
+        noise[i] = noise[i - 1] * 1664525U + 1013904223U;
+    for (enum archive_type type = WRITE_TAR; type <= WRITE_ZIP; type++) {
+        struct archive_writer writer = {.type = type,
+                                        .to = &(struct writer){write_to_full_disk, NULL}};
+        struct writer content = archive_writer_content(&writer);
+        struct file_stamp stamp = {.kind = FILE_REGULAR, .size = 1024 * GB};
+        assert_true(archive_writer_open(&writer, &trees->err) &&
+                    archive_writer_add(&writer, "file", &stamp, NULL, &trees->err));
+        assert_false(writer_write(&content, noise, sizeof noise, &trees->err));
+        assert_int_equal(trees->err.code, ERROR_DISK_FULL);
+        archive_writer_free(&writer);
+    }
+}
+
 static void a_zip_marks_utf8_and_does_not_show_the_time_zone(void **state) {
     enum { FLAGS_AT = 6, TIME_AT = 10, UTF8_BIT = 11, HOUR_BIT = 11 };
     struct two_trees *trees = *state;
@@ -195,6 +213,7 @@ int main(void) {
         two_trees_test(a_file_that_shrinks_while_it_is_read_arrives_whole),
         two_trees_test(a_local_upload_is_compressed_only_as_far_as_it_must_be),
         two_trees_test(an_archive_gets_its_end_only_when_it_is_finished),
+        two_trees_test(a_failure_in_the_middle_of_a_file_keeps_its_cause),
         two_trees_test(a_zip_marks_utf8_and_does_not_show_the_time_zone),
         two_trees_test(neither_cursor_nor_walk_follows_a_link),
     };

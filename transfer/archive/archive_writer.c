@@ -4,14 +4,15 @@
 #include "transfer/archive/zip_names_internal.h"
 #include "transfer/tree/fingerprint.h"
 
-enum { BLOCK_BYTES = 128 * 1024 };
-
 static la_ssize_t deliver(struct archive *archive, void *context, const void *bytes, size_t size) {
     (void)archive;
     struct archive_writer *writer = context;
-    bool written = writer->to && writer->failure.code == ERROR_NONE &&
-                   writer_write(writer->to, bytes, size, &writer->failure);
-    return written ? (la_ssize_t)size : ARCHIVE_FATAL;
+    struct writer batched = batcher_writer(&writer->batcher);
+    bool written = writer->batcher.to && writer->failure.code == ERROR_NONE &&
+                   writer_write(&batched, bytes, size, &writer->failure);
+    /* Told of a failure, the zip writer leaks its compressor. A tar writer must be told, or it
+     * would fill the rest of its file with zeros. */
+    return written || writer->type == WRITE_ZIP ? (la_ssize_t)size : ARCHIVE_FATAL;
 }
 
 /* A warning fails too: it means a changed name, or an outside program in place of zlib. */
@@ -41,8 +42,9 @@ bool archive_writer_open(struct archive_writer *writer, struct error *err) {
     if (status == ARCHIVE_OK && writer->type != WRITE_TAR)
         status = archive_write_set_options(archive, zip ? "compression-level=3"
                                                         : "compression-level=3,!timestamp");
-    archive_write_set_bytes_per_block(archive, BLOCK_BYTES);
-    archive_write_set_bytes_in_last_block(archive, 1);
+    /* libarchive's blocks would copy every byte. The batcher copies only small writes. */
+    archive_write_set_bytes_per_block(archive, 0);
+    writer->batcher.to = writer->to;
     return check(writer, status, err) &&
            check(writer, archive_write_open(archive, writer, NULL, deliver, NULL), err);
 }
@@ -75,14 +77,16 @@ struct writer archive_writer_content(struct archive_writer *writer) {
 }
 
 bool archive_writer_finish(struct archive_writer *writer, struct error *err) {
-    return check(writer, archive_write_close(writer->archive), err);
+    return check(writer, archive_write_close(writer->archive), err) &&
+           batcher_flush(&writer->batcher, err);
 }
 
 void archive_writer_free(struct archive_writer *writer) {
-    writer->to = NULL;
+    writer->batcher.to = NULL;
     /* After a failure, archive_write_free alone would leak the buffers. */
     if (writer->archive)
         archive_write_close(writer->archive);
     archive_write_free(writer->archive);
     archive_entry_free(writer->entry);
+    batcher_free(&writer->batcher);
 }

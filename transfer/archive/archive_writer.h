@@ -3,7 +3,7 @@
 #pragma once
 
 #include "base/os/file.h"
-#include "base/stream.h"
+#include "transfer/batcher.h"
 
 enum archive_type { WRITE_TAR, WRITE_TAR_GZ, WRITE_ZIP };
 
@@ -11,6 +11,7 @@ enum archive_type { WRITE_TAR, WRITE_TAR_GZ, WRITE_ZIP };
 struct archive_writer {
     enum archive_type type;
     const struct writer *to;
+    struct batcher batcher;
     struct archive *archive;
     struct archive_entry *entry;
     /* Why `to` failed, which libarchive can't carry. */
