@@ -178,7 +178,8 @@ TEST(a_review_heeds_new_limits_and_stops_only_who_lost_access) {
 TEST(a_review_that_cannot_read_the_store_stops_nothing_and_is_due_again) {
     add("a");
     assert_true(shares_remove(host.store, "shell", &err));
-    int64_t revision = host.revision = store_revision(host.store);
+    int64_t revision = store_revision(host.store);
+    host.revision = revision;
     assert_true(sql_run(host.store, "ALTER TABLE shares RENAME TO away", NULL, &err));
     queue_review(host.queue);
     assert_int_equal(stop_cause(0), ERROR_NONE);
