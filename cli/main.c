@@ -1,9 +1,12 @@
+#include "base/os/subprocess.h"
 #include "base/os/system.h"
+#include "base/text.h"
 #include "cli/help.h"
 #include "cli/host/commands.h"
 #include "cli/invocation.h"
 #include "cli/peer/commands.h"
 #include "cli/terminal/output.h"
+#include "server/worker/job.h"
 
 enum { EXIT_USAGE = 2 };
 
@@ -45,6 +48,8 @@ static void report(const struct invocation *call, const struct error *err) {
 
 int main(int argc, char **argv) {
     os_start(&argc, &argv);
+    if (argc == 2 && text_equal(argv[1], SUBPROCESS_ARGUMENT))
+        job_serve();
     AUTO_INVOCATION struct invocation call = {.commands = commands};
     struct error err = {0};
     if (invocation_parse(&call, argv + (argc > 0), &err) && dispatch(&call, &err) &&

@@ -1,10 +1,12 @@
 #include "server/serve.h"
 
 #include "base/file.h"
+#include "base/os/subprocess.h"
 #include "base/os/system.h"
 #include "base/text.h"
 #include "base/thread.h"
 #include "gateway/model/model_call.h"
+#include "sandbox/confine.h"
 #include "sandbox/probe/probe.h"
 #include "server/admin/admin.h"
 #include "server/http/api.h"
@@ -135,12 +137,14 @@ static bool run_server(const struct serve_options *options, struct server *serve
 }
 
 bool serve(const struct serve_options *options, struct error *err) {
+    confine_hide_memory();
     AUTO_STORE struct store *store = NULL;
     AUTO_CLOSE int lock = -1;
     if (!store_open(options->state, &store, err) || !instance_lock(store_folder(store), &lock, err))
         return false;
     sandbox_claim_cgroup(store_folder(store));
     os_raise_file_limit();
+    subprocess_prepare();
     os_catch_interrupts();
     model_calls_init();
 

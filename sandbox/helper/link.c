@@ -1,28 +1,17 @@
 /* The helper's end of its socket to guestroom. */
 #include "sandbox/helper/helper_internal.h"
 
+#include "base/os/posix/descriptor.h"
+
 #include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/socket.h>
 #include <unistd.h>
 
 void report_send(struct report report, int descriptor) {
-    _Alignas(struct cmsghdr) char control[CMSG_SPACE(sizeof descriptor)] = {0};
-    struct iovec data = {&report, sizeof report};
-    struct msghdr message = {.msg_iov = &data, .msg_iovlen = 1};
-    if (descriptor >= 0) {
-        message.msg_control = control;
-        message.msg_controllen = sizeof control;
-        struct cmsghdr *header = CMSG_FIRSTHDR(&message);
-        header->cmsg_level = SOL_SOCKET;
-        header->cmsg_type = SCM_RIGHTS;
-        header->cmsg_len = CMSG_LEN(sizeof descriptor);
-        memcpy(CMSG_DATA(header), &descriptor, sizeof descriptor);
-    }
     /* If guestroom is gone, the next read says so. */
-    sendmsg(HELPER_SOCKET, &message, 0);
+    os_send(HELPER_SOCKET, &report, sizeof report, descriptor);
 }
 
 void report_failure(enum report_kind kind, const char *what, const char *subject) {

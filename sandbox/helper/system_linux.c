@@ -1,5 +1,5 @@
 #include "sandbox/helper/helper_internal.h"
-#include "sandbox/helper/landlock_linux.h"
+#include "sandbox/linux/landlock.h"
 
 #include <net/if.h>
 #include <signal.h>
@@ -54,8 +54,17 @@ static void limit_processes(unsigned long processes) {
         setrlimit(RLIMIT_NPROC, &(struct rlimit){most, most});
 }
 
+static bool allow_only(char *const *programs) {
+    struct landlock rules;
+    bool allowed =
+        landlock_begin(&rules, MAY_EXECUTE | MAY_MOVE) && landlock_allow(&rules, "/", MAY_MOVE);
+    for (; allowed && *programs; programs++)
+        allowed = landlock_allow(&rules, *programs, MAY_EXECUTE);
+    return allowed && landlock_enforce(&rules);
+}
+
 bool system_restrain_program(const struct plan *plan) {
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     limit_processes(plan->processes);
-    return !plan->programs[0] || landlock_version() < 1 || landlock_allow_only(plan->programs);
+    return !plan->programs[0] || landlock_version() < 1 || allow_only(plan->programs);
 }

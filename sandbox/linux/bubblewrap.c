@@ -3,11 +3,11 @@
 #include "base/memory.h"
 #include "base/os/posix/descriptor.h"
 #include "base/os/system.h"
-#include "sandbox/helper/landlock_linux.h"
 #include "sandbox/helper/protocol.h"
 #include "sandbox/helper_file.h"
 #include "sandbox/linux/call_filter.h"
 #include "sandbox/linux/devices.h"
+#include "sandbox/linux/landlock.h"
 #include "sandbox/linux/mounts.h"
 #include "sandbox/options.h"
 #include "sandbox/paths.h"
@@ -142,8 +142,9 @@ static bool fill_feeds(const struct string_list *options, int *feeds, struct err
     AUTO_BUFFER struct buffer words = {0};
     for (size_t i = 0; i < options->count; i++)
         buffer_add(&words, options->items[i], strlen(options->items[i]) + 1);
-    return fill(feeds[FEED_OPTIONS], words.data, words.size, err) &&
-           call_filter_write(feeds[FEED_FILTER], err);
+    const struct buffer *filter = call_filter_get(FILTER_JAIL, err);
+    return filter && fill(feeds[FEED_OPTIONS], words.data, words.size, err) &&
+           fill(feeds[FEED_FILTER], filter->data, filter->size, err);
 }
 
 static bool start_helper(struct jail *jail, const struct launch *launch, const int *feeds,

@@ -1,7 +1,16 @@
-/* sandbox/linux/call_filter.h: the seccomp filter of a bubblewrap jail. */
+/* sandbox/linux/call_filter.h: seccomp filters. Safe from any thread. */
 #pragma once
 
-#include "base/error.h"
+#include "base/buffer.h"
 
-/* Writes it to a descriptor, as the BPF program that bubblewrap loads. */
-MUST_CHECK bool call_filter_write(int fd, struct error *err);
+enum call_filter {
+    /* For a jail: allows all but what would reshape it, or what no build or test needs. */
+    FILTER_JAIL,
+    /* Allows only work on files, memory and threads. */
+    FILTER_FILES_ONLY,
+};
+
+/* The compiled program, which lasts, or NULL. */
+const struct buffer *call_filter_get(enum call_filter which, struct error *err);
+/* Puts this thread under it. */
+MUST_CHECK bool call_filter_load(enum call_filter which, struct error *err);

@@ -91,6 +91,7 @@ bool checks_run(struct store *store, bool online, json_t **out, struct error *er
     check_jail(checks, &sandbox, &policy, json_get_flag(isolation, "refused"));
     AUTO_JSON json_t *test = check_sandbox(checks, store);
     check_jail_gaps(checks, &sandbox);
+    check_worker(checks);
     check_certificate(checks, store);
     check_port(checks, store, sandbox.platform);
     if (!check_folder_and_disk(checks, store, &sandbox, err) ||

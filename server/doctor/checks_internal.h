@@ -3,6 +3,7 @@
 #pragma once
 
 #include "policy/limits.h"
+#include "sandbox/confine.h"
 #include "sandbox/probe/probe.h"
 #include "server/store/store.h"
 
@@ -20,4 +21,8 @@ void check_state_folder(json_t *checks, const char *folder, uint32_t mode,
                         const struct sandbox_status *sandbox);
 /* What a working jail lacks on this machine, and how its resources are bounded. */
 void check_jail_gaps(json_t *checks, const struct sandbox_status *sandbox);
+/* Starts a tree worker, and says what confines it. */
+void check_worker(json_t *checks);
+void check_confinement(json_t *checks, struct confinement confinement);
+
 MUST_CHECK bool check_shares(json_t *checks, struct store *store, bool online, struct error *err);

@@ -2,64 +2,25 @@
  */
 #include "server/http/api.h"
 
-#include "base/channel.h"
 #include "base/file.h"
-#include "base/memory.h"
 #include "base/text.h"
-#include "base/thread.h"
 #include "server/http/reply.h"
 #include "server/run/folders.h"
 #include "server/run/queue.h"
-#include "transfer/edits/export.h"
-#include "transfer/edits/patch.h"
-
-enum { CHANNEL_BYTES = 256 * 1024 };
+#include "server/worker/worker.h"
 
 struct format {
     const char *ending;
     const char *type;
-    bool (*write)(const struct edits *edits, const struct writer *to, struct error *err);
+    enum job_kind job;
 };
 
-static bool write_tar_gz(const struct edits *edits, const struct writer *to, struct error *err) {
-    return export_write(edits, EXPORT_TAR_GZ, to, err);
-}
+static const struct format patch = {"patch", "text/x-diff", JOB_PATCH};
+static const struct format tar_gz = {"tar.gz", "application/gzip", JOB_TAR_GZ};
+static const struct format zip = {"zip", "application/zip", JOB_ZIP};
 
-static bool write_zip(const struct edits *edits, const struct writer *to, struct error *err) {
-    return export_write(edits, EXPORT_ZIP, to, err);
-}
-
-static const struct format patch = {"patch", "text/x-diff", patch_write};
-static const struct format tar_gz = {"tar.gz", "application/gzip", write_tar_gz};
-static const struct format zip = {"zip", "application/zip", write_zip};
-
-struct download {
-    const struct format *format;
-    /* NULL for a run that never got to change anything. */
-    struct edits *edits;
-    struct channel *channel;
-    pthread_t thread;
-    bool started;
-};
-
-static void *produce(void *context) {
-    const struct download *download = context;
-    struct writer to = channel_writer(download->channel);
-    struct error err;
-    if (download->format->write(download->edits ? download->edits : &edits_none, &to, &err))
-        channel_finish(download->channel);
-    else
-        channel_fail(download->channel, &err);
-    return NULL;
-}
-
-static void download_free(void *state) {
-    AUTO_FREE struct download *download = state;
-    channel_fail(download->channel, &(struct error){.code = ERROR_CANCELLED});
-    if (download->started)
-        pthread_join(download->thread, NULL);
-    channel_free(download->channel);
-    edits_release(&download->edits);
+static void release_worker(void *state) {
+    AUTO_WORKER struct worker *worker = state;
 }
 
 static bool find_edits(const struct request *request, char **path, struct error *err) {
@@ -75,18 +36,17 @@ static bool send_as(struct request *request, const struct format *format, struct
     AUTO_FREE char *path = NULL;
     if (!find_edits(request, &path, err))
         return false;
-    struct download *download = memory_alloc(sizeof *download);
-    download->format = format;
-    download->channel = channel_new(CHANNEL_BYTES);
-    request_keep(request, download, download_free);
-    download->started = (!file_exists(path) || edits_open(path, &download->edits, err)) &&
-                        thread_start(produce, download, &download->thread, err);
-    if (!download->started)
+    /* A run that never got to change anything has no edits file. */
+    struct tree_job job = {format->job, .edits = file_exists(path) ? path : NULL,
+                           .limits = request->limits};
+    struct worker *worker = NULL;
+    if (!worker_start(&job, &worker, err))
         return false;
+    request_keep(request, worker, release_worker);
 
     AUTO_FREE char *name =
         text_format("attachment; filename=\"%s.%s\"", request->id, format->ending);
-    reply_stream(request, 200, format->type, channel_reader(download->channel));
+    reply_stream(request, 200, format->type, worker_output(worker));
     reply_header(request, "Content-Disposition", name);
     return true;
 }

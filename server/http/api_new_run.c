@@ -10,6 +10,7 @@
 #include "server/run/runner.h"
 #include "server/run/space.h"
 #include "server/store/runs.h"
+#include "server/worker/worker.h"
 
 enum { MOST_KEY_BYTES = 255, MOST_BYTES_PER_ESCAPE = 6, OTHER_FIELDS_BYTES = 64 * 1024 };
 
@@ -84,6 +85,9 @@ static bool take_workspace(struct intake *intake, struct error *err) {
     const struct run_request *asked = &intake->asked;
     return lease_take(request->service, &request->peer, asked->workspace, &intake->lease, err) &&
            lease_check_version(intake->lease, asked->workspace_version, err) &&
+           worker_run(
+               &(struct tree_job){JOB_CHECK, intake->lease->folder, .limits = request->limits},
+               err) &&
            space_make_fit(request->service, &request->limits, err);
 }
 

@@ -78,11 +78,7 @@ bool lease_take(struct service *service, const struct peer *peer, const char *id
     return true;
 }
 
-static bool open_tree(struct lease *lease, struct error *err) {
-    return lease->workspace || workspace_open(lease->folder, &lease->workspace, err);
-}
-
-bool lease_check_version(struct lease *lease, int64_t version, struct error *err) {
+bool lease_check_version(const struct lease *lease, int64_t version, struct error *err) {
     if (lease->version == 0)
         return error_set(err, ERROR_WORKSPACE_CHANGED,
                          "the last upload or run in this workspace was cut short; send the whole "
@@ -92,7 +88,7 @@ bool lease_check_version(struct lease *lease, int64_t version, struct error *err
                          "the workspace is at version %lld, not %lld; send the whole project again "
                          "with PUT",
                          (long long)lease->version, (long long)version);
-    return open_tree(lease, err) && workspace_check_whole(lease->workspace, err);
+    return true;
 }
 
 bool lease_begin_change(struct lease *lease, struct error *err) {
@@ -100,15 +96,13 @@ bool lease_begin_change(struct lease *lease, struct error *err) {
         return false;
     lease->version = 0;
     lease->changing = true;
-    return open_tree(lease, err);
+    return true;
 }
 
-bool lease_end_change(struct lease *lease, struct error *err) {
+bool lease_end_change(struct lease *lease, uint64_t disk_bytes, struct error *err) {
     struct service *service = lease->service;
-    if (lease->id && !workspace_save(lease->workspace, err))
-        return false;
     uint64_t before = lease->bytes;
-    lease->bytes = workspace_disk_bytes(lease->workspace);
+    lease->bytes = disk_bytes;
     if (!lease->id)
         service->leases->one_off_bytes += lease->bytes - before;
     else if (workspaces_end_change(service->store, lease->id, lease->bytes, &lease->version, err))
@@ -147,7 +141,6 @@ void lease_release(struct lease **owner) {
     AUTO_FREE struct lease *lease = STEAL(*owner);
     if (!lease)
         return;
-    workspace_close(lease->workspace);
     if (lease->doomed && unlist(lease))
         folder_discard(lease->folder);
     else if (lease->changing)

@@ -4,7 +4,6 @@
 
 #include "server/service.h"
 #include "server/store/peers.h"
-#include "transfer/workspace/workspace.h"
 
 /* Which projects are in use now. */
 struct leases;
@@ -21,8 +20,6 @@ struct lease {
     char *folder;
     /* Where the agent's memory is kept between runs; NULL for a one-off project. */
     char *conversation;
-    /* NULL until it is checked or changed. */
-    struct workspace *workspace;
     /* 0 while the tree is in no known state. */
     int64_t version;
     uint64_t bytes;
@@ -41,12 +38,13 @@ MUST_CHECK bool lease_new(struct service *service, const struct peer *peer, stru
 /* ERROR_NOT_FOUND, or ERROR_WORKSPACE_IN_USE. A NULL peer takes anyone's. */
 MUST_CHECK bool lease_take(struct service *service, const struct peer *peer, const char *id,
                            struct lease **out, struct error *err);
-/* ERROR_WORKSPACE_CHANGED unless the tree is whole and, if `version` is not 0, at that version. */
-MUST_CHECK bool lease_check_version(struct lease *lease, int64_t version, struct error *err);
+/* ERROR_WORKSPACE_CHANGED unless the last change ended and the tree is, if `version` is not 0, at
+ * that version. */
+MUST_CHECK bool lease_check_version(const struct lease *lease, int64_t version, struct error *err);
 
 /* Bracket every change of the tree, so that one that is cut short is never taken for whole. */
 MUST_CHECK bool lease_begin_change(struct lease *lease, struct error *err);
-MUST_CHECK bool lease_end_change(struct lease *lease, struct error *err);
+MUST_CHECK bool lease_end_change(struct lease *lease, uint64_t disk_bytes, struct error *err);
 
 /* Accepts a pointer to NULL. */
 void lease_release(struct lease **owner);

@@ -2,10 +2,7 @@
 
 #include "base/encoding.h"
 #include "base/text.h"
-#include "base/utf8.h"
-#include "transfer/edits/patch.h"
 
-#define MOST_INLINE_PATCH_BYTES ((size_t)MB)
 enum { BLOCK_BYTES = 64 * 1024 };
 
 void result_format_blank(const struct run_summary *summary, struct buffer *out) {
@@ -15,24 +12,6 @@ void result_format_blank(const struct run_summary *summary, struct buffer *out) 
     json_object_update(result, blanks);
     AUTO_FREE char *text = json_to_text(result);
     buffer_format(out, "%s\n", text);
-}
-
-static bool gather_patch(void *patch, const void *bytes, size_t size, struct error *err) {
-    if (((struct buffer *)patch)->size + size > MOST_INLINE_PATCH_BYTES)
-        return error_set(err, ERROR_TOO_LARGE, "the patch is too large to inline");
-    buffer_add(patch, bytes, size);
-    return true;
-}
-
-static json_t *inline_patch(const struct edits *edits) {
-    AUTO_BUFFER struct buffer patch = {0};
-    struct error too_large;
-    if (edits->change_count > 0 &&
-        !patch_write(edits, &(struct writer){gather_patch, &patch}, &too_large))
-        return json_null();
-    const char *text = buffer_text(&patch);
-    bool is_text = strlen(text) == patch.size && utf8_is_valid(text, patch.size);
-    return is_text ? json_string_nocheck(text) : json_null();
 }
 
 static json_t *hash_of(const struct file_version *side) {
@@ -88,20 +67,21 @@ static bool add_list(struct output *output, const char *name, const struct edits
     return true;
 }
 
-static bool write_fields(struct output *output, json_t *head, const struct edits *edits) {
+static bool write_fields(struct output *output, json_t *head, const struct edits *edits,
+                         const char *patch) {
     add_value(output, json_incref(head));
     buffer_resize(&output->pending, output->pending.size - strlen("}"));
     if (!add_list(output, "changes", edits, edits->change_count, change_at) ||
         !add_list(output, "omitted", edits, edits->omitted_count, omission_at))
         return false;
     buffer_add_text(&output->pending, ",\"patch\":");
-    add_value(output, inline_patch(edits));
+    add_value(output, json_text(patch));
     buffer_add_text(&output->pending, "}\n");
     return flush(output);
 }
 
 bool result_write(const char *path, const struct run_summary *summary, const char *answer,
-                  json_t *denied, const struct edits *edits, struct error *err) {
+                  json_t *denied, const struct edits *edits, const char *patch, struct error *err) {
     AUTO_JSON json_t *head = run_summary_to_json(summary, FOR_PEER);
     json_object_set_new(head, "answer", json_text(answer ? answer : ""));
     json_object_set(head, "denied", denied);
@@ -109,7 +89,7 @@ bool result_write(const char *path, const struct run_summary *summary, const cha
     struct output output = {.fd = os_open(draft, OPEN_TRUNCATE)};
     if (output.fd < 0)
         return error_system(err, "cannot store the result");
-    bool written = write_fields(&output, head, edits ? edits : &edits_none);
+    bool written = write_fields(&output, head, edits ? edits : &edits_none, patch);
     buffer_free(&output.pending);
     if (close(output.fd) == 0 && written && os_rename(draft, path))
         return true;

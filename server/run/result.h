@@ -8,8 +8,8 @@
 /* The result of a run that has no answer and has changed nothing, on one line. */
 void result_format_blank(const struct run_summary *summary, struct buffer *out);
 
-/* Writes the result file in one step, a change at a time, since there may be very many. `answer`
- * and `edits` may be NULL. */
+/* Writes the result file in one step, a change at a time, since there may be very many. `answer`,
+ * `edits` and `patch` may be NULL. */
 MUST_CHECK bool result_write(const char *path, const struct run_summary *summary,
                              const char *answer, json_t *denied, const struct edits *edits,
-                             struct error *err);
+                             const char *patch, struct error *err);

@@ -4,6 +4,7 @@
 #include "base/os/system.h"
 #include "base/text.h"
 #include "base/thread.h"
+#include "base/utf8.h"
 #include "server/run/access.h"
 #include "server/run/folders.h"
 #include "server/run/queue.h"
@@ -11,10 +12,13 @@
 #include "server/run/result.h"
 #include "server/store/log.h"
 #include "server/store/runs.h"
+#include "server/worker/worker.h"
+#include "transfer/workspace/workspace.h"
 
 /* A one-off project is gone before its peer has the answer, unless that would hold the answer up.
  */
 #define MOST_BYTES_REMOVED_FIRST ((uint64_t)(4 * MB))
+#define MOST_INLINE_PATCH_BYTES ((size_t)MB)
 
 enum { MOST_TRIES_FOR_TERMS = 40, BETWEEN_TRIES_MS = 250 };
 
@@ -69,11 +73,12 @@ static void run_agent(struct work *work) {
     struct run *run = work->run;
     if (run->asked.new_conversation)
         folder_discard(run->lease->conversation);
+    AUTO_FREE char *project = workspace_project_path(run->lease->folder);
     work->outcome = execution_run(&(struct execution_spec){
         .terms = &run->terms,
         .prompt = run->asked.prompt,
         .state = run->service->state,
-        .project = workspace_project(run->lease->workspace),
+        .project = project,
         .room = work->room,
         .conversation = run->lease->conversation,
         .stop = &run->stop,
@@ -87,12 +92,13 @@ static void run_agent(struct work *work) {
 static bool collect_changes(struct work *work, struct error *err) {
     struct run *run = work->run;
     AUTO_FREE char *path = folder_result_file(run->service->state, run->id, EDITS_FILE);
-    struct collect_options options = {&run->terms.limits, &work->outcome.secrets,
-                                      .keep = run->lease->id != NULL};
+    struct tree_job job = {JOB_COLLECT, run->lease->folder, path, run->terms.limits,
+                           .keep = run->lease->id != NULL};
+    uint64_t bytes = 0;
     /* An agent that failed may have filled the disk from its home. */
     if (!run->lease->id || work->outcome.failure.code != ERROR_NONE)
         folder_discard(work->room);
-    bool collected = workspace_collect(run->lease->workspace, &options, path, err) &&
+    bool collected = worker_collect(&job, &work->outcome.secrets, &bytes, err) &&
                      edits_open(path, &work->edits, err);
     note_lap(work, TIMING_CHANGES);
     if (!collected) {
@@ -101,7 +107,7 @@ static bool collect_changes(struct work *work, struct error *err) {
         run->lease->doomed = true;
         return error_prefix(err, "the edits can't be returned");
     }
-    return lease_end_change(run->lease, err);
+    return lease_end_change(run->lease, bytes, err);
 }
 
 /* Keeps the first cause's code, and both messages. */
@@ -151,6 +157,29 @@ static void log_run(struct store *store, const struct run_summary *summary) {
             amount_show(tokens, UNIT_COUNT).text, (double)duration_ms / 1000, summary->id);
 }
 
+/* NULL if it is too large for the result, or is not text. */
+static char *inline_patch(const struct work *work) {
+    const struct run *run = work->run;
+    if (!work->edits || work->edits->change_count == 0)
+        return text_copy("");
+    AUTO_FREE char *path = folder_result_file(run->service->state, run->id, EDITS_FILE);
+    AUTO_WORKER struct worker *worker = NULL;
+    struct error unheard;
+    if (!worker_start(&(struct tree_job){JOB_PATCH, .edits = path, .limits = run->terms.limits},
+                      &worker, &unheard))
+        return NULL;
+    struct reader output = worker_output(worker);
+    AUTO_BUFFER struct buffer patch = {0};
+    size_t size = 0;
+    if (!reader_fill(&output, buffer_reserve(&patch, MOST_INLINE_PATCH_BYTES + 1),
+                     MOST_INLINE_PATCH_BYTES + 1, &size, &unheard))
+        return NULL;
+    buffer_resize(&patch, size);
+    bool fits = size <= MOST_INLINE_PATCH_BYTES && strlen(patch.data) == size &&
+                utf8_is_valid(patch.data, size);
+    return fits ? buffer_take(&patch) : NULL;
+}
+
 static void store_result(struct work *work, int64_t workspace_version) {
     struct run *run = work->run;
     /* A borrowed copy, since nobody may see the run as ended before its result is stored. */
@@ -161,8 +190,10 @@ static void store_result(struct work *work, int64_t workspace_version) {
     run_summary_end(&summary, &work->outcome.failure);
 
     AUTO_FREE char *path = folder_result_file(run->service->state, run->id, RESULT_FILE);
+    AUTO_FREE char *patch = inline_patch(work);
     struct error err;
-    if (!result_write(path, &summary, work->outcome.answer, run->denied, work->edits, &err)) {
+    if (!result_write(path, &summary, work->outcome.answer, run->denied, work->edits, patch,
+                      &err)) {
         add_failure(work, &err);
         run_summary_end(&summary, &work->outcome.failure);
     }

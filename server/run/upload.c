@@ -1,21 +1,16 @@
 #include "server/run/upload.h"
 
-#include "base/channel.h"
 #include "base/memory.h"
-#include "base/thread.h"
 #include "server/run/space.h"
+#include "server/worker/worker.h"
 
 /* For each peer, so that one's slow uploads take nothing from another. */
-enum { MOST_UPLOADS_PER_PEER = 72, CHANNEL_BYTES = 512 * 1024 };
+enum { MOST_UPLOADS_PER_PEER = 72 };
 
 struct upload {
     struct lease *lease;
     const struct limits *limits;
-    enum upload_kind kind;
-    struct channel *channel;
-    pthread_t thread;
-    bool running;
-    struct error failure;
+    struct worker *worker;
 
     int64_t peer_id;
     struct upload *next;
@@ -47,26 +42,14 @@ static void delist(const struct upload *upload) {
         }
 }
 
-static void *unpack(void *context) {
-    struct upload *upload = context;
-    struct reader bytes = channel_reader(upload->channel);
-    struct workspace *workspace = upload->lease->workspace;
-    struct error err = {0};
-    if (upload->kind == UPLOAD_DELTA ? !workspace_update(workspace, &bytes, upload->limits, &err)
-                                     : !workspace_fill(workspace, &bytes, upload->limits, &err)) {
-        upload->failure = err;
-        channel_fail(upload->channel, &err);
-    }
-    return NULL;
-}
-
 bool upload_start(struct lease *lease, const struct peer *peer, const struct limits *limits,
                   enum upload_kind kind, struct upload **out, struct error *err) {
     struct upload *upload = memory_alloc(sizeof *upload);
-    *upload = (struct upload){lease, limits, kind, channel_new(CHANNEL_BYTES), .peer_id = peer->id};
-    upload->running = enlist(upload, err) && lease_begin_change(lease, err) &&
-                      thread_start(unpack, upload, &upload->thread, err);
-    if (!upload->running) {
+    *upload = (struct upload){lease, limits, .peer_id = peer->id};
+    struct tree_job job = {kind == UPLOAD_DELTA ? JOB_UPDATE : JOB_FILL, lease->folder,
+                           .limits = *limits};
+    if (!enlist(upload, err) || !lease_begin_change(lease, err) ||
+        !worker_start(&job, &upload->worker, err)) {
         upload_free(upload);
         return false;
     }
@@ -75,19 +58,15 @@ bool upload_start(struct lease *lease, const struct peer *peer, const struct lim
 }
 
 struct writer upload_writer(struct upload *upload) {
-    return channel_writer(upload->channel);
+    return worker_input(upload->worker);
 }
 
 bool upload_finish(struct upload *upload, struct error *err) {
-    channel_finish(upload->channel);
-    pthread_join(upload->thread, NULL);
-    upload->running = false;
+    uint64_t bytes = 0;
+    bool unpacked = worker_finish(upload->worker, &bytes, err);
+    worker_release(&upload->worker);
     delist(upload);
-    if (upload->failure.code != ERROR_NONE) {
-        *err = upload->failure;
-        return false;
-    }
-    if (!lease_end_change(upload->lease, err))
+    if (!unpacked || !lease_end_change(upload->lease, bytes, err))
         return false;
     if (space_make_fit(upload->lease->service, upload->limits, err))
         return true;
@@ -98,11 +77,7 @@ bool upload_finish(struct upload *upload, struct error *err) {
 void upload_free(struct upload *upload) {
     if (!upload)
         return;
-    if (upload->running) {
-        channel_fail(upload->channel, &(struct error){ERROR_CANCELLED, 0, "the upload broke off"});
-        pthread_join(upload->thread, NULL);
-    }
+    worker_release(&upload->worker);
     delist(upload);
-    channel_free(upload->channel);
     free(upload);
 }

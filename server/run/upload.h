@@ -1,6 +1,8 @@
-/* server/run/upload.h: unpacks a project on a thread of its own while its bytes still arrive. */
+/* server/run/upload.h: has a tree worker unpack a project while its bytes still arrive. */
 #pragma once
 
+#include "base/stream.h"
+#include "policy/limits.h"
 #include "server/run/lease.h"
 
 enum upload_kind { UPLOAD_ARCHIVE, UPLOAD_DELTA };

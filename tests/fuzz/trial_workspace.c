@@ -27,8 +27,8 @@ struct workspace *trial_workspace(void) {
     edits_path = path_join(scratch, "edits");
     AUTO_FREE char *folder = path_join(scratch, "workspace");
     struct error err;
-    if (!folder_make(outside, &err) || !workspace_open(folder, &workspace, &err) ||
-        atexit(clean_up) != 0)
+    if (!folder_make(outside, &err) || !workspace_prepare(folder, &err) ||
+        !workspace_open(folder, 1, &workspace, &err) || atexit(clean_up) != 0)
         abort();
     return workspace;
 }

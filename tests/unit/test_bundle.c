@@ -81,7 +81,7 @@ static void a_walk_and_a_bundle_carry_each_unignored_file(void **state) {
     upload(trees, &files, (struct packing){0}, (struct wire){0});
     for (size_t i = 1; i < files.count; i++) {
         const char *path = files.files[i].path;
-        assert_true(tree_holds(workspace_project(trees->workspace), path, path));
+        assert_true(tree_holds(trees->workspace->project, path, path));
         assert_true(
             fingerprint_equal(files.files[i].fingerprint, fingerprint_of(path, strlen(path))));
     }
@@ -97,7 +97,7 @@ static void a_file_that_shrinks_while_it_is_read_arrives_whole(void **state) {
     list_peer(trees, &files);
     listing_add(&files, "gone/file", &files.files[0].stamp);
     upload(trees, &files, local, (struct wire){.new_text = "short"});
-    assert_true(tree_holds(workspace_project(trees->workspace), "file", "short"));
+    assert_true(tree_holds(trees->workspace->project, "file", "short"));
     assert_true(fingerprint_equal(files.files[0].fingerprint, fingerprint_of("short", 5)));
     assert_int_equal(files.files[0].stamp.size, 5);
     assert_int_equal(files.files[1].stamp.kind, FILE_NONE);
@@ -116,7 +116,7 @@ static void a_local_upload_is_compressed_only_as_far_as_it_must_be(void **state)
     assert_true(upload(trees, &files, (struct packing){0}, (struct wire){0}) < text.size * 6 / 10);
     size_t sent = upload(trees, &files, (struct packing){true, text.size / 5}, (struct wire){0});
     assert_in_range(sent, text.size * 6 / 10, text.size * 8 / 10);
-    assert_true(tree_holds(workspace_project(trees->workspace), "file", text.data));
+    assert_true(tree_holds(trees->workspace->project, "file", text.data));
     listing_free(&files);
     buffer_free(&text);
 }
@@ -144,7 +144,7 @@ static void an_archive_gets_its_end_only_when_it_is_finished(void **state) {
         assert_int_equal(bytes.size, 0);
         assert_true(write_archive(type, "café", true, writer_to_buffer(&bytes), &trees->err));
         assert_true(two_trees_take(trees, &bytes));
-        assert_true(tree_holds(workspace_project(trees->workspace), "café", ""));
+        assert_true(tree_holds(trees->workspace->project, "café", ""));
         buffer_free(&bytes);
 
         struct writer full = {write_to_full_disk, NULL};

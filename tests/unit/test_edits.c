@@ -7,7 +7,8 @@
 /* Leaves the bytes of an edits file with one added file in `out`. */
 static struct two_trees *with_edits(void **state, struct buffer *out) {
     struct two_trees *trees = *state;
-    tree_write(workspace_project(trees->workspace), "a", "text\n");
+    assert_true(two_trees_upload(trees, ""));
+    tree_write(trees->workspace->project, "a", "text\n");
     assert_string_equal(two_trees_collect(trees), "added a");
     assert_true(file_read(trees->edits_path, SIZE_MAX, out, &trees->err));
     return trees;

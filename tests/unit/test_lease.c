@@ -5,33 +5,21 @@
 #include "server/run/lease.h"
 #include "server/store/workspaces.h"
 #include "tests/unit/host.h"
+#include "transfer/workspace/workspace.h"
 
 static struct error err;
 /* Of the workspace that `make` made last. */
 static char id[64];
 static char folder[1024];
 
-/* An empty tar archive. */
-static bool read_zeros(void *left, void *bytes, size_t capacity, size_t *got,
-                       struct error *unused) {
-    (void)unused;
-    *got = capacity < *(size_t *)left ? capacity : *(size_t *)left;
-    *(size_t *)left -= *got;
-    memset(bytes, 0, *got);
-    return true;
-}
-
 static void begin_upload(struct lease *lease) {
-    struct limits limits = limits_default();
-    size_t left = 10240;
     assert_true(lease_begin_change(lease, &err));
-    assert_true(
-        workspace_fill(lease->workspace, &(struct reader){read_zeros, &left}, &limits, &err));
+    assert_true(workspace_prepare(lease->folder, &err));
 }
 
 static void upload(struct lease *lease) {
     begin_upload(lease);
-    assert_true(lease_end_change(lease, &err));
+    assert_true(lease_end_change(lease, 4096, &err));
 }
 
 static struct lease *make(void) {
@@ -89,7 +77,7 @@ TEST(a_change_cut_short_loses_the_tree_and_keeps_the_conversation) {
     upload(lease);
     assert_true(folder_make(lease->conversation, &err));
     begin_upload(lease);
-    char *project = text_copy(workspace_project(lease->workspace));
+    char *project = workspace_project_path(lease->folder);
     assert_true(file_exists(project));
     assert_int_equal(stored_version(), 0);
     lease_release(&lease);

@@ -41,7 +41,7 @@ static void twins_in_case_are_two_files_or_are_refused_by_name(void **state) {
             assert_int_equal(trees->err.code, ERROR_UNSAFE_PATH);
             assert_contains(trees->err.message, twins[i][2]);
         } else {
-            assert_true(tree_holds(workspace_project(trees->workspace), twins[i][0], "first"));
+            assert_true(tree_holds(trees->workspace->project, twins[i][0], "first"));
         }
     }
 }
@@ -80,8 +80,8 @@ static void names_outside_ascii_keep_their_bytes(void **state) {
         make_posix(tar.data + 1024, '0');
         add_file(&tar, "gnu/é说", "gnu");
         assert_true(take(trees, &tar));
-        assert_true(tree_holds(workspace_project(trees->workspace), names[i], "pax"));
-        assert_true(tree_holds(workspace_project(trees->workspace), "gnu/é说", "gnu"));
+        assert_true(tree_holds(trees->workspace->project, names[i], "pax"));
+        assert_true(tree_holds(trees->workspace->project, "gnu/é说", "gnu"));
     }
 }
 

@@ -3,10 +3,11 @@
 #include "base/file.h"
 #include "base/memory.h"
 #include "base/text.h"
+#include "transfer/edits/secret_search.h"
 #include "transfer/workspace/workspace_internal.h"
 
 static const char *project(const struct two_trees *trees) {
-    return workspace_project(trees->workspace);
+    return trees->workspace->project;
 }
 
 static struct two_trees *with_project(void **state) {
@@ -123,17 +124,28 @@ static void a_secret_is_in_no_byte_of_the_edits(void **state) {
     tree_write(project(trees), "plain", across_blocks);
     assert_string_equal(two_trees_collect(trees), "added plain");
 
-    string_list_add(&trees->secrets, "sk-made-up");
+    two_trees_save_and_reopen(trees);
+    struct string_list secrets = {0};
+    string_list_add(&secrets, "sk-made-up");
     tree_write(project(trees), "dump", across_blocks);
     free(across_blocks);
     tree_write(project(trees), "a", "KEY=sk-made-up");
     tree_write(project(trees), "sk-made-up.txt", "");
     tree_write(project(trees), "near", "sk-made-u");
     assert_string_equal(two_trees_collect(trees),
-                        "added near, omitted **********.txt, omitted a, omitted dump");
+                        "modified a, added dump, added near, added sk-made-up.txt");
+    assert_true(secret_search(&secrets, trees->edits_path, &trees->secret_paths, &trees->err));
+    workspace_close(STEAL(trees->workspace));
+    assert_true(workspace_open(trees->host, SERVER_ID, &trees->workspace, &trees->err));
+    assert_string_equal(two_trees_collect(trees),
+                        "added near, omitted a, omitted dump, omitted sk-made-up.txt");
+    assert_true(secret_mask_names(&secrets, trees->edits_path, &trees->err));
+    string_list_free(&secrets);
+    string_list_free(&trees->secret_paths);
     struct buffer edits = {0};
     assert_true(file_read(trees->edits_path, SIZE_MAX, &edits, &trees->err));
     assert_null(text_find_bytes(edits.data, edits.size, "sk-made-up", 10));
+    assert_non_null(text_find_bytes(edits.data, edits.size, "**********.txt", 14));
     buffer_free(&edits);
 
     /* The peer still has the old bytes, so going back to them is no change. */
@@ -169,7 +181,7 @@ static bool reopen_with_index_byte(struct two_trees *trees, uint64_t offset, cha
     AUTO_CLOSE int fd = os_open(trees->workspace->index_path, OPEN_UPDATE);
     assert_true(os_write_at(fd, &byte, 1, offset));
     workspace_close(STEAL(trees->workspace));
-    return workspace_open(trees->host, &trees->workspace, &trees->err);
+    return workspace_open(trees->host, SERVER_ID, &trees->workspace, &trees->err);
 }
 
 static void a_damaged_index_asks_for_an_upload_and_a_newer_one_is_refused(void **state) {

@@ -15,8 +15,8 @@ int two_trees_setup(void **state) {
                                 .edits_path = path_join(*state, "edits"),
                                 .limits = limits_default()};
     *state = trees;
-    return folder_make(trees->peer, &trees->err) &&
-                   workspace_open(trees->host, &trees->workspace, &trees->err)
+    return folder_make(trees->peer, &trees->err) && workspace_prepare(trees->host, &trees->err) &&
+                   workspace_open(trees->host, SERVER_ID, &trees->workspace, &trees->err)
                ? 0
                : -1;
 }
@@ -24,7 +24,7 @@ int two_trees_setup(void **state) {
 int two_trees_teardown(void **state) {
     AUTO_FREE struct two_trees *trees = *state;
     workspace_close(trees->workspace);
-    string_list_free(&trees->secrets);
+    string_list_free(&trees->secret_paths);
     buffer_free(&trees->summary);
     free(trees->edits_path);
     free(trees->host);
@@ -92,7 +92,7 @@ bool two_trees_send_delta(struct two_trees *trees, const char *deletions, const 
 }
 
 const char *two_trees_collect(struct two_trees *trees) {
-    struct collect_options options = {&trees->limits, &trees->secrets, true};
+    struct collect_options options = {&trees->limits, &trees->secret_paths, true};
     AUTO_EDITS struct edits *edits = NULL;
     if (!workspace_collect(trees->workspace, &options, trees->edits_path, &trees->err) ||
         !edits_open(trees->edits_path, &edits, &trees->err))
@@ -110,5 +110,5 @@ const char *two_trees_collect(struct two_trees *trees) {
 void two_trees_save_and_reopen(struct two_trees *trees) {
     assert_true(workspace_save(trees->workspace, &trees->err));
     workspace_close(STEAL(trees->workspace));
-    assert_true(workspace_open(trees->host, &trees->workspace, &trees->err));
+    assert_true(workspace_open(trees->host, SERVER_ID, &trees->workspace, &trees->err));
 }

@@ -5,7 +5,9 @@
 
 #include "transfer/archive/bundle.h"
 #include "transfer/edits/edits.h"
-#include "transfer/workspace/workspace.h"
+#include "transfer/workspace/workspace_internal.h"
+
+enum { SERVER_ID = 1 };
 
 struct two_trees {
     char *scratch;
@@ -14,7 +16,7 @@ struct two_trees {
     char *edits_path;
     struct workspace *workspace;
     struct limits limits;
-    struct string_list secrets;
+    struct string_list secret_paths;
     struct error err;
     /* Of the last collect, such as "added a, omitted b". */
     struct buffer summary;

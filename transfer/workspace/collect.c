@@ -5,7 +5,6 @@
 #include "transfer/tree/cursor.h"
 #include "transfer/tree/entry_path.h"
 #include "transfer/workspace/scan.h"
-#include "transfer/workspace/secret_search.h"
 
 struct collector {
     struct workspace *workspace;
@@ -24,8 +23,9 @@ static int compare_sizes(const void *a, const void *b) {
     return (bytes_to_return(a) > bytes_to_return(b)) - (bytes_to_return(a) < bytes_to_return(b));
 }
 
+/* A finding starts with its path. */
 static int compare_paths(const void *a, const void *b) {
-    return strcmp(((const struct finding *)a)->path, ((const struct finding *)b)->path);
+    return strcmp(*(char *const *)a, *(char *const *)b);
 }
 
 /* The largest go first, so that as many files as possible come back. */
@@ -87,7 +87,7 @@ static bool collect_deletions(const struct collector *collector, const struct sc
     return true;
 }
 
-/* All else reads the copy, so nothing can change between the check and the result. */
+/* All else reads the copy, so the pack and the result agree whatever becomes of the file. */
 static bool copy_to_pack(const struct collector *collector, struct finding *found,
                          struct slice *out, struct error *err) {
     const struct dir *parent = cursor_parent(collector->cursor, found->path);
@@ -98,17 +98,13 @@ static bool copy_to_pack(const struct collector *collector, struct finding *foun
         return true;
     }
     struct appender *pack = &collector->workspace->pack;
-    if (!appender_add(pack, &content.reader, UINT64_MAX, out, err) || !appender_flush(pack, err))
-        return false;
+    return appender_add(pack, &content.reader, UINT64_MAX, out, err) && appender_flush(pack, err);
+}
 
-    const struct string_list *secrets = collector->options->secrets;
-    struct slice copy = *out;
-    struct reader from = slice_reader(&copy);
-    bool secret = secrets_in(secrets, found->path, strlen(found->path));
-    if (!secret && !secrets_in_stream(secrets, &from, &secret, err))
-        return false;
-    found->reason = secret ? OMIT_SECRET : OMIT_NOT;
-    return true;
+static bool holds_secret(const struct collector *collector, const struct finding *found) {
+    const struct string_list *paths = collector->options->secret_paths;
+    return paths && paths->count > 0 &&
+           bsearch(found, paths->items, paths->count, sizeof *paths->items, compare_paths);
 }
 
 static void withhold(const struct collector *collector, const struct finding *found) {
@@ -134,6 +130,8 @@ static bool collect_finding(const struct collector *collector, struct finding *f
     struct workspace *workspace = collector->workspace;
     const struct record old = workspace->catalog.records[found->known];
     struct slice bytes = workspace_bytes_of(workspace, &old);
+    if (holds_secret(collector, found))
+        found->reason = OMIT_SECRET;
     if (found->reason == OMIT_NOT && found->stamp.kind != FILE_FOLDER && !found->same_bytes &&
         !copy_to_pack(collector, found, &bytes, err))
         return false;
@@ -199,6 +197,6 @@ bool workspace_collect(struct workspace *workspace, const struct collect_options
     struct collector collector = {workspace, options, cursor, edits, &omissions};
     if (!collect_deletions(&collector, &scan, err) || !collect_findings(&collector, &scan, err))
         return false;
-    omissions_write(&omissions, options->limits, options->secrets, edits);
+    omissions_write(&omissions, options->limits, edits);
     return edits_writer_finish(edits, err) && workspace_end_change(workspace, err);
 }

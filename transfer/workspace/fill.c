@@ -21,7 +21,10 @@ static bool unpack_and_end_change(struct workspace *workspace, const struct dir 
     return workspace_end_change(workspace, err);
 }
 
-static bool clear(struct workspace *workspace, struct error *err) {
+static bool clear(struct workspace *workspace, const struct dir *top, struct error *err) {
+    AUTO_STRINGS struct string_list names = {0};
+    if (!folder_list(workspace->project, &names, err))
+        return false;
     workspace->whole = false;
     workspace->unlisted_bytes = workspace->pack.written = 0;
     appender_free(&workspace->pack);
@@ -29,8 +32,9 @@ static bool clear(struct workspace *workspace, struct error *err) {
     workspace->catalog = catalog_new();
     /* Truncating the pack instead would make ext4 write all of it out when it is closed. */
     cleanup_close(&workspace->pack.fd);
-    bool cleared = remove_tree(workspace->index_path) && remove_tree(workspace->project) &&
-                   remove_tree(workspace->pack_path);
+    bool cleared = remove_tree(workspace->index_path) && remove_tree(workspace->pack_path);
+    for (size_t i = 0; cleared && i < names.count; i++)
+        cleared = remove_tree_at(top, names.items[i]);
     workspace->pack.fd = cleared ? os_open(workspace->pack_path, OPEN_UPDATE) : -1;
     return workspace->pack.fd >= 0 || error_system(err, "cannot clear %s", workspace->folder);
 }
@@ -38,7 +42,7 @@ static bool clear(struct workspace *workspace, struct error *err) {
 bool workspace_fill(struct workspace *workspace, const struct reader *archive,
                     const struct limits *limits, struct error *err) {
     AUTO_DIR struct dir *top = NULL;
-    return clear(workspace, err) && workspace_open_tree(workspace, &top, err) &&
+    return workspace_open_tree(workspace, &top, err) && clear(workspace, top, err) &&
            unpack_and_end_change(workspace, top, archive, UNPACK_PROJECT, limits, err);
 }
 

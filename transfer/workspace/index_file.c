@@ -1,7 +1,6 @@
 #include "transfer/workspace/index_file.h"
 
 #include "base/memory.h"
-#include "base/os/system.h"
 #include "transfer/binary.h"
 
 #include <errno.h>
@@ -16,7 +15,7 @@ struct head {
     uint32_t record_count, slot_count, path_bytes;
     uint64_t seed, pack_bytes, unlisted_bytes;
     int64_t verified_ns;
-    uint64_t process;
+    uint64_t server_id;
     /* Of the rest of the file. */
     uint64_t checksum;
 };
@@ -27,18 +26,6 @@ struct part {
 };
 
 enum { PART_COUNT = 3 };
-
-static uint64_t process_token;
-
-static void choose_process_token(void) {
-    os_random(&process_token, sizeof process_token);
-}
-
-static uint64_t this_process(void) {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, choose_process_token);
-    return process_token;
-}
 
 static struct part part_of(const struct catalog *catalog, size_t which) {
     const struct part parts[PART_COUNT] = {
@@ -105,7 +92,7 @@ bool index_load(struct workspace *workspace, enum index_state *out, struct error
     workspace->pack.written = head.pack_bytes;
     workspace->unlisted_bytes = head.unlisted_bytes;
     workspace->verified_ns = head.verified_ns;
-    *out = head.process == this_process() ? INDEX_OF_THIS_PROCESS : INDEX_OF_ANOTHER_PROCESS;
+    *out = head.server_id == workspace->server_id ? INDEX_OF_THIS_SERVER : INDEX_OF_ANOTHER_SERVER;
     return true;
 }
 
@@ -120,7 +107,7 @@ bool index_save(const struct workspace *workspace, struct error *err) {
                         .pack_bytes = workspace->pack.written,
                         .unlisted_bytes = workspace->unlisted_bytes,
                         .verified_ns = workspace->verified_ns,
-                        .process = this_process()};
+                        .server_id = workspace->server_id};
     AUTO_BUFFER struct buffer mark = {0};
     binary_add_mark(&mark, &format);
     memcpy(head.mark, mark.data, sizeof head.mark);

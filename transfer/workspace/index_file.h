@@ -4,7 +4,7 @@
 
 #include "transfer/workspace/workspace_internal.h"
 
-enum index_state { INDEX_MISSING, INDEX_DAMAGED, INDEX_OF_THIS_PROCESS, INDEX_OF_ANOTHER_PROCESS };
+enum index_state { INDEX_MISSING, INDEX_DAMAGED, INDEX_OF_THIS_SERVER, INDEX_OF_ANOTHER_SERVER };
 
 /* Changes the workspace only in the last two cases. A newer version is a failure. */
 MUST_CHECK bool index_load(struct workspace *workspace, enum index_state *out, struct error *err);

@@ -2,7 +2,6 @@
 
 #include "base/memory.h"
 #include "base/text.h"
-#include "transfer/workspace/secret_search.h"
 
 /* Keeps a result readable, and small. */
 enum { WHOLE_NAMES_MOST = 20, NAMES_MOST = 10000 };
@@ -52,7 +51,7 @@ static int compare_names(const void *a, const void *b) {
 }
 
 void omissions_write(struct omissions *omissions, const struct limits *limits,
-                     const struct string_list *secrets, struct edits_writer *to) {
+                     struct edits_writer *to) {
     for (size_t i = 0; omissions->count > WHOLE_NAMES_MOST && i < omissions->count; i++)
         omissions->names[i].path[omissions->names[i].short_length] = '\0';
     if (omissions->count > 1)
@@ -62,9 +61,8 @@ void omissions_write(struct omissions *omissions, const struct limits *limits,
         const struct omitted_name *name = &omissions->names[i];
         if ((i > 0 && compare_paths(name - 1, name) == 0) || ++distinct > NAMES_MOST)
             continue;
-        AUTO_FREE char *path = secrets_hide(secrets, name->path);
         AUTO_FREE char *reason = explain(name->reason, limits);
-        edits_writer_omit(to, path, reason);
+        edits_writer_omit(to, name->path, reason);
     }
     if (distinct > NAMES_MOST) {
         AUTO_FREE char *reason = text_format("%s more paths are omitted, too many to name",

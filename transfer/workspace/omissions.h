@@ -34,7 +34,6 @@ struct omissions {
  * that folder stands for all in it, and its name keeps the slash. */
 void omissions_add(struct omissions *omissions, const char *path, size_t length,
                    enum omit_reason reason);
-/* A name that holds one of `secrets` is written without it. */
 void omissions_write(struct omissions *omissions, const struct limits *limits,
-                     const struct string_list *secrets, struct edits_writer *to);
+                     struct edits_writer *to);
 void omissions_free(struct omissions *omissions);

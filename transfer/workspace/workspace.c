@@ -10,15 +10,24 @@
 
 static const char tree_name[] = "project";
 
+char *workspace_project_path(const char *folder) {
+    return path_join(folder, tree_name);
+}
+
+bool workspace_prepare(const char *folder, struct error *err) {
+    if (!folder_make(folder, err))
+        return false;
+    AUTO_DIR struct dir *dir = dir_open(folder);
+    struct file_stamp top;
+    bool usable = dir && (dir_stat(dir, tree_name, &top) && top.kind == FILE_FOLDER
+                              ? (top.mode & 0700) == 0700 || dir_set_mode(dir, tree_name, 0755)
+                              : remove_tree_at(dir, tree_name) && dir_make_child(dir, tree_name));
+    return usable || error_system(err, "cannot prepare %s", folder);
+}
+
 bool workspace_open_tree(const struct workspace *workspace, struct dir **out, struct error *err) {
     AUTO_DIR struct dir *folder = dir_open(workspace->folder);
-    if (!folder)
-        return error_system(err, "cannot open %s", workspace->folder);
-    struct file_stamp top;
-    bool usable = dir_stat(folder, tree_name, &top) && top.kind == FILE_FOLDER
-                      ? (top.mode & 0700) == 0700 || dir_set_mode(folder, tree_name, 0755)
-                      : remove_tree_at(folder, tree_name) && dir_make_child(folder, tree_name);
-    *out = usable ? dir_open_child(folder, tree_name) : NULL;
+    *out = folder ? dir_open_child(folder, tree_name) : NULL;
     return *out || error_system(err, "cannot open %s", workspace->project);
 }
 
@@ -44,26 +53,30 @@ static bool survived(const struct workspace *workspace, const struct dir *top) {
 
 static bool load(struct workspace *workspace, struct error *err) {
     enum index_state index = INDEX_MISSING;
-    if (!folder_make(workspace->folder, err) || !index_load(workspace, &index, err))
+    if (!index_load(workspace, &index, err))
         return false;
-    bool is_new = index == INDEX_MISSING && !file_exists(workspace->project);
     workspace->pack.fd = os_open(workspace->pack_path, OPEN_UPDATE);
     if (workspace->pack.fd < 0)
         return error_system(err, "cannot open %s", workspace->pack_path);
     AUTO_DIR struct dir *top = NULL;
     if (!workspace_open_tree(workspace, &top, err))
         return false;
-    workspace->whole = is_new || index == INDEX_OF_THIS_PROCESS ||
-                       (index == INDEX_OF_ANOTHER_PROCESS && survived(workspace, top));
-    return true;
+    workspace->whole = index == INDEX_OF_THIS_SERVER;
+    if (index != INDEX_OF_ANOTHER_SERVER || !survived(workspace, top))
+        return true;
+    /* Saved at once, since the tree can't be checked again after an agent has changed it. */
+    workspace->whole = true;
+    return index_save(workspace, err);
 }
 
-bool workspace_open(const char *folder, struct workspace **out, struct error *err) {
+bool workspace_open(const char *folder, uint64_t server_id, struct workspace **out,
+                    struct error *err) {
     struct workspace *workspace = memory_alloc(sizeof *workspace);
     *workspace = (struct workspace){.folder = text_copy(folder),
-                                    .project = path_join(folder, tree_name),
+                                    .project = workspace_project_path(folder),
                                     .pack_path = path_join(folder, "pack"),
                                     .index_path = path_join(folder, "index"),
+                                    .server_id = server_id,
                                     .catalog = catalog_new(),
                                     .pack = {.fd = -1}};
     if (!load(workspace, err)) {
@@ -85,10 +98,6 @@ void workspace_close(struct workspace *workspace) {
     free(workspace->project);
     free(workspace->folder);
     free(workspace);
-}
-
-const char *workspace_project(const struct workspace *workspace) {
-    return workspace->project;
 }
 
 uint64_t workspace_disk_bytes(const struct workspace *workspace) {

@@ -7,13 +7,19 @@
 
 struct workspace;
 
-/* Opens what was saved in `folder`, or starts an empty workspace there. */
-MUST_CHECK bool workspace_open(const char *folder, struct workspace **out, struct error *err);
+/* The path of the project's tree in a workspace's folder. */
+char *workspace_project_path(const char *folder);
+/* Makes the folder and the top of its tree, or mends what an agent did to that. Nothing else here
+ * needs the right to. */
+MUST_CHECK bool workspace_prepare(const char *folder, struct error *err);
+
+/* Opens what was saved in a prepared folder. `server_id` is new for each start of the host: what
+ * was saved under another may have been through a power cut, and is checked against the tree. */
+MUST_CHECK bool workspace_open(const char *folder, uint64_t server_id, struct workspace **out,
+                               struct error *err);
 /* Leaves the folder as it is. Accepts NULL. */
 void workspace_close(struct workspace *workspace);
 
-/* The path of the project's tree. */
-const char *workspace_project(const struct workspace *workspace);
 uint64_t workspace_disk_bytes(const struct workspace *workspace);
 /* A failed fill, update or collect, a crash or a power cut can leave the tree in no known state.
  * This then fails with ERROR_WORKSPACE_CHANGED, as do all the calls below but a fill. */
@@ -28,8 +34,8 @@ MUST_CHECK bool workspace_update(struct workspace *workspace, const struct reade
 
 struct collect_options {
     const struct limits *limits;
-    /* A changed file that holds one of these is omitted. */
-    const struct string_list *secrets;
+    /* Sorted, or NULL. These files are omitted, as holding a secret of the host. */
+    const struct string_list *secret_paths;
     /* There will be another run, whose changes start from the tree as it is now. */
     bool keep;
 };

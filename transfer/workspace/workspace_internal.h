@@ -13,6 +13,7 @@ struct workspace {
     char *project;
     char *pack_path;
     char *index_path;
+    uint64_t server_id;
     struct catalog catalog;
     struct appender pack;
     /* The file system's time when the stamps were last known to be true. A file whose ctime is not
@@ -24,7 +25,6 @@ struct workspace {
     bool whole;
 };
 
-/* Opens the tree, whatever an agent did to its top folder. */
 MUST_CHECK bool workspace_open_tree(const struct workspace *workspace, struct dir **out,
                                     struct error *err);
 struct slice workspace_bytes_of(const struct workspace *workspace, const struct record *record);

@@ -29,6 +29,21 @@ bool os_socket_pair(int ends[2]) {
            keep_from_children(ends[0]) && keep_from_children(ends[1]);
 }
 
+ssize_t os_send(int socket, const void *bytes, size_t size, int descriptor) {
+    _Alignas(struct cmsghdr) char control[CMSG_SPACE(sizeof descriptor)] = {0};
+    struct msghdr message = {.msg_iov = &(struct iovec){(void *)bytes, size}, .msg_iovlen = 1};
+    if (descriptor >= 0) {
+        message.msg_control = control;
+        message.msg_controllen = sizeof control;
+        struct cmsghdr *header = CMSG_FIRSTHDR(&message);
+        header->cmsg_level = SOL_SOCKET;
+        header->cmsg_type = SCM_RIGHTS;
+        header->cmsg_len = CMSG_LEN(sizeof descriptor);
+        memcpy(CMSG_DATA(header), &descriptor, sizeof descriptor);
+    }
+    return sendmsg(socket, &message, 0);
+}
+
 ssize_t os_receive(int socket, void *bytes, size_t capacity, int *descriptor) {
     _Alignas(struct cmsghdr) char control[CMSG_SPACE(sizeof(int))];
     struct iovec data = {bytes, capacity};

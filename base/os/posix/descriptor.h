@@ -8,6 +8,8 @@
 MUST_CHECK bool os_pipe(int ends[2]);
 MUST_CHECK bool os_socket_pair(int ends[2]);
 
+/* As send, with a descriptor unless that is -1. */
+ssize_t os_send(int socket, const void *bytes, size_t size, int descriptor);
 /* As recv. A descriptor that comes with the bytes goes in *descriptor, which else stays as it is.
  */
 ssize_t os_receive(int socket, void *bytes, size_t capacity, int *descriptor);

@@ -68,7 +68,8 @@ bool process_start(struct process *process, const struct process_spec *spec, str
     char *const nothing[] = {NULL};
     char *const *environment = spec->environment->count ? spec->environment->items : nothing;
     pid_t id;
-    if (!os_spawn(spec->arguments->items, environment, descriptors, count, &id))
+    if (!os_spawn(spec->arguments->items[0], spec->arguments->items, environment, descriptors,
+                  count, &id))
         return error_system(err, "cannot start %s", spec->arguments->items[0]);
     process->id = id;
     process->sources[EXIT] = os_watch_child(id);

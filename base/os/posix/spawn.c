@@ -26,8 +26,8 @@ static void init_attributes(posix_spawnattr_t *attributes, int flags, const sigs
                              (short)(flags | POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF));
 }
 
-bool os_spawn(char *const *arguments, char *const *environment, const int *descriptors,
-              size_t count, pid_t *out) {
+bool os_spawn(const char *program, char *const *arguments, char *const *environment,
+              const int *descriptors, size_t count, pid_t *out) {
     sigset_t all;
     sigfillset(&all);
     posix_spawnattr_t attributes;
@@ -45,7 +45,7 @@ bool os_spawn(char *const *arguments, char *const *environment, const int *descr
                                     : posix_spawn_file_actions_adddup2(&actions, copies[i], (int)i);
     }
     if (failure == 0)
-        failure = posix_spawn(out, arguments[0], &actions, &attributes, arguments, environment);
+        failure = posix_spawn(out, program, &actions, &attributes, arguments, environment);
 
     for (size_t i = 0; i < count; i++)
         os_close(&copies[i]);

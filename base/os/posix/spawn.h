@@ -7,8 +7,8 @@
 #include <sys/types.h>
 
 /* In a session of its own. It gets descriptors[N] as N. A failure sets errno. */
-MUST_CHECK bool os_spawn(char *const *arguments, char *const *environment, const int *descriptors,
-                         size_t count, pid_t *out);
+MUST_CHECK bool os_spawn(const char *program, char *const *arguments, char *const *environment,
+                         const int *descriptors, size_t count, pid_t *out);
 
 /* Waits for the child's end, and returns its exit code, or 128 and the signal that ended it. */
 int os_reap(pid_t child);

@@ -1,0 +1,175 @@
+#include "base/os/subprocess.h"
+
+#include "base/memory.h"
+#include "base/os/file.h"
+#include "base/os/posix/descriptor.h"
+#include "base/os/posix/spawn.h"
+#include "base/os/system.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <signal.h>
+#include <sys/resource.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#ifdef __APPLE__
+#include <mach-o/dyld.h>
+#else
+#include <sys/prctl.h>
+#endif
+
+enum { SPAWNER_LINK = 3, LINK_BUFFER_BYTES = 1024 * 1024 };
+
+/* A subprocess is reaped only on request, so until then no other process can have its id. Only
+ * START is answered: with the id, or minus errno, and a socket. */
+struct request {
+    enum { REQUEST_START, REQUEST_KILL, REQUEST_REAP } kind;
+    pid_t id;
+};
+
+static struct {
+    pthread_mutex_t mutex;
+    int link;
+    pid_t id;
+} spawner = {PTHREAD_MUTEX_INITIALIZER, -1, 0};
+
+static bool start_spawner(void) {
+    static const char *const passed[] = {"LD_LIBRARY_PATH", "DYLD_LIBRARY_PATH", "LOCPATH",
+                                         "ASAN_OPTIONS",    "UBSAN_OPTIONS",     "TSAN_OPTIONS"};
+    AUTO_STRINGS struct string_list environment = {0};
+    string_list_add(&environment, "LANG=C");
+    for (size_t i = 0; i < COUNT_OF(passed); i++)
+        if (os_env(passed[i]))
+            string_list_format(&environment, "%s=%s", passed[i], os_env(passed[i]));
+
+    /* This name leads to the running program even after an upgrade has replaced its file. */
+    char program[PATH_MAX] = "/proc/self/exe";
+#ifdef __APPLE__
+    _NSGetExecutablePath(program, &(uint32_t){sizeof program});
+#endif
+    int link[2];
+    AUTO_CLOSE int nothing = open("/dev/null", O_RDWR | O_CLOEXEC);
+    if (nothing < 0 || !os_socket_pair(link))
+        return false;
+    AUTO_CLOSE int ours = link[0];
+    AUTO_CLOSE int theirs = link[1];
+    /* From a terminal it could read what the operator types. */
+    int streams[] = {nothing, nothing, isatty(STDERR_FILENO) ? nothing : STDERR_FILENO, theirs};
+    if (!os_spawn(program, (char *[]){"guestroom", SUBPROCESS_ARGUMENT, NULL}, environment.items,
+                  streams, COUNT_OF(streams), &spawner.id))
+        return false;
+    spawner.link = steal_fd(&ours);
+    return true;
+}
+
+void subprocess_prepare(void) {
+    LOCK_SCOPE(&spawner.mutex);
+    if (spawner.link < 0)
+        start_spawner();
+}
+
+static bool ask_for_subprocess(pid_t *id, int *link) {
+    if (spawner.link < 0 && !start_spawner())
+        return false;
+    if (os_write(spawner.link, &(struct request){.kind = REQUEST_START}, sizeof(struct request)) &&
+        os_receive(spawner.link, id, sizeof *id, link) == sizeof *id)
+        return true;
+    os_close(&spawner.link);
+    os_reap(spawner.id);
+    errno = ECHILD;
+    return false;
+}
+
+static void tell_spawner(struct request request) {
+    LOCK_SCOPE(&spawner.mutex);
+    /* That it has died is noticed at the next start. */
+    if (!os_write(spawner.link, &request, sizeof request))
+        return;
+}
+
+bool subprocess_start(struct subprocess *out, struct error *err) {
+    pid_t id = 0;
+    int link = -1;
+    LOCK_SCOPE(&spawner.mutex);
+    /* The second try has a new spawner, if the last one was killed. */
+    for (int tries = 0; !ask_for_subprocess(&id, &link);)
+        if (++tries == 2)
+            return error_system(err, "cannot start a process");
+    errno = id < 0 ? -id : EMFILE;
+    if (link < 0)
+        return error_system(err, "cannot start a process");
+    setsockopt(link, SOL_SOCKET, SO_SNDBUF, &(int){LINK_BUFFER_BYTES}, sizeof(int));
+    *out = (struct subprocess){link, link, id};
+    return true;
+}
+
+size_t subprocess_read(const struct subprocess *subprocess, void *bytes, size_t capacity) {
+    size_t got = 0;
+    return os_read(subprocess->from, bytes, capacity, &got) ? got : 0;
+}
+
+bool subprocess_write(const struct subprocess *subprocess, const void *bytes, size_t size) {
+    return os_write(subprocess->to, bytes, size);
+}
+
+void subprocess_end_input(struct subprocess *subprocess) {
+    shutdown(subprocess->to, SHUT_WR);
+}
+
+void subprocess_end(struct subprocess *subprocess) {
+    tell_spawner((struct request){REQUEST_KILL, (pid_t)subprocess->id});
+    subprocess_end_input(subprocess);
+    /* The wait is here, so that one slow end holds up no other start. */
+    char dropped[4096];
+    while (subprocess_read(subprocess, dropped, sizeof dropped) > 0)
+        continue;
+    tell_spawner((struct request){REQUEST_REAP, (pid_t)subprocess->id});
+    close(subprocess->from);
+}
+
+/* Returns the link in the new subprocess, and -1 in the spawner. */
+static int fork_subprocess(void) {
+    int link[2] = {-1, -1};
+    pid_t id = os_socket_pair(link) ? fork() : -1;
+    if (id == 0) {
+        close(SPAWNER_LINK);
+        close(link[0]);
+        return link[1];
+    }
+    os_send(SPAWNER_LINK, &(pid_t){id < 0 ? -errno : id}, sizeof id, id < 0 ? -1 : link[0]);
+    os_close(&link[0]);
+    os_close(&link[1]);
+    return -1;
+}
+
+/* Not so if an earlier spawner made it. */
+static bool is_our_child(pid_t id) {
+    return waitid(P_PID, (id_t)id, &(siginfo_t){0}, WEXITED | WNOHANG | WNOWAIT) == 0;
+}
+
+struct subprocess subprocess_accept(void) {
+#ifndef __APPLE__
+    prctl(PR_SET_NAME, "guestroom-tree");
+#endif
+    setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
+    /* A service manager signals all of a service's processes, but the server ends its work first.
+     */
+    signal(SIGTERM, SIG_IGN);
+    signal(SIGINT, SIG_IGN);
+    struct request request;
+    while (recv(SPAWNER_LINK, &request, sizeof request, MSG_WAITALL) == sizeof request) {
+        int link = request.kind == REQUEST_START ? fork_subprocess() : -1;
+        if (link >= 0)
+            return (struct subprocess){link, link, 0};
+        if (request.kind == REQUEST_KILL && is_our_child(request.id))
+            kill(request.id, SIGKILL);
+        if (request.kind == REQUEST_REAP)
+            os_reap(request.id);
+    }
+    /* Whoever started the spawner is gone, and nothing may outlive it. */
+    kill(-getpid(), SIGKILL);
+    _exit(EXIT_FAILURE);
+}

@@ -1,0 +1,56 @@
+#include "sandbox/confine.h"
+
+#include "base/buffer.h"
+#include "base/string_list.h"
+
+#include <sys/resource.h>
+#include <sys/types.h>
+
+/* In libSystem, but in no header that every SDK has. */
+int sandbox_init_with_parameters(const char *profile, uint64_t flags,
+                                 const char *const parameters[], char **complaint);
+int ptrace(int request, pid_t process, caddr_t address, int data);
+enum { DENY_ATTACH = 31 };
+
+/* macOS enforces no limit on memory. */
+struct confinement confine_describe(void) {
+    return (struct confinement){.files = "Seatbelt", .network = "Seatbelt"};
+}
+
+void confine_prepare(void) {
+}
+
+bool confine_self(const struct grant *grants, size_t count, int64_t memory_bytes,
+                  struct error *err) {
+    static const char *const rules[] = {
+        [GRANT_READ_FILE] = "(allow file-read* (literal path))",
+        [GRANT_FILES] =
+            "(allow file-read* (subpath path))"
+            "(allow file-write* (require-all (subpath path) (vnode-type REGULAR-FILE)))",
+        [GRANT_TREE] =
+            "(allow file-read* (subpath path))"
+            "(allow file-write* (require-all (subpath path) (require-not (literal path))))",
+    };
+    (void)memory_bytes;
+    AUTO_BUFFER struct buffer profile = {0};
+    AUTO_STRINGS struct string_list parameters = {0};
+    buffer_add_text(&profile,
+                    "(version 1)(deny default)(deny process-info*)"
+                    "(allow file-read-metadata)(allow sysctl-read (sysctl-name-prefix \"hw.\"))");
+    for (size_t i = 0; i < count; i++) {
+        string_list_format(&parameters, "PATH_%zu", i);
+        string_list_add(&parameters, grants[i].path);
+        buffer_format(&profile, "(let ((path (param \"PATH_%zu\"))) %s)", i, rules[grants[i].kind]);
+    }
+    const char *const none[] = {NULL};
+    const char *const *given = count > 0 ? (const char *const *)parameters.items : none;
+    char *complaint = NULL;
+    return sandbox_init_with_parameters(profile.data, 0, given, &complaint) == 0 ||
+           error_set(err, ERROR_SYSTEM, "cannot use Seatbelt: %s",
+                     complaint ? complaint : "no cause given");
+}
+
+bool confine_hide_memory(void) {
+    return setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0}) == 0 &&
+           ptrace(DENY_ATTACH, 0, NULL, 0) == 0;
+}

@@ -1,0 +1,152 @@
+/* All of this runs in the worker's process. */
+#include "server/worker/protocol_internal.h"
+
+#include "base/file.h"
+#include "base/os/system.h"
+#include "base/text.h"
+#include "sandbox/confine.h"
+#include "transfer/archive/archive_library.h"
+#include "transfer/batcher.h"
+#include "transfer/edits/export.h"
+#include "transfer/edits/patch.h"
+#include "transfer/git_library.h"
+#include "transfer/workspace/workspace.h"
+
+struct work {
+    struct subprocess server;
+    struct job_head head;
+    /* Each is NULL if the job has none. */
+    const char *folder;
+    const char *edits_path;
+    struct workspace *workspace;
+};
+
+static bool server_is_gone(struct error *err) {
+    return error_set(err, ERROR_CANCELLED, "the server has given up");
+}
+
+static bool read_input(void *server, void *bytes, size_t capacity, size_t *got, struct error *err) {
+    (void)err;
+    *got = subprocess_read(server, bytes, capacity);
+    return true;
+}
+
+static bool write_output(void *server, const void *bytes, size_t size, struct error *err) {
+    return size == 0 || protocol_send_frame(server, bytes, size) || server_is_gone(err);
+}
+
+static bool send_result(const struct work *work, const struct job_result *result) {
+    return protocol_send_frame(&work->server, "", 0) &&
+           subprocess_write(&work->server, result, sizeof *result);
+}
+
+/* The workspace's folder is granted apart from its tree, so that the worker can't put a link where
+ * the server or a jail would follow it. */
+static bool confine(const struct work *work, struct error *err) {
+    AUTO_FREE char *project = work->folder ? workspace_project_path(work->folder) : NULL;
+    AUTO_FREE char *results = work->edits_path ? path_parent(work->edits_path) : NULL;
+    struct grant grants[3];
+    size_t count = 0;
+    if (work->folder) {
+        grants[count++] = (struct grant){work->folder, GRANT_FILES};
+        grants[count++] = (struct grant){project, GRANT_TREE};
+    }
+    if (work->edits_path)
+        grants[count++] = work->head.kind == JOB_COLLECT
+                              ? (struct grant){results, GRANT_FILES}
+                              : (struct grant){work->edits_path, GRANT_READ_FILE};
+    return confine_self(grants, count, job_memory_bytes(&work->head.limits), err) ||
+           error_prefix(err, "the host's tree worker cannot confine itself");
+}
+
+static bool open_workspace(struct work *work, struct error *err) {
+    workspace_close(STEAL(work->workspace));
+    return workspace_open(work->folder, work->head.server_id, &work->workspace, err);
+}
+
+static bool unpack_input(struct work *work, struct error *err) {
+    struct reader input = {read_input, &work->server};
+    return open_workspace(work, err) &&
+           (work->head.kind == JOB_FILL ? workspace_fill : workspace_update)(
+               work->workspace, &input, &work->head.limits, err) &&
+           workspace_save(work->workspace, err);
+}
+
+/* Nothing is saved until the server is content, so each pass starts from the same index. */
+static bool collect(struct work *work, struct error *err) {
+    AUTO_STRINGS struct string_list secret_paths = {0};
+    struct collect_options options = {&work->head.limits, &secret_paths, work->head.keep};
+    for (;;) {
+        size_t known = secret_paths.count;
+        if (!open_workspace(work, err) ||
+            !workspace_collect(work->workspace, &options, work->edits_path, err))
+            return false;
+        if (!send_result(work, &(struct job_result){0}) ||
+            !protocol_receive_list(&work->server, &secret_paths))
+            return server_is_gone(err);
+        if (secret_paths.count == known)
+            return !work->head.keep || workspace_save(work->workspace, err);
+        string_list_sort(&secret_paths);
+        os_remove_file(work->edits_path);
+    }
+}
+
+static bool export(struct work *work, struct error *err) {
+    AUTO_EDITS struct edits *opened = NULL;
+    if (work->edits_path && !edits_open(work->edits_path, &opened, err))
+        return false;
+    const struct edits *edits = opened ? opened : &edits_none;
+    AUTO_BATCHER struct batcher batcher = {.to = &(struct writer){write_output, &work->server}};
+    struct writer to = batcher_writer(&batcher);
+    enum export_format format = work->head.kind == JOB_ZIP ? EXPORT_ZIP : EXPORT_TAR_GZ;
+    return (work->head.kind == JOB_PATCH ? patch_write(edits, &to, err)
+                                         : export_write(edits, format, &to, err)) &&
+           batcher_flush(&batcher, err);
+}
+
+static bool perform(struct work *work, struct error *err) {
+    switch (work->head.kind) {
+    case JOB_TRY:
+        return true;
+    case JOB_CHECK:
+        return open_workspace(work, err) && workspace_check_whole(work->workspace, err);
+    case JOB_FILL:
+    case JOB_UPDATE:
+        return unpack_input(work, err);
+    case JOB_COLLECT:
+        return collect(work, err);
+    default:
+        return export(work, err);
+    }
+}
+
+static bool receive_job(struct work *work, struct string_list *paths, struct error *err) {
+    if (!protocol_receive(&work->server, &work->head, sizeof work->head))
+        return server_is_gone(err);
+    if (!text_equal(work->head.version, PROTOCOL_VERSION))
+        return error_set(err, ERROR_SYSTEM,
+                         "guestroom was upgraded while it ran; the host should start it again");
+    if (!protocol_receive_list(&work->server, paths))
+        return server_is_gone(err);
+    work->folder = *paths->items[0] ? paths->items[0] : NULL;
+    work->edits_path = *paths->items[1] ? paths->items[1] : NULL;
+    return true;
+}
+
+void job_serve(void) {
+    /* Each of these reads files that a confined process can't. */
+    git_library_start();
+    archive_library_start();
+    os_cpu_count();
+    confine_prepare();
+
+    struct work work = {.server = subprocess_accept()};
+    struct string_list paths = {0};
+    struct job_result result = {0};
+    struct error err;
+    if (!receive_job(&work, &paths, &err) || !confine(&work, &err) || !perform(&work, &err))
+        result.failure = err;
+    else if (work.workspace)
+        result.disk_bytes = workspace_disk_bytes(work.workspace);
+    _Exit(send_result(&work, &result) ? EXIT_SUCCESS : EXIT_FAILURE);
+}

@@ -1,0 +1,33 @@
+/* server/worker/job.h: what a tree worker can be asked to do. */
+#pragma once
+
+#include "policy/limits.h"
+
+enum job_kind {
+    /* Only confines itself. */
+    JOB_TRY,
+    /* As workspace_check_whole. */
+    JOB_CHECK,
+    /* These two take an archive or a delta as their input. */
+    JOB_FILL,
+    JOB_UPDATE,
+    /* Writes the edits file. worker_collect sees it through. */
+    JOB_COLLECT,
+    /* These three give the edits file in another form as their output. */
+    JOB_PATCH,
+    JOB_TAR_GZ,
+    JOB_ZIP,
+};
+
+struct tree_job {
+    enum job_kind kind;
+    /* The worker sees these two and nothing else. Either may be NULL. */
+    const char *workspace;
+    const char *edits;
+    struct limits limits;
+    /* The workspace will be used again after its changes are collected. */
+    bool keep;
+};
+
+/* The whole life of a worker's process, and of the spawner before it. */
+_Noreturn void job_serve(void);
