@@ -15,7 +15,7 @@ USUAL = {
     "relay": relay.measure,
     "memory": memory.measure,
 }
-LONG = {"load": load.measure, "scale": load.scale, "soak": soak.run}
+LONG = {"load": load.measure, "scale": load.scale, "soak": soak.run, "against": turns.against_build}
 
 
 def hardware():
@@ -30,7 +30,12 @@ def main():
     parser.add_argument("--projects", default=",".join(projects.NAMES), help="default: %(default)s")
     parser.add_argument("--repeat", type=int, default=5, help="samples for each median")
     parser.add_argument("--kills", type=int, default=200, help="for soak")
+    parser.add_argument(
+        "--other", type=os.path.abspath, help="for against: another build's program"
+    )
     options = parser.parse_args()
+    if "against" in options.names and not options.other:
+        parser.error("against needs --other PROGRAM")
     options.projects = options.projects.split(",")
     if unknown := (set(options.names) - set(known)) | (set(options.projects) - set(projects.NAMES)):
         parser.error(f"unknown: {', '.join(unknown)}")

@@ -1,19 +1,53 @@
-"""Peak resident memory of the server and the client."""
+"""Peak resident memory of the server, its tree workers and the client."""
 
+import contextlib
 import os
+import re
+import threading
 import time
+from pathlib import Path
 
 from bench import projects
 from bench.stage import Client, copy_project, running_host, status_megabytes
 
 
+def descendants(process):
+    for path in Path(f"/proc/{process}/task").glob("*/children"):
+        for child in path.read_text().split():
+            yield child
+            yield from descendants(child)
+
+
+def largest_worker(host):
+    """The spawner counts as one."""
+    sizes = [0]
+    with contextlib.suppress(OSError):
+        for process in descendants(host.process.pid):
+            status = Path(f"/proc/{process}/status").read_text()
+            sizes += map(int, re.findall(r"(?s)guestroom-tree.*VmHWM:\s*(\d+)", status))
+    return max(sizes) / 1024
+
+
 def peaks(host, project):
     """Over a first turn and a later one."""
-    client, report, peak = Client(host), host.folder / "time.txt", 0
-    for _ in range(2):
-        client.turn(project, wrapper=["/usr/bin/time", "-f", "%M", "-o", report])
-        peak = max(peak, int(report.read_text()) / 1024)
-    return {"server": f"{status_megabytes(host, 'VmHWM'):.0f} MB", "client": f"{peak:.0f} MB"}
+    client, report, clients, workers = Client(host), host.folder / "time.txt", [], []
+
+    def take_turns():
+        for _ in range(2):
+            client.turn(project, wrapper=["/usr/bin/time", "-f", "%M", "-o", report])
+            clients.append(int(report.read_text()) / 1024)
+
+    turns = threading.Thread(target=take_turns)
+    turns.start()
+    while turns.is_alive():
+        workers.append(largest_worker(host))
+        time.sleep(0.002)
+    sizes = {
+        "server": status_megabytes(host, "VmHWM"),
+        "worker": max(workers),
+        "client": max(clients[0], clients[1]),
+    }
+    return {name: f"{size:.0f} MB" for name, size in sizes.items()}
 
 
 def one_large_file(host):
@@ -29,7 +63,12 @@ def measure(options):
     with running_host(admin="127.0.0.1:0") as host:
         time.sleep(2)
         idle = f"{status_megabytes(host, 'VmRSS'):.1f} MB"
-        yield {"peak resident memory": "idle", "server": idle, "client": ""}
+        yield {
+            "peak resident memory": "idle",
+            "server": idle,
+            "worker": f"{largest_worker(host):.1f} MB",
+            "client": "",
+        }
     for name in options.projects:
         with running_host() as host:
             yield {

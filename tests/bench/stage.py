@@ -36,9 +36,9 @@ def status_megabytes(host, field):
 
 
 @contextlib.contextmanager
-def running_host(admin="off"):
+def running_host(admin="off", program=PROGRAM):
     with tempfile.TemporaryDirectory(prefix="guestroom-bench-") as folder:
-        host = Host(folder).start(admin=admin)
+        host = Host(folder, program=program).start(admin=admin)
         try:
             host.cli("share", "shell")
             yield host
@@ -51,14 +51,14 @@ class Client:
 
     def __init__(self, host, url=None):
         home = Path(tempfile.mkdtemp(dir=host.folder))
-        self.env = clean_environment(home)
+        self.program, self.env = host.program, clean_environment(home)
         invite = host.cli_json("invite", f"peer-{home.name}", "--url", url or host.url)["invite"]
-        timed([PROGRAM, "join", invite], env=self.env)
+        timed([self.program, "join", invite], env=self.env)
 
     def turn(self, project, wrapper=()):
         edited = Path(project, "edited-by-agent.txt")
         before = edited.read_text() if edited.exists() else ""
-        command = [*wrapper, PROGRAM, "run", "shell", EDIT, "--apply", "--require-kernel"]
+        command = [*wrapper, self.program, "run", "shell", EDIT, "--apply", "--require-kernel"]
         seconds = timed(command, env=self.env, cwd=project)
         assert edited.read_text() == before + "edited\n"
         return seconds

@@ -19,6 +19,12 @@ def sample(samples, name, measure):
     samples[name].append(measure())
 
 
+def after_an_edit(project, turn):
+    with (project / "edited-by-user.txt").open("a") as file:
+        file.write("x")
+    return turn()
+
+
 def sample_project(name, repeat):
     samples = collections.defaultdict(list)
     with running_host() as host, over_ssh(host.folder) as by_hand:
@@ -30,14 +36,13 @@ def sample_project(name, repeat):
             sample(samples, "rsync", lambda: by_hand.with_rsync(local, room))
             sample(samples, "first", lambda: client.turn(local))
 
-        def after_an_edit(turn):
-            with (local / "edited-by-user.txt").open("a") as file:
-                file.write("x")
-            return turn()
-
         for _ in range(3 * repeat):
-            sample(samples, "later", lambda: after_an_edit(lambda: client.turn(local)))
-            sample(samples, "again", lambda: after_an_edit(lambda: by_hand.with_rsync(local, room)))
+            sample(samples, "later", lambda: after_an_edit(local, lambda: client.turn(local)))
+            sample(
+                samples,
+                "again",
+                lambda: after_an_edit(local, lambda: by_hand.with_rsync(local, room)),
+            )
     return samples
 
 
@@ -54,6 +59,36 @@ def on_projects(options):
             "by hand (rsync)": median_ms(samples["again"]),
             "faster ": times_faster(samples["later"], samples["again"]),
         }
+
+
+def against_build(options):
+    """The same turns beside those of another build, such as the last release."""
+    for name in options.projects:
+        samples = collections.defaultdict(list)
+        with running_host() as ours, running_host(program=options.other) as other:
+            sides = {}
+            for side, host in (("ours", ours), ("other", other)):
+                host.cli("limit", "--disk-bytes", "none")
+                sides[side] = host, copy_project(projects.path_of(name), host)
+            for _ in range(options.repeat):
+                for side, (host, local) in sides.items():
+                    client = Client(host)
+                    sample(samples, ("first", side), lambda: client.turn(local))
+                    for _ in range(3):
+                        sample(
+                            samples,
+                            ("later", side),
+                            lambda: after_an_edit(local, lambda: client.turn(local)),
+                        )
+        for turn in ("first", "later"):
+            this, that = samples[turn, "ours"], samples[turn, "other"]
+            yield {
+                "project": projects.NAMES[name],
+                "turn": turn,
+                "this build": median_ms(this),
+                "the other": median_ms(that),
+                "time, as a ratio": f"**{statistics.median(this) / statistics.median(that):.2f}**",
+            }
 
 
 def install_srt():
