@@ -11,20 +11,6 @@ union endpoint {
     struct sockaddr_in6 v6;
 };
 
-static struct ip_address from_v4(const struct in_addr *v4) {
-    struct ip_address address = {.bytes = {[10] = 0xff, [11] = 0xff}};
-    memcpy(address.bytes + 12, v4, 4);
-    return address;
-}
-
-struct ip_address ip_from_system(const struct sockaddr *system, int family) {
-    if (family == AF_INET)
-        return from_v4(&((const struct sockaddr_in *)system)->sin_addr);
-    struct ip_address address;
-    memcpy(address.bytes, &((const struct sockaddr_in6 *)system)->sin6_addr, sizeof address.bytes);
-    return address;
-}
-
 static socklen_t to_system(const struct ip_address *address, uint16_t port, union endpoint *out) {
     if (ip_is_v4(address)) {
         out->v4 = (struct sockaddr_in){.sin_family = AF_INET, .sin_port = htons(port)};
@@ -34,43 +20,6 @@ static socklen_t to_system(const struct ip_address *address, uint16_t port, unio
     out->v6 = (struct sockaddr_in6){.sin6_family = AF_INET6, .sin6_port = htons(port)};
     memcpy(&out->v6.sin6_addr, address->bytes, sizeof address->bytes);
     return sizeof out->v6;
-}
-
-bool ip_is_in(const struct sockaddr *system) {
-    return system && (system->sa_family == AF_INET || system->sa_family == AF_INET6);
-}
-
-bool ip_parse(const char *text, struct ip_address *out) {
-    struct in_addr v4;
-    if (inet_pton(AF_INET, text, &v4) != 1)
-        return inet_pton(AF_INET6, text, out->bytes) == 1;
-    *out = from_v4(&v4);
-    return true;
-}
-
-struct ip_text ip_show(const struct ip_address *address) {
-    struct ip_text shown = {0};
-    if (ip_is_v4(address))
-        inet_ntop(AF_INET, address->bytes + 12, shown.text, sizeof shown.text);
-    else
-        inet_ntop(AF_INET6, address->bytes, shown.text, sizeof shown.text);
-    return shown;
-}
-
-size_t ip_resolve(const char *name, struct ip_address *out, size_t capacity) {
-    struct addrinfo *found = NULL;
-    if (getaddrinfo(name, NULL, &(struct addrinfo){.ai_socktype = SOCK_STREAM}, &found) != 0)
-        return 0;
-    size_t count = 0;
-    for (const struct addrinfo *each = found; each && count < capacity; each = each->ai_next)
-        if (ip_is_in(each->ai_addr))
-            out[count++] = ip_from_system(each->ai_addr, each->ai_family);
-    freeaddrinfo(found);
-    return count;
-}
-
-void native_set_option(os_socket socket, int level, int name, int value) {
-    setsockopt((native_socket)socket, level, name, (const void *)&value, sizeof value);
 }
 
 static bool split_address(char *text, const char **host, uint16_t *port) {
@@ -138,20 +87,36 @@ bool socket_is_connected(os_socket socket) {
     return cause == 0;
 }
 
+static uint16_t port_of(const union endpoint *end) {
+    return ntohs(end->any.sa_family == AF_INET ? end->v4.sin_port : end->v6.sin6_port);
+}
+
 uint16_t socket_port(os_socket socket) {
     union endpoint local = {0};
     socklen_t size = sizeof local;
-    if (getsockname((native_socket)socket, &local.any, &size) != 0 || !ip_is_in(&local.any))
-        return 0;
-    return ntohs(local.any.sa_family == AF_INET ? local.v4.sin_port : local.v6.sin6_port);
+    bool known = getsockname((native_socket)socket, &local.any, &size) == 0 && ip_is_in(&local.any);
+    return known ? port_of(&local) : 0;
+}
+
+static bool find_remote(os_socket socket, union endpoint *out) {
+    socklen_t size = sizeof *out;
+    return getpeername((native_socket)socket, &out->any, &size) == 0 && ip_is_in(&out->any);
+}
+
+uint16_t socket_remote_port(os_socket socket) {
+    union endpoint remote = {0};
+    return find_remote(socket, &remote) ? port_of(&remote) : 0;
 }
 
 struct ip_address socket_remote_address(os_socket socket) {
     union endpoint remote = {0};
-    socklen_t size = sizeof remote;
-    if (getpeername((native_socket)socket, &remote.any, &size) != 0 || !ip_is_in(&remote.any))
-        return (struct ip_address){0};
-    return ip_from_system(&remote.any, remote.any.sa_family);
+    return find_remote(socket, &remote) ? ip_from_system(&remote.any, remote.any.sa_family)
+                                        : (struct ip_address){0};
+}
+
+bool socket_has_bytes(os_socket socket) {
+    char byte;
+    return recv((native_socket)socket, &byte, 1, MSG_PEEK) > 0;
 }
 
 void socket_shut_down(os_socket socket) {

@@ -71,14 +71,17 @@ struct socket_watch {
     bool ready;
 };
 
-enum { SOCKET_WATCH_MOST = 4, WAIT_FOREVER = -1 };
+enum { WAIT_FOREVER = -1 };
 /* Returns false if none became ready in time. */
 bool socket_wait(struct socket_watch *watches, size_t count, int64_t most_ms);
 
 /* The port that a socket is bound to. */
 uint16_t socket_port(os_socket socket);
+uint16_t socket_remote_port(os_socket socket);
 /* Zeroed if there is none. */
 struct ip_address socket_remote_address(os_socket socket);
+/* Whether a read would give some now. */
+bool socket_has_bytes(os_socket socket);
 /* Whether the other side has closed or reset the connection. Does not wait and consumes nothing. */
 bool socket_is_hung_up(os_socket socket);
 /* These two accept NO_SOCKET and keep errno. */

@@ -26,7 +26,10 @@ os_socket native_open(int family);
 bool native_succeeded(int result);
 void native_set_errno(int cause);
 
-void native_set_option(os_socket socket, int level, int name, int value);
+static inline void native_set_option(os_socket socket, int level, int name, int value) {
+    setsockopt((native_socket)socket, level, name, (const void *)&value, sizeof value);
+}
+
 /* Whether it holds an IPv4 or IPv6 address. Accepts NULL. */
 bool ip_is_in(const struct sockaddr *system);
 /* The family is given apart, since a netmask may not name its own. */

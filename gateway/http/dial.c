@@ -60,7 +60,7 @@ bool dial_resolve(const char *host, os_socket stop, struct addresses *out, struc
  * so a broken IPv6 route costs a moment instead of a timeout. */
 struct race {
     /* The first is the stop; the others are attempts, oldest first. */
-    struct socket_watch watches[SOCKET_WATCH_MOST];
+    struct socket_watch watches[4];
     size_t count;
     int last_cause;
 };
@@ -78,7 +78,7 @@ static bool race_enter(struct race *race, const struct ip_address *address, uint
         race->last_cause = errno;
         return false;
     }
-    if (race->count == SOCKET_WATCH_MOST)
+    if (race->count == COUNT_OF(race->watches))
         race_drop(race, 1);
     race->watches[race->count++] = (struct socket_watch){attempt, .write = true};
     return true;

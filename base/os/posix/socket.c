@@ -99,7 +99,7 @@ void socket_end_writing(os_socket socket) {
 }
 
 bool socket_wait(struct socket_watch *watches, size_t count, int64_t most_ms) {
-    struct pollfd polled[SOCKET_WATCH_MOST];
+    AUTO_FREE struct pollfd *polled = memory_alloc((count + 1) * sizeof *polled);
     for (size_t i = 0; i < count; i++) {
         short events = (short)((watches[i].read ? POLLIN : 0) | (watches[i].write ? POLLOUT : 0));
         polled[i] = (struct pollfd){.fd = events ? (int)watches[i].socket : -1, .events = events};

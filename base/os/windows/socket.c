@@ -78,35 +78,6 @@ os_socket socket_accept(os_socket listener) {
     return adopted(accept((SOCKET)listener, NULL, NULL));
 }
 
-static bool comes_from(os_socket accepted, os_socket caller) {
-    struct sockaddr_in from;
-    int size = sizeof from;
-    return getpeername((SOCKET)accepted, (struct sockaddr *)&from, &size) == 0 &&
-           from.sin_addr.s_addr == htonl(INADDR_LOOPBACK) &&
-           ntohs(from.sin_port) == socket_port(caller);
-}
-
-/* Over loopback, where another program could connect first: hence the check. */
-bool socket_pair(os_socket pair[2]) {
-    enum { PATIENCE_MS = 5000 };
-    struct error ignored;
-    struct ip_address loopback;
-    AUTO_SOCKET os_socket listener = NO_SOCKET;
-    if (!ip_parse("127.0.0.1", &loopback) || !socket_listen("127.0.0.1:0", &listener, &ignored))
-        return false;
-    AUTO_SOCKET os_socket caller = socket_connect(&loopback, socket_port(listener));
-    if (caller == NO_SOCKET)
-        return false;
-    socket_wait(&(struct socket_watch){.socket = listener, .read = true}, 1, PATIENCE_MS);
-    socket_wait(&(struct socket_watch){.socket = caller, .write = true}, 1, PATIENCE_MS);
-    AUTO_SOCKET os_socket accepted = socket_accept(listener);
-    if (accepted == NO_SOCKET || !comes_from(accepted, caller))
-        return fail_with_errno(ECONNREFUSED);
-    pair[0] = steal_socket(&caller);
-    pair[1] = steal_socket(&accepted);
-    return true;
-}
-
 static bool counted(int result, size_t *count) {
     *count = result > 0 ? (size_t)result : 0;
     return native_succeeded(result);
@@ -124,32 +95,40 @@ void socket_end_writing(os_socket socket) {
     shutdown((SOCKET)socket, SD_SEND);
 }
 
+/* Winsock reads as many sockets as the count says, whatever FD_SETSIZE is. */
+static fd_set *new_set(size_t capacity) {
+    return memory_alloc(sizeof(fd_set) + capacity * sizeof(SOCKET));
+}
+
 static void add_if(bool wanted, os_socket socket, fd_set *set) {
+    SOCKET *sockets = (SOCKET *)((char *)set + offsetof(fd_set, fd_array));
     if (wanted && socket != NO_SOCKET)
-        set->fd_array[set->fd_count++] = (SOCKET)socket;
+        sockets[set->fd_count++] = (SOCKET)socket;
 }
 
 /* WSAPoll does not tell of a failed connect before Windows 10 2004. */
 bool socket_wait(struct socket_watch *watches, size_t count, int64_t most_ms) {
-    fd_set readable = {0}, writable = {0}, failed = {0};
+    AUTO_FREE fd_set *readable = new_set(count);
+    AUTO_FREE fd_set *writable = new_set(count);
+    AUTO_FREE fd_set *failed = new_set(count);
     for (size_t i = 0; i < count; i++) {
-        add_if(watches[i].read, watches[i].socket, &readable);
-        add_if(watches[i].write, watches[i].socket, &writable);
-        add_if(watches[i].write, watches[i].socket, &failed);
+        add_if(watches[i].read, watches[i].socket, readable);
+        add_if(watches[i].write, watches[i].socket, writable);
+        add_if(watches[i].write, watches[i].socket, failed);
     }
     int64_t wait_ms = SMALLER(most_ms, INT_MAX);
     struct timeval limit = {(long)(wait_ms / 1000), (long)(wait_ms % 1000 * 1000)};
     int ready = 0;
-    if (readable.fd_count + writable.fd_count == 0)
+    if (readable->fd_count + writable->fd_count == 0)
         os_sleep_ms(most_ms == WAIT_FOREVER ? INT_MAX : wait_ms);
     else
-        ready = select(0, &readable, &writable, &failed, most_ms == WAIT_FOREVER ? NULL : &limit);
+        ready = select(0, readable, writable, failed, most_ms == WAIT_FOREVER ? NULL : &limit);
     for (size_t i = 0; i < count; i++) {
         SOCKET socket = (SOCKET)watches[i].socket;
         watches[i].ready =
             ready > 0 &&
-            ((watches[i].read && FD_ISSET(socket, &readable)) ||
-             (watches[i].write && (FD_ISSET(socket, &writable) || FD_ISSET(socket, &failed))));
+            ((watches[i].read && FD_ISSET(socket, readable)) ||
+             (watches[i].write && (FD_ISSET(socket, writable) || FD_ISSET(socket, failed))));
     }
     return ready > 0;
 }
