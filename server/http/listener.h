@@ -1,4 +1,4 @@
-/* server/http/listener.h: serves a table of routes on a socket, with a thread per connection. */
+/* server/http/listener.h: serves a table of routes on a socket. A route may block. */
 #pragma once
 
 #include "auth/identity.h"

@@ -37,12 +37,7 @@ const char *request_bearer(const struct request *request) {
 }
 
 uint16_t request_caller_port(const struct request *request) {
-    const void *address =
-        MHD_get_connection_info(request->connection, MHD_CONNECTION_INFO_CLIENT_ADDRESS)
-            ->client_addr;
-    /* IPv4 and IPv6 addresses both have it after two bytes, in network order. */
-    const uint8_t *bytes = address;
-    return (uint16_t)(bytes[2] << 8 | bytes[3]);
+    return socket_remote_port(request->socket);
 }
 
 static bool check_size(const struct request *request, uint64_t size, struct error *err) {

@@ -24,5 +24,10 @@ int64_t throttle_delay_ms(const struct ip_address *address, int64_t now_ms) {
 
 void throttle_wrong_secret(const struct request *request) {
     struct ip_address address = socket_remote_address(request->socket);
-    os_sleep_ms(throttle_delay_ms(&address, os_steady_ms()));
+    int64_t delay = throttle_delay_ms(&address, os_steady_ms());
+    /* A connection that has ended gives up its thread early, but gets no early answer. */
+    for (; delay > 0 && !socket_is_hung_up(request->socket); delay -= STEP_MS)
+        os_sleep_ms(STEP_MS);
+    if (delay > 0)
+        socket_shut_down(request->socket);
 }
