@@ -5,6 +5,7 @@
 #include "base/os/system.h"
 #include "base/text.h"
 #include "gateway/http/parent_proxy.h"
+#include "gateway/http/tls_options.h"
 
 enum { MOST_IDLE = 256, MOST_IDLE_MS = 100 * 1000, CONNECT_SECONDS = 15 };
 
@@ -37,7 +38,7 @@ static void configure(struct pooled_connection *connection, const struct url *ba
     if (quick_exit)
         curl_easy_setopt(curl, quick_exit->id, 1L);
     if (base->secure)
-        trust_attach(&connection->trust, curl, base->authority.host);
+        tls_options_set(curl);
 }
 
 static bool pooled_connection_new(const char *base_url, struct pooled_connection **out,
@@ -79,7 +80,6 @@ bool connection_pool_take(const char *base_url, struct pooled_connection **out, 
 void pooled_connection_free(struct pooled_connection *connection) {
     curl_easy_cleanup(connection->curl);
     curl_multi_cleanup(connection->multi);
-    trust_free(&connection->trust);
     free(connection->base_url);
     free(connection);
 }

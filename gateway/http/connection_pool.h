@@ -3,15 +3,15 @@
  * thread, and a slow reader slows only its own stream. */
 #pragma once
 
-#include "gateway/http/trust.h"
+#include "base/error.h"
 
+#include <curl/curl.h>
 #include <stdint.h>
 
 struct pooled_connection {
     /* The multi handle holds the connection. */
     CURLM *multi;
     CURL *curl;
-    struct trust trust;
     char *base_url;
     int64_t idle_since_ms;
     struct pooled_connection *next;

@@ -115,14 +115,15 @@ static bool wait_for_provider(struct upstream *upstream, struct error *err) {
 }
 
 static bool explain_failure(const struct upstream *upstream, struct error *err) {
-    const char *refusal = upstream->connection->trust.refusal;
-    if (*refusal)
+    const char *cause =
+        *upstream->problem ? upstream->problem : curl_easy_strerror(upstream->result);
+    bool wrong_purpose = upstream->result == CURLE_ABORTED_BY_CALLBACK;
+    if (wrong_purpose || upstream->result == CURLE_PEER_FAILED_VERIFICATION ||
+        upstream->result == CURLE_SSL_CACERT_BADFILE)
         return error_set(err, ERROR_UNREACHABLE,
                          "the host does not trust the provider's certificate (%s); it can name its "
                          "own roots in SSL_CERT_FILE",
-                         refusal);
-    const char *cause =
-        *upstream->problem ? upstream->problem : curl_easy_strerror(upstream->result);
+                         wrong_purpose ? "it is not meant for a server" : cause);
     if (upstream->status != 0)
         return error_set(err, ERROR_UNREACHABLE, "the provider's reply broke off (%s); try again",
                          cause);

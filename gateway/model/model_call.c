@@ -41,7 +41,6 @@ void model_calls_init(void) {
 
 void model_calls_end(void) {
     connection_pool_close_all();
-    trust_unload_roots();
     curl_global_cleanup();
 }
 

@@ -82,3 +82,19 @@ def test_a_certificate_is_checked_through_the_hosts_own_proxy_too(make_host, aut
         assert (
             peer.get("/v1/providers/remote/models").body == b"nobody models.test:443 /v1/models\n"
         )
+
+
+def test_the_roots_are_still_there_for_a_later_connection(host, peer, authority):
+    closing = {"say": "Hello.", "headers": {"Connection": "close"}}
+    with Model(closing, tls=authority.server_context()) as model:
+        model.share(host, "openai")
+        for _ in range(3):
+            peer.request("POST", CHAT, {}).ok()
+    assert model.connections == 3
+
+
+def test_curls_own_variable_names_the_roots_too(make_host, authority):
+    host = make_host(env={"CURL_CA_BUNDLE": str(authority.root)}).start()
+    with Model(tls=authority.server_context()) as model:
+        model.share(host, "openai")
+        host.invite().request("POST", CHAT, {}).ok()
