@@ -28,7 +28,7 @@ class Request:
     raw: bytes
     connection: int  # the caller's port
     stalled: bool = False
-    hung_up: bool = False  # while it was stalled
+    hung_up: bool = False  # while it was stalled, or in the middle of a stream
 
     @property
     def body(self) -> Any:
@@ -187,7 +187,12 @@ class Handler(BaseHTTPRequestHandler):
         self.end_headers()
 
     def send_chunk(self, data: bytes) -> None:
-        self.wfile.write(b"%x\r\n%s\r\n" % (len(data), data))
+        try:
+            self.wfile.write(b"%x\r\n%s\r\n" % (len(data), data))
+        except OSError:
+            # A caller that leaves on the first event may be gone before the stall is reached.
+            self.asked.hung_up = True
+            raise
 
     def send_stream(self, events: Iterable[str]) -> None:
         self.send_head(200, {"Content-Type": "text/event-stream", "Transfer-Encoding": "chunked"})
