@@ -35,8 +35,13 @@ struct model_call {
     bool ended;
 };
 
+static void *resize_block(void *block, size_t size) {
+    return memory_resize(block, size, 1);
+}
+
 void model_calls_init(void) {
-    curl_global_init(CURL_GLOBAL_DEFAULT);
+    /* libcurl copies the headers, and so the host's key; these wipe what it frees. */
+    curl_global_init_mem(CURL_GLOBAL_DEFAULT, malloc, memory_free, resize_block, strdup, calloc);
 }
 
 void model_calls_end(void) {
