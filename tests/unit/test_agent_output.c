@@ -185,9 +185,21 @@ TEST(a_session_id_that_could_be_a_flag_or_a_path_is_ignored) {
 
 #define output_test(name) cmocka_unit_test_teardown(name, forget)
 
+TEST(a_dense_line_keeps_its_answer) {
+    start(&dialect_claude);
+    print("{\"type\":\"result\",\"subtype\":\"success\",\"structured_output\":[");
+    for (int i = 0; i < 1000000; i++)
+        output_read(&seen.output, "{},", 3);
+    print("{}],\"is_error\":false,\"result\":\"Done.\"}\n");
+    finish(0);
+    assert_int_equal(seen.failure.code, ERROR_NONE);
+    assert_non_null(strstr(seen.answer, "Done."));
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         output_test(every_real_cli_gives_the_same_events_answer_and_usage),
+        output_test(a_dense_line_keeps_its_answer),
         output_test(a_refused_key_is_a_failure_whatever_the_exit_code),
         output_test(an_abort_with_exit_code_0_is_a_failure),
         output_test(a_last_line_counts_without_its_line_end),
