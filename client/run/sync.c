@@ -6,7 +6,6 @@
 #include "client/run/unapplied.h"
 #include "transfer/archive/bundle.h"
 #include "transfer/archive/delta.h"
-#include "transfer/archive/tar_write.h"
 
 #include <inttypes.h>
 

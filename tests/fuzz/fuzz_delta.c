@@ -1,7 +1,7 @@
 /* Any delta, to a tree with a link that leads out, is refused or keeps tree and catalog in step. */
 #include "tests/fuzz/trial_workspace.h"
 
-#include "transfer/archive/tar_write.h"
+#include "transfer/archive/archive_writer.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
@@ -10,9 +10,11 @@ static bool upload_project(struct error *err) {
     const struct file_stamp link = {.kind = FILE_LINK};
     AUTO_BUFFER struct buffer tar = {0};
     struct writer to = writer_to_buffer(&tar);
-    if (!tar_write_header(&to, "a", &file, NULL, err) ||
-        !tar_write_header(&to, "d/e/f", &file, NULL, err) ||
-        !tar_write_header(&to, "l", &link, "../../outside", err) || !tar_write_end(&to, err))
+    AUTO_ARCHIVE_WRITER struct archive_writer writer = {.type = WRITE_TAR, .to = &to};
+    if (!archive_writer_open(&writer, err) || !archive_writer_add(&writer, "a", &file, NULL, err) ||
+        !archive_writer_add(&writer, "d/e/f", &file, NULL, err) ||
+        !archive_writer_add(&writer, "l", &link, "../../outside", err) ||
+        !archive_writer_finish(&writer, err))
         return false;
     struct span bytes = {tar.data, tar.size};
     struct reader from = reader_from_span(&bytes);

@@ -8,7 +8,7 @@
 
 #include <errno.h>
 
-enum { MOST_TRIES = 3 };
+enum { MOST_TRIES = 3, TAR_BLOCK = 512, TAR_NAME_BYTES = 100 };
 
 static bool leave_out(struct listed_file *file) {
     file->stamp = (struct file_stamp){0};
@@ -117,4 +117,15 @@ bool bundle_write(const struct dir *top, struct listing *files, struct packing p
     AUTO_ZSTD_WRITER struct zstd_writer *zstd = zstd_writer_new(packing, to);
     struct writer squeezed = zstd_writer_input(zstd);
     return send_tar(top, files, &squeezed, err) && zstd_writer_finish(zstd, err);
+}
+
+static uint64_t padded(uint64_t size) {
+    return (size + TAR_BLOCK - 1) / TAR_BLOCK * TAR_BLOCK;
+}
+
+uint64_t tar_member_size(const char *path, const struct file_stamp *stamp) {
+    size_t name = strlen(path) + (stamp->kind == FILE_FOLDER);
+    uint64_t long_name = name > TAR_NAME_BYTES ? TAR_BLOCK + padded(name + 1) : 0;
+    uint64_t long_target = stamp->kind == FILE_LINK ? 2 * TAR_BLOCK : 0;
+    return long_name + long_target + TAR_BLOCK + padded(stamp->size);
 }

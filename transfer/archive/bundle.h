@@ -11,3 +11,6 @@
  * these kinds, is left out and gets FILE_NONE. One that can't be read is a failure, by name. */
 MUST_CHECK bool bundle_write(const struct dir *top, struct listing *files, struct packing packing,
                              const struct writer *to, struct error *err);
+
+/* What a file takes in the tar, in all; for a link, at most. */
+uint64_t tar_member_size(const char *path, const struct file_stamp *stamp);
