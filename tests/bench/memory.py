@@ -2,29 +2,20 @@
 
 import contextlib
 import os
-import re
 import threading
 import time
-from pathlib import Path
 
 from bench import projects
 from bench.stage import Client, copy_project, running_host, status_megabytes
-
-
-def descendants(process):
-    for path in Path(f"/proc/{process}/task").glob("*/children"):
-        for child in path.read_text().split():
-            yield child
-            yield from descendants(child)
+from support.processes import children_of, spawner_of, status
 
 
 def largest_worker(host):
     """The spawner counts as one."""
-    sizes = [0]
-    with contextlib.suppress(OSError):
-        for process in descendants(host.process.pid):
-            status = Path(f"/proc/{process}/status").read_text()
-            sizes += map(int, re.findall(r"(?s)guestroom-tree.*VmHWM:\s*(\d+)", status))
+    spawner, sizes = spawner_of(host), [0]
+    for process in [spawner, *children_of(spawner)]:
+        with contextlib.suppress(OSError, KeyError):
+            sizes.append(int(status(process)["VmHWM"].split()[0]))
     return max(sizes) / 1024
 
 

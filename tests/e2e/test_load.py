@@ -12,6 +12,7 @@ from urllib.parse import urlsplit
 import pytest
 
 from support.peer import multipart
+from support.processes import children_of, spawner_of
 from support.trees import tar_of
 from support.waiting import processes_with, wait_until
 
@@ -23,8 +24,10 @@ def open_descriptors(host):
 
 
 def children(host):
-    tasks = Path(f"/proc/{host.process.pid}/task")
-    return [pid for task in tasks.iterdir() for pid in (task / "children").read_text().split()]
+    """The server's and the spawner's, but not the spawner itself."""
+    found = children_of(host.process.pid)
+    spawner = spawner_of(host)
+    return [pid for pid in found if pid != spawner] + children_of(spawner)
 
 
 def is_closed(connection):

@@ -9,6 +9,7 @@ import pytest
 
 from support.jails import USERS, linux_only
 from support.peer import Reply
+from support.processes import children_of, spawner_of, status
 from support.trees import tar_of
 from support.waiting import wait_until
 
@@ -18,31 +19,16 @@ KEY = "sk-made-up-for-the-worker-test"
 ARCHIVE = tar_of({f"file-{number}": "text\n" for number in range(100)})
 
 
-def children(parent):
-    listed = subprocess.run(["pgrep", "-P", str(parent)], capture_output=True, text=True)
-    return [int(number) for number in listed.stdout.split()]
-
-
-def status(process):
-    lines = Path(f"/proc/{process}/status").read_text().splitlines()
-    return dict(line.split(":\t", 1) for line in lines if ":\t" in line)
-
-
-def spawner_of(host):
-    named = (p for p in children(host.process.pid) if status(p)["Name"] == "guestroom-tree")
-    return next(named, None)
-
-
 class Upload:
     """Half of a new workspace is sent, so its worker is waiting for the rest."""
 
     def __init__(self, peer):
         spawner = wait_until(lambda: spawner_of(peer.host), "the spawner")
-        earlier, workspaces = set(children(spawner)), set(peer.host.state.glob("workspaces/*"))
+        earlier, workspaces = set(children_of(spawner)), set(peer.host.state.glob("workspaces/*"))
         self.connection = peer.connect()
         headers = {**peer.authorization, "Content-Length": len(ARCHIVE)}
         self.connection.request("POST", "/v1/workspaces", ARCHIVE[: len(ARCHIVE) // 2], headers)
-        (self.worker,) = wait_until(lambda: set(children(spawner)) - earlier, "the worker")
+        (self.worker,) = wait_until(lambda: set(children_of(spawner)) - earlier, "the worker")
         (self.folder,) = set(peer.host.state.glob("workspaces/*")) - workspaces
         wait_until((self.folder / "pack").exists, "the unpacking to begin")
 
@@ -80,7 +66,7 @@ def test_a_worker_that_crashes_costs_one_request(make_host, unprivileged):
     assert not harmed.folder.exists()
     workspace = unharmed.finish().ok(201)["id"]
     assert "+more" in peer.run("echo more >> file-99", workspace=workspace)["patch"]
-    assert children(spawner_of(host)) == []
+    assert children_of(spawner_of(host)) == []
 
 
 def test_a_killed_spawner_costs_nothing(host, peer):

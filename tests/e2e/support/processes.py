@@ -1,0 +1,25 @@
+"""What Linux tells of a server's processes."""
+
+import contextlib
+from pathlib import Path
+
+
+def children_of(parent):
+    found = []
+    for path in Path(f"/proc/{parent}/task").glob("*/children"):
+        with contextlib.suppress(OSError):
+            found += map(int, path.read_text().split())
+    return found
+
+
+def status(process):
+    lines = Path(f"/proc/{process}/status").read_text().splitlines()
+    return dict(line.split(":\t", 1) for line in lines if ":\t" in line)
+
+
+def spawner_of(host):
+    for child in children_of(host.process.pid):
+        with contextlib.suppress(OSError):
+            if status(child)["Name"] == "guestroom-tree":
+                return child
+    return None
