@@ -11,12 +11,12 @@ bool file_version_equal(const struct file_version *a, const struct file_version 
 bool file_version_load(const struct edits *edits, const struct file_version *version,
                        struct buffer *out, struct error *err) {
     struct writer to = writer_to_buffer(out);
-    return version->kind == FILE_NONE || edits_copy_side(edits, version, &to, err);
+    return version->kind == FILE_NONE || edits_copy_version(edits, version, &to, err);
 }
 
 bool file_version_copy(const struct edits *edits, const struct file_version *version,
                        struct edits_writer *to, struct file_version *out, struct error *err) {
-    struct slice slice = edits_side_slice(edits, version);
+    struct slice slice = edits_version_slice(edits, version);
     struct reader bytes = slice_reader(&slice);
     *out = *version;
     if (version->kind == FILE_NONE)
@@ -30,7 +30,7 @@ bool file_version_copy(const struct edits *edits, const struct file_version *ver
 
 bool file_version_fingerprint(const struct edits *edits, const struct file_version *version,
                               struct fingerprint *out, struct error *err) {
-    struct slice slice = edits_side_slice(edits, version);
+    struct slice slice = edits_version_slice(edits, version);
     struct reader bytes = slice_reader(&slice);
     return fingerprint_stream(&bytes, NULL, out, err);
 }

@@ -41,7 +41,7 @@ static bool stage_file(const struct commit *commit, const struct step *step,
     if (fd < 0)
         return cannot_stage(step, err);
     struct writer file = writer_to_fd(&fd);
-    if (!edits_copy_side(commit->journal, &step->result, &file, err))
+    if (!edits_copy_version(commit->journal, &step->result, &file, err))
         return error_prefix(err, "%s", step->path);
     if (close(steal_fd(&fd)) != 0)
         return error_system(err, "cannot write %s", step->path);

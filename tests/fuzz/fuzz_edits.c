@@ -16,7 +16,7 @@ static const struct writer nowhere = {discard, NULL};
 
 /* A fuzzer can't guess a hash. */
 static bool mend_hash(const struct edits *edits, struct file_version *side, struct error *err) {
-    struct slice slice = edits_side_slice(edits, side);
+    struct slice slice = edits_version_slice(edits, side);
     struct reader stored = slice_reader(&slice);
     struct hashing hashing;
     struct reader hashed = hashing_start(&hashing, &stored);

@@ -16,7 +16,7 @@ const struct edits edits_none = {.fd = -1};
 
 struct table {
     struct span left;
-    /* Where the sides' bytes end. */
+    /* Where the versions' bytes end. */
     uint64_t offset;
 };
 
@@ -38,29 +38,29 @@ static bool take_text(struct table *table, char **out) {
     return true;
 }
 
-static bool take_side(struct table *table, struct file_version *side) {
-    const char *bytes = take(table, EDITS_SIDE_BYTES);
-    if (!bytes || (unsigned char)bytes[0] > SIDE_LINK)
+static bool take_version(struct table *table, struct file_version *version) {
+    const char *bytes = take(table, EDITS_VERSION_BYTES);
+    if (!bytes || (unsigned char)bytes[0] > VERSION_LINK)
         return false;
-    if (bytes[0] == SIDE_NONE)
+    if (bytes[0] == VERSION_NONE)
         return true;
-    side->kind = bytes[0] == SIDE_LINK ? FILE_LINK : FILE_REGULAR;
-    side->executable = bytes[0] == SIDE_EXECUTABLE;
-    side->size = binary_number(bytes + 1, 8);
-    side->offset = binary_number(bytes + 9, 8);
-    memcpy(side->hash, bytes + 17, EDIT_HASH_BYTES);
-    return side->offset <= table->offset && side->size <= table->offset - side->offset &&
-           (side->kind != FILE_LINK || (side->size > 0 && side->size <= ENTRY_PATH_MOST));
+    version->kind = bytes[0] == VERSION_LINK ? FILE_LINK : FILE_REGULAR;
+    version->executable = bytes[0] == VERSION_EXECUTABLE;
+    version->size = binary_number(bytes + 1, 8);
+    version->offset = binary_number(bytes + 9, 8);
+    memcpy(version->hash, bytes + 17, EDIT_HASH_BYTES);
+    return version->offset <= table->offset && version->size <= table->offset - version->offset &&
+           (version->kind != FILE_LINK || (version->size > 0 && version->size <= ENTRY_PATH_MOST));
 }
 
 static bool take_changes(struct table *table, uint64_t count, struct edits *edits) {
-    if (count > table->left.size / (2 * EDITS_SIDE_BYTES))
+    if (count > table->left.size / (2 * EDITS_VERSION_BYTES))
         return false;
     edits->changes = memory_alloc((size_t)(count + 1) * sizeof *edits->changes);
     while (edits->change_count < count) {
         struct edit *edit = &edits->changes[edits->change_count++];
-        if (!take_text(table, &edit->path) || !take_side(table, &edit->before) ||
-            !take_side(table, &edit->after) ||
+        if (!take_text(table, &edit->path) || !take_version(table, &edit->before) ||
+            !take_version(table, &edit->after) ||
             (edit->before.kind == FILE_NONE && edit->after.kind == FILE_NONE) ||
             (edit != edits->changes && strcmp(edit[-1].path, edit->path) >= 0))
             return false;
@@ -163,15 +163,15 @@ const char *edit_change_name(const struct edit *edit) {
                                            : "modified";
 }
 
-struct slice edits_side_slice(const struct edits *edits, const struct file_version *side) {
-    return (struct slice){edits->fd, side->offset, side->size};
+struct slice edits_version_slice(const struct edits *edits, const struct file_version *version) {
+    return (struct slice){edits->fd, version->offset, version->size};
 }
 
-bool edits_copy_side(const struct edits *edits, const struct file_version *side,
-                     const struct writer *to, struct error *err) {
-    if (side->kind == FILE_NONE)
+bool edits_copy_version(const struct edits *edits, const struct file_version *version,
+                        const struct writer *to, struct error *err) {
+    if (version->kind == FILE_NONE)
         return true;
-    struct slice slice = edits_side_slice(edits, side);
+    struct slice slice = edits_version_slice(edits, version);
     struct reader stored = slice_reader(&slice);
     struct hashing hashing;
     struct reader hashed = hashing_start(&hashing, &stored);
@@ -179,5 +179,5 @@ bool edits_copy_side(const struct edits *edits, const struct file_version *side,
         return false;
     uint8_t hash[EDIT_HASH_BYTES];
     hashing_finish(&hashing, hash);
-    return (slice.size == 0 && memcmp(hash, side->hash, sizeof hash) == 0) || damaged(err);
+    return (slice.size == 0 && memcmp(hash, version->hash, sizeof hash) == 0) || damaged(err);
 }

@@ -55,8 +55,8 @@ bool edits_put_file_above(const struct edits *edits, const char *path);
 
 /* "added", "modified" or "deleted". */
 const char *edit_change_name(const struct edit *edit);
-/* Writes one side's bytes, and fails if they do not match its hash. */
-MUST_CHECK bool edits_copy_side(const struct edits *edits, const struct file_version *side,
-                                const struct writer *to, struct error *err);
+/* Writes one version's bytes, and fails if they do not match its hash. */
+MUST_CHECK bool edits_copy_version(const struct edits *edits, const struct file_version *version,
+                                   const struct writer *to, struct error *err);
 /* The same bytes, unchecked, for reading a part of them. */
-struct slice edits_side_slice(const struct edits *edits, const struct file_version *side);
+struct slice edits_version_slice(const struct edits *edits, const struct file_version *version);

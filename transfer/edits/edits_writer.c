@@ -44,15 +44,15 @@ void edits_writer_release(struct edits_writer **owner) {
 }
 
 bool edits_writer_store(struct edits_writer *writer, const struct reader *bytes,
-                        struct file_version *side, struct error *err) {
+                        struct file_version *version, struct error *err) {
     struct hashing hashing;
     struct reader hashed = hashing_start(&hashing, bytes);
     struct slice stored;
     if (!appender_add(&writer->file, &hashed, UINT64_MAX, &stored, err))
         return false;
-    side->offset = stored.offset;
-    side->size = stored.size;
-    hashing_finish(&hashing, side->hash);
+    version->offset = stored.offset;
+    version->size = stored.size;
+    hashing_finish(&hashing, version->hash);
     return true;
 }
 
@@ -82,15 +82,15 @@ static void add_text(struct buffer *out, const char *text) {
     buffer_add(out, text, length);
 }
 
-static void add_side(struct buffer *out, const struct file_version *side) {
-    enum side_type type = side->kind == FILE_NONE   ? SIDE_NONE
-                          : side->kind == FILE_LINK ? SIDE_LINK
-                          : side->executable        ? SIDE_EXECUTABLE
-                                                    : SIDE_FILE;
+static void add_version(struct buffer *out, const struct file_version *version) {
+    enum version_type type = version->kind == FILE_NONE   ? VERSION_NONE
+                             : version->kind == FILE_LINK ? VERSION_LINK
+                             : version->executable        ? VERSION_EXECUTABLE
+                                                          : VERSION_FILE;
     binary_add(out, type, 1);
-    binary_add(out, side->size, 8);
-    binary_add(out, side->offset, 8);
-    buffer_add(out, side->hash, EDIT_HASH_BYTES);
+    binary_add(out, version->size, 8);
+    binary_add(out, version->offset, 8);
+    buffer_add(out, version->hash, EDIT_HASH_BYTES);
 }
 
 static bool write_table(struct edits *edits, struct appender *file, struct error *err) {
@@ -101,8 +101,8 @@ static bool write_table(struct edits *edits, struct appender *file, struct error
         qsort(edits->omitted, edits->omitted_count, sizeof *edits->omitted, compare_paths);
     for (size_t i = 0; i < edits->change_count; i++) {
         add_text(&file->pending, edits->changes[i].path);
-        add_side(&file->pending, &edits->changes[i].before);
-        add_side(&file->pending, &edits->changes[i].after);
+        add_version(&file->pending, &edits->changes[i].before);
+        add_version(&file->pending, &edits->changes[i].after);
         if ((i + 1) % ROWS_PER_WRITE == 0 && !appender_flush(file, err))
             return false;
     }

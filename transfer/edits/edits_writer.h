@@ -13,12 +13,13 @@ MUST_CHECK bool edits_writer_open(const char *path, struct edits_writer **out, s
 /* Removes the draft of a file that was not finished. Accepts a pointer to NULL. */
 void edits_writer_release(struct edits_writer **owner);
 
-/* Stores bytes, read to their end, and sets the size, hash and offset of `side`. Its kind and
+/* Stores bytes, read to their end, and sets the size, hash and offset of `version`. Its kind and
  * `executable` are the caller's to set. */
 MUST_CHECK bool edits_writer_store(struct edits_writer *writer, const struct reader *bytes,
-                                   struct file_version *side, struct error *err);
+                                   struct file_version *version, struct error *err);
 
-/* In any order, each path once. A side that does not exist is zeroed. Both copy their arguments. */
+/* In any order, each path once. A version that does not exist is zeroed. Both copy their arguments.
+ */
 void edits_writer_add(struct edits_writer *writer, const char *path,
                       const struct file_version *before, const struct file_version *after);
 void edits_writer_omit(struct edits_writer *writer, const char *path, const char *reason);

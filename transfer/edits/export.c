@@ -4,18 +4,18 @@
 
 static bool add_file(struct archive_writer *archive, const struct edits *edits,
                      const struct edit *edit, int64_t mtime_ns, struct error *err) {
-    const struct file_version *side = &edit->after;
-    struct file_stamp stamp = {.kind = side->kind,
-                               .mode = side->executable ? 0755 : 0644,
-                               .size = side->size,
+    const struct file_version *version = &edit->after;
+    struct file_stamp stamp = {.kind = version->kind,
+                               .mode = version->executable ? 0755 : 0644,
+                               .size = version->size,
                                .mtime_ns = mtime_ns};
     struct writer content = archive_writer_content(archive);
-    if (side->kind == FILE_REGULAR)
+    if (version->kind == FILE_REGULAR)
         return archive_writer_add(archive, edit->path, &stamp, NULL, err) &&
-               edits_copy_side(edits, side, &content, err);
+               edits_copy_version(edits, version, &content, err);
     AUTO_BUFFER struct buffer target = {0};
     struct writer to_target = writer_to_buffer(&target);
-    return edits_copy_side(edits, side, &to_target, err) &&
+    return edits_copy_version(edits, version, &to_target, err) &&
            archive_writer_add(archive, edit->path, &stamp, buffer_text(&target), err);
 }
 

@@ -38,9 +38,9 @@ static void add_name(struct buffer *out, const char *prefix, const char *path) {
 }
 
 static void add_name_line(struct buffer *out, const char *marker, const char *prefix,
-                          const char *path, const struct file_version *side) {
+                          const char *path, const struct file_version *version) {
     buffer_add_text(out, marker);
-    if (side->kind == FILE_NONE) {
+    if (version->kind == FILE_NONE) {
         buffer_add_text(out, "/dev/null\n");
         return;
     }
@@ -48,8 +48,8 @@ static void add_name_line(struct buffer *out, const char *marker, const char *pr
     buffer_add_text(out, strchr(path, ' ') ? "\t\n" : "\n");
 }
 
-static const char *mode_of(const struct file_version *side) {
-    return side->kind == FILE_LINK ? "120000" : side->executable ? "100755" : "100644";
+static const char *mode_of(const struct file_version *version) {
+    return version->kind == FILE_LINK ? "120000" : version->executable ? "100755" : "100644";
 }
 
 static void add_title(struct buffer *out, const struct edit *edit) {
@@ -74,15 +74,16 @@ static bool write_sha1(void *state, const void *bytes, size_t size, struct error
 }
 
 static bool add_blob_id(struct buffer *out, const struct edits *edits,
-                        const struct file_version *side, struct error *err) {
+                        const struct file_version *version, struct error *err) {
     uint8_t id[SHA1_DIGEST_SIZE] = {0};
-    if (side->kind != FILE_NONE) {
+    if (version->kind != FILE_NONE) {
         char header[32];
-        snprintf(header, sizeof header, "blob %" PRIu64, side->size);
+        snprintf(header, sizeof header, "blob %" PRIu64, version->size);
         struct sha1_ctx state;
         sha1_init(&state);
         sha1_update(&state, strlen(header) + 1, (const uint8_t *)header);
-        if (!slice_copy(edits_side_slice(edits, side), &(struct writer){write_sha1, &state}, err))
+        if (!slice_copy(edits_version_slice(edits, version), &(struct writer){write_sha1, &state},
+                        err))
             return false;
         HASHING_DIGEST(sha1_digest, &state, sizeof id, id);
     }
@@ -120,8 +121,8 @@ static bool write_body(const struct edits *edits, const struct edit *edit, const
     struct writer to_before = writer_to_buffer(&before);
     struct writer to_after = writer_to_buffer(&after);
     bool small = LARGER(edit->before.size, edit->after.size) <= TEXT_MOST;
-    if (small && !(edits_copy_side(edits, &edit->before, &to_before, err) &&
-                   edits_copy_side(edits, &edit->after, &to_after, err)))
+    if (small && !(edits_copy_version(edits, &edit->before, &to_before, err) &&
+                   edits_copy_version(edits, &edit->after, &to_after, err)))
         return false;
 
     if (small && is_text(&before) && is_text(&after)) {

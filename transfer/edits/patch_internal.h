@@ -7,6 +7,6 @@
 MUST_CHECK bool patch_write_hunks(const struct buffer *before, const struct buffer *after,
                                   const struct writer *to, struct error *err);
 
-/* One "literal" block of a binary patch: all of a side's bytes, streamed. */
-MUST_CHECK bool patch_write_literal(const struct edits *edits, const struct file_version *side,
+/* One "literal" block of a binary patch: all of a version's bytes, streamed. */
+MUST_CHECK bool patch_write_literal(const struct edits *edits, const struct file_version *version,
                                     const struct writer *to, struct error *err);

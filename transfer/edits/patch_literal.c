@@ -56,15 +56,15 @@ static bool write_lines(void *context, const void *bytes, size_t size, struct er
     return deflate_into(lines, Z_NO_FLUSH, err);
 }
 
-bool patch_write_literal(const struct edits *edits, const struct file_version *side,
+bool patch_write_literal(const struct edits *edits, const struct file_version *version,
                          const struct writer *to, struct error *err) {
     char title[32];
-    snprintf(title, sizeof title, "literal %" PRIu64 "\n", side->size);
+    snprintf(title, sizeof title, "literal %" PRIu64 "\n", version->size);
     struct lines lines = {.to = to};
     if (deflateInit(&lines.stream, LEVEL) != Z_OK)
         abort();
     bool written = writer_write(to, title, strlen(title), err) &&
-                   edits_copy_side(edits, side, &(struct writer){write_lines, &lines}, err) &&
+                   edits_copy_version(edits, version, &(struct writer){write_lines, &lines}, err) &&
                    deflate_into(&lines, Z_FINISH, err) &&
                    (lines.count == 0 || end_line(&lines, err)) && writer_write(to, "\n", 1, err);
     deflateEnd(&lines.stream);

@@ -44,7 +44,7 @@ bool secret_search(const struct string_list *secrets, const char *edits_path,
         if (edit->after.kind == FILE_NONE ||
             memcmp(edit->before.hash, edit->after.hash, EDIT_HASH_BYTES) == 0)
             continue;
-        struct slice bytes = edits_side_slice(edits, &edit->after);
+        struct slice bytes = edits_version_slice(edits, &edit->after);
         struct reader from = slice_reader(&bytes);
         bool has_secret = secrets_in(secrets, edit->path, strlen(edit->path));
         if (!has_secret && !secrets_in_stream(secrets, &from, &has_secret, err))

@@ -49,9 +49,9 @@ static void omit_what_does_not_fit(const struct collector *collector, struct sca
     }
 }
 
-/* A record with no bytes, or none, gives an empty side. */
-static bool store_side(const struct collector *collector, const struct record *record,
-                       struct file_version *out, struct error *err) {
+/* A record with no bytes, or none, gives an empty version. */
+static bool store_version(const struct collector *collector, const struct record *record,
+                          struct file_version *out, struct error *err) {
     *out = (struct file_version){0};
     if (!record_has_bytes(record))
         return true;
@@ -78,7 +78,7 @@ static bool collect_deletions(const struct collector *collector, const struct sc
         if (record_has_bytes(record) && entry_path_is_git(path)) {
             omissions_add(collector->omissions, path, entry_path_git_length(path), OMIT_GIT);
         } else if (record_has_bytes(record)) {
-            if (!store_side(collector, record, &before, err))
+            if (!store_version(collector, record, &before, err))
                 return false;
             edits_writer_add(collector->edits, path, &before, &(struct file_version){0});
         }
@@ -148,11 +148,11 @@ static bool collect_finding(const struct collector *collector, struct finding *f
     record->executable = found->executable;
 
     struct file_version before;
-    if (!store_side(collector, &old, &before, err))
+    if (!store_version(collector, &old, &before, err))
         return false;
     struct file_version after = before;
     after.executable = found->executable;
-    if (!found->same_bytes && !store_side(collector, record, &after, err))
+    if (!found->same_bytes && !store_version(collector, record, &after, err))
         return false;
     edits_writer_add(collector->edits, found->path, &before, &after);
     return true;
