@@ -28,6 +28,29 @@ void share_free(struct share *share) {
     *share = (struct share){0};
 }
 
+struct share share_copy(const struct share *share) {
+    struct share copy = *share;
+    copy.name = text_copy(share->name);
+    copy.path = text_copy(share->path);
+    copy.base_url = text_copy(share->base_url);
+    copy.key = text_copy(share->key);
+    copy.models = (struct string_list){0};
+    string_list_add_all(&copy.models, &share->models);
+    return copy;
+}
+
+static bool same_text(const char *a, const char *b) {
+    return a == b || text_equal(a, b);
+}
+
+bool share_equal(const struct share *a, const struct share *b) {
+    AUTO_FREE char *a_models = string_list_join(&a->models, ",");
+    AUTO_FREE char *b_models = string_list_join(&b->models, ",");
+    return same_text(a->name, b->name) && a->kind == b->kind && a->enabled == b->enabled &&
+           same_text(a->path, b->path) && a->api == b->api && same_text(a->base_url, b->base_url) &&
+           same_text(a->key, b->key) && a->login == b->login && text_equal(a_models, b_models);
+}
+
 bool share_allows_model(const struct share *share, const char *model) {
     return share->models.count == 0 || string_list_has(&share->models, model);
 }

@@ -38,6 +38,8 @@ struct usage {
 #define AUTO_SHARE AUTO(share_free)
 
 void share_free(struct share *share);
+struct share share_copy(const struct share *share);
+bool share_equal(const struct share *a, const struct share *b);
 bool share_allows_model(const struct share *share, const char *model);
 /* "agent" or "provider". */
 const char *share_kind_name(enum share_kind kind);

@@ -13,11 +13,17 @@ struct service {
     struct leases *leases;
     int64_t started_ms;
 
-    /* Copies of what the store says, at most a moment old, for code that asks very often. */
+    /* The revision that the queue was last held to. */
     _Atomic int64_t revision;
+    /* A copy of service_idle_ms. */
     _Atomic int64_t idle_ms;
 
     /* The host is shutting down: first it takes no new work, then it ends what is left. */
     atomic_bool draining;
     atomic_bool stopping;
 };
+
+/* Refuses new work once the host is draining. */
+MUST_CHECK bool service_check_open(const struct service *service, struct error *err);
+/* How long a caller may stall, or 0 for ever. From the cache, so it may be asked very often. */
+int64_t service_idle_ms(const struct service *service);

@@ -1,22 +1,22 @@
 #include "server/upkeep.h"
 
-#include "base/memory.h"
 #include "base/os/system.h"
+#include "gateway/http/connection_pool.h"
 #include "gateway/model/model_call.h"
 #include "server/run/queue.h"
 #include "server/run/space.h"
-#include "server/store/settings.h"
 
-enum { SWEEP_EVERY_MS = 1000, NAP_MS = 100, LONGEST_IDLE_SECONDS = 86400 };
+enum { SWEEP_EVERY_MS = 1000, NAP_MS = 100 };
 
 void upkeep_follow_settings(struct service *service) {
     int64_t revision = store_revision(service->store);
-    struct limits limits;
-    struct error err;
-    if (revision == service->revision || !settings_limits(service->store, NULL, &limits, &err))
+    /* libcurl keeps the last request, key included, with each idle connection. */
+    if (store_scrub(service->store))
+        connection_pool_close_all();
+    if (revision == 0 || revision == service->revision)
         return;
-    service->idle_ms = SMALLER(limits.idle_seconds, LONGEST_IDLE_SECONDS) * 1000;
     service->revision = revision;
+    service->idle_ms = service_idle_ms(service);
     queue_review(service->queue);
 }
 

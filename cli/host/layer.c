@@ -9,19 +9,35 @@ json_t *layer_value(const char *typed) {
     return json_text(takes_back ? NULL : typed);
 }
 
-bool layer_begin_change(const struct invocation *call, struct store *store, enum layer_kind kind,
-                        json_t **change, json_t **kept, struct error *err) {
-    if (!settings_layer(store, kind, invocation_value(call, "peer"), kept, err))
+static bool make_change(const struct invocation *call, struct store *store, enum layer_kind kind,
+                        layer_flag_reader *read_flags, json_t *change, struct error *err) {
+    AUTO_JSON json_t *kept = NULL;
+    if (!settings_layer(store, kind, invocation_value(call, "peer"), &kept, err))
         return false;
-    *change = json_object();
-    if (!invocation_has(call, "reset"))
+    json_object_clear(change);
+    if (invocation_has(call, "reset")) {
+        const char *field = NULL;
+        json_t *value = NULL;
+        json_object_foreach (kept, field, value)
+            json_object_set_new(change, field, json_null());
+        json_object_clear(kept);
+    }
+    return read_flags(call, kept, change, err);
+}
+
+bool layer_change(const struct invocation *call, struct store *store, enum layer_kind kind,
+                  layer_flag_reader *read_flags, struct error *err) {
+    AUTO_JSON json_t *change = json_object();
+    if (!make_change(call, store, kind, read_flags, change, err))
+        return false;
+    if (json_object_size(change) == 0)
         return true;
-    const char *field = NULL;
-    json_t *value = NULL;
-    json_object_foreach (*kept, field, value)
-        json_object_set_new(*change, field, json_null());
-    json_object_clear(*kept);
-    return true;
+    if (!store_begin_change(store, err))
+        return false;
+    /* Again, now that nobody else can write the layer. */
+    bool changed = make_change(call, store, kind, read_flags, change, err) &&
+                   settings_change(store, kind, invocation_value(call, "peer"), change, err);
+    return store_end_change(store, changed, err);
 }
 
 static bool list_own_fields(struct store *store, enum layer_kind kind, const char *peer,

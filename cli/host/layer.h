@@ -8,10 +8,13 @@
 /* "default" and "inherit" are null, which takes a setting back; other text stays text. */
 json_t *layer_value(const char *typed);
 
-/* *change starts empty, or with --reset takes back all of the layer; *kept is what that leaves. */
-MUST_CHECK bool layer_begin_change(const struct invocation *call, struct store *store,
-                                   enum layer_kind kind, json_t **change, json_t **kept,
-                                   struct error *err);
+/* Adds what the flags ask for to `change`. `kept` is the layer, or empty with --reset. */
+typedef bool layer_flag_reader(const struct invocation *call, const json_t *kept, json_t *change,
+                               struct error *err);
+/* Applies --reset and the flags as one transaction. Where they ask for nothing, it only reads. */
+MUST_CHECK bool layer_change(const struct invocation *call, struct store *store,
+                             enum layer_kind kind, layer_flag_reader *read_flags,
+                             struct error *err);
 /* Says what the peer has of its own or, for the host, which peers differ. */
 MUST_CHECK bool layer_print_overrides(const struct invocation *call, struct store *store,
                                       enum layer_kind kind, struct error *err);

@@ -30,18 +30,15 @@ __attribute__((constructor)) static void add_limit_flags(void) {
     }
 }
 
-static bool change_limits(const struct invocation *call, struct store *store, struct error *err) {
-    AUTO_JSON json_t *layer = NULL;
-    AUTO_JSON json_t *change = NULL;
-    if (!layer_begin_change(call, store, LAYER_LIMITS, &change, &layer, err))
-        return false;
+static bool read_flags(const struct invocation *call, const json_t *kept, json_t *change,
+                       struct error *err) {
+    (void)kept, (void)err;
     for (size_t i = 0; i < LIMIT_COUNT; i++) {
         const char *typed = invocation_value(call, flags[OTHER_FLAGS + i].name);
         if (typed)
             json_object_set_new(change, limit_fields[i].name, layer_value(typed));
     }
-    return json_object_size(change) == 0 ||
-           settings_change(store, LAYER_LIMITS, invocation_value(call, "peer"), change, err);
+    return true;
 }
 
 /* After a change, only what it named. */
@@ -71,7 +68,8 @@ static void print_limits(const struct invocation *call, const struct limits *lim
 static bool run_limit(struct invocation *call, struct error *err) {
     AUTO_STORE struct store *store = NULL;
     struct limits limits;
-    if (!host_open(call, &store, err) || !change_limits(call, store, err) ||
+    if (!host_open(call, &store, err) ||
+        !layer_change(call, store, LAYER_LIMITS, read_flags, err) ||
         !settings_limits(store, invocation_value(call, "peer"), &limits, err))
         return false;
     AUTO_JSON json_t *report = limits_to_json(&limits);

@@ -77,21 +77,15 @@ static bool take_hosts(const struct invocation *call, const json_t *layer, json_
     return true;
 }
 
-static bool change_policy(const struct invocation *call, struct store *store, struct error *err) {
-    const char *peer = invocation_value(call, "peer");
-    AUTO_JSON json_t *layer = NULL;
-    AUTO_JSON json_t *change = NULL;
-    if (!layer_begin_change(call, store, LAYER_POLICY, &change, &layer, err))
-        return false;
+static bool read_flags(const struct invocation *call, const json_t *kept, json_t *change,
+                       struct error *err) {
     if (invocation_operand(call, 0))
         take_preset(invocation_operand(call, 0), change);
     for (enum control control = 0; control < CONTROL_COUNT; control++)
         take_flag(call, controls[control].flag, control_name(control), change);
     take_flag(call, "timeout", "timeout", change);
     take_flag(call, "allow-soft", "allow_soft", change);
-    return take_hosts(call, layer, change, err) &&
-           (json_object_size(change) == 0 ||
-            settings_change(store, LAYER_POLICY, peer, change, err));
+    return take_hosts(call, kept, change, err);
 }
 
 static void add_control_row(struct table *table, enum control control, const json_t *isolation) {
@@ -152,7 +146,8 @@ static bool run_policy(struct invocation *call, struct error *err) {
     AUTO_STORE struct store *store = NULL;
     AUTO_POLICY struct policy policy = {0};
     AUTO_JSON json_t *layer = NULL;
-    if (!host_open(call, &store, err) || !change_policy(call, store, err) ||
+    if (!host_open(call, &store, err) ||
+        !layer_change(call, store, LAYER_POLICY, read_flags, err) ||
         !settings_policy(store, peer, &policy, err) ||
         !settings_layer(store, LAYER_POLICY, peer, &layer, err))
         return false;

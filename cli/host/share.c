@@ -103,7 +103,7 @@ static bool lend(const struct invocation *call, struct store *store, struct erro
         return false;
     size_t printed = print_warnings(&lending, 0);
     bool sharing = false;
-    if (!lending_commit(store, &lending, err) || !settings_sharing(store, &sharing, err))
+    if (!lending_commit(store, &request, &lending, err) || !settings_sharing(store, &sharing, err))
         return false;
     print_lending(call, &lending);
     print_warnings(&lending, printed);

@@ -61,36 +61,37 @@ bool admin_change_limits(struct request *request, struct error *err) {
     return change_layer(request, LAYER_LIMITS, err);
 }
 
-static bool prepare_lending(struct store *store, const json_t *body, struct lending *lending,
-                            struct error *err) {
+static struct lending_request read_lending(const json_t *body, struct buffer *key_text) {
     const char *key = json_get_text(body, "key");
-    AUTO_BUFFER struct buffer key_text = {0};
-    buffer_add_text(&key_text, key ? key : "");
-    struct lending_request wish = {
+    buffer_add_text(key_text, key ? key : "");
+    return (struct lending_request){
         .name = json_get_text(body, "name"),
         .path = json_get_text(body, "path"),
         .base_url = json_get_text(body, "base_url"),
         .api = json_get_text(body, "api"),
         .models = json_get_text(body, "models"),
-        .key_text = key ? &key_text : NULL,
+        .key_text = key ? key_text : NULL,
         .key_source = "the key field",
         .login = json_get_flag(body, "login"),
         .accept_terms = json_get_flag(body, "accept_terms"),
     };
-    return lending_prepare(store, &wish, lending, err);
 }
 
 /* Where there are warnings, nothing is lent until the page asks again with "warned". */
 bool admin_share(struct request *request, struct error *err) {
     struct store *store = request->service->store;
     AUTO_JSON json_t *body = NULL;
+    if (!read_named(request, &body, err))
+        return false;
+    AUTO_BUFFER struct buffer key_text = {0};
+    struct lending_request asked = read_lending(body, &key_text);
     AUTO_LENDING struct lending lending = {0};
-    if (!read_named(request, &body, err) || !prepare_lending(store, body, &lending, err))
+    if (!lending_prepare(store, &asked, &lending, err))
         return false;
     bool goes_ahead = lending.warnings.count == 0 || json_get_flag(body, "warned");
     if (goes_ahead) {
         string_list_free(&lending.warnings);
-        if (!lending_commit(store, &lending, err))
+        if (!lending_commit(store, &asked, &lending, err))
             return false;
     }
     AUTO_JSON json_t *report =
@@ -100,11 +101,14 @@ bool admin_share(struct request *request, struct error *err) {
 }
 
 bool admin_pause_share(struct request *request, struct error *err) {
+    struct store *store = request->service->store;
     AUTO_SHARE struct share share = {0};
-    if (!shares_get(request->service->store, request->id, &share, err))
+    if (!store_begin_change(store, err))
         return false;
+    bool found = shares_get(store, request->id, &share, err);
     share.enabled = false;
-    return shares_put(request->service->store, &share, err) && admin_reply_done(request);
+    return store_end_change(store, found && shares_put(store, &share, err), err) &&
+           admin_reply_done(request);
 }
 
 bool admin_unshare(struct request *request, struct error *err) {

@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "server/http/throttle.h"
+#include "server/store/cache.h"
 #include "server/store/runs.h"
 #include "server/store/settings.h"
 #include "server/store/workspaces.h"
@@ -19,6 +20,8 @@ bool admit_token(struct request *request, const char *token, struct error *err) 
             err, ERROR_UNAUTHORIZED,
             "no token was sent; send your invite's as \"Authorization: Bearer TOKEN\"");
     AUTO_FREE char *trimmed = text_trim(text_copy(token));
+    store_revision(store);
+    CACHE_SCOPE;
     if (peers_authenticate(store, trimmed, &request->peer, err))
         return settings_limits(store, request->peer.name, &request->limits, err);
     if (err->code == ERROR_UNAUTHORIZED)

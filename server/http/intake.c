@@ -19,9 +19,8 @@ static void intake_free(void *state) {
 }
 
 bool intake_open(struct request *request, struct intake **out, struct error *err) {
-    if (request->service->draining)
-        return error_set(err, ERROR_INTERRUPTED, "the host is shutting down; try again later");
-    if (!access_check(request->service->store, &request->peer, err) ||
+    if (!service_check_open(request->service, err) ||
+        !access_check(request->service->store, &request->peer, err) ||
         !request_limit_body(request, (uint64_t)request->limits.upload_bytes, "upload", err))
         return false;
     struct intake *intake = memory_alloc(sizeof *intake);

@@ -6,10 +6,12 @@
 #include "gateway/model/model_call.h"
 #include "gateway/model/model_error.h"
 #include "gateway/model/model_headers.h"
-#include "server/http/relay_grant.h"
+#include "server/http/admit.h"
 #include "server/http/reply.h"
 #include "server/run/access.h"
+#include "server/store/cache.h"
 #include "server/store/log.h"
+#include "server/store/settings.h"
 #include "server/store/usage.h"
 
 #include <inttypes.h>
@@ -24,7 +26,10 @@ static struct body_budget bodies = {.most_bytes = 512 * MB};
 struct relay {
     struct request *request;
     struct string_list headers;
-    struct relay_grant grant;
+    struct share share;
+    bool web_search;
+    /* Of the settings by which access was last checked. */
+    int64_t revision;
     struct model_route route;
     struct held_body body;
     struct model_call *call;
@@ -37,29 +42,41 @@ static void relay_free(void *state) {
     model_call_close(relay->call);
     held_body_free(&relay->body);
     model_route_free(&relay->route);
-    share_free(&relay->grant.share);
+    share_free(&relay->share);
     string_list_free(&relay->headers);
     free(relay);
     calls--;
 }
 
-static bool find_grant(struct relay *relay, struct error *err) {
+static bool admit_any_token(struct relay *relay, struct error *err) {
     AUTO_STRINGS struct string_list tokens = {0};
     model_keys_presented(&relay->headers, relay->request->target, &tokens);
     error_format(err, ERROR_UNAUTHORIZED,
                  "no token was sent; give your invite's token as the API key");
     /* A tool may send some other key of its user's beside the token. */
     for (size_t i = 0; i < tokens.count && err->code == ERROR_UNAUTHORIZED; i++)
-        if (relay_grant_find(relay->request, tokens.items[i], &relay->grant, err))
+        if (admit_token(relay->request, tokens.items[i], err))
             return true;
     return false;
+}
+
+static bool find_share(struct relay *relay, struct error *err) {
+    const struct request *request = relay->request;
+    struct store *store = request->service->store;
+    CACHE_SCOPE;
+    relay->revision = cache_revision(store);
+    AUTO_POLICY struct policy policy = {0};
+    if (!settings_policy(store, request->peer.name, &policy, err))
+        return false;
+    relay->web_search = policy.on[CONTROL_WEB_SEARCH];
+    return access_share(store, &request->peer, SHARE_PROVIDER, request->id, &relay->share, err);
 }
 
 bool relay_admit(struct request *request, struct error *err) {
     AUTO_FREE struct relay *relay = memory_alloc(sizeof *relay);
     *relay = (struct relay){request, .body.budget = &bodies};
     request_headers(request, &relay->headers);
-    if (!find_grant(relay, err)) {
+    if (!admit_any_token(relay, err) || !find_share(relay, err)) {
         string_list_free(&relay->headers);
         return false;
     }
@@ -79,7 +96,7 @@ static const char *provider_target(const struct request *request) {
 /* Always false. It logs the code alone, since a message may quote the request or the reply. */
 static bool log_refusal(const struct relay *relay, const struct error *err) {
     const struct request *request = relay->request;
-    const char *name = relay->grant.share.name;
+    const char *name = relay->share.name;
     if (err->code == ERROR_HOST_KEY)
         log_add(request->service->store, "relay", request->peer.name, NULL,
                 "%s refused the host's key; set a working one with `guestroom share %s --key-file "
@@ -98,10 +115,10 @@ bool relay_begin(struct request *request, struct error *err) {
         err->retry_after = 1;
         return false;
     }
-    if (request->service->draining)
-        return error_set(err, ERROR_INTERRUPTED, "the host is shutting down; try again later");
-    if (!model_route_find(&relay->grant.share, request->method, provider_target(request),
-                          &relay->route, err) ||
+    if (!service_check_open(request->service, err))
+        return false;
+    if (!model_route_find(&relay->share, request->method, provider_target(request), &relay->route,
+                          err) ||
         (route_spends_tokens(relay->route.kind) &&
          !usage_check_tokens(request->service->store, &request->peer, &request->limits, err)))
         return log_refusal(relay, err);
@@ -109,20 +126,28 @@ bool relay_begin(struct request *request, struct error *err) {
     return request_limit_body(request, MODEL_BODY_MOST_BYTES, "model call", err);
 }
 
-/* Sharing off, a revoked invite and an unshared provider each end a call that is under way. */
+/* Sharing off, a revoked invite and an unshared provider each end a call that is under way. A
+ * store that can't be read ends none, and is asked again. */
+static void recheck_access(struct relay *relay) {
+    const struct request *request = relay->request;
+    struct store *store = request->service->store;
+    int64_t revision = cache_revision(store);
+    if (revision <= relay->revision)
+        return;
+    CACHE_SCOPE;
+    AUTO_SHARE struct share share = {0};
+    struct error err = {0};
+    if (access_share(store, &request->peer, SHARE_PROVIDER, request->id, &share, &err))
+        relay->revision = revision;
+    else if (err.code == ERROR_UNAUTHORIZED || err.code == ERROR_SHARING_OFF ||
+             err.code == ERROR_NOT_SHARED)
+        relay->withdrawn = err;
+}
+
 static bool is_abandoned(void *context) {
     struct relay *relay = context;
-    const struct request *request = relay->request;
-    int64_t revision = request->service->revision;
-    if (revision > relay->grant.revision) {
-        AUTO_SHARE struct share share = {0};
-        struct error err = {0};
-        relay->grant.revision = revision;
-        if (!access_share(request->service->store, &request->peer, SHARE_PROVIDER, request->id,
-                          &share, &err))
-            relay->withdrawn = err;
-    }
-    return relay->withdrawn.code != ERROR_NONE || request_is_abandoned(request);
+    recheck_access(relay);
+    return relay->withdrawn.code != ERROR_NONE || request_is_abandoned(relay->request);
 }
 
 static void record_usage(void *context, struct usage usage) {
@@ -133,7 +158,7 @@ static void record_usage(void *context, struct usage usage) {
     if (!usage_add(store, &request->peer, (struct spending){usage, .calls = 1}, &err))
         log_add(store, "relay", request->peer.name, NULL,
                 "%" PRId64 " tokens of %s were not counted: %s",
-                usage.input_tokens + usage.output_tokens, relay->grant.share.name, err.message);
+                usage.input_tokens + usage.output_tokens, relay->share.name, err.message);
 }
 
 static bool read_reply(void *call, void *bytes, size_t capacity, size_t *got, struct error *err) {
@@ -151,8 +176,8 @@ static void add_headers(struct request *request, const struct string_list *heade
 bool relay_handle(struct request *request, struct error *err) {
     struct relay *relay = request->state;
     const struct model_request call = {
-        .share = &relay->grant.share,
-        .web_search = relay->grant.web_search,
+        .share = &relay->share,
+        .web_search = relay->web_search,
         .route = &relay->route,
         .headers = &relay->headers,
         .body = {buffer_text(&relay->body.bytes), relay->body.bytes.size},

@@ -152,11 +152,11 @@ bool lending_prepare(struct store *store, const struct lending_request *request,
     AUTO_AGENT struct agent *agent = NULL;
     struct share *share = &lending->share;
     if (!check_name(name, err) ||
-        (!shares_get(store, name, share, err) && err->code != ERROR_NOT_FOUND) ||
+        (!shares_get(store, name, &lending->before, err) && err->code != ERROR_NOT_FOUND) ||
         (!agent_load(store_folder(store), name, &agent, err) && err->code != ERROR_NOT_FOUND))
         return false;
-    if (share->kind != (agent ? SHARE_AGENT : SHARE_PROVIDER))
-        share_free(share);
+    if (lending->before.kind == (agent ? SHARE_AGENT : SHARE_PROVIDER))
+        *share = share_copy(&lending->before);
     AUTO_FREE char *old_key = text_copy(share->key);
     text_replace(&share->name, name);
     share->enabled = true;
@@ -172,23 +172,53 @@ bool lending_prepare(struct store *store, const struct lending_request *request,
     return note_copies(store, name, old_key, &lending->notes, err);
 }
 
-bool lending_commit(struct store *store, struct lending *lending, struct error *err) {
+/* The request is applied to what is stored now. For an agent that must give what was tried, and
+ * must not undo what the operator did during the trial. */
+static bool put_afresh(struct store *store, const struct lending_request *request,
+                       struct lending *lending, struct error *err) {
+    AUTO_LENDING struct lending now = {0};
+    bool prepared = lending_prepare(store, request, &now, err);
+    if (!prepared && err->code != ERROR_USAGE)
+        return false;
+    bool undoes_nothing =
+        share_equal(&now.before, &lending->before) || share_equal(&now.before, &now.share);
+    if (lending->share.kind == SHARE_AGENT &&
+        !(undoes_nothing && share_equal(&now.share, &lending->share)))
+        return error_set(err, ERROR_CONFLICT,
+                         "%s was changed, switched off or removed while it was being tried, and "
+                         "stays so; share it again if you still want to",
+                         lending->share.name);
+    if (!prepared)
+        return false;
+    share_free(&lending->share);
+    lending->share = share_copy(&now.share);
+    return shares_put(store, &now.share, err);
+}
+
+bool lending_commit(struct store *store, const struct lending_request *request,
+                    struct lending *lending, struct error *err) {
     if (lending->share.kind == SHARE_AGENT &&
         !trial_start_agent(store, &lending->share, &lending->version, &lending->warnings, err))
         return error_prefix(err, "%s was not shared", lending->share.name);
-    return shares_put(store, &lending->share, err);
+    return store_begin_change(store, err) &&
+           store_end_change(store, put_afresh(store, request, lending, err), err);
 }
 
 bool lending_end(struct store *store, const char *name, struct string_list *notes,
                  struct error *err) {
     AUTO_FREE char *lower = text_lower(text_trim(text_copy(name)));
     AUTO_SHARE struct share share = {0};
-    return shares_get(store, lower, &share, err) &&
-           note_copies(store, lower, share.key, notes, err) && shares_remove(store, lower, err);
+    if (!store_begin_change(store, err))
+        return false;
+    bool gone = shares_get(store, lower, &share, err) &&
+                note_copies(store, lower, share.key, notes, err) &&
+                shares_remove(store, lower, err);
+    return store_end_change(store, gone, err);
 }
 
 void lending_free(struct lending *lending) {
     share_free(&lending->share);
+    share_free(&lending->before);
     string_list_free(&lending->notes);
     string_list_free(&lending->warnings);
     free(lending->version);

@@ -26,6 +26,8 @@ struct lending_request {
 /* Starts zeroed. */
 struct lending {
     struct share share;
+    /* What was stored under its name when it was prepared; zeroed if nothing was. */
+    struct share before;
     /* Sentences for the operator. */
     struct string_list notes;
     struct string_list warnings;
@@ -39,8 +41,10 @@ struct lending {
  */
 MUST_CHECK bool lending_prepare(struct store *store, const struct lending_request *request,
                                 struct lending *lending, struct error *err);
-/* Starts an agent once in the jail, then stores the share, switched on. May add warnings. */
-MUST_CHECK bool lending_commit(struct store *store, struct lending *lending, struct error *err);
+/* Starts an agent once in the jail, then stores the share, switched on. May add warnings.
+ * ERROR_CONFLICT if the agent's share was changed, switched off or removed meanwhile. */
+MUST_CHECK bool lending_commit(struct store *store, const struct lending_request *request,
+                               struct lending *lending, struct error *err);
 void lending_free(struct lending *lending);
 
 /* Removes a share. Adds a note if others hold a copy of its key. */

@@ -43,22 +43,22 @@ static bool insert_peer(struct store *store, const char *name, const char *token
 
 bool peers_add(struct store *store, const char *name, char **token, struct error *err) {
     AUTO_FREE char *made = token_new();
-    if (!check_name(name, err) || !sql_begin_change(store, err) ||
-        !sql_end_change(store, insert_peer(store, name, made, err), err))
+    if (!check_name(name, err) || !store_begin_change(store, err) ||
+        !store_end_change(store, insert_peer(store, name, made, err), err))
         return false;
     *token = STEAL(made);
     return true;
 }
 
 bool peers_revoke(struct store *store, const char *name, struct error *err) {
-    if (!sql_begin_change(store, err))
+    if (!store_begin_change(store, err))
         return false;
     struct peer peer;
     bool gone = peers_find(store, name, &peer, err) &&
                 sql_run(store, "DELETE FROM peers WHERE name = ?", SQL_VALUES(sql_text(name)), err);
     if (gone)
         log_add(store, "setting", peer.name, NULL, "revoked");
-    return sql_end_change(store, gone, err);
+    return store_end_change(store, gone, err);
 }
 
 static struct peer peer_from_row(const json_t *row) {
@@ -68,21 +68,21 @@ static struct peer peer_from_row(const json_t *row) {
 }
 
 /* A full disk must not lock peers out, so a failure here is let go. */
-static bool note_seen(struct store *store, const json_t *row) {
+static void note_seen(struct store *store, const json_t *row) {
     int64_t now = os_now_ms();
     struct error ignored;
-    return now - json_get_integer(row, "last_seen_ms") < LAST_SEEN_STEP_MS ||
-           sql_run(store, "UPDATE peers SET last_seen_ms = ? WHERE id = ?",
-                   SQL_VALUES(sql_integer(now), sql_integer(json_get_integer(row, "id"))),
-                   &ignored);
+    if (now - json_get_integer(row, "last_seen_ms") >= LAST_SEEN_STEP_MS &&
+        sql_run(store, "UPDATE peers SET last_seen_ms = ? WHERE id = ?",
+                SQL_VALUES(sql_integer(now), sql_integer(json_get_integer(row, "id"))), &ignored))
+        sql_empty_cache(store);
 }
 
 bool peers_authenticate(struct store *store, const char *token, struct peer *out,
                         struct error *err) {
     AUTO_FREE char *hash = token_hash(token);
     AUTO_JSON json_t *row = NULL;
-    if (!sql_row(store, "SELECT id, name, last_seen_ms FROM peers WHERE token_hash = ?",
-                 SQL_VALUES(sql_text(hash)), &row, err))
+    if (!sql_setting_row(store, "SELECT id, name, last_seen_ms FROM peers WHERE token_hash = ?",
+                         hash, &row, err))
         return false;
     if (!row)
         return error_set(err, ERROR_UNAUTHORIZED,
@@ -94,8 +94,7 @@ bool peers_authenticate(struct store *store, const char *token, struct peer *out
 
 bool peers_find(struct store *store, const char *name, struct peer *out, struct error *err) {
     AUTO_JSON json_t *row = NULL;
-    if (!sql_row(store, "SELECT id, name FROM peers WHERE name = ?", SQL_VALUES(sql_text(name)),
-                 &row, err))
+    if (!sql_setting_row(store, "SELECT id, name FROM peers WHERE name = ?", name, &row, err))
         return false;
     if (!row)
         return peers_unknown(name, err);

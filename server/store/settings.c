@@ -9,27 +9,27 @@ static const char *const layer_names[] = {[LAYER_POLICY] = "policy", [LAYER_LIMI
 
 bool settings_sharing(struct store *store, bool *out, struct error *err) {
     AUTO_JSON json_t *row = NULL;
-    if (!sql_row(store, "SELECT sharing FROM host", NULL, &row, err))
+    if (!sql_setting_row(store, "SELECT sharing FROM host", NULL, &row, err))
         return false;
     *out = json_get_flag(row, "sharing");
     return true;
 }
 
 bool settings_set_sharing(struct store *store, bool on, struct error *err) {
-    if (!sql_begin_change(store, err))
+    if (!store_begin_change(store, err))
         return false;
     bool set = sql_run(store, "UPDATE host SET sharing = ?", SQL_VALUES(sql_integer(on)), err);
     if (set)
         log_add(store, "setting", NULL, NULL, "sharing switched %s", on ? "on" : "off");
-    return sql_end_change(store, set, err);
+    return store_end_change(store, set, err);
 }
 
 bool settings_layer(struct store *store, enum layer_kind kind, const char *peer, json_t **out,
                     struct error *err) {
     AUTO_JSON json_t *row = NULL;
-    bool read = peer ? sql_row(store, "SELECT policy, limits FROM peers WHERE name = ?",
-                               SQL_VALUES(sql_text(peer)), &row, err)
-                     : sql_row(store, "SELECT policy, limits FROM host", NULL, &row, err);
+    bool read = peer ? sql_setting_row(store, "SELECT policy, limits FROM peers WHERE name = ?",
+                                       peer, &row, err)
+                     : sql_setting_row(store, "SELECT policy, limits FROM host", NULL, &row, err);
     if (!read)
         return false;
     if (!row && peer)
@@ -118,8 +118,8 @@ static bool change_layer(struct store *store, enum layer_kind kind, const char *
 
 bool settings_change(struct store *store, enum layer_kind kind, const char *peer,
                      const json_t *change, struct error *err) {
-    return sql_begin_change(store, err) &&
-           sql_end_change(store, change_layer(store, kind, peer, change, err), err);
+    return store_begin_change(store, err) &&
+           store_end_change(store, change_layer(store, kind, peer, change, err), err);
 }
 
 bool settings_fact(struct store *store, const char *name, char **out, struct error *err) {
@@ -133,9 +133,9 @@ bool settings_fact(struct store *store, const char *name, char **out, struct err
 
 bool settings_set_fact(struct store *store, const char *name, const char *value,
                        struct error *err) {
-    if (!sql_begin_change(store, err))
+    if (!store_begin_change(store, err))
         return false;
     bool set = sql_run(store, "REPLACE INTO facts VALUES (?, ?)",
                        SQL_VALUES(sql_text(name), sql_text(value)), err);
-    return sql_end_change(store, set, err);
+    return store_end_change(store, set, err);
 }

@@ -4,12 +4,22 @@
 #include "server/store/log.h"
 #include "server/store/sql_internal.h"
 
+/* Tells store_scrub, in whichever process, if the share has a key other than `kept`. */
+static bool note_dropped_key(struct store *store, const char *name, const char *kept,
+                             struct error *err) {
+    return sql_run(store,
+                   "REPLACE INTO facts SELECT " KEY_DROPPED_FACT ", revision FROM host, shares"
+                   " WHERE name = ? AND key <> coalesce(?, '')",
+                   SQL_VALUES(sql_text(name), sql_text(kept)), err);
+}
+
 bool shares_put(struct store *store, const struct share *share, struct error *err) {
     AUTO_JSON json_t *models = json_from_strings(&share->models);
     const char *kind = share_kind_name(share->kind);
-    if (!sql_begin_change(store, err))
+    if (!store_begin_change(store, err))
         return false;
     bool put =
+        note_dropped_key(store, share->name, share->key, err) &&
         sql_run(store, "REPLACE INTO shares VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
                 SQL_VALUES(sql_text(share->name), sql_text(kind), sql_integer(share->enabled),
                            sql_text(share->path), sql_text(model_api_name(share->api)),
@@ -20,13 +30,12 @@ bool shares_put(struct store *store, const struct share *share, struct error *er
         log_add(store, "setting", NULL,
                 json_pack("{sO sb}", "models", models, "login", share->login), "%s %s %s", kind,
                 share->name, share->enabled ? "shared" : "switched off");
-    return sql_end_change(store, put, err);
+    return store_end_change(store, put, err);
 }
 
 bool shares_get(struct store *store, const char *name, struct share *out, struct error *err) {
     AUTO_JSON json_t *row = NULL;
-    if (!sql_row(store, "SELECT * FROM shares WHERE name = ?", SQL_VALUES(sql_text(name)), &row,
-                 err))
+    if (!sql_setting_row(store, "SELECT * FROM shares WHERE name = ?", name, &row, err))
         return false;
     if (!row)
         return error_set(err, ERROR_NOT_FOUND, "\"%s\" is not shared", name);
@@ -48,15 +57,15 @@ bool shares_get(struct store *store, const char *name, struct share *out, struct
 }
 
 bool shares_remove(struct store *store, const char *name, struct error *err) {
-    if (!sql_begin_change(store, err))
+    if (!store_begin_change(store, err))
         return false;
     AUTO_SHARE struct share share = {0};
     bool gone =
-        shares_get(store, name, &share, err) &&
+        shares_get(store, name, &share, err) && note_dropped_key(store, name, NULL, err) &&
         sql_run(store, "DELETE FROM shares WHERE name = ?", SQL_VALUES(sql_text(name)), err);
     if (gone)
         log_add(store, "setting", NULL, NULL, "%s unshared", name);
-    return sql_end_change(store, gone, err);
+    return store_end_change(store, gone, err);
 }
 
 bool shares_list(struct store *store, json_t **out, struct error *err) {

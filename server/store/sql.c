@@ -4,21 +4,6 @@
 #include "base/text.h"
 #include "server/store/store_internal.h"
 
-bool connection_failed(const struct store *store, struct error *err) {
-    int cause = sqlite3_errcode(store->database);
-    enum error_code code = cause == SQLITE_FULL                                ? ERROR_DISK_FULL
-                           : cause == SQLITE_CONSTRAINT                        ? ERROR_CONFLICT
-                           : cause == SQLITE_CORRUPT || cause == SQLITE_NOTADB ? ERROR_CORRUPT_STATE
-                                                                               : ERROR_SYSTEM;
-    return error_set(err, code, "cannot use the host's guestroom.db: %s",
-                     sqlite3_errmsg(store->database));
-}
-
-bool connection_run(struct store *store, const char *script, struct error *err) {
-    return sqlite3_exec(store->database, script, NULL, NULL, NULL) == SQLITE_OK ||
-           connection_failed(store, err);
-}
-
 static sqlite3_stmt *prepare(struct store *store, const char *text) {
     for (size_t i = 0; i < store->prepared_count; i++)
         if (store->prepared[i].text == text)
@@ -37,7 +22,7 @@ static void bind_values(sqlite3_stmt *statement, const struct sql_value *values)
         if (values->type == SQL_INTEGER)
             sqlite3_bind_int64(statement, place, values->integer);
         else if (values->type == SQL_JSON && values->json)
-            sqlite3_bind_text(statement, place, json_to_text(values->json), -1, free);
+            sqlite3_bind_text(statement, place, json_to_text(values->json), -1, memory_free);
         else
             sqlite3_bind_text(statement, place, values->text, -1, SQLITE_STATIC);
 }
@@ -111,23 +96,4 @@ bool sql_sum(struct store *store, const char *statement, uint64_t *out, struct e
         return false;
     *out = (uint64_t)json_get_integer(row, "sum");
     return true;
-}
-
-bool sql_begin_change(struct store *store, struct error *err) {
-    pthread_mutex_lock(&store->mutex);
-    /* Runs and usage need only survive a crash, but a revoked peer must outlast a power cut. */
-    return connection_run(store, "PRAGMA synchronous = FULL; BEGIN IMMEDIATE", err) ||
-           sql_end_change(store, false, err);
-}
-
-bool sql_end_change(struct store *store, bool succeeded, struct error *err) {
-    bool kept =
-        succeeded && connection_run(store, "UPDATE host SET revision = revision + 1; COMMIT", err);
-    if (!kept)
-        sqlite3_exec(store->database, "ROLLBACK", NULL, NULL, NULL);
-    /* The write-ahead log would still hold a key that was just taken out. */
-    sqlite3_exec(store->database, "PRAGMA wal_checkpoint(TRUNCATE); PRAGMA synchronous = NORMAL",
-                 NULL, NULL, NULL);
-    pthread_mutex_unlock(&store->mutex);
-    return kept;
 }

@@ -25,6 +25,12 @@ MUST_CHECK bool sql_rows(struct store *store, const char *statement, const struc
 /* The first row, or NULL. */
 MUST_CHECK bool sql_row(struct store *store, const char *statement, const struct sql_value *values,
                         json_t **out, struct error *err);
+/* The same for settings, peers and shares, with one value or none. Within CACHE_SCOPE the row may
+ * be one that other threads hold too, so it must not be changed. */
+MUST_CHECK bool sql_setting_row(struct store *store, const char *statement, const char *value,
+                                json_t **out, struct error *err);
+/* For a write to such a row that raises no revision. */
+void sql_empty_cache(struct store *store);
 MUST_CHECK bool sql_run(struct store *store, const char *statement, const struct sql_value *values,
                         struct error *err);
 /* Adds each row's column "id". */
@@ -34,7 +40,5 @@ MUST_CHECK bool sql_ids(struct store *store, const char *statement, const struct
 MUST_CHECK bool sql_sum(struct store *store, const char *statement, uint64_t *out,
                         struct error *err);
 
-/* Brackets a change of settings, peers or shares: it is all or nothing, on the disk before it
- * returns, and raises the revision. End every change that began, with whether it `succeeded`. */
-MUST_CHECK bool sql_begin_change(struct store *store, struct error *err);
-MUST_CHECK bool sql_end_change(struct store *store, bool succeeded, struct error *err);
+/* The revision at which a share last lost a key. */
+#define KEY_DROPPED_FACT "'key_dropped'"

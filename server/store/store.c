@@ -8,7 +8,7 @@
 #include "server/store/sql_internal.h"
 #include "server/store/store_internal.h"
 
-enum { BUSY_WAIT_MS = 10000, CURRENT_FORMAT = COUNT_OF(schema_steps) };
+enum { CURRENT_FORMAT = COUNT_OF(schema_steps) };
 
 static bool read_format(struct store *store, int64_t *out, struct error *err) {
     AUTO_JSON json_t *row = NULL;
@@ -46,24 +46,9 @@ static bool upgrade(struct store *store, struct error *err) {
 }
 
 static bool open_database(struct store *store, struct error *err) {
-    AUTO_FREE char *path = path_join(store->folder, "guestroom.db");
-    /* SQLite would make it readable by all, and gives its other files this one's mode. */
-    if (!file_exists(path)) {
-        AUTO_CLOSE int fd = os_open(path, OPEN_UPDATE);
-        if (fd < 0)
-            return error_system(err, "cannot make %s", path);
-    }
-    int flags = SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX;
-    if (sqlite3_open_v2(path, &store->database, flags, NULL) != SQLITE_OK)
-        return connection_failed(store, err);
-    sqlite3_busy_timeout(store->database, BUSY_WAIT_MS);
-
     int64_t format = 0;
-    return read_format(store, &format, err) && (format == CURRENT_FORMAT || upgrade(store, err)) &&
-           connection_run(store,
-                          "PRAGMA synchronous = NORMAL; PRAGMA secure_delete = ON;"
-                          "PRAGMA cache_size = -512; PRAGMA temp_store = MEMORY",
-                          err);
+    return connection_open(store, err) && read_format(store, &format, err) &&
+           (format == CURRENT_FORMAT || upgrade(store, err));
 }
 
 bool store_open(const char *folder, struct store **out, struct error *err) {
@@ -73,6 +58,8 @@ bool store_open(const char *folder, struct store **out, struct error *err) {
     pthread_mutexattr_settype(&recursive, PTHREAD_MUTEX_RECURSIVE);
     pthread_mutex_init(&store->mutex, &recursive);
     pthread_mutexattr_destroy(&recursive);
+    pthread_mutex_init(&store->cache.mutex, NULL);
+    store->cache.rows = json_object();
 
     if (!folder_make(folder, err))
         return false;
@@ -91,9 +78,9 @@ void store_release(struct store **owner) {
     AUTO_FREE struct store *store = STEAL(*owner);
     if (!store)
         return;
-    for (size_t i = 0; i < store->prepared_count; i++)
-        sqlite3_finalize(store->prepared[i].statement);
-    sqlite3_close(store->database);
+    connection_close(store);
+    json_decref(store->cache.rows);
+    pthread_mutex_destroy(&store->cache.mutex);
     pthread_mutex_destroy(&store->mutex);
     free(store->prepared);
     free(store->folder);
@@ -101,12 +88,4 @@ void store_release(struct store **owner) {
 
 const char *store_folder(const struct store *store) {
     return store->folder;
-}
-
-int64_t store_revision(struct store *store) {
-    AUTO_JSON json_t *row = NULL;
-    struct error ignored;
-    return sql_row(store, "SELECT revision FROM host", NULL, &row, &ignored)
-               ? json_get_integer(row, "revision")
-               : 0;
 }

@@ -16,5 +16,17 @@ void store_release(struct store **owner);
 /* The state folder, resolved. */
 const char *store_folder(const struct store *store);
 
-/* Grows with every change of settings, peers or shares, whichever process made it. */
+/* Grows with every change of settings, peers or shares, whichever process made it; 0 if it can't
+ * be read. Brings the cache up to date, so a request that asks first sees every earlier change. */
 int64_t store_revision(struct store *store);
+
+/* Brackets a change of settings, peers or shares, with the reads that it rests on: it is all or
+ * nothing, on the disk before it returns, and raises the revision. Every other writer waits, so be
+ * quick. End each change that began, with whether it `succeeded`. One that begins within another
+ * is part of it, and the outer one must fail if it does. */
+MUST_CHECK bool store_begin_change(struct store *store, struct error *err);
+MUST_CHECK bool store_end_change(struct store *store, bool succeeded, struct error *err);
+
+/* For a process that stays; call it often. Clears removed keys out of the database's files and the
+ * store's memory. True if a share has lost a key since the last call. */
+bool store_scrub(struct store *store);

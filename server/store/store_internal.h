@@ -1,13 +1,24 @@
-/* server/store/store_internal.h: the inside of a store, for store.c and sql.c alone. */
+/* server/store/store_internal.h: the inside of a store, for the files that call SQLite. */
 #pragma once
 
 #include "server/store/store.h"
 
 #include <sqlite3.h>
+#include <stdatomic.h>
+
+enum { BUSY_WAIT_MS = 10000 };
 
 struct prepared {
     const char *text;
     sqlite3_stmt *statement;
+};
+
+struct cache {
+    /* Its own, so that a hit waits for no statement. Taken after the store's. */
+    pthread_mutex_t mutex;
+    /* By statement and value. */
+    json_t *rows;
+    _Atomic int64_t revision;
 };
 
 struct store {
@@ -18,8 +29,16 @@ struct store {
     struct prepared *prepared;
     size_t prepared_count;
     size_t prepared_capacity;
+    unsigned change_depth;
+    struct cache cache;
+    /* How far store_scrub has come. */
+    int64_t scrubbed_revision;
+    int64_t key_dropped_revision;
 };
 
+/* Opens the file, in place of any earlier connection, which a failure leaves as it was. */
+MUST_CHECK bool connection_open(struct store *store, struct error *err);
+void connection_close(struct store *store);
 /* Always false: reports SQLite's last failure. */
 bool connection_failed(const struct store *store, struct error *err);
 /* Runs several statements that take no values. */

@@ -1,0 +1,65 @@
+#include "server/store/cache.h"
+
+#include "base/buffer.h"
+#include "server/store/sql_internal.h"
+#include "server/store/store_internal.h"
+
+static _Thread_local bool in_use;
+
+bool cache_enter(void) {
+    bool was_in_use = in_use;
+    in_use = true;
+    return was_in_use;
+}
+
+void cache_leave(const bool *was_in_use) {
+    in_use = *was_in_use;
+}
+
+void sql_empty_cache(struct store *store) {
+    LOCK_SCOPE(&store->cache.mutex);
+    json_object_clear(store->cache.rows);
+}
+
+int64_t store_revision(struct store *store) {
+    LOCK_SCOPE(&store->mutex);
+    AUTO_JSON json_t *row = NULL;
+    struct error ignored;
+    if (!sql_row(store, "SELECT revision FROM host", NULL, &row, &ignored) ||
+        json_get_integer(row, "revision") != store->cache.revision)
+        sql_empty_cache(store);
+    store->cache.revision = json_get_integer(row, "revision");
+    return store->cache.revision;
+}
+
+int64_t cache_revision(struct store *store) {
+    return store->cache.revision;
+}
+
+static json_t *recall(struct cache *cache, const char *key) {
+    LOCK_SCOPE(&cache->mutex);
+    return json_incref(json_object_get(cache->rows, key));
+}
+
+static void keep(struct cache *cache, const char *key, json_t *row) {
+    LOCK_SCOPE(&cache->mutex);
+    json_object_set_nocheck(cache->rows, key, row);
+}
+
+bool sql_setting_row(struct store *store, const char *statement, const char *value, json_t **out,
+                     struct error *err) {
+    AUTO_BUFFER struct buffer key = {0};
+    buffer_add_text(&key, statement);
+    buffer_add_text(&key, value ? value : "");
+    *out = in_use ? recall(&store->cache, key.data) : NULL;
+    if (*out)
+        return true;
+    /* The revision must not move between reading a row and keeping it. */
+    LOCK_SCOPE(&store->mutex);
+    if (!sql_row(store, statement, value ? SQL_VALUES(sql_text(value)) : NULL, out, err))
+        return false;
+    /* That a row is missing is not kept, or a stranger's guesses would fill the cache. */
+    if (in_use && *out)
+        keep(&store->cache, key.data, *out);
+    return true;
+}

@@ -1,0 +1,67 @@
+/* Makes a change one transaction, and scrubs what it removed. */
+#include "server/store/store_internal.h"
+
+#include "base/os/system.h"
+#include "server/store/cache.h"
+#include "server/store/sql_internal.h"
+
+enum { CHECKPOINT_TRIES = 10, CHECKPOINT_PAUSE_MS = 5 };
+
+/* A removed key stays in the write-ahead log, and in the file's old page, until this succeeds. It
+ * never waits for a reader, since it would keep every writer out meanwhile. */
+static bool checkpoint(struct store *store) {
+    LOCK_SCOPE(&store->mutex);
+    sqlite3_busy_timeout(store->database, 0);
+    int result =
+        sqlite3_wal_checkpoint_v2(store->database, NULL, SQLITE_CHECKPOINT_TRUNCATE, NULL, NULL);
+    sqlite3_busy_timeout(store->database, BUSY_WAIT_MS);
+    return result == SQLITE_OK;
+}
+
+bool store_begin_change(struct store *store, struct error *err) {
+    pthread_mutex_lock(&store->mutex);
+    /* Runs and usage need only survive a crash, but a revoked peer must outlast a power cut. */
+    return store->change_depth++ > 0 ||
+           connection_run(store, "PRAGMA synchronous = FULL; BEGIN IMMEDIATE", err) ||
+           store_end_change(store, false, err);
+}
+
+static bool commit_or_roll_back(struct store *store, bool succeeded, struct error *err) {
+    bool kept =
+        succeeded && connection_run(store, "UPDATE host SET revision = revision + 1; COMMIT", err);
+    if (!kept)
+        sqlite3_exec(store->database, "ROLLBACK", NULL, NULL, NULL);
+    sqlite3_exec(store->database, "PRAGMA synchronous = NORMAL", NULL, NULL, NULL);
+    return kept;
+}
+
+bool store_end_change(struct store *store, bool succeeded, struct error *err) {
+    bool is_outermost = --store->change_depth == 0;
+    bool kept = is_outermost ? commit_or_roll_back(store, succeeded, err) : succeeded;
+    pthread_mutex_unlock(&store->mutex);
+    /* What a lasting reader prevents is left to store_scrub, or to the last process that closes. */
+    for (int tries = 1; is_outermost && kept && !checkpoint(store) && tries < CHECKPOINT_TRIES;
+         tries++)
+        os_sleep_ms(CHECKPOINT_PAUSE_MS);
+    return kept;
+}
+
+bool store_scrub(struct store *store) {
+    LOCK_SCOPE(&store->mutex);
+    int64_t revision = cache_revision(store);
+    AUTO_JSON json_t *row = NULL;
+    struct error ignored;
+    if (revision == store->scrubbed_revision ||
+        !sql_row(store, "SELECT value + 0 AS revision FROM facts WHERE name = " KEY_DROPPED_FACT,
+                 NULL, &row, &ignored))
+        return false;
+    int64_t dropped = json_get_integer(row, "revision");
+    bool is_news = dropped != store->key_dropped_revision;
+    /* A connection has pages and scratch space that only closing it frees. */
+    if (is_news && !connection_open(store, &ignored))
+        return true;
+    store->key_dropped_revision = dropped;
+    if (checkpoint(store))
+        store->scrubbed_revision = revision;
+    return is_news;
+}
