@@ -139,8 +139,7 @@ static void recheck_access(struct relay *relay) {
     struct error err = {0};
     if (access_share(store, &request->peer, SHARE_PROVIDER, request->id, &share, &err))
         relay->revision = revision;
-    else if (err.code == ERROR_UNAUTHORIZED || err.code == ERROR_SHARING_OFF ||
-             err.code == ERROR_NOT_SHARED)
+    else if (!access_is_unknown(&err))
         relay->withdrawn = err;
 }
 
