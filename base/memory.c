@@ -1,6 +1,6 @@
 #include "base/memory.h"
 
-#include "base/os/system.h"
+#include "base/os/heap.h"
 
 #include <jansson.h>
 #include <stdio.h>

@@ -34,7 +34,5 @@ int os_interrupt_count(void);
 
 /* Lets a server open as many files as the system allows. */
 void os_raise_file_limit(void);
-/* How many bytes a block from malloc has, which may be more than were asked for. */
-size_t os_block_size(void *block);
 /* Gives freed memory back to the system. */
 void os_trim_memory(void);

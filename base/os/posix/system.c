@@ -13,10 +13,7 @@
 #include <time.h>
 #include <unistd.h>
 
-#ifdef __APPLE__
-#include <malloc/malloc.h>
-#define malloc_usable_size malloc_size
-#else
+#ifdef __GLIBC__
 #include <malloc.h>
 #endif
 
@@ -128,10 +125,6 @@ void os_raise_file_limit(void) {
         limit.rlim_cur = SMALLER(limit.rlim_max, enough);
         setrlimit(RLIMIT_NOFILE, &limit);
     }
-}
-
-size_t os_block_size(void *block) {
-    return malloc_usable_size(block);
 }
 
 void os_trim_memory(void) {

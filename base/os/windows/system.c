@@ -145,10 +145,6 @@ int os_interrupt_count(void) {
 void os_raise_file_limit(void) {
 }
 
-size_t os_block_size(void *block) {
-    return _msize(block);
-}
-
 void os_trim_memory(void) {
     _heapmin();
 }

@@ -1,0 +1,7 @@
+/* base/os/heap.h: what the system's allocator knows of a block. */
+#pragma once
+
+#include <stddef.h>
+
+/* How many bytes a block from malloc has, which may be more than were asked for. */
+size_t os_block_size(void *block);

@@ -1,0 +1,7 @@
+#include "base/os/heap.h"
+
+#include <malloc.h>
+
+size_t os_block_size(void *block) {
+    return _msize(block);
+}
