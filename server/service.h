@@ -15,8 +15,6 @@ struct service {
 
     /* The revision that the queue was last held to. */
     _Atomic int64_t revision;
-    /* A copy of service_idle_ms. */
-    _Atomic int64_t idle_ms;
 
     /* The host is shutting down: first it takes no new work, then it ends what is left. */
     atomic_bool draining;

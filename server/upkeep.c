@@ -16,7 +16,6 @@ void upkeep_follow_settings(struct service *service) {
     if (revision == 0 || revision == service->revision)
         return;
     service->revision = revision;
-    service->idle_ms = service_idle_ms(service);
     queue_review(service->queue);
 }
 

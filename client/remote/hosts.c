@@ -1,5 +1,6 @@
 #include "client/remote/hosts.h"
 
+#include "base/memory.h"
 #include "base/text.h"
 #include "client/state_file.h"
 
@@ -71,7 +72,7 @@ void host_free(struct host *host) {
     free(host->name);
     free(host->url);
     free(host->pin);
-    free(host->token);
+    memory_free(host->token);
     *host = (struct host){0};
 }
 

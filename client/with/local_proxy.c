@@ -64,7 +64,7 @@ static void on_connection(void *context, struct MHD_Connection *handle, void **s
     } else if (*slot) {
         AUTO_FREE struct caller *caller = STEAL(*slot);
         forward_free(caller->forward);
-        free(caller->target);
+        memory_free(caller->target);
     }
 }
 
@@ -208,5 +208,5 @@ void local_proxy_stop(struct local_proxy *proxy) {
         MHD_stop_daemon(proxy->daemon);
     free(proxy->provider_path);
     free(proxy->url);
-    free(proxy->key);
+    memory_free(proxy->key);
 }

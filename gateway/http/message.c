@@ -117,7 +117,7 @@ bool http_read_request(struct http_input *input, struct http_request *out, struc
 
 void http_request_free(struct http_request *request) {
     free(request->method);
-    free(request->target);
+    memory_free(request->target);
     string_list_free(&request->headers);
     *request = (struct http_request){0};
 }

@@ -48,7 +48,7 @@ static void forget(struct acceptor *acceptor, struct connection *connection) {
         if (acceptor->connections[i] != connection)
             acceptor->connections[kept++] = acceptor->connections[i];
     acceptor->count = kept;
-    free(connection->target);
+    memory_free(connection->target);
     free(connection);
 }
 

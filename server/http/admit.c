@@ -34,13 +34,13 @@ bool admit_peer(struct request *request, struct error *err) {
 }
 
 bool admit_run_owner(struct request *request, struct error *err) {
-    AUTO_JSON json_t *run = NULL;
+    AUTO_RUN_SUMMARY struct run_summary run = {0};
     return admit_peer(request, err) &&
            runs_get(request->service->store, &request->peer, request->id, &run, err);
 }
 
 bool admit_workspace_owner(struct request *request, struct error *err) {
-    AUTO_JSON json_t *workspace = NULL;
+    struct workspace_record workspace;
     return admit_peer(request, err) &&
            workspaces_get(request->service->store, &request->peer, request->id, &workspace, err);
 }

@@ -30,7 +30,7 @@ static bool format_stored(const struct request *request, const char *id, struct 
     static const struct error disk_full = {
         ERROR_DISK_FULL, 0, "the host's disk is full, so the run's result could not be stored"};
     AUTO_RUN_SUMMARY struct run_summary summary = {0};
-    if (!runs_read(request->service->store, &request->peer, id, &summary, err))
+    if (!runs_get(request->service->store, &request->peer, id, &summary, err))
         return false;
     if (!run_summary_has_ended(&summary))
         run_summary_end(&summary, &disk_full);

@@ -21,7 +21,7 @@ bool api_list_workspaces(struct request *request, struct error *err) {
 static bool reply_workspace(struct request *request, const char *id, unsigned status,
                             struct error *err) {
     struct workspace_record record;
-    if (!workspaces_read(request->service->store, &request->peer, id, &record, err))
+    if (!workspaces_get(request->service->store, &request->peer, id, &record, err))
         return false;
     AUTO_JSON json_t *body = workspace_record_to_json(&record);
     return reply_json(request, status, body);

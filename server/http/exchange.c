@@ -48,7 +48,7 @@ bool exchange_begin(struct exchange *exchange, const struct route *routes) {
 
 /* A byte now and then would otherwise hold an upload open for ever. */
 static bool is_too_slow(const struct exchange *exchange, int64_t now) {
-    int64_t grace = exchange->request.service->idle_ms;
+    int64_t grace = service_idle_ms(exchange->request.service);
     int64_t waited = now - exchange->began_ms - exchange->busy_ms;
     return grace > 0 && waited > grace &&
            exchange->request.received / LEAST_BYTES_PER_SECOND < (uint64_t)(waited - grace) / 1000;

@@ -83,6 +83,6 @@ void request_pause_clock(const struct request *request) {
 }
 
 void request_resume_clock(const struct request *request) {
-    unsigned seconds = (unsigned)(request->service->idle_ms / 1000);
+    unsigned seconds = (unsigned)(service_idle_ms(request->service) / 1000);
     MHD_set_connection_option(request->connection, MHD_CONNECTION_OPTION_TIMEOUT, seconds);
 }

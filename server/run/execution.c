@@ -206,7 +206,7 @@ struct execution_outcome execution_run(const struct execution_spec *spec) {
     free(execution.home);
     free(execution.scratch);
     free(execution.aside);
-    free(execution.key);
+    memory_free(execution.key);
     return outcome;
 }
 

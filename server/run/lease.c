@@ -68,9 +68,8 @@ bool lease_take(struct service *service, const struct peer *peer, const char *id
     /* Read first so that a stranger can't hold it, and again since it may change until held. */
     struct workspace_record record;
     AUTO_LEASE struct lease *lease = NULL;
-    if (!workspaces_read(service->store, peer, id, &record, err) ||
-        !claim(service, id, &lease, err) ||
-        !workspaces_read(service->store, peer, id, &record, err))
+    if (!workspaces_get(service->store, peer, id, &record, err) ||
+        !claim(service, id, &lease, err) || !workspaces_get(service->store, peer, id, &record, err))
         return false;
     lease->version = record.version;
     lease->bytes = record.bytes;

@@ -47,7 +47,7 @@ bool runs_remove(struct store *store, const char *id, struct error *err) {
     return sql_run(store, "DELETE FROM runs WHERE id = ?", SQL_VALUES(sql_text(id)), err);
 }
 
-bool runs_get(struct store *store, const struct peer *peer, const char *id, json_t **out,
+bool runs_get(struct store *store, const struct peer *peer, const char *id, struct run_summary *out,
               struct error *err) {
     AUTO_JSON json_t *row = NULL;
     if (!sql_row(store, "SELECT summary FROM runs WHERE id = ? AND peer_id = ?",
@@ -56,16 +56,7 @@ bool runs_get(struct store *store, const struct peer *peer, const char *id, json
     if (!row)
         return error_set(err, ERROR_NOT_FOUND,
                          "you have no run \"%s\", or it has expired; GET /v1/runs lists yours", id);
-    *out = json_incref(json_object_get(row, "summary"));
-    return true;
-}
-
-bool runs_read(struct store *store, const struct peer *peer, const char *id,
-               struct run_summary *out, struct error *err) {
-    AUTO_JSON json_t *object = NULL;
-    if (!runs_get(store, peer, id, &object, err))
-        return false;
-    *out = run_summary_from_json(object);
+    *out = run_summary_from_json(json_object_get(row, "summary"));
     return true;
 }
 

@@ -24,11 +24,8 @@ MUST_CHECK bool runs_finish(struct store *store, const struct run_summary *summa
 MUST_CHECK bool runs_remove(struct store *store, const char *id, struct error *err);
 
 /* ERROR_NOT_FOUND unless the run is this peer's. */
-MUST_CHECK bool runs_read(struct store *store, const struct peer *peer, const char *id,
-                          struct run_summary *out, struct error *err);
-/* The same, as it is stored. */
-MUST_CHECK bool runs_get(struct store *store, const struct peer *peer, const char *id, json_t **out,
-                         struct error *err);
+MUST_CHECK bool runs_get(struct store *store, const struct peer *peer, const char *id,
+                         struct run_summary *out, struct error *err);
 /* The id, or NULL. */
 MUST_CHECK bool runs_find_by_key(struct store *store, const struct peer *peer,
                                  const char *idempotency_key, char **out, struct error *err);

@@ -41,7 +41,7 @@ bool workspaces_end_change(struct store *store, const char *id, uint64_t bytes, 
                  " WHERE id = ?",
                  SQL_VALUES(sql_integer((int64_t)bytes), sql_integer(os_now_ms()), sql_text(id)),
                  err) ||
-        !workspaces_read(store, NULL, id, &record, err))
+        !workspaces_get(store, NULL, id, &record, err))
         return false;
     *version = record.version;
     return true;
@@ -60,22 +60,16 @@ bool workspaces_remove_unborn(struct store *store, struct error *err) {
     return sql_run(store, "DELETE FROM workspaces WHERE version = 0", NULL, err);
 }
 
-bool workspaces_get(struct store *store, const struct peer *peer, const char *id, json_t **out,
-                    struct error *err) {
-    if (!sql_row(store, SELECT_WORKSPACES " WHERE id = ? AND ? IN (peer_id, 0)",
-                 SQL_VALUES(sql_text(id), sql_integer(peer ? peer->id : 0)), out, err))
-        return false;
-    return *out || error_set(err, ERROR_NOT_FOUND,
-                             "you have no workspace \"%s\", or it has expired; upload the project "
-                             "again",
-                             id);
-}
-
-bool workspaces_read(struct store *store, const struct peer *peer, const char *id,
-                     struct workspace_record *out, struct error *err) {
+bool workspaces_get(struct store *store, const struct peer *peer, const char *id,
+                    struct workspace_record *out, struct error *err) {
     AUTO_JSON json_t *row = NULL;
-    if (!workspaces_get(store, peer, id, &row, err))
+    if (!sql_row(store, SELECT_WORKSPACES " WHERE id = ? AND ? IN (peer_id, 0)",
+                 SQL_VALUES(sql_text(id), sql_integer(peer ? peer->id : 0)), &row, err))
         return false;
+    if (!row)
+        return error_set(
+            err, ERROR_NOT_FOUND,
+            "you have no workspace \"%s\", or it has expired; upload the project again", id);
     *out = record_of(row);
     return true;
 }

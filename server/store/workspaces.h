@@ -26,11 +26,8 @@ MUST_CHECK bool workspaces_remove(struct store *store, const char *id, struct er
 MUST_CHECK bool workspaces_remove_unborn(struct store *store, struct error *err);
 
 /* ERROR_NOT_FOUND unless the workspace is this peer's; with a NULL peer, anyone's. */
-MUST_CHECK bool workspaces_read(struct store *store, const struct peer *peer, const char *id,
-                                struct workspace_record *out, struct error *err);
-/* The same, as its row. */
 MUST_CHECK bool workspaces_get(struct store *store, const struct peer *peer, const char *id,
-                               json_t **out, struct error *err);
+                               struct workspace_record *out, struct error *err);
 /* A new array, the latest used first. */
 MUST_CHECK bool workspaces_list(struct store *store, const struct peer *peer,
                                 struct workspace_record **out, size_t *count, struct error *err);

@@ -6,7 +6,6 @@ GUESTROOM_SEEDS=N tries more seeds.
 import base64
 import os
 import random
-from pathlib import Path
 
 import pytest
 
@@ -57,13 +56,6 @@ def script_from(start, end):
         find . -mindepth 1 -delete; {unpack(end, ".")}""".encode()
 
 
-@pytest.fixture(autouse=True)
-def only_folders_match_two_stars(monkeypatch):
-    """From Python 3.13 on, files do too."""
-    glob = Path.glob
-    monkeypatch.setattr(Path, "glob", lambda path, text: glob(path, {"**": "**/"}.get(text, text)))
-
-
 @pytest.mark.parametrize("seed", range(int(os.environ.get("GUESTROOM_SEEDS", 8))))
 def test_apply_gives_the_agents_tree_and_undo_the_original(client, seed):
     rng = random.Random(seed)
@@ -83,4 +75,4 @@ def test_apply_gives_the_agents_tree_and_undo_the_original(client, seed):
         if rng.random() < 0.5:
             client.cli("apply")
             original = agents
-        assert all(any(path.iterdir()) for path in client.project.glob("**") if original)
+        assert all(any(path.iterdir()) for path in client.project.glob("**/") if original)

@@ -1,6 +1,8 @@
 """An agent's model calls, from a real jail. The agent is a script that calls with curl."""
 
+import contextlib
 import json
+import sqlite3
 
 import pytest
 
@@ -104,6 +106,22 @@ def test_a_run_that_crosses_the_token_quota_is_stopped_and_the_next_refused(host
     assert peer.get("/v1/host").ok()["limits"]["tokens_left"] == 0
     assert "resets" in peer.post_run("Go.", agent="claude").refused(429, "quota")
     assert run(host.invite("other"), "call")["status"] == "succeeded"
+
+
+def test_a_quota_that_cannot_be_read_fails_one_call_and_not_the_run(host, peer, model):
+    host.cli("limit", "--tokens-per-day", "1000000")
+    task = "after() { touch at-$1; until [ -e $1 ]; do sleep 0.05; done; call; }; after a; after b"
+    workspace = peer.create_workspace({"task.sh": task, "call.json": json.dumps(CALL)})
+    project = host.state / "workspaces" / workspace / "project"
+    run_id = peer.start("Go.", agent="claude", workspace=workspace)
+    with contextlib.closing(sqlite3.connect(host.state / "guestroom.db", timeout=30)) as database:
+        for step, renaming in ("a", "usage RENAME TO away"), ("b", "away RENAME TO usage"):
+            wait_until((project / f"at-{step}").exists, "the agent")
+            database.execute(f"ALTER TABLE {renaming}")
+            (project / step).touch()
+    result = peer.await_result(run_id)
+    assert (result["status"], len(model.calls)) == ("succeeded", 1)
+    assert "guestroom.db" in result["answer"] and "Hello." in result["answer"]
 
 
 def test_a_stalled_stream_ends_with_the_run(host, peer, model):

@@ -43,7 +43,7 @@ static enum error_code refusal_for(const struct peer *peer) {
 
 static int64_t stored_version(void) {
     struct workspace_record record = {0};
-    assert_true(workspaces_read(host.store, &ann, id, &record, &err));
+    assert_true(workspaces_get(host.store, &ann, id, &record, &err));
     return record.version;
 }
 
