@@ -61,6 +61,14 @@ void host_info_free(struct host_info *info) {
     json_decref(info->json);
 }
 
+bool host_info_has(const struct host_info *info, const char *feature) {
+    const json_t *features = json_object_get(info->json, "features");
+    for (size_t i = 0; i < json_array_size(features); i++)
+        if (text_equal(json_string_value(json_array_get(features, i)), feature))
+            return true;
+    return false;
+}
+
 static const struct share_info *named(const struct share_infos *shares, const char *name) {
     for (size_t i = 0; i < shares->count; i++)
         if (text_equal_loosely(shares->items[i].name, name))

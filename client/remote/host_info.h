@@ -52,6 +52,9 @@ MUST_CHECK bool host_info_fetch_once(const struct host *host, struct host_info *
                                      struct error *err);
 void host_info_free(struct host_info *info);
 
+/* Whether the host lists this feature. One that does not refuses the fields that belong to it. */
+bool host_info_has(const struct host_info *info, const char *feature);
+
 /* Finds `name` in `shared`, which is the host's agents or its providers. The error lists what
  * there is. */
 MUST_CHECK bool host_info_find(const struct host_info *info, const char *host_name,

@@ -147,6 +147,8 @@ static bool start_and_follow(struct client_run *client_run, struct error *err) {
         "{ss so ss sI sb ss* sO*}", "agent", run->agent, "prompt", json_text(options->prompt),
         "workspace", run->workspace, "workspace_version", (json_int_t)run->from_version, "continue",
         options->continues, "model", options->model, "policy", options->policy);
+    if (host_info_has(&client_run->host_info, "ignore_rules"))
+        json_object_set(request, "ignore_rules", client_run->survey.ignore_rules);
     return follow_run(&client_run->remote, request, run, &client_run->result, err);
 }
 

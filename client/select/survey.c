@@ -131,5 +131,6 @@ void survey_free(struct survey *survey) {
         free(survey->kept[i].path);
     free(survey->kept);
     string_list_free(&survey->unmatched_includes);
+    json_decref(survey->ignore_rules);
     *survey = (struct survey){.to_send = LISTING_EMPTY};
 }

@@ -2,6 +2,7 @@
  * host has already, and those that stay home. */
 #pragma once
 
+#include "base/json.h"
 #include "client/project.h"
 #include "client/run/mirror.h"
 #include "transfer/tree/listing.h"
@@ -25,6 +26,8 @@ struct survey {
     _Atomic uint64_t files;
     _Atomic uint64_t bytes;
     struct string_list unmatched_includes;
+    /* What a host needs, besides the files, to ignore what git ignores here. NULL if nothing. */
+    json_t *ignore_rules;
     int64_t started_ms;
 };
 

@@ -11,6 +11,11 @@
 #include "server/store/shares.h"
 #include "server/store/usage.h"
 
+/* What a client must not send to a host that does not list it. */
+static const char *const features[] = {
+    NULL,
+};
+
 bool api_health(struct request *request, struct error *err) {
     (void)err;
     AUTO_JSON json_t *body = json_pack("{ss}", "status", "ok");
@@ -97,6 +102,13 @@ static json_t *describe_isolation(const struct request *request, const struct po
     return report;
 }
 
+static json_t *describe_features(void) {
+    json_t *names = json_array();
+    for (const char *const *name = features; *name; name++)
+        json_array_append_new(names, json_string(*name));
+    return names;
+}
+
 bool api_host(struct request *request, struct error *err) {
     struct store *store = request->service->store;
     bool sharing = false;
@@ -112,6 +124,7 @@ bool api_host(struct request *request, struct error *err) {
         json_pack("{ss ss sb s[] s[] so}", "version", GUESTROOM_VERSION, "peer", request->peer.name,
                   "sharing", sharing, "agents", "providers", "policy", policy_to_json(&policy));
     json_object_set_new(host, "caller_port", json_integer(request_caller_port(request)));
+    json_object_set_new(host, "features", describe_features());
     if ((sharing && !add_shares(request, &jail, host, err)) || !add_spending(request, host, err))
         return false;
     json_object_set_new(
