@@ -5,7 +5,8 @@
 #include "base/text.h"
 #include "base/units.h"
 
-enum { ANSWER_HALF = 2 * MB, LABEL_SIZE = 200, FAILURE_SIZE = 700, TOOLS_REMEMBERED = 4096 };
+enum { ANSWER_HALF = 2 * MB, LABEL_SIZE = 200, FAILURE_SIZE = 700, NOTICE_SIZE = 2000 };
+enum { TOOLS_REMEMBERED = 4096 };
 
 struct transcript transcript_start(const struct string_list *secrets, const char *project,
                                    event_listener *emit, void *context) {
@@ -150,6 +151,17 @@ void transcript_tool(struct transcript *transcript, struct tool_call call, enum 
         json_object_clear(transcript->tools);
     json_object_set(transcript->tools, id, event);
     emit(transcript, "tool", event);
+}
+
+void transcript_notice(struct transcript *transcript, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    AUTO_BUFFER struct buffer text = {0};
+    buffer_format_list(&text, format, arguments);
+    va_end(arguments);
+    AUTO_FREE char *safe = safe_start(transcript, text.data, NOTICE_SIZE);
+    AUTO_JSON json_t *data = json_pack("{so}", "text", json_text(safe));
+    emit(transcript, "notice", data);
 }
 
 void transcript_session(struct transcript *transcript, const char *id) {

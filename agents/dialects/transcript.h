@@ -56,6 +56,9 @@ struct tool_call {
 };
 void transcript_tool(struct transcript *transcript, struct tool_call call, enum tool_state state);
 
+/* A whole sentence for the peer, from the host and not from the agent. */
+void transcript_notice(struct transcript *transcript, const char *format, ...) PRINTF_LIKE(2);
+
 /* Each ignores what is not fit to be a session's id or a model's name. */
 void transcript_session(struct transcript *transcript, const char *id);
 void transcript_model(struct transcript *transcript, const char *model);

@@ -134,6 +134,12 @@ static bool hide_hooks(struct turn *turn, struct error *err) {
     for (size_t i = 0; i < paths.count; i++)
         if (!hooks_hide(&turn->hooks, paths.items[i], err))
             return false;
+    AUTO_FREE char *hidden = string_list_join(&turn->hooks.hidden, ", ");
+    if (*hidden)
+        transcript_notice(&turn->output.transcript,
+                          "The shell is off, so the agent runs without these files of the project, "
+                          "which can start commands: %s.",
+                          hidden);
     return true;
 }
 

@@ -25,7 +25,7 @@ struct turn_spec {
     /* Holds the conversation between turns, and may not exist yet. NULL for a one-off run. */
     const char *conversation;
 
-    /* A "text" or "tool" event, with secrets redacted. `data` is borrowed. */
+    /* A "text", "tool" or "notice" event, with secrets redacted. `data` is borrowed. */
     void (*emit)(void *context, const char *type, json_t *data);
     void *context;
 };

@@ -114,6 +114,14 @@ static void show_tool(struct live *live, const json_t *tool) {
         show_aside(live, STYLE_WARN, "denied:", name, detail);
 }
 
+static void show_notice(struct live *live, const char *text) {
+    AUTO_FREE char *shown = one_line(text);
+    start_line(live);
+    live->has_asides = true;
+    output_print(stderr, STYLE_WARN, "  notice:");
+    output_print(stderr, STYLE_PLAIN, " %s\n", shown);
+}
+
 static void show_upload(struct live *live) {
     const struct sync *upload = STEAL(live->upload);
     erase_status(live);
@@ -138,6 +146,8 @@ static void show_event(void *context, const char *type, const json_t *data) {
         show_text(live, json_get_text(data, "text"));
     else if (text_equal(type, "tool"))
         show_tool(live, data);
+    else if (text_equal(type, "notice"))
+        show_notice(live, json_get_text(data, "text"));
     else if (text_equal(type, "blocked"))
         show_aside(live, STYLE_WARN, "blocked:", json_get_text(data, "target"),
                    json_get_text(data, "reason"));

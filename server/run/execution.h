@@ -8,7 +8,7 @@
 /* Called from several threads. The JSON is borrowed. */
 struct execution_watcher {
     void (*started)(void *context, const struct isolation *isolation);
-    /* "text" or "tool". */
+    /* "text", "tool" or "notice". */
     void (*event)(void *context, const char *type, json_t *data);
     void (*blocked)(void *context, const char *target, const char *reason);
     /* Before and after each model call. */

@@ -6,6 +6,8 @@
 #include "server/store/settings.h"
 #include "server/store/usage.h"
 
+enum { MOST_NOTICES = 100 };
+
 /* With the run locked, so that summaries are stored in the order in which they were made. */
 static void store_summary(struct run *run) {
     struct error err;
@@ -42,8 +44,28 @@ static void on_blocked(void *context, const char *target, const char *reason) {
     run_emit(run, "blocked", event);
 }
 
+static bool note_notice(struct run *run, const char *text) {
+    LOCK_SCOPE(&run->mutex);
+    struct string_list *notices = &run->summary.notices;
+    if (notices->count == MOST_NOTICES || string_list_has(notices, text))
+        return false;
+    string_list_add(notices, text);
+    return true;
+}
+
+void recorder_notice(struct run *run, const char *text) {
+    if (!note_notice(run, text))
+        return;
+    AUTO_JSON json_t *event = json_pack("{so}", "text", json_text(text));
+    run_emit(run, "notice", event);
+}
+
 static void on_event(void *context, const char *type, json_t *data) {
     struct run *run = context;
+    if (text_equal(type, "notice")) {
+        recorder_notice(run, json_get_text(data, "text"));
+        return;
+    }
     if (text_equal(type, "tool") && text_equal(json_get_text(data, "state"), "denied"))
         run_note_denied(run, data);
     run_emit(run, type, data);

@@ -6,3 +6,8 @@
 #include "server/run/run.h"
 
 struct execution_watcher recorder_for(struct run *run);
+
+/* Tells the peer a whole sentence, as a "notice" event and in the result's "notices". Any thread
+ * may call it until the result is written. A sentence that was told already is dropped. Code below
+ * the server emits a "notice" event with a "text" instead, which ends up here. */
+void recorder_notice(struct run *run, const char *text);

@@ -47,6 +47,8 @@ struct run_summary {
         char *reason;
     } * blocked;
     size_t blocked_count;
+    /* Sentences for the peer, on how the run differs from what it would expect. */
+    struct string_list notices;
     /* The kept workspace that it runs in, and the version at which it left that. */
     char *workspace;
     int64_t workspace_version;

@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from support.client import Client
 from support.stubs import ask, share_stub
 from support.trees import Link, git_apply, read_tree, write_tree
 
@@ -32,6 +33,21 @@ def test_hooks_are_hidden_only_while_the_shell_is_off(peer):
         assert json.loads(result["answer"]) == seen and untouched(result)
     program = "finish(Path('.claude/notes.md').read_text())"
     assert ask(peer, program, workspace=workspace, policy=NO_SHELL)["answer"] == "notes"
+
+
+def test_the_peer_is_told_what_was_hidden(peer, tmp_path):
+    assert ask(peer, "finish()", HOOKS)["notices"] == []
+    result = ask(peer, "finish()", HOOKS, policy=NO_SHELL)
+    (notice,) = result["notices"]
+    assert ".mcp.json" in notice and "settings.local.json" not in notice
+    assert [e.data for e in peer.events(result["id"]) if e.type == "notice"] == [{"text": notice}]
+
+    peer.host.cli("policy", "hardened")
+    client = Client(tmp_path).join(peer.invite)
+    client.write({".mcp.json": "{}"})
+    shown = client.cli("run", "claude", "finish()")
+    assert b"notice: The shell is off" in shown.stderr and shown.stdout == b"Done.\n"
+    assert ".mcp.json" in client.json("run", "claude", "finish()")["notices"][0]
 
 
 def test_a_project_without_hooks_gains_no_files_in_any_turn(peer):

@@ -24,6 +24,8 @@ TEST(a_released_result_reads_back_as_its_summary) {
     static const char *const beyond[] = {"answer", "denied", "changes", "omitted", "patch", NULL};
     for (const char *const *field = beyond; *field; field++)
         assert_int_equal(json_object_del(result, *field), 0);
+    /* The one field that is newer than the fixture. */
+    json_object_set_new(result, "notices", json_array());
     assert_reads_back(result);
     json_decref(result);
 }
@@ -32,6 +34,7 @@ TEST(a_run_that_never_started_keeps_its_nulls) {
     struct run_summary summary = run_summary_new("id", "ann", "shell", "workspace");
     assert_true(run_summary_add_blocked(&summary, "example.org:443", "off"));
     assert_false(run_summary_add_blocked(&summary, "example.org:443", "off"));
+    string_list_add(&summary.notices, "Something was left out.");
     error_format(&err, ERROR_SHARING_OFF, "off");
     run_summary_end(&summary, &err);
     json_t *object = run_summary_to_json(&summary, FOR_PEER);
