@@ -3,7 +3,7 @@
  *
  * The program is started with SUBPROCESS_ARGUMENT, does what all subprocesses need, and calls
  * subprocess_accept. On POSIX that happens once: that process is the spawner, and each subprocess
- * is a fork of it, at a twentieth of the cost. */
+ * is a fork of it, made before it is asked for. */
 #pragma once
 
 #include "base/error.h"
@@ -30,8 +30,8 @@ MUST_CHECK bool subprocess_write(const struct subprocess *subprocess, const void
                                  size_t size);
 /* It reads the end. */
 void subprocess_end_input(struct subprocess *subprocess);
-/* Kills it, and returns once it is gone. */
-void subprocess_end(struct subprocess *subprocess);
+/* Kills it. Unless it has said that it is done, this returns only once it is gone. */
+void subprocess_end(struct subprocess *subprocess, bool is_done);
 
 /* Returns in each subprocess, with its link to the process that asked for it. */
 struct subprocess subprocess_accept(void);

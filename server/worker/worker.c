@@ -106,7 +106,7 @@ bool worker_start(const struct tree_job *job, struct worker **out, struct error 
 void worker_release(struct worker **owner) {
     AUTO_FREE struct worker *worker = STEAL(*owner);
     if (worker)
-        subprocess_end(&worker->process);
+        subprocess_end(&worker->process, worker->has_result);
 }
 
 struct writer worker_input(struct worker *worker) {

@@ -14,7 +14,7 @@ struct worker;
 #define AUTO_WORKER AUTO(worker_release)
 
 MUST_CHECK bool worker_start(const struct tree_job *job, struct worker **out, struct error *err);
-/* Returns once its process is gone, done or not. Accepts a pointer to NULL. */
+/* Ends it, done or not: it touches no file afterwards. Accepts a pointer to NULL. */
 void worker_release(struct worker **owner);
 
 /* Each fails, with the cause, once the job has. The output ends only when the job is done. */

@@ -11,7 +11,7 @@ from urllib.parse import urlsplit
 import pytest
 
 from support.peer import multipart
-from support.processes import children_of, spawner_of
+from support.processes import children_of, spawner_of, workers_of
 from support.trees import tar_of
 from support.waiting import processes_with, wait_until
 
@@ -23,10 +23,10 @@ def open_descriptors(host):
 
 
 def children(host):
-    """The server's and the spawner's, but not the spawner itself."""
+    """All but the spawner of tree workers, and its spare."""
     found = children_of(host.process.pid)
     spawner = spawner_of(host)
-    return [pid for pid in found if pid != spawner] + children_of(spawner)
+    return [pid for pid in found if pid != spawner] + workers_of(host)
 
 
 def is_closed(connection):

@@ -9,7 +9,7 @@ import pytest
 
 from support.jails import USERS, linux_only
 from support.peer import Reply
-from support.processes import children_of, spawner_of, status
+from support.processes import children_of, spawner_of, status, workers_of
 from support.trees import tar_of
 from support.waiting import wait_until
 
@@ -23,12 +23,11 @@ class Upload:
     """Half of a new workspace is sent, so its worker is waiting for the rest."""
 
     def __init__(self, peer):
-        spawner = wait_until(lambda: spawner_of(peer.host), "the spawner")
-        earlier, workspaces = set(children_of(spawner)), set(peer.host.state.glob("workspaces/*"))
+        earlier, workspaces = set(workers_of(peer.host)), set(peer.host.state.glob("workspaces/*"))
         self.connection = peer.connect()
         headers = {**peer.authorization, "Content-Length": len(ARCHIVE)}
         self.connection.request("POST", "/v1/workspaces", ARCHIVE[: len(ARCHIVE) // 2], headers)
-        (self.worker,) = wait_until(lambda: set(children_of(spawner)) - earlier, "the worker")
+        (self.worker,) = wait_until(lambda: set(workers_of(peer.host)) - earlier, "the worker")
         (self.folder,) = set(peer.host.state.glob("workspaces/*")) - workspaces
         wait_until((self.folder / "pack").exists, "the unpacking to begin")
 
@@ -66,7 +65,7 @@ def test_a_worker_that_crashes_costs_one_request(make_host, unprivileged):
     assert not harmed.folder.exists()
     workspace = unharmed.finish().ok(201)["id"]
     assert "+more" in peer.run("echo more >> file-99", workspace=workspace)["patch"]
-    assert children_of(spawner_of(host)) == []
+    wait_until(lambda: len(children_of(spawner_of(host))) == 1, "only the spare to be left")
 
 
 def test_a_killed_spawner_costs_nothing(host, peer):
@@ -75,6 +74,13 @@ def test_a_killed_spawner_costs_nothing(host, peer):
     workspace = upload.finish().ok(201)["id"]
     assert "+more" in peer.run("echo more >> file-99", workspace=workspace)["patch"]
     assert spawner_of(host) != first
+
+
+def test_a_killed_spare_costs_nothing(host, peer):
+    (spare,) = wait_until(lambda: children_of(spawner_of(host)), "the spare")
+    os.kill(spare, signal.SIGKILL)
+    wait_until(lambda: status(spare)["State"].startswith("Z"))
+    assert peer.run("true")["status"] == "succeeded"
 
 
 def test_no_worker_outlives_its_server(host, peer):

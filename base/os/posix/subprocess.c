@@ -24,7 +24,8 @@
 enum { SPAWNER_LINK = 3, LINK_BUFFER_BYTES = 1024 * 1024 };
 
 /* A subprocess is reaped only on request, so until then no other process can have its id. Only
- * START is answered: with the id, or minus errno, and a socket. */
+ * START is answered: with the id, or minus errno, and a socket. One START is always ahead, so that
+ * a spare subprocess waits when one is needed. */
 struct request {
     enum { REQUEST_START, REQUEST_KILL, REQUEST_REAP } kind;
     pid_t id;
@@ -35,6 +36,10 @@ static struct {
     int link;
     pid_t id;
 } spawner = {PTHREAD_MUTEX_INITIALIZER, -1, 0};
+
+static bool send_request(struct request request) {
+    return os_write(spawner.link, &request, sizeof request);
+}
 
 static bool start_spawner(void) {
     static const char *const passed[] = {"LD_LIBRARY_PATH", "DYLD_LIBRARY_PATH", "LOCPATH",
@@ -62,6 +67,7 @@ static bool start_spawner(void) {
                   streams, COUNT_OF(streams), &spawner.id))
         return false;
     spawner.link = steal_fd(&ours);
+    send_request((struct request){.kind = REQUEST_START});
     return true;
 }
 
@@ -74,7 +80,7 @@ void subprocess_prepare(void) {
 static bool ask_for_subprocess(pid_t *id, int *link) {
     if (spawner.link < 0 && !start_spawner())
         return false;
-    if (os_write(spawner.link, &(struct request){.kind = REQUEST_START}, sizeof(struct request)) &&
+    if (send_request((struct request){.kind = REQUEST_START}) &&
         os_receive(spawner.link, id, sizeof *id, link) == sizeof *id)
         return true;
     os_close(&spawner.link);
@@ -83,20 +89,30 @@ static bool ask_for_subprocess(pid_t *id, int *link) {
     return false;
 }
 
+/* Lets go of one that is not. */
+static bool is_waiting(pid_t id, int *link) {
+    if (*link >= 0 && recv(*link, &(char){0}, 1, MSG_DONTWAIT) != 0)
+        return true;
+    if (*link >= 0)
+        send_request((struct request){REQUEST_REAP, id});
+    os_close(link);
+    return false;
+}
+
+/* That it has died is noticed at the next start. */
 static void tell_spawner(struct request request) {
     LOCK_SCOPE(&spawner.mutex);
-    /* That it has died is noticed at the next start. */
-    if (!os_write(spawner.link, &request, sizeof request))
-        return;
+    send_request(request);
 }
 
 bool subprocess_start(struct subprocess *out, struct error *err) {
     pid_t id = 0;
     int link = -1;
     LOCK_SCOPE(&spawner.mutex);
-    /* The second try has a new spawner, if the last one was killed. */
-    for (int tries = 0; !ask_for_subprocess(&id, &link);)
-        if (++tries == 2)
+    /* The spawner or its spare may have been killed, or the last fork have failed. */
+    for (int tries = 1; !ask_for_subprocess(&id, &link) || (tries == 1 && !is_waiting(id, &link));
+         tries++)
+        if (tries == 2)
             return error_system(err, "cannot start a process");
     errno = id < 0 ? -id : EMFILE;
     if (link < 0)
@@ -119,12 +135,12 @@ void subprocess_end_input(struct subprocess *subprocess) {
     shutdown(subprocess->to, SHUT_WR);
 }
 
-void subprocess_end(struct subprocess *subprocess) {
+void subprocess_end(struct subprocess *subprocess, bool is_done) {
     tell_spawner((struct request){REQUEST_KILL, (pid_t)subprocess->id});
     subprocess_end_input(subprocess);
     /* The wait is here, so that one slow end holds up no other start. */
     char dropped[4096];
-    while (subprocess_read(subprocess, dropped, sizeof dropped) > 0)
+    while (!is_done && subprocess_read(subprocess, dropped, sizeof dropped) > 0)
         continue;
     tell_spawner((struct request){REQUEST_REAP, (pid_t)subprocess->id});
     close(subprocess->from);

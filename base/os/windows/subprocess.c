@@ -78,7 +78,9 @@ void subprocess_end_input(struct subprocess *subprocess) {
     AUTO_CLOSE int to = steal_fd(&subprocess->to);
 }
 
-void subprocess_end(struct subprocess *subprocess) {
+void subprocess_end(struct subprocess *subprocess, bool is_done) {
+    /* Even then it is waited for, since it holds its files until it is gone. */
+    (void)is_done;
     AUTO(job_free) struct job job = {.handle = (HANDLE)subprocess->id};
     job_end(&job);
     subprocess_end_input(subprocess);

@@ -23,3 +23,13 @@ def spawner_of(host):
             if status(child)["Name"] == "guestroom-tree":
                 return child
     return None
+
+
+def workers_of(host):
+    """Those that have a job, and so a filter of their own."""
+    spawner, found = spawner_of(host), []
+    for child in children_of(spawner):
+        with contextlib.suppress(OSError):
+            if status(child)["Seccomp_filters"] != status(spawner)["Seccomp_filters"]:
+                found.append(child)
+    return found
