@@ -6,7 +6,7 @@ set(made ${PROJECT_BINARY_DIR}/to-install)
 
 install(TARGETS guestroom)
 install(DIRECTORY docs DESTINATION ${CMAKE_INSTALL_DOCDIR})
-install(FILES README.md DESTINATION ${CMAKE_INSTALL_DOCDIR} OPTIONAL)
+install(FILES README.md CONTRIBUTING.md DESTINATION ${CMAKE_INSTALL_DOCDIR} OPTIONAL)
 
 # Installs what `guestroom ARGUMENTS` prints.
 function(guestroom_install_printed arguments folder name)

@@ -6,7 +6,7 @@ import pytest
 
 from support.host import ROOT
 
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted(ROOT.glob("docs/*.md"))]
 
 
 def anchors(page):
@@ -20,6 +20,12 @@ def test_links_lead_somewhere(page):
         target = page.parent / path if path else page
         assert target.exists(), path
         assert not anchor or anchor in anchors(target), f"{path}#{anchor}"
+
+
+def test_the_source_files_that_pages_name_exist():
+    named = re.findall(r"`(\w+/[\w/]+\.[ch])`", "".join(page.read_text() for page in PAGES))
+    assert len(named) > 30
+    assert [path for path in named if not (ROOT / path).exists()] == []
 
 
 def test_each_promise_names_tests_that_exist():
