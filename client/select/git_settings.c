@@ -8,6 +8,11 @@
 #include "transfer/git_library.h"
 #include "transfer/tree/entry_path.h"
 
+/* libgit2 1.8 moved git_error_set_str there. */
+#if __has_include(<git2/sys/errors.h>)
+#include <git2/sys/errors.h>
+#endif
+
 static const char keys[] = "^(core\\.(excludesfile|ignorecase|sparsecheckout|"
                            "repositoryformatversion)|extensions\\.objectformat)$";
 
