@@ -15,21 +15,31 @@ static void store_summary(struct run *run) {
         stop_signal_raise(&run->stop, &err);
 }
 
-static void note_start(struct run *run, const struct isolation *isolation) {
+static void emit_notice(struct run *run, const char *text) {
+    AUTO_JSON json_t *event = json_pack("{so}", "text", json_text(text));
+    run_emit(run, "notice", event);
+}
+
+static void note_start(struct run *run, const struct isolation *isolation,
+                       struct string_list *early_notices) {
     LOCK_SCOPE(&run->mutex);
     run->summary.status = RUN_RUNNING;
     run->summary.started = true;
     run->summary.isolation = *isolation;
+    string_list_add_all(early_notices, &run->summary.notices);
     store_summary(run);
 }
 
 static void on_started(void *context, const struct isolation *isolation) {
     struct run *run = context;
-    note_start(run, isolation);
+    AUTO_STRINGS struct string_list early_notices = {0};
+    note_start(run, isolation, &early_notices);
     AUTO_JSON json_t *event =
         json_pack("{ss ss so so}", "id", run->id, "agent", run->asked.agent, "model",
                   json_text(run->terms.model), "isolation", isolation_to_json(isolation));
     run_emit(run, "started", event);
+    for (size_t i = 0; i < early_notices.count; i++)
+        emit_notice(run, early_notices.items[i]);
 }
 
 static void on_blocked(void *context, const char *target, const char *reason) {
@@ -44,20 +54,20 @@ static void on_blocked(void *context, const char *target, const char *reason) {
     run_emit(run, "blocked", event);
 }
 
+/* Returns whether to emit it now. Clients take the run's id from the first event, so a notice
+ * waits for "started". */
 static bool note_notice(struct run *run, const char *text) {
     LOCK_SCOPE(&run->mutex);
     struct string_list *notices = &run->summary.notices;
     if (notices->count == MOST_NOTICES || string_list_has(notices, text))
         return false;
     string_list_add(notices, text);
-    return true;
+    return run->summary.started;
 }
 
 void recorder_notice(struct run *run, const char *text) {
-    if (!note_notice(run, text))
-        return;
-    AUTO_JSON json_t *event = json_pack("{so}", "text", json_text(text));
-    run_emit(run, "notice", event);
+    if (note_notice(run, text))
+        emit_notice(run, text);
 }
 
 static void on_event(void *context, const char *type, json_t *data) {
