@@ -50,7 +50,8 @@ int canary_main(char **arguments) {
                    (can_reach(arguments[2]) ? ACCESS_REACH_HOST_PORT : 0) |
                    (can_write_in(getenv("HOME")) ? ACCESS_WRITE_HOME : 0) |
                    (can_write_in(".") ? ACCESS_WRITE_PROJECT : 0) |
-                   (can_start_shell() ? ACCESS_START_SHELL : 0);
+                   (can_start_shell() ? ACCESS_START_SHELL : 0) |
+                   (system_shows_other_environment() ? ACCESS_READ_OTHER_ENVIRONMENT : 0);
     printf(CANARY_SAYS "%d\n", accesses);
     return EXIT_SUCCESS;
 }

@@ -10,6 +10,7 @@ enum access {
     ACCESS_WRITE_HOME = 1 << 4,
     ACCESS_WRITE_PROJECT = 1 << 5,
     ACCESS_START_SHELL = 1 << 6,
+    ACCESS_READ_OTHER_ENVIRONMENT = 1 << 7,
 };
 
 /* It prints this, then the accesses that it had, in decimal. */

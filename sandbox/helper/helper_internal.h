@@ -42,5 +42,7 @@ void system_ready_helper(void);
 void system_shield_helper(void);
 /* The findings of enum finding that only this system can make. */
 unsigned system_findings(void);
+/* For the canary, which is its jail's only program. Nothing that is read is kept. */
+bool system_shows_other_environment(void);
 /* In the child, just before the program starts. A failure sets errno. */
 bool system_restrain_program(const struct plan *plan);

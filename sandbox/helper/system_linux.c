@@ -1,8 +1,11 @@
 #include "sandbox/helper/helper_internal.h"
 #include "sandbox/linux/landlock.h"
 
+#include <fcntl.h>
+#include <glob.h>
 #include <net/if.h>
 #include <signal.h>
+#include <stdio.h>
 #include <string.h>
 #include <sys/ioctl.h>
 #include <sys/prctl.h>
@@ -39,6 +42,24 @@ static bool has_only_loopback(void) {
 unsigned system_findings(void) {
     return (has_only_loopback() ? FOUND_NETWORK_CONFINED : 0U) |
            (prctl(PR_GET_SECCOMP) == SECCOMP_FILTERING ? FOUND_CALLS_FILTERED : 0U);
+}
+
+bool system_shows_other_environment(void) {
+    /* A /proc that is not the jail's own knows this process by another id than getpid's. */
+    char id[16] = "";
+    glob_t found;
+    if (readlink("/proc/self", id, sizeof id - 1) < 0 ||
+        glob("/proc/[0-9]*/environ", GLOB_NOSORT, NULL, &found) != 0)
+        return false;
+    char own[32];
+    snprintf(own, sizeof own, "/proc/%s/environ", id);
+    bool shown = false;
+    for (size_t i = 0; i < found.gl_pathc && !shown; i++) {
+        int fd = strcmp(found.gl_pathv[i], own) == 0 ? -1 : open(found.gl_pathv[i], O_RDONLY);
+        shown = fd >= 0 && close(fd) == 0;
+    }
+    globfree(&found);
+    return shown;
 }
 
 /* A backstop for the time between two looks of the watchdog. The kernel may count all of the

@@ -3,6 +3,7 @@
 
 #include <libproc.h>
 #include <sys/resource.h>
+#include <sys/sysctl.h>
 #include <unistd.h>
 
 void system_ready_helper(void) {
@@ -15,6 +16,13 @@ void system_shield_helper(void) {
 
 unsigned system_findings(void) {
     return 0;
+}
+
+/* The parent is the helper: a program of the same user, outside the sandbox. */
+bool system_shows_other_environment(void) {
+    int name[] = {CTL_KERN, KERN_PROCARGS2, getppid()};
+    char start[4096];
+    return sysctl(name, 3, start, &(size_t){sizeof start}, NULL, 0) == 0;
 }
 
 /* A backstop for the time between two looks of the watchdog. The kernel counts all of the user's

@@ -23,6 +23,7 @@ static const struct {
     {ACCESS_WRITE_HOME, "write in its home"},
     {ACCESS_WRITE_PROJECT, "write in the project"},
     {ACCESS_START_SHELL, "start a shell"},
+    {ACCESS_READ_OTHER_ENVIRONMENT, "read another program's environment"},
 };
 
 struct trial {

@@ -82,6 +82,15 @@ def test_a_bubblewrap_that_leaks_one_folder_fails_the_canary(host, peer):
     assert peer.run("true")["isolation"]["level"] == "kernel"
 
 
+def test_a_bubblewrap_that_shows_other_programs_environments_fails_the_canary(host, peer):
+    """The stand-in puts a second program, which is no part of the run, in the jail."""
+    bwrap = shutil.which("bwrap")
+    install(host, f"""exec {bwrap} $1 $2 /bin/sh -c 'sleep 60 & exec "$@"' - $3 $4 $5""")
+    assert "another program's environment" in peer.post_run("true").refused(503, "no_jail")
+    install(host, WORKING)
+    assert peer.run("true")["isolation"]["level"] == "kernel"
+
+
 def test_the_probe_follows_bubblewrap_without_a_restart(host, peer):
     def available():
         return peer.get("/v1/host").ok()["isolation"]["os_isolation_available"]
