@@ -178,6 +178,9 @@ void environment_build(const struct environment_spec *spec, const struct launch 
     const char *const temps[] = {"TMPDIR", "TMP", "TEMP", "XDG_RUNTIME_DIR"};
     for (size_t i = 0; i < COUNT_OF(temps); i++)
         set_path(&builder, temps[i], spec->temp);
+    /* There Claude Code ignores TMPDIR for /tmp, and exits if it can't write in it. */
+    if (text_equal(spec->system, "macos"))
+        set(&builder, "CLAUDE_CODE_TMPDIR", spec->temp);
     set(&builder, "TERM", "dumb");
     keep(&builder, (const char *[]){"TZ"}, 1);
 

@@ -53,6 +53,11 @@ TEST(only_harmless_variables_come_from_the_host) {
     string_list_free(&kept);
 }
 
+TEST(on_macos_claude_code_is_told_the_temp_folder) {
+    build("macos", trusted, NULL);
+    assert_true(has("CLAUDE_CODE_TMPDIR=/run/tmp"));
+}
+
 TEST(no_entry_of_the_search_path_leads_into_the_project) {
     build("linux", trusted, NULL);
     assert_true(has("PATH=/opt/bin:/usr/bin"));
@@ -94,6 +99,7 @@ TEST(an_agents_variable_replaces_the_jails_and_on_windows_in_any_case) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(only_harmless_variables_come_from_the_host),
+        cmocka_unit_test(on_macos_claude_code_is_told_the_temp_folder),
         cmocka_unit_test(no_entry_of_the_search_path_leads_into_the_project),
         cmocka_unit_test(the_proxy_is_announced_unless_the_jail_is_off_and_the_network_on),
         cmocka_unit_test(windows_profile_folders_are_redirected_and_system_ones_kept),
