@@ -1,6 +1,7 @@
 #include "sandbox/confine.h"
 
 #include "base/buffer.h"
+#include "base/os/file.h"
 #include "base/string_list.h"
 
 #include <sys/resource.h>
@@ -23,24 +24,30 @@ void confine_prepare(void) {
 bool confine_self(const struct grant *grants, size_t count, int64_t memory_bytes,
                   struct error *err) {
     static const char *const rules[] = {
-        [GRANT_READ_FILE] = "(allow file-read* (literal path))",
+        [GRANT_READ_FILE] = "(allow file-read* (literal granted))",
         [GRANT_FILES] =
-            "(allow file-read* (subpath path))"
-            "(allow file-write* (require-all (subpath path) (vnode-type REGULAR-FILE)))",
+            "(allow file-read* (subpath granted))"
+            "(allow file-write* (require-all (subpath granted) (vnode-type REGULAR-FILE)))",
         [GRANT_TREE] =
-            "(allow file-read* (subpath path))"
-            "(allow file-write* (require-all (subpath path) (require-not (literal path))))",
+            "(allow file-read* (subpath granted))"
+            "(allow file-write* (require-all (subpath granted) (require-not (literal granted))))",
     };
     (void)memory_bytes;
     AUTO_BUFFER struct buffer profile = {0};
     AUTO_STRINGS struct string_list parameters = {0};
+    /* The system's iconv loads its converters and tables when it first needs them. */
     buffer_add_text(&profile,
-                    "(version 1)(deny default)(deny process-info*)"
+                    "(version 1)(deny default)(deny process-info* nvram*)"
+                    "(allow process-info* (target self))"
+                    "(allow file-read* (subpath \"/usr/lib\") (subpath \"/usr/share\"))"
                     "(allow file-read-metadata)(allow sysctl-read (sysctl-name-prefix \"hw.\"))");
     for (size_t i = 0; i < count; i++) {
         string_list_format(&parameters, "PATH_%zu", i);
-        string_list_add(&parameters, grants[i].path);
-        buffer_format(&profile, "(let ((path (param \"PATH_%zu\"))) %s)", i, rules[grants[i].kind]);
+        /* The sandbox compares resolved paths. */
+        AUTO_FREE char *resolved = os_real_path(grants[i].path);
+        string_list_add(&parameters, resolved ? resolved : grants[i].path);
+        buffer_format(&profile, "(let ((granted (param \"PATH_%zu\"))) %s)", i,
+                      rules[grants[i].kind]);
     }
     const char *const none[] = {NULL};
     const char *const *given = count > 0 ? (const char *const *)parameters.items : none;
