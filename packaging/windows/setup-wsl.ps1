@@ -124,7 +124,7 @@ function Get-KeeperCommand([bool] $Mirrored) {
     $(if (-not $Mirrored) { $proxy }) + "$wsl sleep infinity"
 }
 
-function Open-Door([bool] $Mirrored) {
+function Open-Port([bool] $Mirrored) {
     $rule = @{ Name = $Name; DisplayName = $Name; Direction = 'Inbound'; Protocol = 'TCP' }
     if ($Mirrored) {
         New-NetFirewallHyperVRule @rule -LocalPorts $Port -VMCreatorId $WslFirewallId | Out-Null
@@ -143,7 +143,18 @@ function Open-Door([bool] $Mirrored) {
     Register-ScheduledTask @task | Start-ScheduledTask
 }
 
-function Close-Door {
+# Windows calls each new network Public. The port stays closed there, since that may be a cafe's.
+function Show-ClosedNetworks {
+    Get-NetConnectionProfile -ErrorAction Ignore |
+        Where-Object { $_.NetworkCategory -eq 'Public' } |
+        ForEach-Object {
+            Write-Warning ("Peers on '$($_.Name)' cannot reach port ${Port}: the network is Public. " +
+                "If you trust it, run: Set-NetConnectionProfile -InterfaceIndex $($_.InterfaceIndex) " +
+                '-NetworkCategory Private')
+        }
+}
+
+function Close-Port {
     if (Get-ScheduledTask -TaskName $Name -ErrorAction Ignore) {
         Stop-ScheduledTask -TaskName $Name
         Unregister-ScheduledTask -TaskName $Name -Confirm:$false
@@ -157,7 +168,7 @@ function Close-Door {
 
 Assert-Wsl2
 if ($Remove) {
-    Close-Door
+    Close-Port
     Invoke-Service disable --now
     return
 }
@@ -169,8 +180,9 @@ if ($mirrored -and -not (Get-Command New-NetFirewallHyperVRule -ErrorAction Igno
 Install-Guestroom
 if (@((Enable-Systemd), (Set-NetworkingMode $mirrored)) -contains $true) { Restart-Wsl }
 Start-Guestroom
-Close-Door
-Open-Door $mirrored
+Close-Port
+Open-Port $mirrored
 
 wsl.exe --distribution $Distribution --exec guestroom doctor
+Show-ClosedNetworks
 Write-Output "Next, in ${Distribution}: guestroom invite NAME --url https://${env:COMPUTERNAME}:$Port"

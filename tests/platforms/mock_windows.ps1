@@ -1,5 +1,5 @@
 # Runs a script against stand-ins for WSL and Windows' commands. Each prints how it was called.
-# The environment gives the script's path, its options and the WSL version.
+# The environment gives the script's path, its options, the WSL version and the network's category.
 
 function wsl.exe {
     $global:LASTEXITCODE = 0
@@ -12,6 +12,10 @@ function wsl.exe {
         '*mktemp*' { '/tmp/made' }
         '*id -un' { 'pat' }
     }
+}
+
+function Get-NetConnectionProfile {
+    [pscustomobject]@{ Name = 'Attic'; InterfaceIndex = 7; NetworkCategory = $env:NETWORK }
 }
 
 $commands = 'netsh.exe', 'New-NetFirewallRule', 'Remove-NetFirewallRule',

@@ -23,9 +23,10 @@ def test_the_formula_is_valid_ruby():
 def set_up_wsl(tmp_path):
     """Returns the exit code, and the calls and errors that were printed."""
 
-    def run(options="", version="2", init="systemd", answer="Y\n"):
+    def run(options="", version="2", init="systemd", answer="Y\n", network="Private"):
         script = ROOT / "packaging/windows/setup-wsl.ps1"
         env = {"SCRIPT": script, "OPTIONS": options, "WSL_VERSION": version, "WSL_INIT": init}
+        env |= {"NETWORK": network}
         env |= {"USERPROFILE": tmp_path, "HOME": tmp_path, "PATH": os.environ["PATH"]}
         env |= {"POWERSHELL_TELEMETRY_OPTOUT": "1", "POWERSHELL_UPDATECHECK": "Off"}
         env |= {"DOTNET_ROOT": os.environ.get("DOTNET_ROOT", ""), "NO_COLOR": "1"}
@@ -47,6 +48,13 @@ def test_by_default_a_port_proxy_is_made_and_wsl_is_left_as_it_is(set_up_wsl, tm
     assert "portproxy add" in printed and "New-NetFirewallRule" in printed
     assert "--machine=pat@ enable guestroom" in printed
     assert "--shutdown" not in printed and not (tmp_path / ".wslconfig").exists()
+
+
+def test_a_public_network_is_named_with_the_remedy(set_up_wsl):
+    code, printed = set_up_wsl(network="Public")
+    assert code == 0, printed
+    assert "'Attic'" in printed and "-InterfaceIndex 7 -NetworkCategory Private" in printed
+    assert "Attic" not in set_up_wsl(network="Private")[1]
 
 
 def test_mirrored_networking_changes_one_line_of_the_users_settings(set_up_wsl, tmp_path):
