@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "base/units.h"
 #include "client/with/forward.h"
+#include "gateway/model/model_route.h"
 #include "policy/key_headers.h"
 
 #include <microhttpd.h>
@@ -159,6 +160,8 @@ static bool admit(struct caller *caller, struct MHD_Connection *handle, const ch
                   struct error *err) {
     MHD_get_connection_values(handle, MHD_HEADER_KIND, take_header, caller);
     take_key_from_query(caller);
+    if (model_route_is_optional(path))
+        return error_set(err, ERROR_NOT_FOUND, "the host relays no model API at %s", path);
     if (!caller->has_key)
         return error_set(err, ERROR_UNAUTHORIZED,
                          "this is not the key that `guestroom with` put in the environment; see "

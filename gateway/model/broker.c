@@ -5,12 +5,8 @@
 #include "gateway/model/model_call.h"
 #include "gateway/model/model_error.h"
 #include "gateway/model/model_headers.h"
-#include "gateway/patterns.h"
 
 #include <inttypes.h>
-
-/* What agents ask for unprompted, and do without. Refusing it is no news to the peer. */
-static const char *const side_routes[] = {"/", "/v1/api-key", "/api/hello", NULL};
 
 static bool check_key(const struct jail_connection *connection, const struct http_request *request,
                       const char *target, struct error *err) {
@@ -27,7 +23,7 @@ static bool find_route(const struct jail_connection *connection, const struct ht
                        const char *target, struct model_route *out, struct error *err) {
     const struct share *share = connection->shared->spec.share;
     AUTO_FREE char *path = text_copy_part(target, strcspn(target, "?"));
-    if (patterns_match(side_routes, path) || !share || share->api == API_NONE)
+    if (model_route_is_optional(path) || !share || share->api == API_NONE)
         return error_set(err, ERROR_NOT_FOUND, "the gateway has no model API at %.200s", path);
     if (!check_key(connection, request, target, err))
         return false;

@@ -143,3 +143,8 @@ void model_route_free(struct model_route *route) {
     free(route->model);
     *route = (struct model_route){0};
 }
+
+bool model_route_is_optional(const char *path) {
+    return text_equal(path, "/") || text_equal(path, "/v1/api-key") ||
+           text_equal(path, "/api/hello");
+}

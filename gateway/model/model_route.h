@@ -34,3 +34,7 @@ static inline bool route_spends_tokens(enum route_kind kind) {
 static inline bool route_takes_body(enum route_kind kind) {
     return route_spends_tokens(kind) || kind == ROUTE_TOKEN_COUNT;
 }
+
+/* Whether agents ask for this path unprompted, and do without. It gets a quiet 404, since some take
+ * a 403 to mean that their key is bad. */
+bool model_route_is_optional(const char *path);

@@ -1,6 +1,7 @@
 """with: a local tool against a host's provider."""
 
 import json
+import os
 import sys
 import tempfile
 
@@ -9,7 +10,8 @@ import pytest
 from support.client import Client, await_line
 from support.model import HOST_KEY, Model
 from support.offline import offline
-from support.real_agents import INSTALLED, PROGRAMS, own_host
+from support.real_agents import INSTALLED, NEW_NODE, PROGRAMS, own_host
+from support.trees import Executable, read_tree, write_tree
 from support.waiting import wait_until
 
 pytest_plugins = ["support.client_fixtures"]
@@ -108,3 +110,50 @@ def test_the_real_claude_code_works_locally_and_on_the_host():
         native = next(PROGRAMS.parent.glob("@anthropic-ai/claude-code-*/claude"))
         done = client.cli("with", "anthropic", "--", native, "-p", "Hi")
         assert b"Hello there." in done.stdout
+
+
+def test_a_tool_that_speaks_another_api_gets_a_warning(stranger, model):
+    tools = write_tree(
+        stranger.folder, {name: Executable(b"#!/bin/sh\n") for name in ("codex", "claude")}
+    )
+    assert "will not go through" in stranger.cli("with", "anthropic", "--", tools / "codex").said
+    assert stranger.cli("with", "anthropic", "--", tools / "claude").said == ""
+
+
+# Each would take the tool around the host.
+OWN_SETTINGS = {
+    ".codex/config.toml": b"model_provider = 'openai'\n",
+    ".gemini/settings.json": b'{"security": {"auth": {"selectedType": "oauth-personal"}}}',
+    ".cline/data/settings/providers.json": b'{"version": 1, "lastUsedProvider": "cline", "providers": {}}',
+}
+GEMINI = ["gemini", "--skip-trust", "-p", "Say hi"]
+
+
+@INSTALLED
+@pytest.mark.real_cli
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    "provider, command, settings",
+    [
+        ("openai", ["codex", "exec", "--skip-git-repo-check", "Say hi"], {}),
+        pytest.param("google", GEMINI, {}, marks=NEW_NODE),
+        pytest.param("google", GEMINI, OWN_SETTINGS, marks=NEW_NODE),
+        ("xai", ["grok", "-p", "Say hi"], {}),
+        ("openai", ["grok", "-p", "Say hi"], {}),
+        ("openai", ["cline", "--act", "Say hi"], OWN_SETTINGS),
+        ("anthropic", ["cline", "--act", "Say hi"], {}),
+        ("google", ["cline", "--act", "Say hi"], {}),
+    ],
+)
+@offline
+def test_a_real_cli_uses_the_host_with_no_set_up(provider, command, settings):
+    with own_host() as host, Model({"say": "Hello there."}) as model:
+        model.share(host, provider, "--models", "mock-model")
+        client = Client(write_tree(host.folder / "peer", {})).join(host.invite().invite)
+        write_tree(client.home, settings)
+        path = {"PATH": f"{PROGRAMS}:{os.environ['PATH']}"}
+        assert b"Hello there." in client.cli("with", provider, "--", *command, env=path).stdout
+        assert any(b"Say hi" in call.raw for call in model.calls)
+        assert "refused" not in host.cli("log").stdout
+        assert settings.items() <= read_tree(client.home).items()
+        assert not list(client.state.glob("client/with-*"))
