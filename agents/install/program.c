@@ -147,6 +147,16 @@ static bool find_interpreter(const char *named, const char *given, const char *s
     return false;
 }
 
+/* A conda environment's programs load their libraries and root certificates from beside them. */
+static void add_interpreter_libraries(const char *interpreter, struct launch *launch) {
+    AUTO_FREE char *folder = path_parent(interpreter);
+    AUTO_FREE char *mark = path_beside(folder, "conda-meta");
+    if (!file_exists(mark))
+        return;
+    string_list_adopt(&launch->readable, path_beside(folder, "lib"));
+    string_list_adopt(&launch->readable, path_beside(folder, "ssl/cacert.pem"));
+}
+
 static bool is_javascript(const char *path) {
     return text_ends_with(path, ".js") || text_ends_with(path, ".cjs") ||
            text_ends_with(path, ".mjs");
@@ -174,6 +184,7 @@ static bool use_script(const struct agent *agent, const char *given, const struc
     string_list_add_all(&launch->arguments, &words);
     string_list_add(&launch->arguments, script->path);
     allow_program(launch, interpreter.path);
+    add_interpreter_libraries(interpreter.path, launch);
     AUTO_FREE char *package = script_package_folder(script->path);
     string_list_add(&launch->readable, package ? package : script->path);
     return true;
