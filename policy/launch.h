@@ -26,8 +26,13 @@ struct launch {
     /* What may still be started with the shell off: files, or folders of them. Each is readable
      * too, or lies below the view's home. */
     struct string_list programs;
+    /* Files and folders that stay out of sight though they lie in something readable. */
+    struct string_list hidden;
+    /* Folders that come first on the PATH. */
+    struct string_list search_first;
 };
 
 #define AUTO_LAUNCH AUTO(launch_free)
 
+struct launch launch_copy(const struct launch *launch);
 void launch_free(struct launch *launch);

@@ -28,11 +28,14 @@ struct policy policy_copy(const struct policy *policy) {
     struct policy copy = *policy;
     copy.allowed_hosts = (struct string_list){0};
     string_list_add_all(&copy.allowed_hosts, &policy->allowed_hosts);
+    copy.tools = (struct string_list){0};
+    string_list_add_all(&copy.tools, &policy->tools);
     return copy;
 }
 
 void policy_free(struct policy *policy) {
     string_list_free(&policy->allowed_hosts);
+    string_list_free(&policy->tools);
 }
 
 const char *policy_preset_name(const struct policy *policy) {
@@ -42,13 +45,19 @@ const char *policy_preset_name(const struct policy *policy) {
     return "custom";
 }
 
-json_t *policy_to_json(const struct policy *policy) {
+json_t *policy_to_json_for_peer(const struct policy *policy) {
     json_t *json = json_pack("{ss}", "preset", policy_preset_name(policy));
     for (enum control control = 0; control < CONTROL_COUNT; control++)
         json_object_set_new(json, control_name(control), json_boolean(policy->on[control]));
     json_object_set_new(json, "timeout", json_integer(policy->timeout));
     json_object_set_new(json, "allow_soft", json_boolean(policy->allow_soft));
     json_object_set_new(json, "allowed_hosts", json_from_strings(&policy->allowed_hosts));
+    return json;
+}
+
+json_t *policy_to_json(const struct policy *policy) {
+    json_t *json = policy_to_json_for_peer(policy);
+    json_object_set_new(json, "tools", json_from_strings(&policy->tools));
     return json;
 }
 
@@ -100,6 +109,25 @@ static bool read_hosts(const json_t *value, json_t **out, struct error *err) {
     return true;
 }
 
+static void add_new(struct string_list *list, const struct string_list *more) {
+    for (size_t i = 0; i < more->count; i++)
+        if (!string_list_has(list, more->items[i]))
+            string_list_add(list, more->items[i]);
+}
+
+/* Whether a folder may be lent is for sandbox/toolchains/ to say, at each start too. */
+static bool read_tools(const json_t *value, json_t **out, struct error *err) {
+    AUTO_JSON json_t *holder = json_pack("{sO}", "tools", value);
+    AUTO_STRINGS struct string_list given = {0};
+    json_get_strings(holder, "tools", &given);
+    if (!json_is_array(value) || given.count != json_array_size(value))
+        return error_set(err, ERROR_USAGE, "must be a list of folders");
+    AUTO_STRINGS struct string_list folders = {0};
+    add_new(&folders, &given);
+    *out = json_from_strings(&folders);
+    return true;
+}
+
 typedef bool field_reader(const json_t *value, json_t **out, struct error *err);
 
 static field_reader *reader_for(const char *field) {
@@ -109,6 +137,7 @@ static field_reader *reader_for(const char *field) {
     return text_equal(field, "allow_soft")      ? read_switch
            : text_equal(field, "timeout")       ? read_timeout
            : text_equal(field, "allowed_hosts") ? read_hosts
+           : text_equal(field, "tools")         ? read_tools
                                                 : NULL;
 }
 
@@ -144,16 +173,18 @@ static void take_switch(const json_t *layer, const char *field, bool *setting) {
         *setting = json_get_flag(layer, field);
 }
 
+static void take_list(const json_t *layer, const char *field, struct string_list *setting) {
+    AUTO_STRINGS struct string_list more = {0};
+    json_get_strings(layer, field, &more);
+    add_new(setting, &more);
+}
+
 void policy_add_layer(struct policy *policy, const json_t *layer) {
     for (enum control control = 0; control < CONTROL_COUNT; control++)
         take_switch(layer, control_name(control), &policy->on[control]);
     take_switch(layer, "allow_soft", &policy->allow_soft);
     if (json_object_get(layer, "timeout"))
         policy->timeout = json_get_integer(layer, "timeout");
-
-    AUTO_STRINGS struct string_list hosts = {0};
-    json_get_strings(layer, "allowed_hosts", &hosts);
-    for (size_t i = 0; i < hosts.count; i++)
-        if (!string_list_has(&policy->allowed_hosts, hosts.items[i]))
-            string_list_add(&policy->allowed_hosts, hosts.items[i]);
+    take_list(layer, "allowed_hosts", &policy->allowed_hosts);
+    take_list(layer, "tools", &policy->tools);
 }

@@ -22,6 +22,8 @@ struct policy {
     bool require_kernel;
     /* As policy/host_rule.h writes them. */
     struct string_list allowed_hosts;
+    /* The folders of the toolchains that are lent, by resolved path. */
+    struct string_list tools;
 };
 
 struct preset {
@@ -46,14 +48,17 @@ void policy_free(struct policy *policy);
 /* The preset that has these toggles, or "custom". */
 const char *policy_preset_name(const struct policy *policy);
 json_t *policy_to_json(const struct policy *policy);
+/* The same without the host's paths. */
+json_t *policy_to_json_for_peer(const struct policy *policy);
 
-/* A layer is a JSON object that holds some of a policy: the five toggles, "timeout", "allow_soft"
- * and "allowed_hosts". The host has one over the default, and a peer may have one over that. */
+/* A layer is a JSON object that holds some of a policy: the five toggles, "timeout", "allow_soft",
+ * "allowed_hosts" and "tools". The host has one over the default, and a peer may have one over
+ * that. */
 
 /* Checks `change`, which may also name a "preset", and writes it into `layer`. A null field is
  * taken out of the layer. Toggles and the timeout may be text, as people type them. */
 MUST_CHECK bool policy_layer_change(json_t *layer, const json_t *change, struct error *err);
-/* A layer's hosts add to those already allowed. */
+/* A layer's hosts and tools add to those that are there. */
 void policy_add_layer(struct policy *policy, const json_t *layer);
 
 /* Applies a peer's request. Asking for more than `policy` gives is ERROR_POLICY. */

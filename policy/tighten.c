@@ -36,6 +36,9 @@ static bool read_request(const json_t *request, json_t *layer, bool *require_ker
     if (*require_kernel && !text_equal(json_string_value(require), "kernel"))
         return error_set(err, ERROR_BAD_REQUEST, "\"require\" can only be \"kernel\"");
     json_object_del(change, "require");
+    /* Even one that is lent already, or the answer would confirm a guess at the host's paths. */
+    if (json_object_get(request, "tools"))
+        return error_set(err, ERROR_POLICY, "only the host's operator can lend tools");
     if (policy_layer_change(layer, change, err))
         return true;
     err->code = ERROR_BAD_REQUEST;

@@ -23,6 +23,8 @@ struct jail {
     char gateway_url[32];
     /* On the host: the throwaway temp folder, below the scratch folder. */
     char *temp;
+    /* What was asked for, and the toolchains that the policy lends. */
+    struct launch launch;
     /* The program's whole environment, ready before the back end starts it. */
     struct string_list environment;
     /* A container may forbid a /proc of the jail's own. */

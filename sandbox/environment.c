@@ -90,10 +90,12 @@ static bool has_drive(const char *path) {
 }
 
 /* Without relative entries, which would lead into the project. */
-static void set_host_search_path(struct builder *builder) {
+static void set_search_path(struct builder *builder, const struct string_list *first) {
     const char *separator = builder->windows ? ";" : ":";
-    const char *path = builder->spec->host_variable("PATH");
+    const char *own = builder->spec->search_path;
+    const char *path = own ? own : builder->spec->host_variable("PATH");
     AUTO_STRINGS struct string_list all = {0};
+    string_list_add_all(&all, first);
     string_list_split(&all, path ? path : "/usr/local/bin:/usr/bin:/bin", separator);
     AUTO_STRINGS struct string_list absolute = {0};
     for (size_t i = 0; i < all.count; i++)
@@ -104,7 +106,6 @@ static void set_host_search_path(struct builder *builder) {
 }
 
 static void set_for_host_files(struct builder *builder) {
-    set_host_search_path(builder);
     keep(builder, kept_on_host, COUNT_OF(kept_on_host));
     /* Or git would take a repository above the state folder, such as the user's dotfiles. */
     AUTO_FREE char *above = path_parent(builder->spec->view->project);
@@ -184,9 +185,8 @@ void environment_build(const struct environment_spec *spec, const struct launch 
     set(&builder, "TERM", "dumb");
     keep(&builder, (const char *[]){"TZ"}, 1);
 
-    if (spec->search_path)
-        set(&builder, "PATH", spec->search_path);
-    else
+    set_search_path(&builder, &launch->search_first);
+    if (!spec->search_path)
         set_for_host_files(&builder);
     if (builder.windows)
         set_for_windows(&builder);

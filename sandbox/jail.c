@@ -4,6 +4,7 @@
 #include "base/memory.h"
 #include "base/os/system.h"
 #include "sandbox/environment.h"
+#include "sandbox/toolchains/toolchains.h"
 
 /* A program that needs /proc seldom says so when it fails. */
 static const char no_proc_note[] =
@@ -55,9 +56,16 @@ const struct jail_view *jail_view(const struct jail *jail) {
     return &jail->view;
 }
 
-bool jail_start_unexplained(struct jail *jail, const struct launch *launch, os_socket *listener,
+bool jail_start_unexplained(struct jail *jail, const struct launch *asked, os_socket *listener,
                             struct error *err) {
     const struct jail_layout *layout = jail->backend->layout;
+    jail->launch = launch_copy(asked);
+    struct launch *launch = &jail->launch;
+    if (!toolchains_lend(jail->spec.policy, jail->spec.state, jail->view.home, launch, err))
+        return false;
+    if (!layout)
+        toolchains_list_around_hidden(launch);
+
     struct environment_spec environment = {
         .system = os_name(),
         .policy = jail->spec.policy,
@@ -155,6 +163,7 @@ void jail_destroy(struct jail *jail) {
     jail_stop(jail);
     process_free(jail->process);
     socket_close(jail->listener);
+    launch_free(&jail->launch);
     string_list_free(&jail->environment);
     free(jail->temp);
     free(jail);

@@ -4,6 +4,7 @@
 #include "cli/host/layer.h"
 #include "cli/terminal/table.h"
 #include "policy/host_rule.h"
+#include "sandbox/toolchains/toolchains.h"
 #include "server/sharing/overview.h"
 
 static const struct {
@@ -77,6 +78,32 @@ static bool take_hosts(const struct invocation *call, const json_t *layer, json_
     return true;
 }
 
+static bool take_tools(const struct invocation *call, const json_t *layer, json_t *change,
+                       struct error *err) {
+    AUTO_STRINGS struct string_list before = {0};
+    AUTO_STRINGS struct string_list removed = {0};
+    json_get_strings(layer, "tools", &before);
+    invocation_values(call, "remove-tool", &removed);
+    for (size_t i = 0; i < removed.count; i++) {
+        AUTO_FREE char *folder = toolchain_full_path(removed.items[i]);
+        if (!string_list_has(&before, folder))
+            return error_set(err, ERROR_NOT_FOUND,
+                             "%s is not among the tools lent to %s; `guestroom policy` lists them",
+                             folder, invocation_has(call, "peer") ? "this peer alone" : "everyone");
+        text_replace(&removed.items[i], folder);
+    }
+    if (removed.count == 0 && !invocation_has(call, "tool"))
+        return true;
+
+    AUTO_STRINGS struct string_list wanted = {0};
+    for (size_t i = 0; i < before.count; i++)
+        if (!string_list_has(&removed, before.items[i]))
+            string_list_add(&wanted, before.items[i]);
+    invocation_values(call, "tool", &wanted);
+    json_object_set_new(change, "tools", json_from_strings(&wanted));
+    return toolchains_check_change(change, layer, invocation_state(call), err);
+}
+
 static bool read_flags(const struct invocation *call, const json_t *kept, json_t *change,
                        struct error *err) {
     if (invocation_operand(call, 0))
@@ -85,7 +112,7 @@ static bool read_flags(const struct invocation *call, const json_t *kept, json_t
         take_flag(call, controls[control].flag, control_name(control), change);
     take_flag(call, "timeout", "timeout", change);
     take_flag(call, "allow-soft", "allow_soft", change);
-    return take_hosts(call, kept, change, err);
+    return take_hosts(call, kept, change, err) && take_tools(call, kept, change, err);
 }
 
 static void add_control_row(struct table *table, enum control control, const json_t *isolation) {
@@ -120,6 +147,21 @@ static void print_setting(const char *label, const char *text) {
         output_paragraph(stdout, STYLE_PLAIN, 15, text);
 }
 
+static void print_tools(const json_t *tools, bool shell) {
+    if (json_array_size(tools) == 0)
+        print_setting("Tools", "the system's; `guestroom doctor` finds more to lend");
+    for (size_t i = 0; i < json_array_size(tools); i++) {
+        const json_t *tool = json_array_get(tools, i);
+        const char *problem = json_get_text(tool, "problem");
+        AUTO_FREE char *text = problem
+                                   ? text_format("%s, so runs fail", problem)
+                                   : text_format("%s, from %s%s", json_get_text(tool, "name"),
+                                                 json_get_text(tool, "folder"),
+                                                 shell ? "" : "; not lent while the shell is off");
+        print_setting(i == 0 ? "Tools" : "", text);
+    }
+}
+
 static void print_policy(const char *peer, const struct policy *policy, const json_t *report) {
     const json_t *isolation = json_object_get(report, "isolation");
     output_print(stdout, STYLE_PLAIN, "Policy%s%s: ", peer ? " for " : "", peer ? peer : "");
@@ -136,6 +178,7 @@ static void print_policy(const char *peer, const struct policy *policy, const js
     print_setting("Time limit",
                   policy->timeout ? amount_show(policy->timeout, UNIT_SECONDS).text : "none");
     print_setting("Allowed hosts", *hosts ? hosts : "none");
+    print_tools(json_object_get(report, "toolchains"), policy->on[CONTROL_SHELL]);
     print_setting("With no jail", policy->allow_soft ? "run with soft isolation" : "refuse to run");
     print_setting("Isolation", NULL);
     host_print_isolation(isolation, 15);
@@ -155,6 +198,8 @@ static bool run_policy(struct invocation *call, struct error *err) {
     AUTO_JSON json_t *report = policy_to_json(&policy);
     json_object_set(report, "overrides", layer);
     json_object_set_new(report, "isolation", overview_isolation(store, &policy));
+    json_object_set_new(report, "toolchains",
+                        toolchains_describe(&policy.tools, store_folder(store)));
     if (host_print_json(call, NULL, report))
         return true;
     print_policy(peer, &policy, report);
@@ -184,6 +229,8 @@ const struct command policy_command = {
             {"allow-host", "HOST[:PORT]",
              "Let it reach this host in any case; *.name is a wildcard"},
             {"remove-host", "HOST[:PORT]", "Take an allowed host back"},
+            {"tool", "DIR", "Lend a toolchain read-only, with DIR/bin on its PATH"},
+            {"remove-tool", "DIR", "Take a toolchain back"},
             {"allow-soft", "on|off", "Run with soft isolation where no kernel jail works"},
             {"peer", "NAME", "For this peer alone"},
             {"reset", NULL, "Take back all that was set, for the host or for that peer"},

@@ -60,10 +60,19 @@ static void show_quota(const struct host_info *info) {
                     amount_show(minutes * 60, UNIT_SECONDS).text);
 }
 
+static void show_tools(const struct host_info *info) {
+    AUTO_STRINGS struct string_list names = {0};
+    json_get_strings(info->json, "tools", &names);
+    AUTO_FREE char *listed = string_list_join(&names, ", ");
+    if (names.count > 0)
+        output_line("Tools:     %s, and the system's", listed);
+}
+
 static void show_host(const struct host *host, const struct host_info *info) {
     AUTO_FREE char *phrase = isolation_phrase(&info->isolation);
     show_shares(info);
     output_line("\nIsolation: %s", phrase);
+    show_tools(info);
     show_quota(info);
     isolation_warn_if_soft(&info->isolation, host->name);
 }

@@ -104,12 +104,35 @@ static void show_all(struct mounts *mounts, const struct string_list *paths) {
             mounts_show(mounts, paths->items[i]);
 }
 
+/* A file reads as empty, since a tool may fail on settings that it can't open. */
+static bool hide_all(const struct jail *jail, const struct string_list *paths,
+                     struct mounts *mounts, struct error *err) {
+    for (size_t i = 0; i < paths->count; i++) {
+        struct file_stamp stamp;
+        if (!os_stat(paths->items[i], &stamp))
+            continue;
+        if (stamp.kind == FILE_FOLDER) {
+            mounts_hide(mounts, paths->items[i]);
+            continue;
+        }
+        /* Maven takes an empty file for a broken one. */
+        const char *text = text_ends_with(paths->items[i], "/settings.xml") ? "<settings/>\n" : "";
+        AUTO_FREE char *blank = path_join(jail->spec.scratch, *text ? "blank.xml" : "blank");
+        if (!file_exists(blank) && !file_replace(blank, text, strlen(text), SURVIVE_CRASH, err))
+            return false;
+        mounts_replace(mounts, paths->items[i], blank);
+    }
+    return true;
+}
+
 static bool add_host_files(const struct jail *jail, const struct launch *launch,
                            struct string_list *options, struct error *err) {
     AUTO_MOUNTS struct mounts mounts = {0};
     mounts_add_system(&mounts, jail->spec.policy->on[CONTROL_SHELL]);
     show_all(&mounts, &launch->readable);
     show_all(&mounts, &launch->programs);
+    if (!hide_all(jail, &launch->hidden, &mounts, err))
+        return false;
     mounts_hide(&mounts, jail->spec.state);
     AUTO_FREE char *user_home = os_user_home();
     if (user_home)

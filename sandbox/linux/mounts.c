@@ -80,6 +80,12 @@ void mounts_hide(struct mounts *mounts, const char *path) {
         add_once(&mounts->hidden, target);
 }
 
+void mounts_replace(struct mounts *mounts, const char *file, const char *by) {
+    AUTO_FREE char *target = os_real_path(file);
+    if (target)
+        ADD_WORDS(&mounts->replaced, target, by);
+}
+
 void mounts_hide_home(struct mounts *mounts, const char *path) {
     const char *const system_folders[] = {"/bin", "/sbin", "/usr", "/usr/bin", "/usr/sbin"};
     for (size_t i = 0; i < COUNT_OF(system_folders); i++)
@@ -152,6 +158,9 @@ void mounts_add_options(const struct mounts *mounts, struct string_list *out) {
             ADD_WORDS(out, "--ro-bind", path, path);
         }
     }
+    for (size_t i = 0; i < mounts->replaced.count; i += 2)
+        if (comes_along(mounts, mounts->replaced.items[i]))
+            ADD_WORDS(out, "--ro-bind", mounts->replaced.items[i + 1], mounts->replaced.items[i]);
     for (size_t i = 0; i < mounts->links.count; i += 2)
         if (!comes_along(mounts, mounts->links.items[i]))
             ADD_WORDS(out, "--symlink", mounts->links.items[i + 1], mounts->links.items[i]);
@@ -161,5 +170,6 @@ void mounts_add_options(const struct mounts *mounts, struct string_list *out) {
 void mounts_free(struct mounts *mounts) {
     string_list_free(&mounts->shown);
     string_list_free(&mounts->hidden);
+    string_list_free(&mounts->replaced);
     string_list_free(&mounts->links);
 }

@@ -8,6 +8,8 @@ struct mounts {
     struct string_list shown;
     /* Hidden even if they lie in something that is shown. */
     struct string_list hidden;
+    /* Pairs: a file that is hidden, and the one that is shown in its place. */
+    struct string_list replaced;
     /* Pairs: where a link is, and what it leads to. */
     struct string_list links;
 };
@@ -19,7 +21,8 @@ void mounts_add_system(struct mounts *mounts, bool shell);
 /* Shows a file or folder. If it is a link, shows its target and the link. */
 void mounts_show(struct mounts *mounts, const char *path);
 void mounts_hide(struct mounts *mounts, const char *path);
-/* The same, unless it is a system folder, as the homes of some system accounts are. */
+void mounts_replace(struct mounts *mounts, const char *file, const char *by);
+/* As mounts_hide, unless it is a system folder, as the homes of some system accounts are. */
 void mounts_hide_home(struct mounts *mounts, const char *path);
 
 /* Adds bubblewrap's options. Looks at nothing but the set. */

@@ -1,6 +1,7 @@
 /* What the page's buttons do: each calls the function behind the matching command. */
 #include "server/admin/admin_internal.h"
 
+#include "sandbox/toolchains/toolchains.h"
 #include "server/doctor/sandbox_test.h"
 #include "server/http/reply.h"
 #include "server/run/queue.h"
@@ -41,13 +42,22 @@ bool admin_switch_sharing(struct request *request, struct error *err) {
            admin_reply_done(request);
 }
 
+static bool check_tools(struct store *store, const char *peer, json_t *change, struct error *err) {
+    AUTO_JSON json_t *layer = NULL;
+    return settings_layer(store, LAYER_POLICY, peer, &layer, err) &&
+           toolchains_check_change(change, layer, store_folder(store), err);
+}
+
 static bool change_layer(struct request *request, enum layer_kind kind, struct error *err) {
     AUTO_JSON json_t *body = NULL;
     if (!read_scoped(request, &body, err))
         return false;
-    const json_t *change = json_object_get(body, "change");
+    json_t *change = json_object_get(body, "change");
     if (!json_is_object(change) && !json_is_null(change))
         return refuse_field("change", "an object, or null to reset", err);
+    if (kind == LAYER_POLICY &&
+        !check_tools(request->service->store, json_get_text(body, "peer"), change, err))
+        return false;
     return settings_change(request->service->store, kind, json_get_text(body, "peer"),
                            json_is_null(change) ? NULL : change, err) &&
            admin_reply_done(request);

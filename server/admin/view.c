@@ -70,16 +70,19 @@ bool admin_view(struct request *request, struct error *err) {
     AUTO_JSON json_t *choices = NULL;
     AUTO_JSON json_t *limits = NULL;
     AUTO_JSON json_t *usage = NULL;
-    if (!overview(store, &view, err) || !lending_choices(store, &choices, err) ||
+    AUTO_JSON json_t *toolchains = NULL;
+    if (!overview(store, &view, err) || !overview_toolchains(store, &toolchains, err) ||
+        !lending_choices(store, &choices, err) ||
         !settings_layer(store, LAYER_LIMITS, NULL, &limits, err) ||
         !usage_history(store, CHART_DAYS, &usage, err))
         return false;
 
     add_what_holds(store, view);
     /* clang-format off */
-    AUTO_JSON json_t *more = json_pack("{sI sO sO sO si so so so}",
+    AUTO_JSON json_t *more = json_pack("{sI sO sO sO sO si so so so}",
         "now_ms", (json_int_t)os_now_ms(),
         "offers", choices,
+        "toolchains", toolchains,
         "limits", limits,
         "usage", usage,
         "usage_days", CHART_DAYS,

@@ -95,7 +95,7 @@ bool checks_run(struct store *store, bool online, json_t **out, struct error *er
     check_certificate(checks, store);
     check_port(checks, store, sandbox.platform);
     if (!check_folder_and_disk(checks, store, &sandbox, err) ||
-        !check_shares(checks, store, online, err))
+        !check_toolchains(checks, store, err) || !check_shares(checks, store, online, err))
         return false;
     *out = json_pack("{sb sO sO sO}", "healthy", none_failed(checks), "isolation", isolation,
                      "checks", checks, "sandbox_test", test);

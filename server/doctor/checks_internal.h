@@ -25,4 +25,6 @@ void check_jail_gaps(json_t *checks, const struct sandbox_status *sandbox);
 void check_worker(json_t *checks);
 void check_confinement(json_t *checks, struct confinement confinement);
 
+/* Those that are lent, to everyone or to one peer, and those that could be. */
+MUST_CHECK bool check_toolchains(json_t *checks, struct store *store, struct error *err);
 MUST_CHECK bool check_shares(json_t *checks, struct store *store, bool online, struct error *err);

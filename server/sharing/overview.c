@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "sandbox/probe/probe.h"
+#include "sandbox/toolchains/toolchains.h"
 #include "server/instance.h"
 #include "server/sharing/invitation.h"
 #include "server/store/runs.h"
@@ -64,6 +65,38 @@ bool overview_peers(struct store *store, json_t **out, struct error *err) {
         json_array_remove(peers, i);
     }
     *out = STEAL(peers);
+    return true;
+}
+
+static json_t *peers_with_tool(const json_t *peers, const char *folder) {
+    json_t *names = json_array();
+    for (size_t i = 0; i < json_array_size(peers); i++) {
+        const json_t *peer = json_array_get(peers, i);
+        AUTO_STRINGS struct string_list own = {0};
+        json_get_strings(json_object_get(peer, "policy"), "tools", &own);
+        if (string_list_has(&own, folder))
+            json_array_append(names, json_object_get(peer, "name"));
+    }
+    return names;
+}
+
+bool overview_toolchains(struct store *store, json_t **out, struct error *err) {
+    AUTO_POLICY struct policy of_host = {0};
+    AUTO_JSON json_t *peers = NULL;
+    if (!settings_policy(store, NULL, &of_host, err) || !overview_peers(store, &peers, err))
+        return false;
+    AUTO_POLICY struct policy all = policy_copy(&of_host);
+    for (size_t i = 0; i < json_array_size(peers); i++)
+        policy_add_layer(&all, json_object_get(json_array_get(peers, i), "policy"));
+    toolchains_find(store_folder(store), &all.tools);
+
+    *out = toolchains_describe(&all.tools, store_folder(store));
+    for (size_t i = 0; i < all.tools.count; i++) {
+        const char *folder = all.tools.items[i];
+        json_t *tool = json_array_get(*out, i);
+        json_object_set_new(tool, "lent", json_boolean(string_list_has(&of_host.tools, folder)));
+        json_object_set_new(tool, "peers", peers_with_tool(peers, folder));
+    }
     return true;
 }
 

@@ -16,3 +16,8 @@ MUST_CHECK bool overview_peers(struct store *store, json_t **out, struct error *
 /* {"version", "state", "running", "listen_address", "sharing", "policy", "isolation", "shares",
  * "peers", "runs": those that are queued or running, "recent_runs": the last few that ended}. */
 MUST_CHECK bool overview(struct store *store, json_t **out, struct error *err);
+
+/* As toolchains_describe, for those lent to anybody and those found on this machine. Each has
+ * "lent" too, which is true if everyone has it, and "peers", who have it by a setting of their own.
+ */
+MUST_CHECK bool overview_toolchains(struct store *store, json_t **out, struct error *err);

@@ -51,6 +51,15 @@ def attempt(peer, prompt, control, policy, **fields):
     return result["answer"].split(), result["isolation"]["controls"][control]["enforced"]
 
 
+def test_with_the_shell_off_a_lent_tool_does_not_start(peer):
+    tool = peer.host.home / "kit" / "bin" / "true"
+    tool.parent.mkdir(parents=True)
+    shutil.copy("/bin/true", tool)
+    peer.host.cli("policy", "--tool", tool.parents[1])
+    assert answer(peer, f"run {tool}", JAILED, agent="heedless").split() == ["yes"]
+    assert attempt(peer, f"run {tool}", "shell", JAILED) == (["no"], "kernel")
+
+
 def test_with_edits_off_the_kernel_keeps_the_project_as_it_is(peer):
     prompt = "write README.md\nwrite new.txt"
     assert attempt(peer, prompt, "edits", JAILED) == (["no", "no"], "kernel")

@@ -7,6 +7,7 @@ import { limitFields, saveLimits } from "./limits.js";
 import { changePolicy, controlList, finePrint } from "./policy.js";
 import { PRESETS } from "./policy_words.js";
 import { testSandbox } from "./sandbox_test.js";
+import { toolchainList } from "./toolchains.js";
 import { button, disclosure, form, submitButton } from "./widgets.js";
 
 async function revoke({ name }) {
@@ -30,7 +31,7 @@ function presetChoice({ name, policy, preset }) {
   );
 }
 
-function policyPart(peer) {
+function policyPart(peer, toolchains) {
   const scope = {
     peer: peer.name,
     policy: peer.effective_policy,
@@ -42,6 +43,7 @@ function policyPart(peer) {
     h("h3", "Policy"),
     presetChoice(peer),
     disclosure("Single controls", controlList(scope), finePrint(scope), test),
+    disclosure("Toolchains", toolchainList(toolchains, { ...scope, own: peer.policy.tools ?? [] })),
   ];
 }
 
@@ -50,7 +52,7 @@ export function managePeer({ id, name }) {
     const peer = view.peers.find((other) => other.id === id);
     if (!peer) return null;
     return [
-      policyPart(peer),
+      policyPart(peer, view.toolchains),
       form(
         "form.stack",
         (values) => saveLimits(name, values).then(() => close()),

@@ -8,6 +8,7 @@ import { amount } from "./format.js";
 import { icon } from "./icons.js";
 import { editLimits } from "./limits.js";
 import { CONTROLS, PRESETS, describeControl } from "./policy_words.js";
+import { toolchainList } from "./toolchains.js";
 import { badge, button, field, form, input, section, submitButton, toggle } from "./widgets.js";
 
 const UNJAILED =
@@ -130,7 +131,7 @@ function softFallback({ peer, policy }) {
 export const finePrint = (scope) =>
   h("div.fine-print", timeLimit(scope), allowedHosts(scope), softFallback(scope));
 
-export function policySection({ policy, isolation, presets }) {
+export function policySection({ policy, isolation, presets, toolchains }) {
   const scope = { policy, isolation, hosts: policy.allowed_hosts };
   const fallsBack = !isolation.os_isolation_available && policy.allow_soft;
   const caveat = fallsBack
@@ -146,5 +147,6 @@ export function policySection({ policy, isolation, presets }) {
       presets.map((preset) => presetCard(preset, policy.preset, fallsBack)),
     ),
     h("div.card.tuning", controlList(scope), finePrint(scope)),
+    h("div.card.toolchains", toolchainList(toolchains, { policy, own: policy.tools })),
   );
 }
