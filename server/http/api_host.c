@@ -4,6 +4,7 @@
 #include "base/memory.h"
 #include "base/text.h"
 #include "sandbox/probe/probe.h"
+#include "sandbox/toolchains/toolchains.h"
 #include "server/http/reply.h"
 #include "server/run/access.h"
 #include "server/run/run_terms.h"
@@ -120,9 +121,10 @@ bool api_host(struct request *request, struct error *err) {
     struct error refusal;
     jail_choose(request->service->state, &policy, &jail, &refusal);
 
-    AUTO_JSON json_t *host =
-        json_pack("{ss ss sb s[] s[] so}", "version", GUESTROOM_VERSION, "peer", request->peer.name,
-                  "sharing", sharing, "agents", "providers", "policy", policy_to_json(&policy));
+    AUTO_JSON json_t *host = json_pack("{ss ss sb s[] s[] so}", "version", GUESTROOM_VERSION,
+                                       "peer", request->peer.name, "sharing", sharing, "agents",
+                                       "providers", "policy", policy_to_json_for_peer(&policy));
+    json_object_set_new(host, "tools", toolchains_names(&policy));
     json_object_set_new(host, "caller_port", json_integer(request_caller_port(request)));
     json_object_set_new(host, "features", describe_features());
     if ((sharing && !add_shares(request, &jail, host, err)) || !add_spending(request, host, err))
