@@ -45,8 +45,10 @@ def test_the_state_and_other_workspaces_are_out_of_sight(peer):
 
 @linux_only
 def test_the_hosts_environment_is_not_found_through_proc(peer):
-    server = peer.host.process.pid
-    only_unjailed(peer, f"tr '\\0' ' ' < /proc/{server}/environ", SECRET)
+    # The server hides its own even from a soft run, so another program of its user stands in.
+    host = peer.host
+    with subprocess.Popen(["cat"], stdin=subprocess.PIPE, env=host.env, **host.identity) as other:
+        only_unjailed(peer, f"tr '\\0' ' ' < /proc/{other.pid}/environ", SECRET)
     everything = answer(peer, "env; cat /proc/*/environ /proc/*/cmdline | tr '\\0' ' '", JAILED)
     assert "HOME=/guest" in everything
     assert SECRET not in everything and str(peer.host.folder) not in everything

@@ -10,6 +10,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from support.jails import JAILED, answer, linux_only, long_sleep, trusting_peer
+from support.processes import children, workers_of
 from support.waiting import processes_with, wait_until
 
 pytestmark = linux_only
@@ -145,8 +146,8 @@ def test_runs_cancelled_as_they_start_leave_no_process_and_no_zombie(make_host):
     with ThreadPoolExecutor(4) as pool:
         assert set(pool.map(start_and_cancel, range(200))) == {"cancelled"}
     assert not processes_with(sleep)
-    children = ["ps", "-o", "pid=,stat=,args=", "--ppid", str(peer.host.process.pid)]
-    assert subprocess.run(children, capture_output=True, text=True).stdout == ""
+    wait_until(lambda: not workers_of(peer.host), "the last worker to end")
+    assert children(peer.host) == []
 
 
 def test_a_soft_agent_that_kills_its_parent_fails_and_takes_its_group_along(make_host):

@@ -11,7 +11,7 @@ from urllib.parse import urlsplit
 import pytest
 
 from support.peer import multipart
-from support.processes import children_of, spawner_of, workers_of
+from support.processes import children
 from support.trees import tar_of
 from support.waiting import processes_with, wait_until
 
@@ -20,13 +20,6 @@ pytestmark = pytest.mark.concurrent
 
 def open_descriptors(host):
     return len(os.listdir(f"/proc/{host.process.pid}/fd"))
-
-
-def children(host):
-    """All but the spawner of tree workers, and its spare."""
-    found = children_of(host.process.pid)
-    spawner = spawner_of(host)
-    return [pid for pid in found if pid != spawner] + workers_of(host)
 
 
 def is_closed(connection):

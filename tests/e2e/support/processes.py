@@ -33,3 +33,9 @@ def workers_of(host):
             if status(child)["Seccomp_filters"] != status(spawner)["Seccomp_filters"]:
                 found.append(child)
     return found
+
+
+def children(host):
+    """The server's children, zombies too, and its workers; not the spawner or its spare."""
+    spawner = spawner_of(host)
+    return [pid for pid in children_of(host.process.pid) if pid != spawner] + workers_of(host)
