@@ -1,6 +1,7 @@
 #include "server/http/acceptor.h"
 
 #include "base/memory.h"
+#include "base/os/capacity.h"
 #include "base/os/system.h"
 #include "base/thread.h"
 
@@ -10,6 +11,8 @@
 enum {
     MOST_CONNECTIONS = 4096,
     MOST_STRANGERS = 1024,
+    /* A connection takes two, and as many again are kept for the work that it asks for. */
+    DESCRIPTORS_PER_CONNECTION = 4,
     /* Few enough that a new connection is heard before later ones can push it out. */
     ACCEPTED_AT_ONCE = 32,
     WORKER_IDLE_MS = 15000,
@@ -25,6 +28,8 @@ struct acceptor {
     daemon_starter *start_daemon;
     void *context;
     size_t worker_count;
+
+    struct fair_pool slots;
 
     pthread_mutex_t mutex;
     pthread_cond_t released;
@@ -48,8 +53,21 @@ static void forget(struct acceptor *acceptor, struct connection *connection) {
         if (acceptor->connections[i] != connection)
             acceptor->connections[kept++] = acceptor->connections[i];
     acceptor->count = kept;
+    fair_claim_release(&connection->slot);
     memory_free(connection->target);
     free(connection);
+}
+
+bool connection_assign(struct connection *connection, int64_t peer_id, struct error *err) {
+    if (connection->has_peer && connection->slot.owner == peer_id)
+        return true;
+    /* A proxy in front of the host sends many peers' requests over one connection. */
+    fair_claim_release(&connection->slot);
+    connection->slot.owner = peer_id;
+    uint64_t capacity =
+        SMALLER(MOST_CONNECTIONS, os_descriptor_limit() / DESCRIPTORS_PER_CONNECTION);
+    connection->has_peer = fair_claim_grow(&connection->slot, 1, capacity, 0);
+    return connection->has_peer || fair_share_refuse("connections", err);
 }
 
 void http_worker_release(struct http_worker *worker) {
@@ -106,7 +124,7 @@ static void drop_stranger(struct acceptor *acceptor, size_t least) {
     struct connection *oldest = NULL;
     size_t strangers = 0;
     for (size_t i = acceptor->count; i-- > 0;)
-        if (!acceptor->connections[i]->has_shown_token && !acceptor->connections[i]->dropped) {
+        if (!acceptor->connections[i]->has_peer && !acceptor->connections[i]->dropped) {
             oldest = acceptor->connections[i];
             strangers++;
         }
@@ -136,6 +154,7 @@ static bool accept_one(struct acceptor *acceptor) {
     drop_stranger(acceptor, MOST_STRANGERS);
     struct connection *connection = memory_alloc(sizeof *connection);
     connection->socket = socket;
+    connection->slot.pool = &acceptor->slots;
     connection->idle_since_ms = os_steady_ms();
     LOCK_SCOPE(&acceptor->mutex);
     acceptor->connections[acceptor->count++] = connection;

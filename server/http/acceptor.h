@@ -5,9 +5,11 @@
  * reused, since GnuTLS 3.7 never frees what it allocates for a thread.
  *
  * A connection is a stranger's until it shows a valid token. When there is no room for a new one,
- * the oldest stranger's is dropped, so holding connections open keeps nobody out. */
+ * the oldest stranger's is dropped, so holding connections open keeps nobody out. So is one that
+ * goes beyond its peer's share. */
 #pragma once
 
+#include "base/fair_share.h"
 #include "base/os/socket.h"
 
 #include <stdatomic.h>
@@ -16,12 +18,13 @@ struct connection {
     os_socket socket;
     /* Since when it has owed us a request's headers, or more of a body; else 0. */
     _Atomic int64_t idle_since_ms;
-    atomic_bool has_shown_token;
     /* Of the present request. */
     char *target;
     bool body_unread;
 
     /* The rest is the acceptor's own. */
+    atomic_bool has_peer;
+    struct fair_claim slot;
     bool has_worker;
     bool dropped;
 };
@@ -44,6 +47,9 @@ typedef struct MHD_Daemon *daemon_starter(struct http_worker *worker);
 /* Takes the listening socket, even if this fails. */
 MUST_CHECK bool acceptor_open(os_socket socket, daemon_starter *start_daemon, void *context,
                               struct acceptor **out);
+/* Counts the connection as that peer's. ERROR_BUSY if the peer has its share of them already. */
+MUST_CHECK bool connection_assign(struct connection *connection, int64_t peer_id,
+                                  struct error *err);
 /* When the worker's connection has ended, and before its socket is closed. */
 void http_worker_release(struct http_worker *worker);
 void acceptor_drop_idle(struct acceptor *acceptor, int64_t allowed_ms);

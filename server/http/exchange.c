@@ -2,6 +2,7 @@
 
 #include "base/os/system.h"
 #include "base/text.h"
+#include "server/http/acceptor.h"
 #include "server/http/reply.h"
 
 #include <microhttpd.h>
@@ -18,7 +19,7 @@ static bool has_failed(const struct exchange *exchange) {
 static void fail(struct exchange *exchange, const struct error *err) {
     exchange->failure = *err;
     request_keep(&exchange->request, NULL, NULL);
-    buffer_free(&exchange->request.body);
+    request_drop_body(&exchange->request);
 }
 
 static bool open_route(struct exchange *exchange, const struct route *routes, struct error *err) {
@@ -28,7 +29,11 @@ static bool open_route(struct exchange *exchange, const struct route *routes, st
     const struct route *route = exchange->route;
     if (!route->admit)
         return error_set(err, ERROR_UNAUTHORIZED, "this route is closed");
-    return route->admit(request, err) && (!route->begin || route->begin(request, err));
+    /* Even a peer that is refused this route has shown that it is no stranger. */
+    bool admitted = route->admit(request, err);
+    if (request->peer.id != 0 && !connection_assign(exchange->connection, request->peer.id, err))
+        return false;
+    return admitted && (!route->begin || route->begin(request, err));
 }
 
 static bool has_body(const struct request *request) {
@@ -97,6 +102,6 @@ void exchange_end(struct exchange *exchange) {
     request_keep(request, NULL, NULL);
     if (request->response)
         MHD_destroy_response(request->response);
-    buffer_free(&request->body);
+    request_drop_body(request);
     free(request->id);
 }

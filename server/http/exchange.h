@@ -5,6 +5,7 @@
 
 struct exchange {
     struct request request;
+    struct connection *connection;
     const struct route *route;
     /* The first failure. What is left of the body is then read and dropped, since the HTTP library
      * can't answer in the middle of one. */

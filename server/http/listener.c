@@ -46,6 +46,7 @@ static struct exchange *exchange_new(const struct http_worker *worker,
     struct listener *listener = worker->context;
     listener->requests++;
     struct exchange *exchange = memory_alloc(sizeof *exchange);
+    exchange->connection = worker->connection;
     exchange->request = (struct request){
         .service = listener->spec.service,
         .context = listener->spec.context,
@@ -83,8 +84,6 @@ static enum MHD_Result on_request(void *context, struct MHD_Connection *handle, 
     request_pause_clock(&exchange->request);
     if (is_new)
         connection->body_unread = !exchange_begin(exchange, listener->spec.routes);
-    if (exchange->request.peer.id != 0)
-        connection->has_shown_token = true;
 
     bool alive = true;
     if (is_new ? connection->body_unread : *size == 0) {

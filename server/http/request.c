@@ -1,8 +1,19 @@
 #include "server/http/request.h"
 
+#include "base/memory.h"
+#include "base/os/capacity.h"
+#include "base/os/system.h"
 #include "base/text.h"
 
 #include <microhttpd.h>
+
+#define MOST_GATHERED_BYTES (512 * MB)
+/* What one may take under the default limits. Most take a few megabytes. */
+#define WORKER_BYTES GB
+enum { LEAST_WORKERS = 8, MOST_WORKERS = 128 };
+
+static struct fair_pool gathered_bodies;
+static struct fair_pool workers;
 
 const char *request_header(const struct request *request, const char *name) {
     return MHD_lookup_connection_value(request->connection, MHD_HEADER_KIND, name);
@@ -58,8 +69,33 @@ bool request_limit_body(struct request *request, uint64_t most, const char *name
 bool request_receive(struct request *request, const char *bytes, size_t size, struct error *err) {
     if (!check_size(request, request->received, err))
         return false;
-    struct writer to = request->sink.write ? request->sink : writer_to_buffer(&request->body);
-    return writer_write(&to, bytes, size, err);
+    if (request->sink.write)
+        return writer_write(&request->sink, bytes, size, err);
+    if (!request->body_memory.pool)
+        request->body_memory = (struct fair_claim){&gathered_bodies, .owner = request->peer.id};
+    if (!fair_claim_grow(&request->body_memory, size, MOST_GATHERED_BYTES, 0))
+        return fair_share_refuse("memory for requests", err);
+    buffer_add(&request->body, bytes, size);
+    return true;
+}
+
+void request_drop_body(struct request *request) {
+    buffer_free(&request->body);
+    fair_claim_release(&request->body_memory);
+}
+
+bool request_await_worker(struct request *request, struct error *err) {
+    if (request->worker_turn.amount > 0)
+        return true;
+    uint64_t fitting = os_memory_bytes() / 4 * 3 / WORKER_BYTES;
+    uint64_t capacity = SMALLER(LARGER(fitting, LEAST_WORKERS), MOST_WORKERS);
+    request->worker_turn = (struct fair_claim){&workers, .owner = request->peer.id};
+    int64_t start = os_steady_ms();
+    while (!fair_claim_grow(&request->worker_turn, 1, capacity, LOOK_FOR_CALLER_MS))
+        if (request_is_abandoned(request) ||
+            limit_exceeded(service_idle_ms(request->service), (uint64_t)(os_steady_ms() - start)))
+            return fair_share_refuse("uploads and downloads", err);
+    return true;
 }
 
 bool request_json(const struct request *request, json_t **out, struct error *err) {
@@ -70,6 +106,8 @@ bool request_json(const struct request *request, json_t **out, struct error *err
 void request_keep(struct request *request, void *state, void (*release)(void *state)) {
     if (request->state)
         request->release(request->state);
+    if (!state)
+        fair_claim_release(&request->worker_turn);
     request->state = state;
     request->release = release;
 }

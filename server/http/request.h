@@ -1,6 +1,7 @@
 /* server/http/request.h: one HTTP request, as a route's functions see it. */
 #pragma once
 
+#include "base/fair_share.h"
 #include "base/os/socket.h"
 #include "base/stream.h"
 #include "policy/limits.h"
@@ -38,6 +39,8 @@ struct request {
     uint64_t most_body;
     const char *body_name;
     uint64_t received;
+    struct fair_claim body_memory;
+    struct fair_claim worker_turn;
 };
 
 /* These two give NULL for one that is missing. */
@@ -61,7 +64,13 @@ MUST_CHECK bool request_receive(struct request *request, const char *bytes, size
 /* The gathered body as a JSON object. */
 MUST_CHECK bool request_json(const struct request *request, json_t **out, struct error *err);
 
-/* Sets the route's state, and releases any that it had. */
+void request_drop_body(struct request *request);
+
+/* Before a request starts a tree worker: waits for its peer's turn, or fails with ERROR_BUSY. A
+ * run's own workers take no turn, so collecting its edits neither waits nor is refused. */
+MUST_CHECK bool request_await_worker(struct request *request, struct error *err);
+
+/* Sets the route's state, and releases any that it had. NULL also ends its turn with a worker. */
 void request_keep(struct request *request, void *state, void (*release)(void *state));
 
 /* How often a route that waits calls request_is_abandoned. */

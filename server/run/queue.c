@@ -1,5 +1,6 @@
 #include "server/run/queue.h"
 
+#include "base/fair_share.h"
 #include "base/memory.h"
 #include "base/text.h"
 #include "server/run/access.h"
@@ -51,6 +52,13 @@ static uint64_t count_running(const struct queue *queue, int64_t peer_id) {
     for (size_t i = 0; i < queue->count; i++)
         count += queue->places[i].running &&
                  (peer_id == EVERY_PEER || queue->places[i].run->peer.id == peer_id);
+    return count;
+}
+
+static uint64_t count_waiting(const struct queue *queue, int64_t peer_id) {
+    uint64_t count = 0;
+    for (size_t i = 0; i < queue->count; i++)
+        count += !queue->places[i].running && queue->places[i].run->peer.id == peer_id;
     return count;
 }
 
@@ -106,13 +114,20 @@ static bool check_room(struct queue *queue, const struct peer *peer, const struc
         return false;
     uint64_t running = count_running(queue, EVERY_PEER);
     uint64_t waiting = queue->count - running;
+    uint64_t own = count_waiting(queue, peer->id);
     if (could_start(queue, peer->id, limits->runs_at_once) ||
-        waiting < (uint64_t)limits->runs_waiting)
+        fair_share_allows((uint64_t)limits->runs_waiting, waiting, own, 1))
         return true;
-    error_format(err, ERROR_BUSY,
-                 "the host is busy, with %u running and %u waiting, which is all that it allows; "
-                 "try again shortly",
-                 (unsigned)running, (unsigned)waiting);
+    if (waiting < (uint64_t)limits->runs_waiting)
+        error_format(err, ERROR_BUSY,
+                     "the host is busy, and you have %u runs waiting, which is your share of its "
+                     "queue; try again when one has started",
+                     (unsigned)own);
+    else
+        error_format(err, ERROR_BUSY,
+                     "the host is busy, with %u running and %u waiting, which is all that it "
+                     "allows; try again shortly",
+                     (unsigned)running, (unsigned)waiting);
     err->retry_after = 10;
     return false;
 }

@@ -1,5 +1,6 @@
 /* server/run/queue.h: the runs that have not ended, and whose turn is next.
- * Peers take turns, so one who sends many runs delays another by at most one. */
+ * Peers take turns, so one who sends many runs delays another by at most one, and none gets
+ * all of the places to wait in. */
 #pragma once
 
 #include "server/run/run.h"
