@@ -1,23 +1,16 @@
 #include "gateway/http/connection_pool.h"
 
 #include "base/memory.h"
-#include "base/os/socket.h"
 #include "base/os/system.h"
 #include "base/text.h"
 #include "gateway/http/parent_proxy.h"
 #include "gateway/http/tls_options.h"
 
-enum { MOST_IDLE = 256, MOST_IDLE_MS = 100 * 1000, CONNECT_SECONDS = 15 };
+enum { MOST_IDLE = 256, MOST_IDLE_MS = 100 * 1000 };
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 /* Newest first. */
 static struct pooled_connection *idle;
-
-static int adopt_socket(void *unused, curl_socket_t socket, curlsocktype purpose) {
-    (void)unused, (void)purpose;
-    socket_adopt((os_socket)socket);
-    return CURL_SOCKOPT_OK;
-}
 
 static void configure(struct pooled_connection *connection, const struct url *base) {
     CURL *curl = connection->curl;
@@ -26,7 +19,6 @@ static void configure(struct pooled_connection *connection, const struct url *ba
     curl_easy_setopt(curl, CURLOPT_NOPROXY, "");
     curl_easy_setopt(curl, CURLOPT_SUPPRESS_CONNECT_HEADERS, 1L);
     curl_easy_setopt(curl, CURLOPT_NOSIGNAL, 1L);
-    curl_easy_setopt(curl, CURLOPT_SOCKOPTFUNCTION, adopt_socket);
     curl_easy_setopt(curl, CURLOPT_TCP_KEEPALIVE, 1L);
     curl_easy_setopt(curl, CURLOPT_CONNECTTIMEOUT, (long)CONNECT_SECONDS);
     /* With one call to a connection, HTTP/2 would add only buffers. */
@@ -49,8 +41,9 @@ static bool pooled_connection_new(const char *base_url, struct pooled_connection
                          "the base URL is not an http or https URL; the host should share it again "
                          "with --base-url");
     struct pooled_connection *connection = memory_alloc(sizeof *connection);
-    *connection = (struct pooled_connection){curl_multi_init(), curl_easy_init(),
-                                             .base_url = text_copy(base_url)};
+    *connection =
+        (struct pooled_connection){curl_multi_init(), curl_easy_init(),
+                                   .base_url = text_copy(base_url), .secure = base.secure};
     if (!connection->multi || !connection->curl) {
         pooled_connection_free(connection);
         return error_set(err, ERROR_SYSTEM, "libcurl did not start; try again");

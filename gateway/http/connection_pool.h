@@ -8,11 +8,14 @@
 #include <curl/curl.h>
 #include <stdint.h>
 
+enum { CONNECT_SECONDS = 15 };
+
 struct pooled_connection {
     /* The multi handle holds the connection. */
     CURLM *multi;
     CURL *curl;
     char *base_url;
+    bool secure;
     int64_t idle_since_ms;
     struct pooled_connection *next;
 };

@@ -1,8 +1,10 @@
 #include "gateway/http/upstream.h"
 
 #include "base/memory.h"
+#include "base/os/system.h"
 #include "base/text.h"
 #include "gateway/http/connection_pool.h"
+#include "gateway/http/handshake_turn.h"
 #include "gateway/http/header_list.h"
 
 enum { MOST_HEADERS = 200, WATCH_MS = 500 };
@@ -12,6 +14,9 @@ struct upstream {
     struct call_watch watch;
     struct curl_slist *sent_headers;
     size_t body_size;
+    struct fair_claim turn;
+    /* Why it went without its turn. */
+    enum error_code turn_missed;
     /* 0 until the headers are in. */
     unsigned status;
     struct string_list headers;
@@ -45,6 +50,28 @@ static size_t on_body(char *bytes, size_t one, size_t size, void *context) {
     return size;
 }
 
+static bool await_turn(struct upstream *upstream) {
+    int64_t end = os_steady_ms() + (int64_t)CONNECT_SECONDS * 1000;
+    while (upstream->turn_missed == ERROR_NONE) {
+        if (handshake_turn_await(&upstream->turn, WATCH_MS))
+            return true;
+        if (upstream->watch.abandoned(upstream->watch.context))
+            upstream->turn_missed = ERROR_CANCELLED;
+        else if (os_steady_ms() > end)
+            upstream->turn_missed = ERROR_UNREACHABLE;
+    }
+    return false;
+}
+
+/* Only here is it known that a handshake is coming, since a kept connection may have closed. */
+static int on_socket(void *context, curl_socket_t socket, curlsocktype purpose) {
+    (void)purpose;
+    struct upstream *upstream = context;
+    socket_adopt((os_socket)socket);
+    return !upstream->connection->secure || await_turn(upstream) ? CURL_SOCKOPT_OK
+                                                                 : CURL_SOCKOPT_ERROR;
+}
+
 static struct curl_slist *header_lines(const struct upstream_request *request) {
     /* The first keeps libcurl from waiting for leave to send a large body. */
     struct curl_slist *lines = curl_slist_append(NULL, "Expect:");
@@ -64,7 +91,8 @@ bool upstream_open(const struct upstream_request *request, struct upstream **out
     *upstream = (struct upstream){.connection = connection,
                                   .watch = request->watch,
                                   .sent_headers = header_lines(request),
-                                  .body_size = request->body.size};
+                                  .body_size = request->body.size,
+                                  .turn = handshake_turn_for(request->base_url, request->owner)};
     CURL *curl = connection->curl;
     curl_easy_setopt(curl, CURLOPT_URL, request->url);
     curl_easy_setopt(curl, CURLOPT_HTTPHEADER, upstream->sent_headers);
@@ -72,6 +100,8 @@ bool upstream_open(const struct upstream_request *request, struct upstream **out
     curl_easy_setopt(curl, CURLOPT_POSTFIELDS, request->body.data);
     if (!request->body.data)
         curl_easy_setopt(curl, CURLOPT_HTTPGET, 1L);
+    curl_easy_setopt(curl, CURLOPT_SOCKOPTFUNCTION, on_socket);
+    curl_easy_setopt(curl, CURLOPT_SOCKOPTDATA, upstream);
     curl_easy_setopt(curl, CURLOPT_HEADERFUNCTION, on_header);
     curl_easy_setopt(curl, CURLOPT_HEADERDATA, upstream);
     curl_easy_setopt(curl, CURLOPT_WRITEFUNCTION, on_body);
@@ -85,10 +115,20 @@ bool upstream_open(const struct upstream_request *request, struct upstream **out
     return true;
 }
 
+static bool is_connected(const struct upstream *upstream) {
+    curl_off_t handshake_us = 0;
+    curl_easy_getinfo(upstream->connection->curl, CURLINFO_APPCONNECT_TIME_T, &handshake_us);
+    return handshake_us > 0;
+}
+
 static void transfer(struct upstream *upstream) {
     int running = 0;
     int queued = 0;
-    if (curl_multi_perform(upstream->connection->multi, &running) == CURLM_OK && running > 0)
+    bool goes_on =
+        curl_multi_perform(upstream->connection->multi, &running) == CURLM_OK && running > 0;
+    if (upstream->turn.amount > 0 && (!goes_on || is_connected(upstream)))
+        fair_claim_release(&upstream->turn);
+    if (goes_on)
         return;
     const CURLMsg *message = curl_multi_info_read(upstream->connection->multi, &queued);
     upstream->result = message ? message->data.result : CURLE_FAILED_INIT;
@@ -115,8 +155,12 @@ static bool wait_for_provider(struct upstream *upstream, struct error *err) {
 }
 
 static bool explain_failure(const struct upstream *upstream, struct error *err) {
+    if (upstream->turn_missed == ERROR_CANCELLED)
+        return error_set(err, ERROR_CANCELLED, "the caller hung up");
     const char *cause =
         *upstream->problem ? upstream->problem : curl_easy_strerror(upstream->result);
+    if (upstream->turn_missed != ERROR_NONE)
+        cause = "earlier connections to it are still being opened";
     bool wrong_purpose = upstream->result == CURLE_ABORTED_BY_CALLBACK;
     if (wrong_purpose || upstream->result == CURLE_PEER_FAILED_VERIFICATION ||
         upstream->result == CURLE_SSL_CACERT_BADFILE)
@@ -192,6 +236,7 @@ void upstream_close(struct upstream *upstream) {
         connection_pool_keep(connection);
     else
         pooled_connection_free(connection);
+    fair_claim_release(&upstream->turn);
     curl_slist_free_all(upstream->sent_headers);
     string_list_free(&upstream->headers);
     buffer_free(&upstream->received);

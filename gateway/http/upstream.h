@@ -20,6 +20,8 @@ struct upstream_request {
     const struct string_list *headers;
     /* JSON to post, borrowed until the end; a GET has no data. */
     struct span body;
+    /* Whose share of the provider's handshakes it takes. */
+    int64_t owner;
     struct call_watch watch;
 };
 

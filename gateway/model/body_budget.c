@@ -2,6 +2,11 @@
 
 #include "base/units.h"
 
+struct held_body held_body_for(struct body_budget *budget, int64_t owner) {
+    return (struct held_body){.most_bytes = budget->most_bytes,
+                              .claim = {&budget->pool, .owner = owner}};
+}
+
 bool body_size_check(uint64_t size, struct error *err) {
     return size <= MODEL_BODY_MOST_BYTES ||
            error_set(err, ERROR_TOO_LARGE, "a model call can hold at most %s; send less",
@@ -12,12 +17,8 @@ static bool hold(void *context, const void *bytes, size_t size, struct error *er
     struct held_body *body = context;
     if (!body_size_check(body->bytes.size + size, err))
         return false;
-    if (atomic_fetch_add(&body->budget->used_bytes, size) + size > body->budget->most_bytes) {
-        body->budget->used_bytes -= size;
-        error_format(err, ERROR_BUSY, "too many large model calls are under way; try again");
-        err->retry_after = 1;
-        return false;
-    }
+    if (!fair_claim_grow(&body->claim, size, body->most_bytes, 0))
+        return fair_share_refuse("memory for large model calls", err);
     buffer_add(&body->bytes, bytes, size);
     return true;
 }
@@ -27,6 +28,6 @@ struct writer held_body_writer(struct held_body *body) {
 }
 
 void held_body_free(struct held_body *body) {
-    body->budget->used_bytes -= body->bytes.size;
     buffer_free(&body->bytes);
+    fair_claim_release(&body->claim);
 }

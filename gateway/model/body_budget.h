@@ -3,28 +3,30 @@
  */
 #pragma once
 
+#include "base/fair_share.h"
 #include "base/stream.h"
 
-#include <stdatomic.h>
 #include <stdint.h>
 
 enum { MODEL_BODY_MOST_BYTES = 64 * 1024 * 1024 };
 
 struct body_budget {
     size_t most_bytes;
-    atomic_size_t used_bytes;
+    struct fair_pool pool;
 };
 
-/* Zeroed but for the budget. */
 struct held_body {
-    struct body_budget *budget;
+    /* The body stays charged at the size that it was sent in, whatever then replaces these. */
     struct buffer bytes;
+    size_t most_bytes;
+    struct fair_claim claim;
 };
 
 #define AUTO_HELD_BODY AUTO(held_body_free)
 
+struct held_body held_body_for(struct body_budget *budget, int64_t owner);
 /* ERROR_TOO_LARGE for a body that no call may have. */
 MUST_CHECK bool body_size_check(uint64_t size, struct error *err);
-/* Fails likewise, or with ERROR_BUSY while other calls hold the budget. */
+/* Fails likewise, or with ERROR_BUSY beyond the owner's share of the budget. */
 struct writer held_body_writer(struct held_body *body);
 void held_body_free(struct held_body *body);

@@ -65,16 +65,22 @@ static void report_used(void *context, struct usage usage) {
         listener->used(listener->context, usage);
 }
 
+/* The run, by a number that no peer has. */
+static int64_t owner_of(const struct jail_connection *connection) {
+    return -(int64_t)(uintptr_t)connection->shared;
+}
+
 static bool open_call(struct jail_connection *connection, const struct http_request *request,
-                      const struct model_route *route, const struct buffer *body,
-                      struct model_call **out, struct error *err) {
+                      const struct model_route *route, struct buffer *body, struct model_call **out,
+                      struct error *err) {
     const struct gateway_spec *spec = &connection->shared->spec;
     const struct model_request call = {
         .share = spec->share,
         .web_search = spec->policy->on[CONTROL_WEB_SEARCH],
         .route = route,
         .headers = &request->headers,
-        .body = {buffer_text(body), body->size},
+        .body = body,
+        .owner = owner_of(connection),
         .watch = {is_abandoned, connection, {connection->stream.socket, connection->stream.stop}},
         .removed = report_removed,
         .used = report_used,
@@ -126,7 +132,8 @@ static void refuse(struct jail_connection *connection, const struct error *err) 
 bool broker_serve(struct jail_connection *connection, const struct http_request *request,
                   const char *target) {
     AUTO_ROUTE struct model_route route = {0};
-    AUTO_HELD_BODY struct held_body body = {.budget = &connection->shared->bodies};
+    AUTO_HELD_BODY struct held_body body =
+        held_body_for(&connection->shared->bodies, owner_of(connection));
     struct writer to_body = held_body_writer(&body);
     struct model_call *call = NULL;
     struct error err = {0};

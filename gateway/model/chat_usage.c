@@ -30,6 +30,23 @@ bool chat_usage_ask(struct span call, struct buffer *out) {
     return true;
 }
 
+static void close_object(struct buffer *out) {
+    if (out->data[out->size - 1] == ',')
+        buffer_resize(out, out->size - 1);
+    buffer_add_byte(out, '}');
+}
+
+void chat_usage_withdraw(struct span call, struct buffer *out) {
+    struct span options = json_span_get(call, "stream_options");
+    open_without(call, "stream_options", out);
+    if (!json_span_is(options, "{\"include_usage\":true}")) {
+        buffer_add_text(out, "\"stream_options\":");
+        open_without(options, "include_usage", out);
+        close_object(out);
+    }
+    close_object(out);
+}
+
 static bool is_report(const struct buffer *line) {
     const size_t label = strlen("data:");
     struct span event;

@@ -7,6 +7,8 @@
 
 /* Writes the call with the report turned on. False if it does not stream, or asks already. */
 bool chat_usage_ask(struct span call, struct buffer *out);
+/* Writes a call that chat_usage_ask wrote, without the request for a report. */
+void chat_usage_withdraw(struct span call, struct buffer *out);
 
 /* Zeroed at the start of a stream. */
 struct usage_hider {

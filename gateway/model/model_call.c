@@ -15,13 +15,20 @@ enum {
     MOST_WHOLE_BYTES = 16 * 1024 * 1024,
     /* Local servers take a word such as "ollama" for a key, which a model must be free to write. */
     LEAST_KEY_IN_ANSWERS = 12,
+    LARGE_BODY_BYTES = 1024 * 1024,
 };
+
+/* A body is held twice while it is rewritten, so the large ones take turns. */
+static pthread_mutex_t rewriting = PTHREAD_MUTEX_INITIALIZER;
 
 struct model_call {
     struct model_request request;
-    struct model_body body;
-    /* The body again, asking for a usage report that the caller did not ask for; else empty. */
-    struct buffer body_with_report;
+    /* NULL for a route that takes none. */
+    struct buffer *body;
+    /* Before the next was added. */
+    size_t body_size;
+    /* The body asks for a usage report that the caller did not ask for. */
+    bool hides_report;
     struct upstream *upstream;
     struct model_reply reply;
     struct string_list secrets;
@@ -60,7 +67,7 @@ static struct span span_of(const struct buffer *buffer) {
 static void pass_on(struct model_call *call, struct span bytes) {
     usage_meter_add(&call->meter, bytes);
     AUTO_BUFFER struct buffer shown = {0};
-    if (call->body_with_report.size > 0) {
+    if (call->hides_report) {
         usage_hider_add(&call->hider, bytes, &shown);
         bytes = span_of(&shown);
     }
@@ -81,7 +88,7 @@ static void hang_up(struct model_call *call) {
     struct usage usage = {0};
     if (route_spends_tokens(call->request.route->kind) && upstream_was_sent(call->upstream) &&
         upstream_status(call->upstream) < 300)
-        usage = usage_meter_total(&call->meter, call->body.bytes.size, call->ended);
+        usage = usage_meter_total(&call->meter, call->body_size, call->ended);
     upstream_close(STEAL(call->upstream));
     if (call->request.used)
         call->request.used(call->request.watch.context, usage);
@@ -118,7 +125,8 @@ static bool exchange(struct model_call *call, struct error *err) {
         .base_url = share->base_url,
         .url = call->request.route->url,
         .headers = &headers,
-        .body = call->body_with_report.size ? span_of(&call->body_with_report) : call->body.bytes,
+        .body = call->body ? span_of(call->body) : (struct span){0},
+        .owner = call->request.owner,
         .watch = call->request.watch,
     };
     if (!model_headers_for_provider(share, call->request.headers, &headers, err) ||
@@ -131,18 +139,39 @@ static bool exchange(struct model_call *call, struct error *err) {
     return !failed || read_whole(call, err);
 }
 
+static void replace_body(struct model_call *call, struct buffer *changed) {
+    buffer_free(call->body);
+    *call->body = *changed;
+    *changed = (struct buffer){0};
+}
+
+static bool rewrite_body(struct model_call *call,
+                         bool (*rewrite)(struct model_call *, struct error *), struct error *err) {
+    if (!call->body || call->body->size < LARGE_BODY_BYTES)
+        return rewrite(call, err);
+    LOCK_SCOPE(&rewriting);
+    return rewrite(call, err);
+}
+
+static bool withdraw_report(struct model_call *call, struct error *err) {
+    (void)err;
+    struct buffer changed = {0};
+    chat_usage_withdraw(span_of(call->body), &changed);
+    replace_body(call, &changed);
+    call->hides_report = false;
+    return true;
+}
+
 /* Some servers know no usage report, and refuse a call that asks for one. */
 static bool exchange_without_report_if_refused(struct model_call *call, struct error *err) {
-    if (call->body_with_report.size == 0 ||
-        (call->reply.status != 400 && call->reply.status != 422) ||
+    if (!call->hides_report || (call->reply.status != 400 && call->reply.status != 422) ||
         !strstr(buffer_text(&call->ready), "stream_options"))
         return true;
     upstream_close(STEAL(call->upstream));
-    buffer_free(&call->body_with_report);
     buffer_free(&call->ready);
     call->meter = (struct usage_meter){0};
     call->ended = false;
-    return exchange(call, err);
+    return rewrite_body(call, withdraw_report, err) && exchange(call, err);
 }
 
 static bool filter_model_list(struct model_call *call, struct error *err) {
@@ -174,13 +203,21 @@ static bool accept_reply(struct model_call *call, struct error *err) {
 
 static bool prepare_body(struct model_call *call, struct error *err) {
     const struct model_request *request = &call->request;
-    if (!model_rules_apply(request->share, request->web_search, request->route, request->body,
-                           &call->body, err))
+    AUTO_MODEL_BODY struct model_body body = {0};
+    if (!model_rules_apply(request->share, request->web_search, request->route,
+                           call->body ? span_of(call->body) : (struct span){"", 0}, &body, err))
         return false;
-    for (size_t i = 0; i < call->body.removed_tools.count && request->removed; i++)
-        request->removed(request->watch.context, call->body.removed_tools.items[i]);
-    if (request->route->kind == ROUTE_CHAT)
-        chat_usage_ask(call->body.bytes, &call->body_with_report);
+    for (size_t i = 0; i < body.removed_tools.count && request->removed; i++)
+        request->removed(request->watch.context, body.removed_tools.items[i]);
+    if (!call->body)
+        return true;
+    if (body.changed.data)
+        replace_body(call, &body.changed);
+    call->body_size = call->body->size;
+    call->hides_report =
+        request->route->kind == ROUTE_CHAT && chat_usage_ask(span_of(call->body), &body.changed);
+    if (call->hides_report)
+        replace_body(call, &body.changed);
     return true;
 }
 
@@ -188,8 +225,9 @@ bool model_call_open(const struct model_request *request, struct model_call **ou
                      struct error *err) {
     struct model_call *call = memory_alloc(sizeof *call);
     call->request = *request;
+    call->body = route_takes_body(request->route->kind) ? request->body : NULL;
     call->redactor.secrets = &call->secrets;
-    if (!prepare_body(call, err) || !exchange(call, err) ||
+    if (!rewrite_body(call, prepare_body, err) || !exchange(call, err) ||
         !exchange_without_report_if_refused(call, err) || !accept_reply(call, err)) {
         model_call_close(call);
         return false;
@@ -223,8 +261,6 @@ void model_call_close(struct model_call *call) {
     if (!call)
         return;
     hang_up(call);
-    model_body_free(&call->body);
-    buffer_free(&call->body_with_report);
     string_list_free(&call->reply.headers);
     string_list_free(&call->secrets);
     buffer_free(&call->hider.line);

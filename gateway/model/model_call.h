@@ -13,7 +13,10 @@ struct model_request {
     const struct model_route *route;
     /* "Name: value", as they were sent. */
     const struct string_list *headers;
-    struct span body;
+    /* It is replaced where it must change, so that it is not held twice. May be NULL. */
+    struct buffer *body;
+    /* Whose share of the provider's handshakes it takes. */
+    int64_t owner;
     struct call_watch watch;
     /* These two may be NULL, and get the watch's context. The first is told of each hosted tool. */
     void (*removed)(void *context, const char *tool);

@@ -1,7 +1,9 @@
 #include "server/http/relay.h"
 
 #include "base/memory.h"
+#include "base/os/capacity.h"
 #include "base/text.h"
+#include "gateway/http/header_list.h"
 #include "gateway/model/body_budget.h"
 #include "gateway/model/model_call.h"
 #include "gateway/model/model_error.h"
@@ -18,9 +20,9 @@
 
 static const char prefix[] = "/v1/providers/";
 
-/* For all peers together. A call takes four descriptors, and runs need theirs too. */
-enum { MOST_CALLS = 1000 };
-static atomic_int calls;
+/* For all peers together. A call takes five descriptors, and runs need theirs too. */
+enum { MOST_CALLS = 1000, DESCRIPTORS_PER_CALL = 6 };
+static struct fair_pool calls;
 static struct body_budget bodies = {.most_bytes = 512 * MB};
 
 struct relay {
@@ -31,10 +33,14 @@ struct relay {
     /* Of the settings by which access was last checked. */
     int64_t revision;
     struct model_route route;
+    struct fair_claim slot;
     struct held_body body;
     struct model_call *call;
     /* Why access has ended since it was granted. */
     struct error withdrawn;
+    /* What is left to send of the event that says so. */
+    struct buffer last_event;
+    bool is_cut;
 };
 
 static void relay_free(void *state) {
@@ -44,8 +50,9 @@ static void relay_free(void *state) {
     model_route_free(&relay->route);
     share_free(&relay->share);
     string_list_free(&relay->headers);
+    buffer_free(&relay->last_event);
+    fair_claim_release(&relay->slot);
     free(relay);
-    calls--;
 }
 
 static bool admit_any_token(struct relay *relay, struct error *err) {
@@ -74,13 +81,14 @@ static bool find_share(struct relay *relay, struct error *err) {
 
 bool relay_admit(struct request *request, struct error *err) {
     AUTO_FREE struct relay *relay = memory_alloc(sizeof *relay);
-    *relay = (struct relay){request, .body.budget = &bodies};
+    *relay = (struct relay){.request = request};
     request_headers(request, &relay->headers);
     if (!admit_any_token(relay, err) || !find_share(relay, err)) {
         string_list_free(&relay->headers);
         return false;
     }
-    calls++;
+    relay->slot = (struct fair_claim){&calls, .owner = request->peer.id};
+    relay->body = held_body_for(&bodies, request->peer.id);
     request_keep(request, STEAL(relay), relay_free);
     return true;
 }
@@ -110,11 +118,9 @@ static bool log_refusal(const struct relay *relay, const struct error *err) {
 
 bool relay_begin(struct request *request, struct error *err) {
     struct relay *relay = request->state;
-    if (calls > MOST_CALLS) {
-        error_format(err, ERROR_BUSY, "the host is relaying %d calls; try again", MOST_CALLS);
-        err->retry_after = 1;
-        return false;
-    }
+    uint64_t capacity = SMALLER(MOST_CALLS, os_descriptor_limit() / DESCRIPTORS_PER_CALL);
+    if (!fair_claim_grow(&relay->slot, 1, capacity, 0))
+        return fair_share_refuse("model calls", err);
     if (!service_check_open(request->service, err))
         return false;
     if (!model_route_find(&relay->share, request->method, provider_target(request), &relay->route,
@@ -160,8 +166,31 @@ static void record_usage(void *context, struct usage usage) {
                 usage.input_tokens + usage.output_tokens, relay->share.name, err.message);
 }
 
-static bool read_reply(void *call, void *bytes, size_t capacity, size_t *got, struct error *err) {
-    return model_call_read(call, bytes, capacity, got, err);
+static void write_last_event(struct relay *relay) {
+    const struct model_reply *reply = model_call_reply(relay->call);
+    if (relay->withdrawn.code == ERROR_NONE ||
+        !text_starts_with_any_case(header_list_get(&reply->headers, "content-type"),
+                                   "text/event-stream"))
+        return;
+    AUTO_FREE char *body = model_error_body(&relay->withdrawn);
+    /* The blank lines end an event that was half sent. */
+    buffer_format(&relay->last_event, "\n\nevent: error\ndata: %s\n\n", body);
+}
+
+/* A stream that the host ends says why. It still breaks off, so that nobody takes it for whole. */
+static bool read_reply(void *context, void *bytes, size_t capacity, size_t *got,
+                       struct error *err) {
+    struct relay *relay = context;
+    if (!relay->is_cut) {
+        if (model_call_read(relay->call, bytes, capacity, got, err))
+            return true;
+        relay->is_cut = true;
+        write_last_event(relay);
+    }
+    *got = SMALLER(capacity, relay->last_event.size);
+    memcpy(bytes, buffer_text(&relay->last_event), *got);
+    buffer_drop_front(&relay->last_event, *got);
+    return *got > 0 || error_set(err, ERROR_CANCELLED, "the reply broke off");
 }
 
 static void add_headers(struct request *request, const struct string_list *headers) {
@@ -179,7 +208,8 @@ bool relay_handle(struct request *request, struct error *err) {
         .web_search = relay->web_search,
         .route = &relay->route,
         .headers = &relay->headers,
-        .body = {buffer_text(&relay->body.bytes), relay->body.bytes.size},
+        .body = &relay->body.bytes,
+        .owner = request->peer.id,
         .watch = {is_abandoned, relay, {request->socket, NO_SOCKET}},
         .used = record_usage,
     };
@@ -189,7 +219,7 @@ bool relay_handle(struct request *request, struct error *err) {
         return log_refusal(relay, err);
     }
     const struct model_reply *reply = model_call_reply(relay->call);
-    reply_stream(request, reply->status, NULL, (struct reader){read_reply, relay->call});
+    reply_stream(request, reply->status, NULL, (struct reader){read_reply, relay});
     add_headers(request, &reply->headers);
     return true;
 }
