@@ -40,7 +40,7 @@ static bool send_as(struct request *request, const struct format *format, struct
     struct tree_job job = {format->job, .edits = file_exists(path) ? path : NULL,
                            .limits = request->limits};
     struct worker *worker = NULL;
-    if (!worker_start(&job, &worker, err))
+    if (!request_await_worker(request, err) || !worker_start(&job, &worker, err))
         return false;
     request_keep(request, worker, release_worker);
 

@@ -123,8 +123,9 @@ static bool start_run(struct request *request, char **id, struct error *err) {
     if (!read_run_request(intake, err) ||
         !run_terms_decide(request->service->store, &request->peer, &intake->asked, &terms, err))
         return false;
-    return intake->upload ? intake_finish(intake, err) && hand_over(intake, &terms, id, err)
-                          : start_in_workspace(intake, &terms, id, err);
+    return intake->upload
+               ? intake_finish(intake, err) && hand_over(intake, &terms, id, err)
+               : request_await_worker(request, err) && start_in_workspace(intake, &terms, id, err);
 }
 
 static bool reply_as_asked(struct request *request, const char *id, struct error *err) {
@@ -147,7 +148,7 @@ bool api_new_run(struct request *request, struct error *err) {
     if (!id && !start_run(request, &id, err) && (!find_repeated(request, &id, &unheard) || !id))
         return false;
     request_keep(request, NULL, NULL);
-    buffer_free(&request->body);
+    request_drop_body(request);
 
     if (!reply_as_asked(request, id, err))
         return false;

@@ -36,9 +36,11 @@ static bool start_upload(struct intake *intake, enum upload_kind kind, struct wr
     struct request *request = intake->request;
     if (intake->upload)
         return error_set(err, ERROR_BAD_REQUEST, "the field \"project\" is given twice");
+    if (!request_await_worker(request, err))
+        return false;
     if (!intake->lease)
         intake->lease = lease_one_off(request->service);
-    if (!upload_start(intake->lease, &request->peer, &request->limits, kind, &intake->upload, err))
+    if (!upload_start(intake->lease, &request->limits, kind, &intake->upload, err))
         return false;
     *out = upload_writer(intake->upload);
     return true;
