@@ -1,4 +1,5 @@
-/* sandbox/bounds.h: holds the processes of one jail to the limits on memory and on their number. */
+/* sandbox/bounds.h: holds the processes of one jail to the limits on memory, on their number, and
+ * on the disk that their unlinked files take. */
 #pragma once
 
 #include "sandbox/jail.h"
@@ -7,8 +8,11 @@
 
 struct bounds;
 
-/* Before the program starts. It will descend from `head`; `mark` is borrowed, for family_list. */
-struct bounds *bounds_begin(const struct jail_spec *spec, pid_t head, const char *mark);
-MUST_CHECK bool bounds_check(const struct bounds *bounds, struct error *err);
+/* Before the program starts. It will descend from `head`; `mark` is borrowed, for
+ * process_tree_list. */
+struct bounds *bounds_begin(const struct jail_spec *spec, pid_t head, const char *mark,
+                            bool has_own_segments);
+/* `segment_bytes` is what a jail with System V segments of its own has in them. */
+MUST_CHECK bool bounds_check(struct bounds *bounds, uint64_t segment_bytes, struct error *err);
 /* Accepts NULL. */
 void bounds_end(struct bounds *bounds);

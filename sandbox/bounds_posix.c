@@ -2,10 +2,15 @@
 
 #include "base/memory.h"
 #include "base/os/file.h"
+#include "base/os/system.h"
 #include "base/text.h"
 #include "sandbox/backend_internal.h"
 #include "sandbox/cgroup.h"
+#include "sandbox/held_files.h"
 #include "sandbox/process_tree/process_tree.h"
+
+/* Held files are slower to weigh than pages, and may take one part in this many of the time. */
+enum { WEIGH_REST_FACTOR = 100, LONGEST_REST_MS = 2000 };
 
 struct bounds {
     const struct limits *limits;
@@ -13,6 +18,8 @@ struct bounds {
     const char *mark;
     /* NULL leaves it to the watchdog. */
     char *cgroup;
+    struct held_files held;
+    int64_t next_weighing_ms;
 };
 
 const char *backend_resource_control(const char *state) {
@@ -26,9 +33,12 @@ static bool volunteer_for_killing(pid_t process) {
     return fd >= 0 && os_write(fd, "800", 3);
 }
 
-struct bounds *bounds_begin(const struct jail_spec *spec, pid_t head, const char *mark) {
+struct bounds *bounds_begin(const struct jail_spec *spec, pid_t head, const char *mark,
+                            bool has_own_segments) {
     struct bounds *bounds = memory_alloc(sizeof *bounds);
-    *bounds = (struct bounds){spec->limits, head, mark, NULL};
+    *bounds = (struct bounds){spec->limits, head, mark,
+                              .held = {spec->scratch, .shares_segments = !has_own_segments}};
+    held_files_begin(&bounds->held);
 
     /* The helper is the youngest so far, and the program will inherit from it. */
     AUTO_PROCESS_TREE struct process_tree tree = process_tree_list(head, mark, SIZE_MAX);
@@ -39,18 +49,41 @@ struct bounds *bounds_begin(const struct jail_spec *spec, pid_t head, const char
     return bounds;
 }
 
-bool bounds_check(const struct bounds *bounds, struct error *err) {
+/* Nothing if it is not due: an old figure might count memory that has since moved. */
+static struct held_bytes weigh_if_due(struct bounds *bounds, const struct process_tree *tree) {
+    int64_t start = os_steady_ms();
+    if (start < bounds->next_weighing_ms)
+        return (struct held_bytes){0};
+    struct held_bytes held = held_files_weigh(&bounds->held, tree);
+    int64_t now = os_steady_ms();
+    bounds->next_weighing_ms = now + SMALLER((now - start) * WEIGH_REST_FACTOR, LONGEST_REST_MS);
+    return held;
+}
+
+bool bounds_check(struct bounds *bounds, uint64_t segment_bytes, struct error *err) {
     const struct limits *limits = bounds->limits;
-    if (bounds->cgroup)
-        return cgroup_check(bounds->cgroup, limits, err);
+    if (bounds->cgroup && !cgroup_check(bounds->cgroup, limits, err))
+        return false;
+    if (bounds->cgroup && os_steady_ms() < bounds->next_weighing_ms)
+        return true;
 
     size_t most = limits->processes > 0 ? (size_t)limits->processes : SIZE_MAX;
     AUTO_PROCESS_TREE struct process_tree tree =
         process_tree_list(bounds->head, bounds->mark, most);
-    if (LARGER(tree.count, tree.threads) > most)
+    if (!bounds->cgroup && LARGER(tree.count, tree.threads) > most)
         return watchdog_processes_error(limits, err);
-    if (limit_exceeded(limits->memory_bytes, process_tree_memory_at_most(&tree)) &&
-        limit_exceeded(limits->memory_bytes, process_tree_memory(&tree)))
+    struct held_bytes held = weigh_if_due(bounds, &tree);
+    if (limit_exceeded(limits->disk_bytes, held.disk))
+        return error_set(
+            err, ERROR_RESOURCE_LIMIT,
+            "files that the agent had deleted but still held took more than %s of disk, "
+            "the host's limit (disk_bytes); have it write less, or ask the host to raise "
+            "the limit",
+            amount_show(limits->disk_bytes, UNIT_BYTES).text);
+    uint64_t shared = held.memory + segment_bytes;
+    if (!bounds->cgroup &&
+        limit_exceeded(limits->memory_bytes, process_tree_memory_at_most(&tree) + shared) &&
+        limit_exceeded(limits->memory_bytes, process_tree_memory(&tree, shared)))
         return watchdog_memory_error(limits, err);
     return true;
 }

@@ -22,6 +22,9 @@ struct supervisor {
     pid_t program;
     char *mark;
     struct bounds *bounds;
+    /* As the helper has reported. */
+    uint64_t segment_bytes;
+    bool has_ended;
 };
 
 /* False if the helper is gone or silent. */
@@ -129,8 +132,8 @@ bool supervisor_start(struct jail *jail, const struct supervisor_spec *spec, str
         return fail_with_complaint(jail, err);
 
     if (report.kind == REPORT_READY) {
-        supervisor->bounds =
-            bounds_begin(&jail->spec, (pid_t)process_id(jail->process), supervisor->mark);
+        supervisor->bounds = bounds_begin(&jail->spec, (pid_t)process_id(jail->process),
+                                          supervisor->mark, jail->backend->layout != NULL);
         if (!send_plan(jail, spec) || !receive(supervisor, &report, &listener))
             return fail_with_complaint(jail, err);
     }
@@ -158,9 +161,25 @@ bool supervisor_start_outside(struct jail *jail, const struct string_list *argum
     return supervisor_start(jail, &spec, err);
 }
 
+/* Takes one report about the running program. False once there can be no more. */
+static bool receive_progress(struct supervisor *supervisor) {
+    struct report report;
+    AUTO_CLOSE int unasked = -1;
+    if (supervisor->has_ended || !receive(supervisor, &report, &unasked))
+        return false;
+    supervisor->has_ended = report.kind == REPORT_ENDED;
+    if (report.kind != REPORT_SEGMENTS)
+        return false;
+    supervisor->segment_bytes = report.segment_bytes;
+    return true;
+}
+
 bool supervisor_check(struct jail *jail, struct error *err) {
-    const struct supervisor *supervisor = jail->own;
-    return bounds_check(supervisor->bounds, err);
+    struct supervisor *supervisor = jail->own;
+    while (poll(&(struct pollfd){supervisor->link, POLLIN, 0}, 1, 0) > 0 &&
+           receive_progress(supervisor))
+        continue;
+    return bounds_check(supervisor->bounds, supervisor->segment_bytes, err);
 }
 
 bool supervisor_stop(struct jail *jail, struct error *err) {
@@ -168,10 +187,9 @@ bool supervisor_stop(struct jail *jail, struct error *err) {
     if (!supervisor)
         return true;
     shutdown(supervisor->link, SHUT_WR);
-    struct report report;
-    AUTO_CLOSE int unasked = -1;
-    bool orderly =
-        supervisor->bounds && receive(supervisor, &report, &unasked) && report.kind == REPORT_ENDED;
+    while (supervisor->bounds && receive_progress(supervisor))
+        continue;
+    bool orderly = supervisor->has_ended;
     if (orderly)
         process_await_exit(jail->process, PATIENCE_MS);
     else if (supervisor->program > 1)

@@ -44,5 +44,7 @@ void system_shield_helper(void);
 unsigned system_findings(void);
 /* For the canary, which is its jail's only program. Nothing that is read is kept. */
 bool system_shows_other_environment(void);
+/* What the System V segments that it can see take, in memory and in swap. */
+uint64_t system_segment_bytes(void);
 /* In the child, just before the program starts. A failure sets errno. */
 bool system_restrain_program(const struct plan *plan);

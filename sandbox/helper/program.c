@@ -19,6 +19,7 @@ enum {
     /* Five seconds in all: a process that is stuck in the kernel can't be killed. */
     MOST_ROUNDS = 500,
     ROUND_NS = 10 * 1000 * 1000,
+    SEGMENTS_EVERY_NS = 100 * 1000 * 1000,
 };
 
 /* Returns only if it fails. */
@@ -71,7 +72,19 @@ static bool await_child(fd_set *descriptors, const struct timespec *most) {
     return pselect(HELPER_SOCKET + 1, descriptors, NULL, NULL, most, &others) > 0;
 }
 
+/* A jail's segments outlive its processes, and can be seen only from inside. */
+static void report_segments(void) {
+    static uint64_t reported;
+    uint64_t bytes = system_segment_bytes();
+    if (bytes != reported)
+        report_send((struct report){REPORT_SEGMENTS, .segment_bytes = bytes}, -1);
+    reported = bytes;
+}
+
 int program_await(pid_t program) {
+    bool is_inside = getpid() == 1;
+    const struct timespec *pause =
+        is_inside ? &(struct timespec){.tv_nsec = SEGMENTS_EVERY_NS} : NULL;
     for (;;) {
         int status;
         pid_t child = waitpid(-1, &status, WNOHANG);
@@ -82,8 +95,10 @@ int program_await(pid_t program) {
         FD_ZERO(&link);
         FD_SET(HELPER_SOCKET, &link);
         /* More orphans may be waiting; a stream of them must not drown out the socket. */
-        if (await_child(&link, child > 0 ? &(struct timespec){0} : NULL))
+        if (await_child(&link, child > 0 ? &(struct timespec){0} : pause))
             return 128 + SIGKILL;
+        if (is_inside && child <= 0)
+            report_segments();
     }
 }
 

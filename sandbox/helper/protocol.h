@@ -4,7 +4,8 @@
  *   1. it says READY, with the gateway's listener if it is inside a jail;
  *   2. guestroom sends the plan;
  *   3. it says STARTED, or why it did not start the program;
- *   4. it says ENDED, once the program has ended or the socket has closed, and ends what is left.
+ *   4. inside a jail, it says SEGMENTS whenever the size of the jail's System V memory changes;
+ *   5. it says ENDED, once the program has ended or the socket has closed, and ends what is left.
  * So guestroom stops a jail by closing the socket, and its death does the same.
  * Both ends come from one build, so the format needs no version. */
 #pragma once
@@ -43,6 +44,7 @@ enum report_kind {
     REPORT_STARTED,
     REPORT_NO_JAIL,
     REPORT_NO_PROGRAM,
+    REPORT_SEGMENTS,
     REPORT_ENDED
 };
 
@@ -58,6 +60,8 @@ struct report {
     enum report_kind kind;
     /* With STARTED. */
     int32_t program_id;
+    /* With SEGMENTS. */
+    uint64_t segment_bytes;
     /* With NO_JAIL and NO_PROGRAM. */
     char cause[500];
 };

@@ -10,6 +10,7 @@
 #include <sys/ioctl.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
+#include <sys/shm.h>
 #include <sys/socket.h>
 #include <sys/sysinfo.h>
 #include <unistd.h>
@@ -60,6 +61,16 @@ bool system_shows_other_environment(void) {
     }
     globfree(&found);
     return shown;
+}
+
+uint64_t system_segment_bytes(void) {
+    union {
+        struct shm_info all;
+        struct shmid_ds one;
+    } info = {0};
+    if (shmctl(0, SHM_INFO, &info.one) < 0)
+        return 0;
+    return (uint64_t)(info.all.shm_rss + info.all.shm_swp) * (uint64_t)sysconf(_SC_PAGESIZE);
 }
 
 /* A backstop for the time between two looks of the watchdog. The kernel may count all of the

@@ -25,6 +25,11 @@ bool system_shows_other_environment(void) {
     return sysctl(name, 3, start, &(size_t){sizeof start}, NULL, 0) == 0;
 }
 
+uint64_t system_segment_bytes(void) {
+    /* macOS allows only 4 MB of them in all. */
+    return 0;
+}
+
 /* A backstop for the time between two looks of the watchdog. The kernel counts all of the user's
  * processes against it, so it leaves room for those. */
 bool system_restrain_program(const struct plan *plan) {

@@ -21,7 +21,8 @@ struct process_tree process_tree_list(pid_t head, const char *mark, size_t most)
 
 /* A quick figure that may count shared pages once for each member. */
 uint64_t process_tree_memory_at_most(const struct process_tree *tree);
-uint64_t process_tree_memory(const struct process_tree *tree);
+/* `shared` is all the shared memory that they hold, mapped or not, as far as that is known. */
+uint64_t process_tree_memory(const struct process_tree *tree, uint64_t shared);
 
 /* For the platforms' own files. */
 void process_tree_add(struct process_tree *tree, pid_t member);

@@ -51,8 +51,11 @@ struct process_tree process_tree_list(pid_t head, const char *mark, size_t most)
     return tree;
 }
 
+enum { PRIVATE, SHARED, SWAPPED, KINDS };
+
 /* Adds up the named lines of a file in /proc. Returns false if it has none of them. */
-static bool add_lines(pid_t member, const char *name, const char *const fields[3], uint64_t *sum) {
+static bool add_lines(pid_t member, const char *name, const char *const fields[KINDS],
+                      uint64_t sums[KINDS]) {
     char path[64];
     snprintf(path, sizeof path, "/proc/%d/%s", member, name);
     FILE *file = fopen(path, "re");
@@ -60,10 +63,10 @@ static bool add_lines(pid_t member, const char *name, const char *const fields[3
         return false;
     bool found = false;
     for (char line[256]; fgets(line, sizeof line, file);) {
-        for (int i = 0; i < 3; i++) {
+        for (int i = 0; i < KINDS; i++) {
             if (strncmp(line, fields[i], strlen(fields[i])) != 0)
                 continue;
-            *sum += strtoull(line + strlen(fields[i]), NULL, 10) * 1024;
+            sums[i] += strtoull(line + strlen(fields[i]), NULL, 10) * 1024;
             found = true;
         }
     }
@@ -76,16 +79,17 @@ static const char *const whole_pages[] = {"RssAnon:", "RssShmem:", "VmSwap:"};
 static const char *const shares_of_pages[] = {"Pss_Anon:", "Pss_Shmem:", "SwapPss:"};
 
 uint64_t process_tree_memory_at_most(const struct process_tree *tree) {
-    uint64_t sum = 0;
+    uint64_t sums[KINDS] = {0};
     for (size_t i = 0; i < tree->count; i++)
-        add_lines(tree->members[i], "status", whole_pages, &sum);
-    return sum;
+        add_lines(tree->members[i], "status", whole_pages, sums);
+    return sums[PRIVATE] + sums[SHARED] + sums[SWAPPED];
 }
 
-uint64_t process_tree_memory(const struct process_tree *tree) {
-    uint64_t sum = 0;
+uint64_t process_tree_memory(const struct process_tree *tree, uint64_t shared) {
+    uint64_t sums[KINDS] = {0};
     for (size_t i = 0; i < tree->count; i++)
-        if (!add_lines(tree->members[i], "smaps_rollup", shares_of_pages, &sum))
-            add_lines(tree->members[i], "status", whole_pages, &sum);
-    return sum;
+        if (!add_lines(tree->members[i], "smaps_rollup", shares_of_pages, sums))
+            add_lines(tree->members[i], "status", whole_pages, sums);
+    /* The two figures for shared memory are of the same pages. */
+    return sums[PRIVATE] + (shared > sums[SHARED] ? shared : sums[SHARED]) + sums[SWAPPED];
 }

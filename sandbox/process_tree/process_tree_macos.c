@@ -61,8 +61,8 @@ struct process_tree process_tree_list(pid_t head, const char *mark, size_t most)
     return tree;
 }
 
-uint64_t process_tree_memory(const struct process_tree *tree) {
-    uint64_t sum = 0;
+uint64_t process_tree_memory(const struct process_tree *tree, uint64_t shared) {
+    uint64_t sum = shared;
     for (size_t i = 0; i < tree->count; i++) {
         struct rusage_info_v2 usage;
         if (proc_pid_rusage(tree->members[i], RUSAGE_INFO_V2, (rusage_info_t *)&usage) == 0)
@@ -72,5 +72,5 @@ uint64_t process_tree_memory(const struct process_tree *tree) {
 }
 
 uint64_t process_tree_memory_at_most(const struct process_tree *tree) {
-    return process_tree_memory(tree);
+    return process_tree_memory(tree, 0);
 }
