@@ -103,10 +103,16 @@ void history_forget(struct history *history, struct run_record *run) {
     run_record_free(run);
 }
 
+static bool record_needs_file(const struct apply_record *record, const char *name) {
+    if (!record->journal || !text_starts_with(name, record->journal))
+        return false;
+    const char *ending = name + strlen(record->journal);
+    return *ending == '\0' || text_equal(ending, ATTRIBUTES_ENDING);
+}
+
 bool history_needs_file(const struct history *history, const char *name) {
     for (const struct run_record *run = history->latest; run; run = run->earlier)
         if (text_equal(run->edits, name))
             return true;
-    return text_equal(history->applying.journal, name) ||
-           text_equal(history->applied.journal, name);
+    return record_needs_file(&history->applying, name) || record_needs_file(&history->applied, name);
 }

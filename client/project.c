@@ -197,6 +197,9 @@ bool project_is_closed(const struct project *project, const char *path) {
         if (text_starts_with_any_case(path, closed) && strchr("/", path[strlen(closed)]))
             return true;
     }
+    for (const char *slash = path; (slash = strstr(slash, "/.")); slash++)
+        if (text_starts_with_any_case(slash + 1, STAGE_PREFIX))
+            return true;
     return text_starts_with_any_case(path, STAGE_PREFIX);
 }
 

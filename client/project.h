@@ -5,7 +5,7 @@
 #include "base/os/dir.h"
 #include "client/history.h"
 
-/* apply gathers new files in a folder whose name starts so, and removes it when it is done. */
+/* apply gathers new files in folders whose names start so, and removes them when it is done. */
 #define STAGE_PREFIX ".guestroom-apply-"
 
 struct project {

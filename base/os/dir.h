@@ -2,7 +2,9 @@
  * A `name` holds no separator, so nothing reached through here lies outside the first folder. */
 #pragma once
 
+#include "base/attributes.h"
 #include "base/os/file.h"
+#include "base/string_list.h"
 
 struct dir;
 
@@ -23,12 +25,21 @@ MUST_CHECK bool dir_list(const struct dir *dir, dir_visitor *visit, void *contex
 MUST_CHECK bool dir_stat(const struct dir *dir, const char *name, struct file_stamp *out);
 /* For reading. Does not wait on a FIFO. */
 int dir_open_file(const struct dir *dir, const char *name);
+/* For writing over a file that exists, which it leaves as it is. */
+int dir_open_to_write(const struct dir *dir, const char *name);
 char *dir_read_link(const struct dir *dir, const char *name);
 
 /* These three fail with EEXIST if the name is taken. The umask applies to `mode`. */
 int dir_create_file(const struct dir *dir, const char *name, uint32_t mode);
 MUST_CHECK bool dir_make_child(const struct dir *dir, const char *name);
 MUST_CHECK bool dir_make_link(const struct dir *dir, const char *name, const char *target);
+
+MUST_CHECK bool dir_read_attributes(const struct dir *dir, const char *name,
+                                    struct attributes *out);
+/* Gives them to an entry that this user has just made. Any that can't be given is named in `lost`,
+ * which is no failure, and the entry's group then gains no right by that. */
+MUST_CHECK bool dir_write_attributes(const struct dir *dir, const char *name,
+                                     const struct attributes *wanted, struct string_list *lost);
 
 /* Fails on a link. */
 MUST_CHECK bool dir_set_mode(const struct dir *dir, const char *name, uint32_t mode);

@@ -20,7 +20,7 @@ static void list_changes(const struct plan *plan, struct path_list *out) {
     }
 }
 
-static bool execute_plan(struct project *project, const struct plan *plan, const char *remedy,
+static bool execute_plan(struct project *project, struct plan *plan, const char *remedy,
                          struct apply_report *report, struct error *err) {
     report->planned = true;
     for (const struct step *step = plan->steps; step < plan->steps + plan->count; step++)

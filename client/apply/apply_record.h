@@ -4,6 +4,9 @@
 #include <stdint.h>
 #include <stdlib.h>
 
+/* After a journal's name, it names the file of client/apply/saved_attributes.h. */
+#define ATTRIBUTES_ENDING "-attributes"
+
 /* What a journal does not hold of a path as it was. */
 struct found_path {
     /* 0 unless it was a regular file. */

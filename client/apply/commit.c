@@ -1,73 +1,32 @@
 #include "client/apply/commit.h"
 
-#include "base/remove.h"
 #include "base/text.h"
+#include "client/apply/saved_attributes.h"
+#include "client/apply/stage.h"
 #include "transfer/tree/entry_path.h"
 
 #include <errno.h>
 
 struct commit {
-    const struct plan *plan;
+    const struct project *project;
+    struct plan *plan;
     const struct edits *journal;
-    struct cursor *project;
-    struct cursor *stage;
+    /* The attributes that were saved for the plan that this one reverses, or NULL. */
+    const struct edits *restored;
+    struct cursor *in_project;
+    struct cursor *in_stage;
 };
 
-typedef bool phase(const struct commit *commit, const struct step *step, struct error *err);
-
-static bool writes(const struct step *step) {
-    return step_acts(step) && step->result.kind != FILE_NONE;
-}
+typedef bool phase(const struct commit *commit, struct step *step, struct error *err);
 
 static bool deletes(const struct step *step) {
     return step_acts(step) && step->result.kind == FILE_NONE;
 }
 
-/* The stage has the project's layout, so its file system shows which names it takes for one. */
-static bool cannot_stage(const struct step *step, struct error *err) {
-    if (errno == EEXIST || errno == ENOTDIR)
-        return error_set(err, ERROR_UNSAFE_PATH,
-                         "this file system takes %s for another of the edits' names, which differs "
-                         "only in case or accents; ask the agent to rename one",
-                         step->path);
-    return error_system(err, "cannot write %s", step->path);
-}
-
-static bool stage_file(const struct commit *commit, const struct step *step,
-                       const struct dir *parent, struct error *err) {
-    const char *name = path_name(step->path);
-    uint32_t mode = step->mode ? step->mode & 0777 : step->result.executable ? 0777 : 0666;
-    AUTO_CLOSE int fd = dir_create_file(parent, name, mode);
-    if (fd < 0)
-        return cannot_stage(step, err);
-    struct writer file = writer_to_fd(&fd);
-    if (!edits_copy_version(commit->journal, &step->result, &file, err))
-        return error_prefix(err, "%s", step->path);
-    if (close(steal_fd(&fd)) != 0)
-        return error_system(err, "cannot write %s", step->path);
-    /* Some file systems have no modes, and refuse to set one. */
-    return !step->mode || dir_set_mode(parent, name, mode) || errno == EPERM ||
-           cannot_stage(step, err);
-}
-
-static bool stage(const struct commit *commit, const struct step *step, struct error *err) {
-    if (!writes(step))
-        return true;
-    const struct dir *parent = cursor_make_parent(commit->stage, step->path);
-    if (!parent)
-        return cannot_stage(step, err);
-    if (step->result.kind == FILE_REGULAR)
-        return stage_file(commit, step, parent, err);
-    AUTO_BUFFER struct buffer target = {0};
-    return file_version_load(commit->journal, &step->result, &target, err) &&
-           (dir_make_link(parent, path_name(step->path), buffer_text(&target)) ||
-            cannot_stage(step, err));
-}
-
 /* Replacing a hard link changes the ctime of its other names, so that is not always compared. */
 static bool is_as_found(const struct commit *commit, const struct step *step, bool mind_ctime,
                         struct error *err) {
-    const struct dir *parent = cursor_parent(commit->project, step->path);
+    const struct dir *parent = cursor_parent(commit->in_project, step->path);
     struct file_stamp now = {0};
     bool exists = parent && dir_stat(parent, path_name(step->path), &now);
     now.ctime_ns = mind_ctime ? now.ctime_ns : step->found.ctime_ns;
@@ -76,16 +35,16 @@ static bool is_as_found(const struct commit *commit, const struct step *step, bo
     return error_set(err, ERROR_CONFLICT, "%s changed just now; try again", step->path);
 }
 
-static bool verify(const struct commit *commit, const struct step *step, struct error *err) {
+static bool verify(const struct commit *commit, struct step *step, struct error *err) {
     return !step_acts(step) || step->yours.kind == FILE_NONE ||
            is_as_found(commit, step, true, err);
 }
 
-static bool delete_file(const struct commit *commit, const struct step *step, struct error *err) {
+static bool delete_file(const struct commit *commit, struct step *step, struct error *err) {
     if (!deletes(step))
         return true;
     return is_as_found(commit, step, false, err) &&
-           (dir_remove_file(cursor_parent(commit->project, step->path), path_name(step->path)) ||
+           (dir_remove_file(cursor_parent(commit->in_project, step->path), path_name(step->path)) ||
             error_system(err, "cannot delete %s", step->path));
 }
 
@@ -97,21 +56,61 @@ static bool remove_if_hollow(void *parent, const char *name, enum file_kind kind
     return listed && dir_remove_child(parent, name);
 }
 
-static bool put_in_place(const struct commit *commit, const struct step *step, struct error *err) {
-    if (!writes(step))
+/* It is emptied first, so that at any moment it holds a start of the version and nothing else. */
+static bool write_over(struct cursor *project, const char *path, const struct edits *journal,
+                       const struct file_version *version, struct error *err) {
+    const struct dir *parent = cursor_parent(project, path);
+    AUTO_CLOSE int fd = parent ? dir_open_to_write(parent, path_name(path)) : -1;
+    if (fd < 0 || !os_truncate(fd, 0))
+        return error_system(err, "cannot write %s", path);
+    struct writer file = writer_to_fd(&fd);
+    if (!edits_copy_version(journal, version, &file, err))
+        return error_prefix(err, "%s", path);
+    return close(steal_fd(&fd)) == 0 || error_system(err, "cannot write %s", path);
+}
+
+/* Makes the missing folders that the reversed plan had removed, as they were. */
+static bool restore_folders(const struct commit *commit, struct step *step) {
+    size_t depth = 0;
+    for (const char *slash = step->path; (slash = strchr(slash + 1, '/'));) {
+        if (++depth <= step->depth_found)
+            continue;
+        AUTO_FREE char *path = text_copy_part(step->path, (size_t)(slash - step->path));
+        AUTO_ATTRIBUTES struct attributes former = {0};
+        AUTO_STRINGS struct string_list lost = {0};
+        const struct dir *parent = cursor_parent(commit->in_project, path);
+        if (parent && dir_make_child(parent, path_name(path)) &&
+            saved_attributes_find(commit->restored, path, &former, NULL) &&
+            !dir_write_attributes(parent, path_name(path), &former, &lost))
+            return false;
+        step_note_lost(step, "its folder's", &lost);
+    }
+    return true;
+}
+
+static bool put_in_place(const struct commit *commit, struct step *step, struct error *err) {
+    if (!step_writes(step))
         return true;
     const char *name = path_name(step->path);
-    const struct dir *from = cursor_parent(commit->stage, step->path);
-    const struct dir *to = cursor_make_parent(commit->project, step->path);
+    AUTO_FREE char *staged = stage_path(commit->project, step);
+    const struct dir *from = cursor_parent(commit->in_stage, staged);
+    const struct dir *to = !commit->restored || restore_folders(commit, step)
+                               ? cursor_make_parent(commit->in_project, step->path)
+                               : NULL;
     if (!from || !to ||
         (step->found.kind == FILE_FOLDER && !remove_if_hollow((void *)to, name, FILE_FOLDER)))
         return error_system(err, "cannot make room for %s", step->path);
-    return is_as_found(commit, step, false, err) &&
-           (dir_rename(from, name, to, name) || error_system(err, "cannot write %s", step->path));
+    if (!is_as_found(commit, step, false, err))
+        return false;
+    if (!step->in_place)
+        return dir_rename(from, name, to, name) || error_system(err, "cannot write %s", step->path);
+    /* The copy has shown that there is room, and now gives it up. */
+    dir_remove_file(from, name);
+    return write_over(commit->in_project, step->path, commit->journal, &step->result, err);
 }
 
 /* As in git, a folder goes with its last file. */
-static bool prune(const struct commit *commit, const struct step *step, struct error *err) {
+static bool prune(const struct commit *commit, struct step *step, struct error *err) {
     (void)err;
     bool reverse = commit->plan->kind == PLAN_REVERSE;
     if (!deletes(step) && !(reverse && step->wanted->kind == FILE_NONE))
@@ -119,7 +118,7 @@ static bool prune(const struct commit *commit, const struct step *step, struct e
     AUTO_FREE char *folder = text_copy(step->path);
     for (size_t depth = entry_path_depth(folder) - 1; depth > step->depth_kept; depth--) {
         *strrchr(folder, '/') = '\0';
-        const struct dir *parent = cursor_parent(commit->project, folder);
+        const struct dir *parent = cursor_parent(commit->in_project, folder);
         if (parent && !dir_remove_child(parent, path_name(folder)) && errno != ENOENT)
             break;
     }
@@ -133,38 +132,62 @@ static bool for_each_step(const struct commit *commit, phase *take, struct error
     return true;
 }
 
-static char *stage_name(const struct project *project) {
-    return text_format(STAGE_PREFIX "%s", path_name(project->folder));
-}
-
-void commit_remove_stage(const struct project *project) {
-    AUTO_FREE char *name = stage_name(project);
-    remove_tree_at(project->top, name);
-}
-
-static bool commit_through_stage(const struct project *project, const struct plan *plan,
-                                 const struct edits *journal, bool *touched, struct error *err) {
-    const struct dir *top = project->top;
-    AUTO_FREE char *name = stage_name(project);
-    AUTO_DIR struct dir *folder = dir_make_child(top, name) ? dir_open_child(top, name) : NULL;
-    if (!folder)
-        return error_system(err, "cannot write in %s", project->root);
-    AUTO_CURSOR struct cursor *in_project = cursor_new(top);
-    AUTO_CURSOR struct cursor *in_stage = cursor_new(folder);
-    const struct commit commit = {plan, journal, in_project, in_stage};
-    if (!for_each_step(&commit, stage, err) || !for_each_step(&commit, verify, err))
+static bool commit_staged(const struct commit *commit, bool *touched, struct error *err) {
+    if (!for_each_step(commit, verify, err))
         return false;
     *touched = true;
-    return for_each_step(&commit, delete_file, err) && for_each_step(&commit, put_in_place, err) &&
-           for_each_step(&commit, prune, err);
+    return for_each_step(commit, delete_file, err) && for_each_step(commit, put_in_place, err) &&
+           for_each_step(commit, prune, err);
 }
 
-bool commit_plan(const struct project *project, const struct plan *plan, bool *touched,
+bool commit_plan(const struct project *project, struct plan *plan, bool *touched,
                  struct error *err) {
     AUTO_EDITS struct edits *journal = NULL;
-    commit_remove_stage(project);
-    bool done = edits_open(plan->journal_path, &journal, err) &&
-                commit_through_stage(project, plan, journal, touched, err);
-    commit_remove_stage(project);
+    AUTO_EDITS struct edits *restored = NULL;
+    AUTO_FREE char *reversed =
+        plan->reversed ? project_edits_path(project, plan->reversed->journal) : NULL;
+    if (!edits_open(plan->journal_path, &journal, err) ||
+        (reversed && !saved_attributes_open(reversed, &restored, err)))
+        return false;
+    stage_remove(project, journal);
+    AUTO_CURSOR struct cursor *in_project = cursor_new(project->top);
+    AUTO_CURSOR struct cursor *in_stage = cursor_new(project->top);
+    const struct commit commit = {project, plan, journal, restored, in_project, in_stage};
+    bool done =
+        stage_plan(project, plan, journal, restored, err) && commit_staged(&commit, touched, err);
+    /* Windows may not remove a folder that is open. */
+    cursor_release(&in_stage);
+    stage_remove(project, journal);
     return done;
+}
+
+static bool holds_start_of(struct cursor *project, const char *path, const struct edits *journal,
+                           struct file_version version) {
+    const struct dir *parent = cursor_parent(project, path);
+    struct file_stamp now;
+    if (!parent || !dir_stat(parent, path_name(path), &now) || now.size >= version.size)
+        return false;
+    version.size = now.size;
+    return file_version_is_in_project(journal, &version, project, path);
+}
+
+bool commit_clean_up(const struct project *project, const char *journal_path,
+                     const struct edits *journal, struct error *err) {
+    AUTO_EDITS struct edits *saved = NULL;
+    AUTO_CURSOR struct cursor *cursor = cursor_new(project->top);
+    stage_remove(project, journal);
+    if (!saved_attributes_open(journal_path, &saved, err))
+        return false;
+    for (size_t i = 0; i < journal->change_count; i++) {
+        const struct edit *edit = &journal->changes[i];
+        AUTO_ATTRIBUTES struct attributes former = {0};
+        bool in_place = false;
+        /* It is the old content that is cut short if taking it back was killed too. */
+        bool is_torn = saved_attributes_find(saved, edit->path, &former, &in_place) && in_place &&
+                       (holds_start_of(cursor, edit->path, journal, edit->after) ||
+                        holds_start_of(cursor, edit->path, journal, edit->before));
+        if (is_torn && !write_over(cursor, edit->path, journal, &edit->before, err))
+            return false;
+    }
+    return true;
 }

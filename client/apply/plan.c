@@ -102,7 +102,8 @@ static bool plan_step(struct planner *planner, struct step *step, struct error *
     return true;
 }
 
-static void start_steps(struct plan *plan, const struct apply_record *reversed) {
+static void start_steps(struct plan *plan) {
+    const struct apply_record *reversed = plan->reversed;
     bool reverse = plan->kind == PLAN_REVERSE;
     for (size_t i = 0; i < plan->count; i++) {
         const struct edit *edit = &plan->edits->changes[i];
@@ -121,10 +122,13 @@ static void start_steps(struct plan *plan, const struct apply_record *reversed) 
 bool plan_make(const struct dir *top, const struct edits *edits, enum plan_kind kind,
                const struct apply_record *reversed, const char *journal_path, struct plan *out,
                struct error *err) {
-    *out = (struct plan){.edits = edits, .kind = kind, .journal_path = text_copy(journal_path)};
+    *out = (struct plan){.edits = edits,
+                         .kind = kind,
+                         .reversed = reversed,
+                         .journal_path = text_copy(journal_path)};
     out->count = edits->change_count;
     out->steps = memory_resize(NULL, out->count + 1, sizeof *out->steps);
-    start_steps(out, reversed);
+    start_steps(out);
 
     AUTO_EDITS_WRITER struct edits_writer *journal = NULL;
     AUTO_CURSOR struct cursor *cursor = cursor_new(top);
@@ -146,6 +150,15 @@ void plan_free(struct plan *plan) {
     free(plan->steps);
     free(plan->journal_path);
     *plan = (struct plan){0};
+}
+
+void step_note_lost(struct step *step, const char *whose, const struct string_list *lost) {
+    if (lost->count == 0)
+        return;
+    AUTO_FREE char *earlier = STEAL(step->note);
+    AUTO_FREE char *listed = string_list_join(lost, ", ");
+    step->note = text_format("%s%scould not keep %s %s", earlier ? earlier : "",
+                             earlier ? "; " : "", whose, listed);
 }
 
 void plan_record(const struct plan *plan, struct apply_record *out) {

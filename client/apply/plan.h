@@ -34,15 +34,20 @@ struct step {
     uint32_t mode;
     /* How many of the folders above it stay even if they end up empty. */
     size_t depth_kept;
+    /* The file is written over, since a copy could not take its attributes. Staging sets it. */
+    bool in_place;
 
     enum step_outcome outcome;
-    /* The cause of a conflict, also of one that PLAN_MARKERS has resolved. */
+    /* The cause of a conflict, also of one that PLAN_MARKERS has resolved; and what of the
+     * file's attributes could not be kept. */
     char *note;
 };
 
 struct plan {
     const struct edits *edits;
     enum plan_kind kind;
+    /* Borrowed; NULL unless the kind is PLAN_REVERSE. */
+    const struct apply_record *reversed;
     /* One for each of the edits. */
     struct step *steps;
     size_t count;
@@ -61,8 +66,15 @@ void plan_free(struct plan *plan);
 /* Replaces `out` with what it takes to reverse the plan. */
 void plan_record(const struct plan *plan, struct apply_record *out);
 
+/* Adds "could not keep WHOSE ..." to the step's note, unless `lost` is empty. */
+void step_note_lost(struct step *step, const char *whose, const struct string_list *lost);
+
 static inline bool step_acts(const struct step *step) {
     return step->outcome == STEP_TAKEN || step->outcome == STEP_MERGED;
+}
+
+static inline bool step_writes(const struct step *step) {
+    return step_acts(step) && step->result.kind != FILE_NONE;
 }
 
 /* Takes ownership of `note`. */

@@ -7,8 +7,7 @@
 #include "client/project.h"
 
 /* The caller notes what was done in the history and then saves it: only that makes it final. */
-MUST_CHECK bool transaction_run(struct project *project, const struct plan *plan,
-                                struct error *err);
+MUST_CHECK bool transaction_run(struct project *project, struct plan *plan, struct error *err);
 
 /* Locks the project, and takes back what a killed command left half done. */
 MUST_CHECK bool transaction_lock(struct project *project, struct error *err);

@@ -1,6 +1,7 @@
 #include "base/os/dir.h"
 
 #include "base/memory.h"
+#include "base/os/posix/dir_internal.h"
 #include "base/os/posix/stamp_internal.h"
 #include "base/text.h"
 
@@ -8,10 +9,6 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
-
-struct dir {
-    int fd;
-};
 
 static struct dir *open_folder(int parent, const char *name, int flags) {
     int fd = openat(parent, name, O_RDONLY | O_DIRECTORY | O_CLOEXEC | flags);
@@ -81,6 +78,10 @@ bool dir_stat(const struct dir *dir, const char *name, struct file_stamp *out) {
 
 int dir_open_file(const struct dir *dir, const char *name) {
     return openat(dir->fd, name, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
+}
+
+int dir_open_to_write(const struct dir *dir, const char *name) {
+    return openat(dir->fd, name, O_WRONLY | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
 }
 
 char *dir_read_link(const struct dir *dir, const char *name) {

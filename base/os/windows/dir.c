@@ -1,6 +1,7 @@
 #include "base/os/dir.h"
 
 #include "base/memory.h"
+#include "base/os/windows/dir_internal.h"
 #include "base/os/windows/link_internal.h"
 #include "base/text.h"
 #include "base/windows_text.h"
@@ -45,8 +46,7 @@ static HANDLE open_relative(const struct dir *dir, const char *name, struct open
     return NT_SUCCESS(status) || fail_with_code(RtlNtStatusToDosError(status)) ? handle : NULL;
 }
 
-/* A link is opened itself. */
-static HANDLE open_entry(const struct dir *dir, const char *name, DWORD access) {
+HANDLE dir_open_entry(const struct dir *dir, const char *name, DWORD access) {
     return open_relative(dir, name,
                          (struct opening){access, FILE_OPEN, FILE_OPEN_REPARSE_POINT, 0});
 }
@@ -87,7 +87,7 @@ static bool stamp_entry(const struct dir *dir, const char *name, HANDLE entry,
 /* NULL with errno `otherwise` if the entry is of another kind. */
 static HANDLE open_content(const struct dir *dir, const char *name, DWORD access,
                            enum file_kind kind, int otherwise) {
-    AUTO_HANDLE HANDLE entry = open_entry(dir, name, access);
+    AUTO_HANDLE HANDLE entry = dir_open_entry(dir, name, access);
     struct file_stamp stamp;
     if (!entry || !stamp_entry(dir, name, entry, &stamp))
         return NULL;
@@ -165,7 +165,7 @@ bool dir_list(const struct dir *dir, dir_visitor *visit, void *context) {
 }
 
 bool dir_stat(const struct dir *dir, const char *name, struct file_stamp *out) {
-    AUTO_HANDLE HANDLE entry = open_entry(dir, name, 0);
+    AUTO_HANDLE HANDLE entry = dir_open_entry(dir, name, 0);
     return entry && stamp_entry(dir, name, entry, out);
 }
 
@@ -173,8 +173,12 @@ int dir_open_file(const struct dir *dir, const char *name) {
     return handle_to_fd(open_content(dir, name, GENERIC_READ, FILE_REGULAR, ELOOP), O_RDONLY);
 }
 
+int dir_open_to_write(const struct dir *dir, const char *name) {
+    return handle_to_fd(open_content(dir, name, GENERIC_WRITE, FILE_REGULAR, ELOOP), 0);
+}
+
 char *dir_read_link(const struct dir *dir, const char *name) {
-    AUTO_HANDLE HANDLE entry = open_entry(dir, name, FILE_READ_DATA);
+    AUTO_HANDLE HANDLE entry = dir_open_entry(dir, name, FILE_READ_DATA);
     return entry ? link_read(entry) : NULL;
 }
 
@@ -194,7 +198,7 @@ bool dir_make_link(const struct dir *dir, const char *name, const char *target) 
 }
 
 bool dir_set_mode(const struct dir *dir, const char *name, uint32_t mode) {
-    AUTO_HANDLE HANDLE entry = open_entry(dir, name, FILE_WRITE_ATTRIBUTES);
+    AUTO_HANDLE HANDLE entry = dir_open_entry(dir, name, FILE_WRITE_ATTRIBUTES);
     struct file_stamp stamp;
     if (!entry || !stamp_entry(dir, name, entry, &stamp))
         return false;
@@ -203,13 +207,13 @@ bool dir_set_mode(const struct dir *dir, const char *name, uint32_t mode) {
 
 bool dir_rename(const struct dir *from, const char *from_name, const struct dir *to,
                 const char *to_name) {
-    AUTO_HANDLE HANDLE entry = may_create(to_name) ? open_entry(from, from_name, DELETE) : NULL;
+    AUTO_HANDLE HANDLE entry = may_create(to_name) ? dir_open_entry(from, from_name, DELETE) : NULL;
     AUTO_FREE wchar_t *name = entry ? wide_text(to_name) : NULL;
     return name && handle_rename(entry, to->handle, name);
 }
 
 static bool remove_entry(const struct dir *dir, const char *name, bool folder) {
-    AUTO_HANDLE HANDLE entry = open_entry(dir, name, REMOVE_ACCESS);
+    AUTO_HANDLE HANDLE entry = dir_open_entry(dir, name, REMOVE_ACCESS);
     struct file_stamp stamp;
     if (!entry || !stamp_entry(dir, name, entry, &stamp))
         return false;
