@@ -79,22 +79,27 @@ static bool link_leaves(const struct edits *edits, const struct edit *edit) {
     return *rest == '/' || strchr(rest, ':') || strstr(parts, "/../") || entry_path_is_git(rest);
 }
 
+/* NULL unless all of it was read. npm takes some texts that jansson refuses. */
 static json_t *load_json(const struct edits *edits, const struct file_version *version) {
     AUTO_BUFFER struct buffer text = {0};
-    return load(edits, version, &text) ? json_parse_pruned(&text) : NULL;
+    if (version->kind != FILE_REGULAR || !load(edits, version, &text))
+        return NULL;
+    return json_parse(buffer_text(&text), text.size);
 }
 
-static bool install_script_changes(const struct edits *edits, const struct edit *edit) {
+static const char *package_hazard(const struct edits *edits, const struct edit *edit) {
     static const char *const names[] = {"preinstall", "install", "postinstall", "prepare"};
     AUTO_JSON json_t *before = load_json(edits, &edit->before);
     AUTO_JSON json_t *after = load_json(edits, &edit->after);
+    if (!after && edit->after.kind != FILE_NONE)
+        return "it can't be read as JSON here, so it may hold a script that npm runs";
     for (size_t i = 0; i < COUNT_OF(names); i++) {
         const char *old = json_get_text(json_object_get(before, "scripts"), names[i]);
         const char *script = json_get_text(json_object_get(after, "scripts"), names[i]);
         if (script && !text_equal(script, old))
-            return true;
+            return "npm runs its changed script when you install";
     }
-    return false;
+    return NULL;
 }
 
 static const char *reason_for(const struct edits *edits, const struct edit *edit) {
@@ -105,9 +110,7 @@ static const char *reason_for(const struct edits *edits, const struct edit *edit
             return hazards[i].reason;
     if (edit->after.kind == FILE_LINK && link_leaves(edits, edit))
         return "it is a link that may lead out of the project";
-    if (text_ends_with(path, "/package.json/") && install_script_changes(edits, edit))
-        return "npm runs its changed script when you install";
-    return NULL;
+    return text_ends_with(path, "/package.json/") ? package_hazard(edits, edit) : NULL;
 }
 
 struct path_list hazards_list(const struct edits *edits) {
