@@ -114,5 +114,6 @@ bool history_needs_file(const struct history *history, const char *name) {
     for (const struct run_record *run = history->latest; run; run = run->earlier)
         if (text_equal(run->edits, name))
             return true;
-    return record_needs_file(&history->applying, name) || record_needs_file(&history->applied, name);
+    return record_needs_file(&history->applying, name) ||
+           record_needs_file(&history->applied, name);
 }

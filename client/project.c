@@ -6,6 +6,7 @@
 #include "base/os/system.h"
 #include "base/random.h"
 #include "base/text.h"
+#include "base/units.h"
 #include "client/history_file.h"
 #include "client/select/checkout.h"
 #include "transfer/tree/entry_path.h"
@@ -29,7 +30,8 @@ static bool climb_to_runs(struct project *project, struct error *err) {
     for (;;) {
         AUTO_FREE char *folder = folder_for(project->state, project->root);
         AUTO_FREE char *history = path_join(folder, HISTORY_FILE);
-        if (file_exists(history))
+        AUTO_FREE char *pending = path_join(folder, PENDING_RUN_FILE);
+        if (file_exists(history) || file_exists(pending))
             return true;
         AUTO_FREE char *parent = path_parent(project->root);
         if (text_equal(parent, project->root))
@@ -189,6 +191,20 @@ bool project_save_mirror(const struct project *project, struct client_conversati
                          struct error *err) {
     AUTO_FREE char *path = mirror_file(project, conversation);
     return mirror_save(path, &conversation->mirror, err);
+}
+
+bool project_is_news(const struct project *project, const char *name, const char *text) {
+    AUTO_FREE char *path = text_format("%s/told-%s", project->folder, name);
+    AUTO_FREE char *digest = *text ? short_name_for(text) : text_copy("");
+    AUTO_BUFFER struct buffer told = {0};
+    /* If the file is lost, the user is only told again. */
+    struct error harmless;
+    if (!file_read(path, KB, &told, &harmless))
+        buffer_free(&told);
+    bool is_news = !text_equal(buffer_text(&told), digest);
+    if (is_news && !file_replace(path, digest, strlen(digest), SURVIVE_CRASH, &harmless))
+        os_remove_file(path);
+    return is_news;
 }
 
 bool project_is_closed(const struct project *project, const char *path) {

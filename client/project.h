@@ -8,6 +8,9 @@
 /* apply gathers new files in folders whose names start so, and removes them when it is done. */
 #define STAGE_PREFIX ".guestroom-apply-"
 
+/* In `folder`; see client/run/pending_run.h. */
+#define PENDING_RUN_FILE "pending-run.json"
+
 struct project {
     /* Real paths. */
     char *root;
@@ -55,6 +58,9 @@ MUST_CHECK bool project_load_mirror(const struct project *project,
                                     struct client_conversation *conversation, struct error *err);
 MUST_CHECK bool project_save_mirror(const struct project *project,
                                     struct client_conversation *conversation, struct error *err);
+
+/* Whether `text` differs from what was last given under this name. It is remembered. */
+bool project_is_news(const struct project *project, const char *name, const char *text);
 
 bool project_is_closed(const struct project *project, const char *path);
 void project_notify(const struct project *project, const char *format, ...) PRINTF_LIKE(2);

@@ -8,17 +8,24 @@
 #include "client/apply/hazards.h"
 #include "client/apply/transaction.h"
 #include "client/run/fetch_edits.h"
+#include "client/run/pending_run.h"
 
 static bool open_locked(const struct invocation *call, struct project **out, struct error *err) {
     return project_open(invocation_state(call), PROJECT_WITH_RUNS, report_notice, out, err) &&
            transaction_lock(*out, err);
 }
 
+static bool find_run(const struct invocation *call, struct project **project,
+                     struct run_record **run, struct error *err) {
+    if (!open_locked(call, project, err))
+        return false;
+    pending_run_try_to_recover(*project);
+    return history_find(&(*project)->history, invocation_value(call, "run"), run, err);
+}
+
 static bool open_run(const struct invocation *call, struct project **project,
                      struct run_record **run, struct edits **edits, struct error *err) {
-    return open_locked(call, project, err) &&
-           history_find(&(*project)->history, invocation_value(call, "run"), run, err) &&
-           fetch_edits_of_left_run(*project, *run, err) &&
+    return find_run(call, project, run, err) && fetch_edits_if_missing(*project, *run, err) &&
            project_open_edits(*project, (*run)->edits, edits, err);
 }
 
@@ -96,13 +103,35 @@ static bool undo(struct invocation *call, struct error *err) {
     return finish_json(call, json, done, err);
 }
 
+/* A left run's edits are not downloaded to be dropped. They and those that it went on from are one
+ * conversation's, so they go together, or are first joined if only the earlier run was named. */
+static bool prepare_discard(struct project *project, struct run_record **named, bool all,
+                            struct error *err) {
+    struct run_record *latest = project->history.latest;
+    struct run_record *base = history_with_id(&project->history, latest->builds_on);
+    if (latest->state != RUN_RUNNING)
+        return true;
+    if (!all && *named != latest) {
+        if (*named != base)
+            return true;
+        *named = NULL;
+        return fetch_edits_of_left_run(project, latest, err);
+    }
+    if (!fetch_edits_skip(project, latest, err))
+        return false;
+    if (latest->state == RUN_RUNNING && base && base->state == RUN_UNAPPLIED)
+        base->state = RUN_DISCARDED;
+    return true;
+}
+
 static bool discard(struct invocation *call, struct error *err) {
     AUTO_PROJECT struct project *project = NULL;
     struct run_record *named = NULL;
-    if (!open_locked(call, &project, err) ||
-        !history_find(&project->history, invocation_value(call, "run"), &named, err) ||
-        !fetch_edits_of_left_run(project, project->history.latest, err))
+    if (!find_run(call, &project, &named, err) ||
+        !prepare_discard(project, &named, invocation_has(call, "all"), err))
         return false;
+    if (invocation_has(call, "all"))
+        pending_run_drop(project);
     json_t *ids = json_array();
     AUTO_JSON json_t *report = json_pack("{so}", "discarded", ids);
     for (struct run_record *run = project->history.latest; run; run = run->earlier) {

@@ -58,9 +58,10 @@ static void print_edits(const struct run_record *run, const struct edits *edits,
 static bool pass_on_failure(const struct result_info *result, struct error *err) {
     const char *cause = result->error;
     enum error_code code = result->error_code;
-    /* The summary says all there is to say of that. */
+    /* Of the peer's own cancelling, the summary says all there is to say. */
     if (result->status == RESULT_CANCELLED)
-        return error_set(err, ERROR_CANCELLED, "%s", "");
+        return error_set(err, ERROR_CANCELLED, "%s",
+                         result->stopped_because ? result->stopped_because : "");
     return error_set(err, code == ERROR_NONE || code == ERROR_USAGE ? ERROR_AGENT_FAILED : code,
                      "%s", text_is_empty(cause) ? "the run did not succeed" : cause);
 }

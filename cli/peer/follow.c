@@ -7,10 +7,10 @@
 #include "cli/peer/report.h"
 #include "client/apply/transaction.h"
 #include "client/run/fetch_edits.h"
+#include "client/run/pending_run.h"
 
-static bool find_running(const struct project *project, struct run_record **run,
-                         struct error *err) {
-    return history_find(&project->history, NULL, run, err) &&
+static bool find_running(struct project *project, struct run_record **run, struct error *err) {
+    return pending_run_recover(project, err) && history_find(&project->history, NULL, run, err) &&
            ((*run)->state == RUN_RUNNING ||
             error_set(err, ERROR_NOT_FOUND,
                       "this project's latest run is over; `guestroom diff` shows what it did"));
@@ -30,6 +30,8 @@ static bool cancel(struct invocation *call, struct error *err) {
     bool in_time = result.status == RESULT_PENDING || result.status == RESULT_CANCELLED;
     if (invocation_has(call, "json"))
         output_json(result.json);
+    else if (result.stopped_because)
+        output_line("The run had already ended, since %s.", result.stopped_because);
     else
         output_line("%s `guestroom diff` shows what it did.",
                     in_time ? "The run is cancelled." : "The run had already ended.");

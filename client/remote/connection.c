@@ -241,6 +241,11 @@ uint64_t connection_sent(const struct connection *connection) {
     return (uint64_t)sent;
 }
 
+bool connection_was_accepted(const struct connection *connection) {
+    long status = status_of(connection->curl);
+    return status >= 100 && status < 300;
+}
+
 bool connection_is_local(const struct connection *connection, int64_t caller_port) {
     const char *address = NULL;
     long port = 0;

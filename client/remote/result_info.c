@@ -1,5 +1,7 @@
 #include "client/remote/result_info.h"
 
+#include "base/encoding.h"
+#include "base/memory.h"
 #include "base/text.h"
 
 static enum result_status status_named(const char *name) {
@@ -10,6 +12,14 @@ static enum result_status status_named(const char *name) {
                                                                      : RESULT_FAILED;
 }
 
+/* The operator's stop has the same code as the peer's own, and differs only in its words. */
+static const char *stopped_because(const json_t *json) {
+    const char *error = json_get_text(json, "error");
+    bool by_host = status_named(json_get_text(json, "status")) == RESULT_CANCELLED &&
+                   !text_is_empty(error) && !text_equal(error, "the run was cancelled");
+    return by_host ? error : NULL;
+}
+
 struct result_info result_info_read(json_t *json) {
     const json_t *usage = json_object_get(json, "usage");
     return (struct result_info){
@@ -18,6 +28,7 @@ struct result_info result_info_read(json_t *json) {
         .answer = json_get_text(json, "answer"),
         .error = json_get_text(json, "error"),
         .error_code = error_code_from_name(json_get_text(json, "error_code")),
+        .stopped_because = stopped_because(json),
         .has_edits = json_array_size(json_object_get(json, "changes")) > 0 ||
                      json_array_size(json_object_get(json, "omitted")) > 0,
         .workspace_version = json_get_integer(json, "workspace_version"),
@@ -29,4 +40,32 @@ struct result_info result_info_read(json_t *json) {
 
 void result_info_free(struct result_info *result) {
     json_decref(STEAL(result->json));
+}
+
+static char *path_of(const json_t *item) {
+    const char *encoded = json_get_text(item, "path_base64");
+    const char *path = json_get_text(item, "path");
+    AUTO_BUFFER struct buffer exact = {0};
+    return encoded && base64_decode(encoded, &exact) ? buffer_take(&exact)
+                                                     : text_copy(path ? path : "");
+}
+
+struct edits *result_info_outline(const struct result_info *result) {
+    const json_t *changes = json_object_get(result->json, "changes");
+    const json_t *omitted = json_object_get(result->json, "omitted");
+    struct edits *outline = memory_alloc(sizeof *outline);
+    *outline = edits_none;
+    outline->change_count = json_array_size(changes);
+    outline->changes = memory_resize(NULL, outline->change_count + 1, sizeof *outline->changes);
+    for (size_t i = 0; i < outline->change_count; i++) {
+        const json_t *change = json_array_get(changes, i);
+        bool is_gone = text_equal(json_get_text(change, "change"), "deleted");
+        outline->changes[i] =
+            (struct edit){path_of(change), .after.kind = is_gone ? FILE_NONE : FILE_SPECIAL};
+    }
+    outline->omitted_count = json_array_size(omitted);
+    outline->omitted = memory_resize(NULL, outline->omitted_count + 1, sizeof *outline->omitted);
+    for (size_t i = 0; i < outline->omitted_count; i++)
+        outline->omitted[i] = (struct omission){.path = path_of(json_array_get(omitted, i))};
+    return outline;
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "client/remote/isolation_info.h"
+#include "transfer/edits/edits.h"
 
 enum result_status {
     /* Also any status that this build does not know. */
@@ -21,6 +22,8 @@ struct result_info {
     const char *answer;
     const char *error;
     enum error_code error_code;
+    /* The error of a run that was cancelled, but not by its peer; else NULL. */
+    const char *stopped_because;
     /* Something was changed, or left on the host. */
     bool has_edits;
     int64_t workspace_version;
@@ -35,3 +38,6 @@ struct result_info {
 /* Takes a reference of its own. */
 struct result_info result_info_read(json_t *json);
 void result_info_free(struct result_info *result);
+
+/* The paths that it names, as edits without content: what is now at one is FILE_SPECIAL. */
+struct edits *result_info_outline(const struct result_info *result);

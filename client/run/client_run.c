@@ -6,14 +6,16 @@
 #include "base/thread.h"
 #include "client/run/fetch_edits.h"
 #include "client/run/follow.h"
+#include "client/run/pending_run.h"
 #include "client/run/unapplied.h"
 
-enum { UPLOADS_MOST = 4 };
+enum { UPLOADS_MOST = 4, HELD_NAPS_MOST = 40, HELD_NAP_MS = 50 };
 
 static bool catch_up(struct project *project, bool continues, struct error *err) {
-    if (fetch_edits_of_left_run(project, project->history.latest, err))
+    if (pending_run_recover(project, err) &&
+        fetch_edits_of_left_run(project, project->history.latest, err))
         return true;
-    if (continues || err->code == ERROR_NOT_FINISHED)
+    if (continues || err->code == ERROR_NOT_FINISHED || err->code == ERROR_NEWER_FORMAT)
         return false;
     project_notify(project, "%s", err->message);
     return true;
@@ -118,17 +120,44 @@ bool client_run_prepare(struct client_run *client_run, struct project *project,
     return survey_and_ask(client_run, err) && check_host_info(client_run, err);
 }
 
+/* What has gone wrong in sending the project so far. */
+struct setbacks {
+    int lost_uploads;
+    int naps;
+    /* The host may have taken an upload whose answer never came. */
+    bool in_doubt;
+};
+
+static bool may_send_again(struct client_run *client_run, struct setbacks *setbacks,
+                           enum error_code failure) {
+    struct remote *remote = &client_run->remote;
+    /* If only the answer to a delta was lost, the workspace is one version on, and the same delta
+     * does it no harm. One that the host has emptied is refused again. */
+    if (failure == ERROR_WORKSPACE_CHANGED && setbacks->in_doubt) {
+        client_run->run->conversation->mirror.version++;
+        setbacks->in_doubt = false;
+        return true;
+    }
+    /* The host may take a moment to notice that a broken upload, even an earlier command's, has let
+     * go of the workspace. */
+    if (failure == ERROR_WORKSPACE_IN_USE && remote->lost_ms == 0) {
+        os_sleep_ms(HELD_NAP_MS);
+        return ++setbacks->naps < HELD_NAPS_MOST;
+    }
+    if (failure == ERROR_UNREACHABLE && connection_sent(remote->connection) > 0) {
+        setbacks->lost_uploads++;
+        setbacks->in_doubt |= connection_was_accepted(remote->connection);
+    }
+    return (failure == ERROR_UNREACHABLE || failure == ERROR_WORKSPACE_IN_USE) &&
+           setbacks->lost_uploads < UPLOADS_MOST && remote_wait_to_retry(remote);
+}
+
 static bool send_project(struct client_run *client_run, struct error *err) {
     struct remote *remote = &client_run->remote;
     const struct run_record *run = client_run->run;
-    /* The host may take a moment to notice that a broken upload has let go of the workspace. */
-    for (int uploads = 0; !sync_project(&client_run->upload, err);) {
-        bool lost = err->code == ERROR_UNREACHABLE;
-        bool held = err->code == ERROR_WORKSPACE_IN_USE && remote->lost_ms != 0;
-        uploads += lost && connection_sent(remote->connection) > 0;
-        if (!(lost || held) || uploads == UPLOADS_MOST || !remote_wait_to_retry(remote))
+    for (struct setbacks setbacks = {0}; !sync_project(&client_run->upload, err);)
+        if (!may_send_again(client_run, &setbacks, err->code))
             return false;
-    }
     remote->lost_ms = 0;
     run->conversation->mirror.has_included = run->includes.count > 0;
     return project_save_mirror(remote->project, run->conversation, err);
@@ -164,6 +193,7 @@ static bool start_over(struct client_run *client_run, struct error *err) {
         project_notify(client_run->remote.project,
                        "the conversation has expired on %s; starting anew",
                        client_run->remote.host.name);
+    client_run->remote.lost_ms = 0;
     if (gone)
         *conversation->mirror.workspace = '\0';
     mirror_clear(&conversation->mirror);

@@ -46,11 +46,19 @@ static char *name_new_edits(const struct project *project, char **name) {
     return path;
 }
 
-static bool download(struct remote *remote, const char *id, char **name, struct error *err) {
+static bool download(struct remote *remote, const char *id, const struct result_info *result,
+                     char **name, struct error *err) {
     AUTO_FREE char *file = name_new_edits(remote->project, name);
-    while (!download_once(remote, id, file, err))
-        if (err->code != ERROR_UNREACHABLE || !remote_wait_to_retry(remote))
-            return error_prefix(err, "the edits are not here yet; `guestroom diff` tries again");
+    while (!download_once(remote, id, file, err)) {
+        if (err->code == ERROR_UNREACHABLE && remote_wait_to_retry(remote))
+            continue;
+        error_prefix(err, "%s",
+                     err->code == ERROR_UNAUTHORIZED || err->code == ERROR_NOT_FOUND
+                         ? "the edits can't be fetched"
+                         : "the edits are not here yet; `guestroom diff` tries again");
+        return result->stopped_because &&
+               error_prefix(err, "the run was stopped, since %s", result->stopped_because);
+    }
     return true;
 }
 
@@ -75,7 +83,8 @@ static bool reflect_edits(struct mirror *mirror, const struct edits *edits, stru
         mirror_entry_reset(entry, version->kind);
         entry->size = version->size;
         entry->executable = version->executable;
-        if (!file_version_fingerprint(edits, version, &entry->fingerprint, err))
+        if (version->kind != FILE_SPECIAL &&
+            !file_version_fingerprint(edits, version, &entry->fingerprint, err))
             return false;
     }
     return true;
@@ -101,7 +110,9 @@ static bool update_mirror(const struct project *project, const struct run_record
 static bool join_unapplied(struct project *project, const struct run_record *run, char **name,
                            struct edits **edits, struct error *err) {
     struct run_record *unapplied = history_with_id(&project->history, run->builds_on);
-    if (!unapplied || unapplied->state != RUN_UNAPPLIED)
+    if (!unapplied ||
+        unapplied->state != (run->state == RUN_DISCARDED ? RUN_DISCARDED : RUN_UNAPPLIED) ||
+        !unapplied->edits)
         return true;
     AUTO_EDITS struct edits *earlier = NULL;
     AUTO_EDITS struct edits *later = STEAL(*edits);
@@ -118,37 +129,68 @@ bool fetch_edits(struct remote *remote, struct run_record *run, const struct res
     struct project *project = remote->project;
     AUTO_FREE char *name = NULL;
     AUTO_EDITS struct edits *edits = NULL;
-    if ((result->has_edits && !download(remote, run->id, &name, err)) ||
+    if ((result->has_edits && !download(remote, run->id, result, &name, err)) ||
         !project_open_edits(project, name, &edits, err) ||
         !update_mirror(project, run, result->workspace_version, edits, err) ||
         !join_unapplied(project, run, &name, &edits, err))
         return false;
     text_replace(&run->edits, name);
-    run->state = edits->change_count > 0 ? RUN_UNAPPLIED : RUN_UNCHANGED;
+    if (edits->change_count == 0 || run->state != RUN_DISCARDED)
+        run->state = edits->change_count > 0 ? RUN_UNAPPLIED : RUN_UNCHANGED;
     return project_save(project, err);
 }
 
-bool fetch_edits_of_left_run(struct project *project, struct run_record *run, struct error *err) {
-    if (!run || run->state != RUN_RUNNING)
-        return true;
+/* Opens `remote`, and gives the final result. */
+static bool ask_about_left_run(struct project *project, const struct run_record *run,
+                               struct remote *remote, struct result_info *result,
+                               struct error *err) {
+    if (!remote_open(project, run->conversation->host_url, (struct watcher){0}, remote, err) ||
+        !follow_ask(remote, run, result, err))
+        return error_prefix(err, "cannot fetch the edits of run %s", run->id);
+    if (result->stopped_because)
+        project_notify(project, "run %s was stopped, since %s", run->id, result->stopped_because);
+    return result->status != RESULT_PENDING ||
+           error_set(err, ERROR_NOT_FINISHED,
+                     "run %s is still going on; `guestroom follow` returns to it, and "
+                     "`guestroom cancel` ends it",
+                     run->id);
+}
+
+static bool fetch_later(struct project *project, struct run_record *run, struct error *err) {
     AUTO_REMOTE struct remote remote = {0};
     AUTO_RESULT_INFO struct result_info result = {0};
     AUTO_FREE char *id = text_copy(run->id);
-    if (!remote_open(project, run->conversation->host_url, (struct watcher){0}, &remote, err))
-        return error_prefix(err, "cannot fetch the edits of run %s", id);
-    if (follow_ask(&remote, run, &result, err))
-        return result.status != RESULT_PENDING
-                   ? fetch_edits(&remote, run, &result, err)
-                   : error_set(err, ERROR_NOT_FINISHED,
-                               "run %s is still going on; `guestroom follow` returns to it, and "
-                               "`guestroom cancel` ends it",
-                               id);
-    if (err->code != ERROR_NOT_FOUND)
-        return error_prefix(err, "cannot fetch the edits of run %s", id);
+    if (ask_about_left_run(project, run, &remote, &result, err))
+        return fetch_edits(&remote, run, &result, err);
+    if (err->code != ERROR_NOT_FOUND || !remote.connection)
+        return false;
     history_forget(&project->history, run);
     return project_save(project, err) &&
            error_set(err, ERROR_NOT_FOUND,
                      "run %s was left before it ended, and %s no longer keeps what it did; run it "
                      "again",
                      id, remote.host.name);
+}
+
+bool fetch_edits_of_left_run(struct project *project, struct run_record *run, struct error *err) {
+    return !run || run->state != RUN_RUNNING || fetch_later(project, run, err);
+}
+
+bool fetch_edits_if_missing(struct project *project, struct run_record *run, struct error *err) {
+    bool was_skipped = run->state == RUN_DISCARDED && !run->edits;
+    return (run->state != RUN_RUNNING && !was_skipped) || fetch_later(project, run, err);
+}
+
+bool fetch_edits_skip(struct project *project, struct run_record *run, struct error *err) {
+    if (run->state != RUN_RUNNING)
+        return true;
+    AUTO_REMOTE struct remote remote = {0};
+    AUTO_RESULT_INFO struct result_info result = {0};
+    /* Without an answer the mirror goes stale, which costs only an upload. */
+    if (!ask_about_left_run(project, run, &remote, &result, err))
+        return err->code != ERROR_NOT_FINISHED;
+    if (!result.has_edits)
+        return fetch_edits(&remote, run, &result, err);
+    AUTO_EDITS struct edits *outline = result_info_outline(&result);
+    return update_mirror(project, run, result.workspace_version, outline, err);
 }

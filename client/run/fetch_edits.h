@@ -13,3 +13,10 @@ MUST_CHECK bool fetch_edits(struct remote *remote, struct run_record *run,
  * lost it. */
 MUST_CHECK bool fetch_edits_of_left_run(struct project *project, struct run_record *run,
                                         struct error *err);
+/* The same, and also for a run that was discarded before its edits were fetched. */
+MUST_CHECK bool fetch_edits_if_missing(struct project *project, struct run_record *run,
+                                       struct error *err);
+/* For a left run that is about to be discarded: notes which paths it changed on the host, and
+ * downloads nothing. ERROR_NOT_FINISHED if it goes on. */
+MUST_CHECK bool fetch_edits_skip(struct project *project, struct run_record *run,
+                                 struct error *err);

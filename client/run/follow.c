@@ -4,6 +4,7 @@
 #include "base/random.h"
 #include "base/text.h"
 #include "client/remote/event_stream.h"
+#include "client/run/pending_run.h"
 
 #include <inttypes.h>
 
@@ -12,11 +13,20 @@ struct follower {
     const json_t *request;
     /* With it, a request that is sent again starts no second run. */
     const char *key;
+    int64_t asked_ms;
+    /* An interrupt came, and the host had not started the run. */
+    bool withdrawn;
     struct run_record *run;
     struct result_info *result;
     bool cancel_sent;
     struct event_reader events;
 };
+
+/* Always false. A host ends the runs of a peer that it revokes, and can then no longer say so. */
+static bool explain(struct error *err) {
+    return err->code == ERROR_UNAUTHORIZED &&
+           error_prefix(err, "your invite has been revoked, which also ends its runs");
+}
 
 static bool ask(const struct remote *remote, const char *method, const struct run_record *run,
                 const char *ending, struct result_info *result, struct error *err) {
@@ -24,7 +34,7 @@ static bool ask(const struct remote *remote, const char *method, const struct ru
     const struct call call = {.method = method, .path = path};
     AUTO_JSON json_t *answer = NULL;
     if (!connection_call_json(remote->connection, &call, &answer, err))
-        return false;
+        return explain(err);
     *result = result_info_read(answer);
     return true;
 }
@@ -43,21 +53,13 @@ static bool must_cancel(const struct follower *follower) {
     return os_interrupt_count() > 0 && !follower->cancel_sent && follower->run->id;
 }
 
-static bool remember(const struct follower *follower, const char *id, struct error *err) {
-    if (!id_is_sound(id))
-        return error_set(err, ERROR_BAD_REQUEST, "the host gave the run no proper id");
-    follower->run->id = text_copy(id);
-    follower->run->state = RUN_RUNNING;
-    history_add(&follower->remote->project->history, follower->run);
-    return project_save(follower->remote->project, err);
-}
-
 static bool handle(void *context, const char *type, json_t *data, struct error *err) {
     struct follower *follower = context;
     follower->remote->lost_ms = 0;
     if (follower->result->json)
         return true;
-    if (!follower->run->id && !remember(follower, json_get_text(data, "id"), err))
+    if (!follower->run->id && !pending_run_confirm(follower->remote->project, follower->run,
+                                                   json_get_text(data, "id"), err))
         return false;
     if (text_equal(type, "result"))
         *follower->result = result_info_read(data);
@@ -95,7 +97,18 @@ static bool stream(struct follower *follower, struct error *err) {
            (ended && connection_explain(CURLE_PARTIAL_FILE, &follower->remote->host, err));
 }
 
+/* To send the request again could start what the user has just called off. */
+static bool withdraw(struct follower *follower, struct error *err) {
+    AUTO_FREE char *id = NULL;
+    if (!pending_run_ask(follower->remote, follower->key, follower->asked_ms, &id, err))
+        return false;
+    follower->withdrawn = !id;
+    return !id || pending_run_confirm(follower->remote->project, follower->run, id, err);
+}
+
 static bool advance(struct follower *follower, struct error *err) {
+    if (os_interrupt_count() > 0 && !follower->run->id)
+        return withdraw(follower, err);
     if (!must_cancel(follower))
         return stream(follower, err);
     AUTO_RESULT_INFO struct result_info so_far = {0};
@@ -106,17 +119,31 @@ static bool advance(struct follower *follower, struct error *err) {
 bool follow_run(struct remote *remote, const json_t *request, struct run_record *run,
                 struct result_info *result, struct error *err) {
     AUTO_FREE char *key = random_hex(16);
-    struct follower follower = {
-        .remote = remote, .request = request, .key = key, .run = run, .result = result};
+    struct follower follower = {.remote = remote,
+                                .request = request,
+                                .key = key,
+                                .asked_ms = os_now_ms(),
+                                .run = run,
+                                .result = result};
     follower.events = (struct event_reader){.handle = handle, .context = &follower};
+    if (request && !pending_run_save(remote->project, run, key, err))
+        return false;
     while (!result->json) {
+        if (follower.withdrawn)
+            return error_set(err, ERROR_CANCELLED, "interrupted before the run started");
         if (os_interrupt_count() > 1)
             return error_set(err, ERROR_CANCELLED,
                              "stopped waiting; `guestroom follow` fetches what the run did");
         if (advance(&follower, err) || err->code == ERROR_CANCELLED)
             continue;
-        if (err->code != ERROR_UNREACHABLE)
+        if (err->code != ERROR_UNREACHABLE && run->id)
+            return explain(err);
+        if (err->code != ERROR_UNREACHABLE) {
+            /* After a lost connection, an earlier copy of the request may have been taken. */
+            if (remote->lost_ms == 0)
+                pending_run_drop(remote->project);
             return false;
+        }
         if (!remote_wait_to_retry(remote))
             return error_prefix(err, "the run may go on, and `guestroom follow` returns to it");
     }

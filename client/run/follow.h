@@ -5,8 +5,8 @@
 #include "client/remote/remote.h"
 #include "client/remote/result_info.h"
 
-/* With a `request`, it starts the run, and adds `run` to the history as soon as the host gives it
- * an id. */
+/* With a `request`, it records the run as pending and starts it, and adds `run` to the history as
+ * soon as the host gives it an id. */
 MUST_CHECK bool follow_run(struct remote *remote, const json_t *request, struct run_record *run,
                            struct result_info *result, struct error *err);
 

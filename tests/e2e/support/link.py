@@ -14,6 +14,8 @@ class Link:
         self.url = f"https://127.0.0.1:{self.listener.getsockname()[1]}"
         self.sockets, self.connections, self.uploaded = [], 0, 0
         self.bytes_per_second = self.cut_after = None
+        # Given (bytes, upward), it says whether they pass or are lost on the way.
+        self.passes = None
 
     def __enter__(self):
         threading.Thread(target=self._accept, daemon=True).start()
@@ -45,7 +47,8 @@ class Link:
             while data := source.recv(65536):
                 if upward:
                     self._count(len(data))
-                sink.sendall(data)
+                if not self.passes or self.passes(data, upward):
+                    sink.sendall(data)
             sink.shutdown(socket.SHUT_WR)
 
     def _count(self, size):
