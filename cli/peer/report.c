@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "base/units.h"
 #include "base/utf8.h"
+#include "cli/peer/fold.h"
 #include "cli/peer/isolation.h"
 
 enum { CHANGES_SHOWN = 40 };
@@ -63,9 +64,11 @@ static char *repaired_line(const char *text) {
     return one_line(buffer_text(&repaired));
 }
 
-static void print_item(FILE *stream, const struct path_item *item) {
+static void print_item(FILE *stream, const struct folded_line *line) {
+    const struct path_item *item = line->item;
     const char *change = item->merged ? "merged" : item->change;
-    AUTO_FREE char *path = repaired_line(item->path);
+    AUTO_FREE char *shown = text_copy_part(item->path, line->length);
+    AUTO_FREE char *path = repaired_line(*shown ? shown : "./");
     AUTO_FREE char *remark = repaired_line(item->note);
     enum style style = text_equal(change, "added")     ? STYLE_GOOD
                        : text_equal(change, "deleted") ? STYLE_BAD
@@ -74,6 +77,8 @@ static void print_item(FILE *stream, const struct path_item *item) {
     if (change)
         output_print(stream, style, "%-10s", change);
     output_print(stream, STYLE_PLAIN, "%s", path);
+    if (line->count > 1)
+        output_print(stream, STYLE_BOLD, "  %s", counted(line->count, "file").text);
     if (*remark)
         output_print(stream, STYLE_DIM, "  (%s)", remark);
     output_print(stream, STYLE_PLAIN, "\n");
@@ -81,18 +86,21 @@ static void print_item(FILE *stream, const struct path_item *item) {
 
 void report_list(FILE *stream, enum style style, const char *title, const struct path_list *list) {
     size_t left_off = 0;
-    if (list->count > 0)
+    size_t count = 0;
+    AUTO_FREE struct folded_line *lines = fold_list(list, &count);
+    if (count > 0)
         output_paragraph(stream, style, 0, title);
-    for (size_t i = 0; i < list->count; i++) {
-        const struct path_item *item = &list->items[i];
-        bool is_plain_change = item->change && !item->note;
+    for (size_t i = 0; i < count; i++) {
+        bool is_plain_change = lines[i].item->change && !lines[i].item->note && lines[i].count == 1;
         if (i >= CHANGES_SHOWN && is_plain_change && output_is_live(stream))
             left_off++;
         else
-            print_item(stream, item);
+            print_item(stream, &lines[i]);
     }
     if (left_off > 0)
         output_print(stream, STYLE_DIM, "  and %s\n", counted(left_off, "other").text);
+    if (count < list->count)
+        output_print(stream, STYLE_DIM, "  (--json names each file)\n");
 }
 
 void report_hazards(const struct path_list *hazards) {

@@ -26,8 +26,8 @@ json_t *report_add(json_t *array, const char *path);
 /* [{"path", "change"}], or [{"path", "reason"}] for a list that is not of changes. */
 json_t *report_json(const struct path_list *list);
 
-/* Prints a list under a title, unless it is empty. A terminal gets only the start of a long list of
- * changes. */
+/* Prints a list under a title, unless it is empty. A crowded folder is summed up, and a terminal
+ * gets only the start of a long list of changes. */
 void report_list(FILE *stream, enum style style, const char *title, const struct path_list *list);
 void report_hazards(const struct path_list *hazards);
 /* Status, time, usage and isolation, on standard error. */

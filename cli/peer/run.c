@@ -67,6 +67,14 @@ static void report_held_back(FILE *stream, const struct survey *survey) {
     report_list(stream, STYLE_WARN, "Held back (--include PATH sends one):", &held);
 }
 
+/* Once, and again whenever the list changes. */
+static void report_newly_held_back(const struct project *project, const struct survey *survey) {
+    AUTO_JSON json_t *held = kept_to_json(survey, false);
+    AUTO_FREE char *text = json_to_text(held);
+    if (project_is_news(project, "held-back", json_array_size(held) > 0 ? text : ""))
+        report_held_back(stderr, survey);
+}
+
 static void report_unmatched(const struct survey *survey) {
     for (size_t i = 0; i < survey->unmatched_includes.count; i++)
         output_warning("--include %s matches nothing; give a path from the project's folder",
@@ -116,7 +124,7 @@ static bool announce(const struct invocation *call, const struct client_run *cli
         output_print(stderr, STYLE_BOLD, "%s on %s", client_run->agent->name, host);
         output_print(stderr, STYLE_DIM, ": %s", phrase);
         output_print(stderr, STYLE_PLAIN, "\n");
-        report_held_back(stderr, &client_run->survey);
+        report_newly_held_back(client_run->remote.project, &client_run->survey);
     }
     isolation_warn_if_soft(isolation, host);
     report_unmatched(&client_run->survey);
