@@ -10,7 +10,9 @@ bool unapplied_is_in(const struct edits *unapplied, const struct mirror *mirror)
         const struct mirror_entry *entry = mirror_find(mirror, unapplied->changes[i].path);
         struct fingerprint wanted;
         struct error ignored;
-        if ((entry ? entry->kind : FILE_NONE) != version->kind)
+        /* Where a later change was omitted, the host still counts from this version. */
+        bool omitted = entry && entry->kind == FILE_SPECIAL && version->kind != FILE_NONE;
+        if (!omitted && (entry ? entry->kind : FILE_NONE) != version->kind)
             return false;
         if (entry && version->kind != FILE_NONE &&
             !(file_version_fingerprint(unapplied, version, &wanted, &ignored) &&

@@ -9,6 +9,8 @@
 #include "client/select/git_settings.h"
 #include "transfer/git_library.h"
 
+#include <errno.h>
+
 struct checkout {
     struct git_folders folders;
     struct git_settings settings;
@@ -96,25 +98,32 @@ static char *global_excludes_file(const struct checkout *checkout) {
     return home ? path_join(home, ".config/git/ignore") : NULL;
 }
 
-static struct ignore *add_rules(struct ignore *outer, const char *folder, const char *file) {
+/* Git takes a missing file, or one such as /dev/null, for an empty one. */
+static bool add_rules(struct folder_rules *rules, const char *folder, const char *file,
+                      struct error *err) {
+    AUTO_FREE char *real = file ? os_real_path(file) : NULL;
     AUTO_BUFFER struct buffer text = {0};
-    return file && read_plain_file(file, IGNORE_FILE_MOST, &text)
-               ? ignore_parse(outer, folder, text.data, text.size)
-               : ignore_share(outer);
+    struct file_stamp stamp;
+    if (file && !real && errno == EACCES)
+        return error_system(err, "cannot read %s", file);
+    if (!real || !os_stat(real, &stamp) || stamp.kind != FILE_REGULAR)
+        return true;
+    if (!file_read(file, IGNORE_FILE_MOST, &text, err))
+        return false;
+    folder_rules_add(rules, folder, text.data, text.size);
+    return true;
 }
 
 bool checkout_load(struct checkout *checkout, const char *untrusted, const char *folder,
-                   struct ignore **rules, struct error *err) {
+                   struct folder_rules *rules, struct error *err) {
     if (!git_settings_read(&checkout->folders, untrusted, &checkout->settings, err))
         return false;
     bool ignore_case = checkout->settings.ignore_case;
     checkout->any_case = ignore_case && has(checkout->folders.top, ".GIT");
     AUTO_FREE char *global = global_excludes_file(checkout);
     AUTO_FREE char *local = path_join(checkout->folders.store, "info/exclude");
-    AUTO_IGNORE struct ignore *first = ignore_case ? ignore_any_case() : NULL;
-    AUTO_IGNORE struct ignore *outer = add_rules(first, folder, global);
-    *rules = add_rules(outer, folder, local);
-    return true;
+    folder_rules_start_repository(rules, ignore_case ? ignore_any_case() : NULL);
+    return add_rules(rules, folder, global, err) && add_rules(rules, folder, local, err);
 }
 
 static bool unreadable(const char *path, struct error *err) {
@@ -220,4 +229,11 @@ bool checkout_read_left_out(struct checkout *checkout, const char *path, struct 
         return false;
     bool found = is_listed(checkout, path, false) || is_in_sparse_folder(checkout, path);
     return !found || find_committed(checkout, path, &found, out, err);
+}
+
+const struct string_list *checkout_list_tracked(struct checkout *checkout) {
+    LOCK_SCOPE(&checkout->lock);
+    struct error damaged;
+    return !checkout->settings.sparse && need_index(checkout, &damaged) ? &checkout->index.paths
+                                                                        : NULL;
 }

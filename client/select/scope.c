@@ -5,23 +5,25 @@
 #include "base/text.h"
 #include "base/utf8.h"
 #include "client/select/checkout.h"
-#include "transfer/tree/walk.h"
+#include "transfer/tree/entry_path.h"
+#include "transfer/tree/outside_rules.h"
 
-#define GIT_RULES ".gitignore"
 #define OWN_RULES ".guestroomignore"
 
 /* In here a "long" path starts at `base`, the top of the checkout that holds the project. */
 
 /* What holds of a path because of its own name or that of a folder above it. */
 struct marks {
-    bool git_ignored;
     bool own_ignored;
     bool included;
 };
 
 struct scope {
     struct scope *next;
-    struct ignore *git_rules;
+    char *long_path;
+    struct folder_rules git;
+    /* The end of git's chain before the folder's own .gitignore. */
+    struct ignore *inherited;
     struct ignore *own_rules;
     struct checkout *checkout;
     /* Where the checkout's own paths start within a long one. */
@@ -46,7 +48,6 @@ static const struct scope no_rules;
 
 static struct marks marks_of(const struct scope *scope, const char *long_path, bool is_folder) {
     struct marks marks = scope->marks;
-    marks.git_ignored = marks.git_ignored || ignore_matches(scope->git_rules, long_path, is_folder);
     marks.own_ignored = marks.own_ignored || ignore_matches(scope->own_rules, long_path, is_folder);
     return marks;
 }
@@ -62,7 +63,7 @@ static bool is_tracked(const struct scope *scope, const char *long_path, bool is
 static bool git_sees_folder(const struct scope *scope, const char *long_path) {
     bool tracked = false;
     struct error ignored;
-    return !scope->marks.git_ignored || !is_tracked(scope, long_path, true, &tracked, &ignored) ||
+    return !scope->git.ignored || !is_tracked(scope, long_path, true, &tracked, &ignored) ||
            tracked;
 }
 
@@ -81,25 +82,29 @@ static void start_checkout(const struct scopes *scopes, struct scope *scope,
         return;
     }
     struct error err;
-    ignore_release(&scope->git_rules);
-    if (!checkout_load(checkout, scopes->base, long_path, &scope->git_rules, &err))
+    if (!checkout_load(checkout, scopes->base, long_path, &scope->git, &err))
         fail(scope, &err);
     scope->checkout = checkout;
     scope->checkout_offset = *long_path ? strlen(long_path) + 1 : 0;
     scope->owns_checkout = true;
-    scope->marks.git_ignored = false;
 }
 
-/* Git obeys a .gitignore that a sparse checkout has left out. */
-static struct ignore *read_left_out_rules(struct scope *scope, const char *long_path,
-                                          struct ignore *outer) {
-    AUTO_FREE char *file = path_join(long_path, GIT_RULES);
+static bool holds(const struct dir *folder, const char *name) {
+    struct file_stamp stamp;
+    return dir_stat(folder, name, &stamp);
+}
+
+static bool read_git_rules(struct scope *scope, const struct dir *folder, struct error *err) {
+    if (holds(folder, GIT_RULES_FILE))
+        return folder_rules_read(&scope->git, folder, scope->long_path, err);
+    /* Git obeys a .gitignore that a sparse checkout has left out. */
+    AUTO_FREE char *file = path_join(scope->long_path, GIT_RULES_FILE);
     AUTO_BUFFER struct buffer text = {0};
-    struct error err;
-    if (scope->checkout && !scope->marks.git_ignored &&
-        !checkout_read_left_out(scope->checkout, file + scope->checkout_offset, &text, &err))
-        fail(scope, &err);
-    return text.size ? ignore_parse(outer, long_path, text.data, text.size) : ignore_share(outer);
+    if (scope->checkout && !scope->git.ignored &&
+        !checkout_read_left_out(scope->checkout, file + scope->checkout_offset, &text, err))
+        return false;
+    folder_rules_add(&scope->git, scope->long_path, text.data, text.size);
+    return true;
 }
 
 static struct ignore *read_own_rules(const struct scopes *scopes, struct scope *scope,
@@ -120,27 +125,23 @@ static struct ignore *read_own_rules(const struct scopes *scopes, struct scope *
     return ignore_parse(outer, long_path, buffer_text(&text), text.size);
 }
 
-static bool holds(const struct dir *folder, const char *name) {
-    struct file_stamp stamp;
-    return dir_stat(folder, name, &stamp);
-}
-
 static struct scope *enter(struct scopes *scopes, const struct dir *folder, const char *long_path,
                            const struct scope *outer) {
     struct scope *scope = memory_alloc(sizeof *scope);
     scope->checkout = outer->checkout;
     scope->checkout_offset = outer->checkout_offset;
     scope->marks = *long_path ? marks_of(outer, long_path, true) : outer->marks;
-    scope->git_rules = ignore_share(outer->git_rules);
+    scope->long_path = text_copy(long_path);
+    scope->git = folder_rules_enter(&outer->git, long_path);
     if (outer->failure)
         fail(scope, outer->failure);
     if (holds(folder, ".git"))
         start_checkout(scopes, scope, long_path);
 
-    AUTO_IGNORE struct ignore *inherited = scope->git_rules;
-    scope->git_rules = holds(folder, GIT_RULES)
-                           ? walk_read_rules(folder, long_path, GIT_RULES, inherited)
-                           : read_left_out_rules(scope, long_path, inherited);
+    struct error err;
+    scope->inherited = scope->git.chain;
+    if (!read_git_rules(scope, folder, &err))
+        fail(scope, &err);
     scope->own_rules = holds(folder, OWN_RULES)
                            ? read_own_rules(scopes, scope, long_path, outer->own_rules)
                            : ignore_share(outer->own_rules);
@@ -180,9 +181,21 @@ static bool come_down_to_top(struct scopes *scopes) {
         scope = enter(scopes, folder, long_path, scope);
     }
     struct scope top = *scope;
-    top.marks = marks_of(scope, scopes->prefix, true);
+    top.git.ignored = folder_rules_ignore(&scope->git, scopes->prefix, true);
     scopes->above_top = scope;
     return scope->failure || git_sees_folder(&top, scopes->prefix);
+}
+
+static void forget_scopes(struct scopes *scopes) {
+    while (scopes->all) {
+        AUTO_FREE struct scope *scope = scopes->all;
+        scopes->all = scope->next;
+        free(scope->long_path);
+        ignore_release(&scope->git.chain);
+        ignore_release(&scope->own_rules);
+        checkout_close(scope->owns_checkout ? scope->checkout : NULL);
+        free(scope->failure);
+    }
 }
 
 struct scopes *scopes_new(const char *root, struct includes *includes) {
@@ -193,6 +206,7 @@ struct scopes *scopes_new(const char *root, struct includes *includes) {
     const char *below = root + strlen(scopes->base);
     scopes->prefix = text_copy(below + (*below == '/'));
     if (*scopes->prefix == '\0' || !come_down_to_top(scopes)) {
+        forget_scopes(scopes);
         text_replace(&scopes->base, root);
         text_replace(&scopes->prefix, "");
         scopes->above_top = &no_rules;
@@ -201,14 +215,7 @@ struct scopes *scopes_new(const char *root, struct includes *includes) {
 }
 
 void scopes_free(struct scopes *scopes) {
-    while (scopes->all) {
-        AUTO_FREE struct scope *scope = scopes->all;
-        scopes->all = scope->next;
-        ignore_release(&scope->git_rules);
-        ignore_release(&scope->own_rules);
-        checkout_close(scope->owns_checkout ? scope->checkout : NULL);
-        free(scope->failure);
-    }
+    forget_scopes(scopes);
     pthread_mutex_destroy(&scopes->lock);
     free(scopes->base);
     free(scopes->prefix);
@@ -229,6 +236,8 @@ bool scope_judge(const struct scopes *scopes, const struct scope *scope, const c
                  bool is_folder, struct verdict *out, struct error *err) {
     if (scope->failure) {
         *err = *scope->failure;
+        if (err->code == ERROR_TOO_LARGE)
+            error_format(err, err->code, "%s; shorten it", scope->failure->message);
         return error_prefix(err, "cannot tell what to keep home");
     }
     AUTO_FREE char *joined = *scopes->prefix ? path_join(scopes->prefix, path) : NULL;
@@ -238,11 +247,112 @@ bool scope_judge(const struct scopes *scopes, const struct scope *scope, const c
     if (out->named || marks.included || (is_folder && includes_lead_into(scopes->includes, path)))
         return true;
 
-    bool tracked = false;
-    if (marks.git_ignored && !is_tracked(scope, long_path, is_folder, &tracked, err))
+    bool git_ignored = folder_rules_ignore(&scope->git, long_path, is_folder);
+    if (git_ignored && !is_tracked(scope, long_path, is_folder, &out->only_as_tracked, err))
         return false;
-    out->ignored_by = marks.own_ignored               ? OWN_RULES
-                      : marks.git_ignored && !tracked ? "git's ignore rules"
-                                                      : NULL;
+    out->ignored_by = marks.own_ignored                      ? OWN_RULES
+                      : git_ignored && !out->only_as_tracked ? "git's ignore rules"
+                                                             : NULL;
     return true;
+}
+
+struct description {
+    const struct scopes *scopes;
+    bool (*goes)(void *context, const char *path);
+    void *context;
+    /* Sorted by path. */
+    const struct scope **sorted;
+    size_t count;
+    json_t *outside;
+};
+
+/* NULL for what lies outside the project. */
+static const char *path_in_project(const struct scopes *scopes, const char *long_path) {
+    if (!entry_path_is_within(long_path, scopes->prefix))
+        return NULL;
+    const char *path = long_path + strlen(scopes->prefix);
+    return path + (*path == '/');
+}
+
+static int compare_scopes(const void *a, const void *b) {
+    return strcmp((*(const struct scope *const *)a)->long_path,
+                  (*(const struct scope *const *)b)->long_path);
+}
+
+/* Whether git's rules match a path and no .guestroomignore does. Its folder may be missing. */
+static bool only_git_ignores(const struct description *description, const char *long_path) {
+    AUTO_FREE char *folder = text_copy(long_path);
+    const struct scope *key = &(struct scope){.long_path = folder};
+    const struct scope *const *found = NULL;
+    while (!found && *folder) {
+        char *slash = strrchr(folder, '/');
+        *(slash ? slash : folder) = '\0';
+        found =
+            bsearch(&key, description->sorted, description->count, sizeof(void *), compare_scopes);
+    }
+    bool ignored = false;
+    for (const char *end = long_path + strlen(folder); found && *end;) {
+        end += 1 + strcspn(end + 1, "/");
+        AUTO_FREE char *part = text_copy_part(long_path, (size_t)(end - long_path));
+        if (marks_of(*found, part, *end == '/').own_ignored)
+            return false;
+        ignored = ignored || folder_rules_ignore(&(*found)->git, part, *end == '/');
+    }
+    return ignored;
+}
+
+/* An agent may bring back a tracked file that was deleted here. */
+static void describe_tracked(const struct description *description, const struct scope *top) {
+    enum { PATHS_MOST = 5000 };
+    const struct string_list *tracked = checkout_list_tracked(top->checkout);
+    for (size_t i = 0, told = 0; tracked && i < tracked->count && told < PATHS_MOST; i++) {
+        AUTO_FREE char *long_path = path_join(top->long_path, tracked->items[i]);
+        const char *path = path_in_project(description->scopes, long_path);
+        if (!path || description->goes(description->context, path) ||
+            !only_git_ignores(description, long_path))
+            continue;
+        AUTO_FREE char *file = path_join(description->scopes->base, long_path);
+        if (!file_exists(file)) {
+            outside_rules_add_tracked(description->outside, path);
+            told++;
+        }
+    }
+}
+
+static void describe_folder(const struct description *description, const struct scope *scope,
+                            const char *path) {
+    if (scope->owns_checkout || (*path == '\0' && scope->checkout)) {
+        struct folder_rules before = {.chain = scope->inherited, .ignored = scope->git.ignored};
+        outside_rules_set_repository(description->outside, path, scope->long_path, &before);
+    }
+    if (scope->git.chain == scope->inherited)
+        return;
+    AUTO_FREE char *file = path_join(path, GIT_RULES_FILE);
+    AUTO_FREE char *long_file = path_join(scope->long_path, GIT_RULES_FILE);
+    if (!description->goes(description->context, file) &&
+        !marks_of(scope, long_file, false).own_ignored)
+        outside_rules_set_gitignore(description->outside, path, scope->long_path, scope->git.chain,
+                                    scope->inherited);
+}
+
+json_t *scopes_describe(const struct scopes *scopes, bool (*goes)(void *context, const char *path),
+                        void *context) {
+    struct description description = {scopes, goes, context, .outside = json_object()};
+    size_t capacity = 0;
+    for (const struct scope *scope = scopes->all; scope; scope = scope->next) {
+        description.sorted =
+            memory_make_room(description.sorted, description.count, &capacity, sizeof(void *));
+        description.sorted[description.count++] = scope;
+    }
+    if (description.count > 0)
+        qsort(description.sorted, description.count, sizeof(void *), compare_scopes);
+    for (const struct scope *scope = scopes->all; scope; scope = scope->next) {
+        const char *path = path_in_project(scopes, scope->long_path);
+        if (path)
+            describe_folder(&description, scope, path);
+        if (scope->owns_checkout)
+            describe_tracked(&description, scope);
+    }
+    free(description.sorted);
+    return description.outside;
 }

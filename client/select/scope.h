@@ -3,6 +3,7 @@
  * the project's top. Safe from any thread. */
 #pragma once
 
+#include "base/json.h"
 #include "base/os/dir.h"
 #include "client/select/includes.h"
 
@@ -22,8 +23,16 @@ struct verdict {
     const char *ignored_by;
     /* --include names this very path. */
     bool named;
+    /* Git would ignore it if it were not tracked. */
+    bool only_as_tracked;
 };
 
 MUST_CHECK bool scope_judge(const struct scopes *scopes, const struct scope *scope,
                             const char *path, bool is_folder, struct verdict *out,
                             struct error *err);
+
+/* After the walk: what a host needs in order to judge as git does here, in the form of
+ * transfer/tree/outside_rules.h. `goes` tells whether the host gets a file. Nothing is said of what
+ * .guestroomignore names. */
+json_t *scopes_describe(const struct scopes *scopes, bool (*goes)(void *context, const char *path),
+                        void *context);

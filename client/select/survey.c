@@ -8,6 +8,7 @@
 #include "client/select/scope.h"
 #include "client/select/secret_files.h"
 #include "transfer/tree/entry_path.h"
+#include "transfer/tree/outside_rules.h"
 #include "transfer/tree/walk.h"
 
 struct surveyor {
@@ -15,6 +16,8 @@ struct surveyor {
     struct scopes *scopes;
     const struct mirror *mirror;
     struct survey *survey;
+    /* Tracked in spite of the rules, and deleted on the host by edits that are not applied. */
+    struct string_list tracked;
 };
 
 static enum walk_step keep_home(struct survey *survey, const struct walk_entry *entry,
@@ -46,13 +49,13 @@ static const char *guess_secret(const struct walk_entry *entry, bool judged_befo
 }
 
 static enum walk_step visit_file(struct surveyor *surveyor, const struct walk_entry *entry,
-                                 bool named) {
+                                 struct verdict verdict) {
     struct survey *survey = surveyor->survey;
     struct mirror_entry *known = mirror_find(surveyor->mirror, entry->path);
     uint64_t stamp = mirror_stamp(&entry->stamp, survey->started_ms);
     bool untouched = known && stamp != 0 && stamp == known->stamp;
     const char *secret =
-        guess_secret(entry, named || (untouched && !surveyor->mirror->has_included));
+        guess_secret(entry, verdict.named || (untouched && !surveyor->mirror->has_included));
     if (secret)
         return keep_home(survey, entry, secret, false);
 
@@ -62,6 +65,10 @@ static enum walk_step visit_file(struct surveyor *surveyor, const struct walk_en
     if (known) {
         known->shared = true;
         known->stamp = same ? stamp : 0;
+    }
+    if (verdict.only_as_tracked && known && known->kind == FILE_NONE) {
+        LOCK_SCOPE(&survey->to_send.lock);
+        string_list_add(&surveyor->tracked, entry->path);
     }
     if (!same)
         listing_add(&survey->to_send, entry->path, &entry->stamp);
@@ -80,7 +87,7 @@ static enum walk_step visit(void *context, const struct walk_entry *entry, struc
         return keep_home(surveyor->survey, entry, verdict.ignored_by, true);
     if (entry->stamp.kind == FILE_SPECIAL)
         return keep_home(surveyor->survey, entry, "a socket, pipe or device", false);
-    return is_folder ? WALK_ON : visit_file(surveyor, entry, verdict.named);
+    return is_folder ? WALK_ON : visit_file(surveyor, entry, verdict);
 }
 
 static const void *enter(void *context, const struct dir *folder, const char *path,
@@ -93,6 +100,12 @@ static int compare_kept(const void *a, const void *b) {
     return strcmp(((const struct kept_home *)a)->path, ((const struct kept_home *)b)->path);
 }
 
+static bool goes(void *context, const char *path) {
+    const struct surveyor *surveyor = context;
+    const struct mirror_entry *known = mirror_find(surveyor->mirror, path);
+    return known ? known->shared : survey_sends(surveyor->survey, path);
+}
+
 bool survey_project(const struct project *project, const struct string_list *includes,
                     struct mirror *mirror, struct survey *out, struct error *err) {
     survey_free(out);
@@ -101,14 +114,18 @@ bool survey_project(const struct project *project, const struct string_list *inc
         mirror_at(mirror, i)->shared = false;
 
     struct includes *named = includes_new(project->root, includes);
-    struct surveyor surveyor = {project, scopes_new(project->root, named), mirror, out};
+    struct surveyor surveyor = {project, scopes_new(project->root, named), mirror, out, {0}};
     const struct walk_hooks hooks = {.visit = visit, .enter = enter, .context = &surveyor};
     bool walked = walk_tree(project->top, &hooks, err);
     includes_list_unmatched(named, &out->unmatched_includes);
+    listing_sort(&out->to_send);
+    out->ignore_rules = walked ? scopes_describe(surveyor.scopes, goes, &surveyor) : NULL;
+    for (size_t i = 0; i < surveyor.tracked.count; i++)
+        outside_rules_add_tracked(out->ignore_rules, surveyor.tracked.items[i]);
+    string_list_free(&surveyor.tracked);
     scopes_free(surveyor.scopes);
     includes_free(named);
 
-    listing_sort(&out->to_send);
     if (out->kept_count > 0)
         qsort(out->kept, out->kept_count, sizeof *out->kept, compare_kept);
     return walked;

@@ -26,7 +26,7 @@ struct survey {
     _Atomic uint64_t files;
     _Atomic uint64_t bytes;
     struct string_list unmatched_includes;
-    /* What a host needs, besides the files, to ignore what git ignores here. NULL if nothing. */
+    /* What a host needs, besides the files, to ignore what git ignores here. */
     json_t *ignore_rules;
     int64_t started_ms;
 };

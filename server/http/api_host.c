@@ -14,6 +14,7 @@
 
 /* What a client must not send to a host that does not list it. */
 static const char *const features[] = {
+    "ignore_rules",
     NULL,
 };
 

@@ -3,6 +3,7 @@
 #include "agents/agent.h"
 #include "base/memory.h"
 #include "base/text.h"
+#include "transfer/tree/outside_rules.h"
 
 static bool set_agent(struct run_request *asked, const char *value, struct error *err) {
     (void)err;
@@ -25,6 +26,13 @@ static bool set_model(struct run_request *asked, const char *value, struct error
 static bool set_policy(struct run_request *asked, const char *value, struct error *err) {
     return *value == '\0' ||
            json_parse_object(value, strlen(value), "the value", &asked->policy, err);
+}
+
+static bool set_ignore_rules(struct run_request *asked, const char *value, struct error *err) {
+    AUTO_JSON json_t *rules = NULL;
+    asked->ignore_rules = text_copy(value);
+    return json_parse_object(value, strlen(value), "the value", &rules, err) &&
+           outside_rules_check(rules, err);
 }
 
 static bool set_workspace(struct run_request *asked, const char *value, struct error *err) {
@@ -53,7 +61,7 @@ static const struct field {
     {"agent", set_agent, true},         {"prompt", set_prompt, true},
     {"model", set_model, true},         {"policy", set_policy, false},
     {"workspace", set_workspace, true}, {"workspace_version", set_version, false},
-    {"continue", set_continue, false},
+    {"continue", set_continue, false},  {"ignore_rules", set_ignore_rules, false},
 };
 
 static bool find_field(const char *name, const struct field **out, struct error *err) {
@@ -137,6 +145,7 @@ void run_request_free(struct run_request *asked) {
     free(asked->agent);
     free(asked->prompt);
     free(asked->model);
+    free(asked->ignore_rules);
     free(asked->workspace);
     json_decref(asked->policy);
     *asked = (struct run_request){0};

@@ -10,6 +10,8 @@ struct run_request {
     char *prompt;
     char *model;
     json_t *policy;
+    /* As transfer/tree/outside_rules.h has it. It is never stored or logged. */
+    char *ignore_rules;
     char *workspace;
     int64_t workspace_version;
     bool new_conversation;

@@ -92,8 +92,12 @@ static void run_agent(struct work *work) {
 static bool collect_changes(struct work *work, struct error *err) {
     struct run *run = work->run;
     AUTO_FREE char *path = folder_result_file(run->service->state, run->id, EDITS_FILE);
-    struct tree_job job = {JOB_COLLECT, run->lease->folder, path, run->terms.limits,
-                           .keep = run->lease->id != NULL};
+    struct tree_job job = {JOB_COLLECT,
+                           run->lease->folder,
+                           path,
+                           run->terms.limits,
+                           .keep = run->lease->id != NULL,
+                           .ignore_rules = run->asked.ignore_rules};
     uint64_t bytes = 0;
     /* An agent that failed may have filled the disk from its home. */
     if (!run->lease->id || work->outcome.failure.code != ERROR_NONE)

@@ -18,6 +18,7 @@ struct work {
     /* Each is NULL if the job has none. */
     const char *folder;
     const char *edits_path;
+    const char *ignore_rules;
     struct workspace *workspace;
 };
 
@@ -75,7 +76,11 @@ static bool unpack_input(struct work *work, struct error *err) {
 /* Nothing is saved until the server is content, so each pass starts from the same index. */
 static bool collect(struct work *work, struct error *err) {
     AUTO_STRINGS struct string_list secret_paths = {0};
-    struct collect_options options = {&work->head.limits, &secret_paths, work->head.keep};
+    AUTO_JSON json_t *rules = NULL;
+    if (work->ignore_rules && !json_parse_object(work->ignore_rules, strlen(work->ignore_rules),
+                                                 "ignore_rules", &rules, err))
+        return false;
+    struct collect_options options = {&work->head.limits, &secret_paths, work->head.keep, rules};
     for (;;) {
         size_t known = secret_paths.count;
         if (!open_workspace(work, err) ||
@@ -130,6 +135,7 @@ static bool receive_job(struct work *work, struct string_list *paths, struct err
         return server_is_gone(err);
     work->folder = *paths->items[0] ? paths->items[0] : NULL;
     work->edits_path = *paths->items[1] ? paths->items[1] : NULL;
+    work->ignore_rules = *paths->items[2] ? paths->items[2] : NULL;
     return true;
 }
 
@@ -138,6 +144,7 @@ void job_serve(void) {
     git_library_start();
     archive_library_start();
     os_cpu_count();
+    json_object_seed(0);
     confine_prepare();
 
     struct work work = {.server = subprocess_accept()};

@@ -27,6 +27,8 @@ struct tree_job {
     struct limits limits;
     /* The workspace will be used again after its changes are collected. */
     bool keep;
+    /* For JOB_COLLECT: the JSON of the run's field, or NULL. */
+    const char *ignore_rules;
 };
 
 /* The whole life of a worker's process, and of the spawner before it. */

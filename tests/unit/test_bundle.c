@@ -8,31 +8,41 @@
 #include "transfer/archive/archive_writer.h"
 #include "transfer/binary.h"
 #include "transfer/tree/cursor.h"
+#include "transfer/tree/folder_rules.h"
 #include "transfer/tree/walk.h"
 
 #include <errno.h>
 #include <time.h>
 
-static enum walk_step list_unignored(void *listing, const struct walk_entry *entry,
+struct lister {
+    struct listing *files;
+    /* Those of the top. */
+    struct folder_rules rules;
+};
+
+static enum walk_step list_unignored(void *context, const struct walk_entry *entry,
                                      struct error *err) {
-    (void)err;
-    if (walk_is_ignored(entry))
+    struct lister *lister = context;
+    struct folder_rules rules = folder_rules_enter(&lister->rules, "");
+    bool read = folder_rules_read(&rules, entry->parent, "", err);
+    bool ignored = folder_rules_ignore(&rules, entry->path, entry->stamp.kind == FILE_FOLDER);
+    ignore_release(&rules.chain);
+    if (!read)
+        return WALK_FAIL;
+    if (ignored)
         return WALK_PRUNE;
     if (entry->stamp.kind != FILE_FOLDER)
-        listing_add(listing, entry->path, &entry->stamp);
+        listing_add(lister->files, entry->path, &entry->stamp);
     return WALK_ON;
-}
-
-static struct ignore *read_gitignore(void *context, const struct dir *folder, const char *path,
-                                     struct ignore *outer) {
-    (void)context;
-    return walk_read_rules(folder, path, ".gitignore", outer);
 }
 
 static void list_peer(struct two_trees *trees, struct listing *out) {
     AUTO_DIR struct dir *top = dir_open(trees->peer);
-    struct walk_hooks hooks = {.visit = list_unignored, .rules = read_gitignore, .context = out};
+    struct lister lister = {.files = out};
+    struct walk_hooks hooks = {.visit = list_unignored, .context = &lister};
+    assert_true(folder_rules_read(&lister.rules, top, "", &trees->err));
     assert_true(walk_tree(top, &hooks, &trees->err));
+    ignore_release(&lister.rules.chain);
     listing_sort(out);
 }
 

@@ -92,7 +92,7 @@ bool two_trees_send_delta(struct two_trees *trees, const char *deletions, const 
 }
 
 const char *two_trees_collect(struct two_trees *trees) {
-    struct collect_options options = {&trees->limits, &trees->secret_paths, true};
+    struct collect_options options = {&trees->limits, &trees->secret_paths, .keep = true};
     AUTO_EDITS struct edits *edits = NULL;
     if (!workspace_collect(trees->workspace, &options, trees->edits_path, &trees->err) ||
         !edits_open(trees->edits_path, &edits, &trees->err))

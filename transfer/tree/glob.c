@@ -1,6 +1,8 @@
 #include "transfer/tree/glob.h"
 
 #include "base/memory.h"
+
+#include "base/memory.h"
 #include "base/text.h"
 
 #include <ctype.h>
@@ -122,4 +124,32 @@ bool glob_matches(const char *pattern, const char *path, bool any_case) {
         path = end ? next_part(path) : (retry = next_part(retry));
     }
     return !pattern;
+}
+
+void glob_list_rests(const char *pattern, const char *folder, bool any_case,
+                     struct string_list *out) {
+    size_t length = strlen(pattern);
+    /* The places in the pattern at which the next part of the path may be matched. */
+    AUTO_FREE bool *starts = memory_alloc(length + 1);
+    starts[0] = true;
+    for (const char *part = *folder ? folder : NULL; part; part = next_part(part)) {
+        bool *next = memory_alloc(length + 1);
+        for (size_t at = 0; at < length; at++) {
+            if (!starts[at])
+                continue;
+            size_t stars = strspn(pattern + at, "*");
+            const char *end = NULL;
+            if (stars >= 2 && ends_part(pattern[at + stars])) {
+                next[at] = true;
+                starts[SMALLER(at + stars + 1, length)] = true;
+            } else if ((end = match_part(pattern + at, part, any_case)) && next_part(end)) {
+                next[next_part(end) - pattern] = true;
+            }
+        }
+        free(starts);
+        starts = next;
+    }
+    for (size_t at = 0; at < length; at++)
+        if (starts[at])
+            string_list_add(out, pattern + at);
 }

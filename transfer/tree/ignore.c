@@ -117,6 +117,10 @@ struct ignore *ignore_any_case(void) {
     return file;
 }
 
+bool ignore_is_any_case(const struct ignore *rules) {
+    return rules && rules->any_case;
+}
+
 struct ignore *ignore_share(struct ignore *rules) {
     if (rules)
         atomic_fetch_add(&rules->owners, 1);
@@ -150,4 +154,20 @@ bool ignore_matches(const struct ignore *rules, const char *path, bool is_folder
                 return !rule->negated;
         }
     return false;
+}
+
+void ignore_write(const struct ignore *rules, const struct ignore *outer, const char *folder,
+                  struct buffer *out) {
+    if (rules == outer)
+        return;
+    ignore_write(rules->outer, outer, folder, out);
+    const char *below = folder + SMALLER(rules->skip, strlen(folder));
+    for (size_t i = 0; i < rules->count; i++) {
+        const struct rule *rule = &rules->rules[i];
+        AUTO_STRINGS struct string_list rests = {0};
+        glob_list_rests(rule->pattern, rule->anchored ? below : "", rules->any_case, &rests);
+        for (size_t j = 0; j < rests.count; j++)
+            buffer_format(out, "%s%s%s%s\n", rule->negated ? "!" : "", rule->anchored ? "/" : "",
+                          rests.items[j], rule->only_folders ? "/" : "");
+    }
 }

@@ -3,10 +3,7 @@
  * them freely. NULL is the chain with no rules. */
 #pragma once
 
-#include "base/cleanup.h"
-
-#include <stdbool.h>
-#include <stddef.h>
+#include "base/buffer.h"
 
 /* Callers read no larger ignore file. */
 enum { IGNORE_FILE_MOST = 1024 * 1024 };
@@ -21,6 +18,7 @@ struct ignore *ignore_parse(struct ignore *outer, const char *folder, const char
                             size_t size);
 /* The start of a chain in which ASCII letters match in either case, as with core.ignoreCase. */
 struct ignore *ignore_any_case(void);
+bool ignore_is_any_case(const struct ignore *rules);
 /* One more owner. */
 struct ignore *ignore_share(struct ignore *rules);
 void ignore_release(struct ignore **owner);
@@ -28,3 +26,8 @@ void ignore_release(struct ignore **owner);
 /* `path` starts at the top and lies below the folder of each file in the chain. Only its last part
  * is judged: that all in an ignored folder is ignored too is the caller's to mind. */
 bool ignore_matches(const struct ignore *rules, const char *path, bool is_folder);
+
+/* Adds the rules that a chain has over `outer`, as the text of one file in `folder` that has the
+ * same effect there. It has no comments, no rule for other folders, and no name of one above. */
+void ignore_write(const struct ignore *rules, const struct ignore *outer, const char *folder,
+                  struct buffer *out);

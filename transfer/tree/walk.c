@@ -13,8 +13,6 @@
 struct folder {
     struct folder *next;
     char *path;
-    struct ignore *outer_rules;
-    size_t ignored_length;
     const void *outer_scope;
 };
 
@@ -38,24 +36,8 @@ struct walker {
     struct buffer path;
     size_t name_at;
     struct walk_entry entry;
-    struct ignore *rules;
     struct error err;
 };
-
-bool walk_is_ignored(const struct walk_entry *entry) {
-    return entry->in_ignored_folder ||
-           ignore_matches(entry->rules, entry->path, entry->stamp.kind == FILE_FOLDER);
-}
-
-struct ignore *walk_read_rules(const struct dir *folder, const char *path, const char *name,
-                               struct ignore *outer) {
-    AUTO_CLOSE int fd = dir_open_file(folder, name);
-    AUTO_BUFFER struct buffer text = {0};
-    struct error unreadable;
-    if (fd < 0 || !file_read_fd(fd, name, IGNORE_FILE_MOST, &text, &unreadable))
-        return ignore_share(outer);
-    return ignore_parse(outer, path, text.data, text.size);
-}
 
 static void fail(struct walker *walker) {
     if (!atomic_exchange(&walker->walk->failed, true))
@@ -73,11 +55,7 @@ static void add_folder(struct walker *walker) {
     const struct walk_entry *entry = &walker->entry;
     struct folder *folder = memory_alloc(sizeof *folder);
     folder->path = text_copy(entry->path);
-    folder->outer_rules = ignore_share(walker->rules);
     folder->outer_scope = entry->scope;
-    if (walk_is_ignored(entry))
-        folder->ignored_length =
-            entry->in_ignored_folder ? entry->ignored_length : strlen(entry->path);
 
     struct walk *walk = walker->walk;
     LOCK_SCOPE(&walk->lock);
@@ -116,13 +94,7 @@ static void list_folder(struct walker *walker, const struct folder *folder) {
         return;
     }
     const struct walk_hooks *hooks = walker->walk->hooks;
-    bool ignored = folder->ignored_length > 0;
-    if (hooks->rules && !ignored)
-        walker->rules = hooks->rules(hooks->context, dir, folder->path, folder->outer_rules);
-    walker->entry = (struct walk_entry){.parent = dir,
-                                        .rules = walker->rules,
-                                        .in_ignored_folder = ignored,
-                                        .ignored_length = folder->ignored_length};
+    walker->entry = (struct walk_entry){.parent = dir};
     if (hooks->enter)
         walker->entry.scope = hooks->enter(hooks->context, dir, folder->path, folder->outer_scope);
     buffer_resize(&walker->path, 0);
@@ -131,7 +103,6 @@ static void list_folder(struct walker *walker, const struct folder *folder) {
     walker->name_at = walker->path.size;
     if (!dir_list(dir, visit_name, walker))
         fail_unless_gone(walker, folder->path);
-    ignore_release(&walker->rules);
 }
 
 /* NULL when the walk is over. */
@@ -146,7 +117,6 @@ static struct folder *take_folder(struct walk *walk) {
 }
 
 static void finish_folder(struct walk *walk, struct folder *folder) {
-    ignore_release(&folder->outer_rules);
     free(folder->path);
     free(folder);
     LOCK_SCOPE(&walk->lock);

@@ -1,8 +1,8 @@
 /* transfer/tree/walk.h: visits all that is in a tree, on all cores, and follows no link. */
 #pragma once
 
+#include "base/error.h"
 #include "base/os/dir.h"
-#include "transfer/tree/ignore.h"
 
 /* Valid during the call that it is passed to. */
 struct walk_entry {
@@ -11,11 +11,6 @@ struct walk_entry {
     const char *name;
     const struct dir *parent;
     struct file_stamp stamp;
-    /* What is in force in `parent`. */
-    const struct ignore *rules;
-    bool in_ignored_folder;
-    /* If so, the length of the path of the topmost one. */
-    size_t ignored_length;
     /* What the `enter` hook gave for `parent`. */
     const void *scope;
 };
@@ -27,10 +22,6 @@ enum walk_step { WALK_ON, WALK_PRUNE, WALK_FAIL };
  */
 struct walk_hooks {
     enum walk_step (*visit)(void *context, const struct walk_entry *entry, struct error *err);
-    /* Optional. Returns a new owner's share of the rules in force inside a folder, whose `path` is
-     * "" for the top; `outer` is NULL there. Not called inside an ignored folder. */
-    struct ignore *(*rules)(void *context, const struct dir *folder, const char *path,
-                            struct ignore *outer);
     /* Optional. Called for every folder before its content, with what it gave for the folder
      * above, or NULL at the top. What it gives stays the caller's. */
     const void *(*enter)(void *context, const struct dir *folder, const char *path,
@@ -40,9 +31,3 @@ struct walk_hooks {
 
 /* What vanishes meanwhile is passed over. A folder that can't be read fails the walk, by name. */
 MUST_CHECK bool walk_tree(const struct dir *top, const struct walk_hooks *hooks, struct error *err);
-
-/* By the rules, or because it lies in an ignored folder that the walk was let into. */
-bool walk_is_ignored(const struct walk_entry *entry);
-/* For a `rules` hook: puts the ignore file `name` of a folder, if there is one, over `outer`. */
-struct ignore *walk_read_rules(const struct dir *folder, const char *path, const char *name,
-                               struct ignore *outer);

@@ -30,7 +30,9 @@ struct record {
     uint8_t withheld;
     /* A change to it was omitted: the record and the pack still show what the peer has. */
     uint8_t diverged;
-    uint8_t unused[2];
+    /* If it is withheld: an enum omit_reason, or 0 where that was not recorded. */
+    uint8_t omitted_for;
+    uint8_t unused;
 };
 
 struct catalog {

@@ -4,7 +4,7 @@
 #include "transfer/tree/content.h"
 #include "transfer/tree/cursor.h"
 #include "transfer/tree/entry_path.h"
-#include "transfer/workspace/scan.h"
+#include "transfer/workspace/moves.h"
 
 struct collector {
     struct workspace *workspace;
@@ -28,6 +28,11 @@ static int compare_paths(const void *a, const void *b) {
     return strcmp(*(char *const *)a, *(char *const *)b);
 }
 
+static void sort_findings(struct scan *scan, int (*compare)(const void *, const void *)) {
+    if (scan->count > 0)
+        qsort(scan->findings, scan->count, sizeof *scan->findings, compare);
+}
+
 /* The largest go first, so that as many files as possible come back. */
 static void omit_what_does_not_fit(const struct collector *collector, struct scan *scan) {
     /* Once in the pack and once in the edits, beside the old bytes, with some to spare. */
@@ -35,7 +40,7 @@ static void omit_what_does_not_fit(const struct collector *collector, struct sca
     uint64_t free_bytes = 0;
     if (!os_free_disk_bytes(collector->workspace->folder, &free_bytes))
         free_bytes = UINT64_MAX;
-    qsort(scan->findings, scan->count, sizeof *scan->findings, compare_sizes);
+    sort_findings(scan, compare_sizes);
     uint64_t total = 0;
     for (size_t i = 0; i < scan->count; i++) {
         struct finding *found = &scan->findings[i];
@@ -77,6 +82,8 @@ static bool collect_deletions(const struct collector *collector, const struct sc
         struct file_version before;
         if (record_has_bytes(record) && entry_path_is_git(path)) {
             omissions_add(collector->omissions, path, entry_path_git_length(path), OMIT_GIT);
+        } else if (record_has_bytes(record) && scan->held[i]) {
+            omissions_add(collector->omissions, path, strlen(path), OMIT_MOVED);
         } else if (record_has_bytes(record)) {
             if (!store_version(collector, record, &before, err))
                 return false;
@@ -101,15 +108,37 @@ static bool copy_to_pack(const struct collector *collector, struct finding *foun
     return appender_add(pack, &content.reader, UINT64_MAX, out, err) && appender_flush(pack, err);
 }
 
-static bool holds_secret(const struct collector *collector, const struct finding *found) {
-    const struct string_list *paths = collector->options->secret_paths;
-    return paths && paths->count > 0 &&
-           bsearch(found, paths->items, paths->count, sizeof *paths->items, compare_paths);
+/* Settles what is omitted, before anything is written. */
+static void choose_omissions(const struct collector *collector, const struct dir *top,
+                             struct scan *scan) {
+    enum { ROUNDS_MOST = 16 };
+    const struct string_list *secrets = collector->options->secret_paths;
+    bool has_secrets = secrets && secrets->count > 0;
+    for (size_t i = 0; has_secrets && i < scan->count; i++)
+        if (bsearch(&scan->findings[i], secrets->items, secrets->count, sizeof *secrets->items,
+                    compare_paths))
+            scan->findings[i].reason = OMIT_SECRET;
+    for (int round = 0; round < ROUNDS_MOST; round++) {
+        omit_what_does_not_fit(collector, scan);
+        sort_findings(scan, compare_paths);
+        /* The pass that leaves secrets out must not bring in further copies of them. */
+        if (!moves_protect(collector->workspace, top, !has_secrets, scan))
+            return;
+    }
+    omit_what_does_not_fit(collector, scan);
+    moves_hold_all(collector->workspace, scan);
+}
+
+/* The peer gets the folders above each file that it gets. */
+static void release_folders(const struct catalog *catalog, const char *path) {
+    for (const char *slash = strchr(path, '/'); slash; slash = strchr(slash + 1, '/'))
+        catalog_find(catalog, path, (size_t)(slash - path))->withheld = false;
 }
 
 static void withhold(const struct collector *collector, const struct finding *found) {
     struct catalog *catalog = &collector->workspace->catalog;
-    if (found->stamp.kind != FILE_FOLDER || found->reason == OMIT_TOO_DEEP) {
+    if (found->reason != found->named_before &&
+        (found->stamp.kind != FILE_FOLDER || found->reason == OMIT_TOO_DEEP)) {
         AUTO_FREE char *name =
             text_format("%s%s", found->path, found->stamp.kind == FILE_FOLDER ? "/" : "");
         omissions_add(collector->omissions, name, found->named_length, found->reason);
@@ -122,6 +151,7 @@ static void withhold(const struct collector *collector, const struct finding *fo
         record_set_stamp(record, &found->stamp);
         record->size = found->stamp.size;
         record->withheld = true;
+        record->omitted_for = (uint8_t)found->reason;
     }
 }
 
@@ -130,8 +160,6 @@ static bool collect_finding(const struct collector *collector, struct finding *f
     struct workspace *workspace = collector->workspace;
     const struct record old = workspace->catalog.records[found->known];
     struct slice bytes = workspace_bytes_of(workspace, &old);
-    if (holds_secret(collector, found))
-        found->reason = OMIT_SECRET;
     if (found->reason == OMIT_NOT && found->stamp.kind != FILE_FOLDER && !found->same_bytes &&
         !copy_to_pack(collector, found, &bytes, err))
         return false;
@@ -142,6 +170,7 @@ static bool collect_finding(const struct collector *collector, struct finding *f
     struct record *record = catalog_put(&workspace->catalog, found->path, found->stamp.kind);
     if (record->kind == FILE_FOLDER)
         return true;
+    release_folders(&workspace->catalog, found->path);
     record_set_stamp(record, &found->stamp);
     record->offset = bytes.offset;
     record->size = bytes.size;
@@ -165,11 +194,12 @@ static bool collect_findings(const struct collector *collector, struct scan *sca
         AUTO_FREE char *name = text_format("%s/", *overflow ? overflow : ".");
         omissions_add(collector->omissions, name, strlen(name), OMIT_TOO_MANY);
     }
-    if (scan->count == 0)
-        return true;
-    omit_what_does_not_fit(collector, scan);
+    for (size_t i = 0; i < scan->unread_rules.count; i++) {
+        const char *file = scan->unread_rules.items[i];
+        omissions_add(collector->omissions, file, strlen(file), OMIT_RULES);
+    }
     /* In this order a folder is recorded before what is in it. */
-    qsort(scan->findings, scan->count, sizeof *scan->findings, compare_paths);
+    sort_findings(scan, compare_paths);
     for (size_t i = 0; i < scan->count; i++) {
         if (!collect_finding(collector, &scan->findings[i], err))
             return false;
@@ -195,6 +225,7 @@ bool workspace_collect(struct workspace *workspace, const struct collect_options
     AUTO_CURSOR struct cursor *cursor = cursor_new(top);
     AUTO(omissions_free) struct omissions omissions = {0};
     struct collector collector = {workspace, options, cursor, edits, &omissions};
+    choose_omissions(&collector, top, &scan);
     if (!collect_deletions(&collector, &scan, err) || !collect_findings(&collector, &scan, err))
         return false;
     omissions_write(&omissions, options->limits, edits);

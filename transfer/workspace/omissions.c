@@ -2,6 +2,7 @@
 
 #include "base/memory.h"
 #include "base/text.h"
+#include "transfer/tree/ignore.h"
 
 /* Keeps a result readable, and small. */
 enum { WHOLE_NAMES_MOST = 20, NAMES_MOST = 10000 };
@@ -33,6 +34,14 @@ static char *explain(enum omit_reason reason, const struct limits *limits) {
         return text_copy("too large for the free space on the host's disk");
     case OMIT_TOO_DEEP:
         return text_copy("too deep: over the limit on levels or on a path's length");
+    case OMIT_MOVED:
+        return text_copy("kept as you have it: the run seems to have moved its content to a path "
+                         "that is omitted");
+    case OMIT_BLOCKED:
+        return text_copy("a file that is kept as you have it is in its way");
+    case OMIT_RULES:
+        return text_format("its rules were not used: it is over %s, or the host cannot read it",
+                           amount_show(IGNORE_FILE_MOST, UNIT_BYTES).text);
     default:
         return text_format("too many new files: over the limit of %s",
                            amount_show(limits->entries, UNIT_COUNT).text);

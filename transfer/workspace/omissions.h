@@ -4,6 +4,7 @@
 #include "policy/limits.h"
 #include "transfer/edits/edits_writer.h"
 
+/* The index stores these numbers, so new ones go last. */
 enum omit_reason {
     OMIT_NOT,
     OMIT_GIT,
@@ -15,6 +16,9 @@ enum omit_reason {
     OMIT_NO_ROOM,
     OMIT_TOO_DEEP,
     OMIT_TOO_MANY,
+    OMIT_MOVED,
+    OMIT_BLOCKED,
+    OMIT_RULES,
 };
 
 struct omitted_name {

@@ -1,48 +1,106 @@
 #include "transfer/workspace/scan.h"
 
+#include "base/file.h"
 #include "base/memory.h"
 #include "base/text.h"
 #include "transfer/tree/entry_path.h"
 #include "transfer/tree/fingerprint.h"
+#include "transfer/tree/outside_rules.h"
 #include "transfer/workspace/compare.h"
 #include "transfer/workspace/overflow.h"
+
+/* Shared by a folder and those below it, as far as the rules stay the same. */
+struct scope {
+    struct folder_rules rules;
+    struct scope *next;
+};
 
 struct scanner {
     struct workspace *workspace;
     const struct collect_options *options;
     struct scan *scan;
+    const struct string_list *tracked;
 
     /* Guards the rest, and the scan's findings and sums. */
     pthread_mutex_t lock;
-    size_t capacity;
+    struct scope *scopes;
     uint64_t new_entries, path_bytes, overflow_folders;
     bool overflowed;
 };
 
-/* From the pack: the agent has no say in what is ignored. */
-static struct ignore *rules_as_uploaded(void *context, const struct dir *folder, const char *path,
-                                        struct ignore *outer) {
-    (void)folder;
-    const struct workspace *workspace = ((const struct scanner *)context)->workspace;
-    AUTO_FREE char *name = path_join(path, ".gitignore");
+void scan_unlock(const struct dir *parent, const char *name, struct file_stamp *stamp) {
+    uint32_t needed = stamp->kind == FILE_FOLDER ? 0700 : stamp->kind == FILE_REGULAR ? 0400 : 0;
+    struct file_stamp unlocked;
+    if ((stamp->mode & needed) != needed && dir_set_mode(parent, name, stamp->mode | needed) &&
+        dir_stat(parent, name, &unlocked))
+        *stamp = unlocked;
+}
+
+static bool read_rules_as_found(const struct workspace *workspace, const char *path,
+                                struct folder_rules *rules) {
+    AUTO_FREE char *name = path_join(path, GIT_RULES_FILE);
     const struct record *file = catalog_find(&workspace->catalog, name, strlen(name));
     AUTO_BUFFER struct buffer text = {0};
     struct error unreadable;
-    if (!file || file->kind != FILE_REGULAR || file->withheld || file->size > IGNORE_FILE_MOST ||
+    if (!file || file->kind != FILE_REGULAR || file->withheld)
+        return true;
+    if (file->size > IGNORE_FILE_MOST ||
         !slice_load(workspace_bytes_of(workspace, file), &text, &unreadable))
-        return ignore_share(outer);
-    return ignore_parse(outer, path, text.data, text.size);
+        return false;
+    folder_rules_add(rules, path, text.data, text.size);
+    return true;
 }
 
-/* The peer is told of no mode but the executable bit, so this changes no result. */
-static void unlock(struct walk_entry *entry) {
-    struct file_stamp *stamp = &entry->stamp;
-    uint32_t needed = stamp->kind == FILE_FOLDER ? 0700 : stamp->kind == FILE_REGULAR ? 0400 : 0;
-    struct file_stamp unlocked;
-    if ((stamp->mode & needed) != needed &&
-        dir_set_mode(entry->parent, entry->name, stamp->mode | needed) &&
-        dir_stat(entry->parent, entry->name, &unlocked))
-        *stamp = unlocked;
+static bool read_rules_as_left(const struct dir *folder, const char *path,
+                               struct folder_rules *rules) {
+    struct file_stamp stamp;
+    struct error unreadable;
+    if (!dir_stat(folder, GIT_RULES_FILE, &stamp))
+        return true;
+    scan_unlock(folder, GIT_RULES_FILE, &stamp);
+    return folder_rules_read(rules, folder, path, &unreadable);
+}
+
+static const void *enter(void *context, const struct dir *folder, const char *path,
+                         const void *outer_scope) {
+    static const struct scope above_top;
+    struct scanner *scanner = context;
+    const struct scope *outer = outer_scope ? outer_scope : &above_top;
+    const json_t *outside = scanner->options->ignore_rules;
+    struct folder_rules rules = folder_rules_enter(&outer->rules, path);
+    outside_rules_apply(outside, path, &rules);
+    bool read = rules.ignored || (outside ? read_rules_as_left(folder, path, &rules)
+                                          : read_rules_as_found(scanner->workspace, path, &rules));
+    if (read && rules.chain == outer->rules.chain && rules.ignored == outer->rules.ignored) {
+        ignore_release(&rules.chain);
+        return outer;
+    }
+    struct scope *scope = memory_alloc(sizeof *scope);
+    LOCK_SCOPE(&scanner->lock);
+    if (!read)
+        string_list_adopt(&scanner->scan->unread_rules, path_join(path, GIT_RULES_FILE));
+    *scope = (struct scope){rules, scanner->scopes};
+    return scanner->scopes = scope;
+}
+
+static void free_scopes(struct scanner *scanner) {
+    while (scanner->scopes) {
+        AUTO_FREE struct scope *scope = scanner->scopes;
+        scanner->scopes = scope->next;
+        ignore_release(&scope->rules.chain);
+    }
+}
+
+static int compare_texts(const void *text, const void *item) {
+    return strcmp(text, *(char *const *)item);
+}
+
+static bool is_ignored(const struct scanner *scanner, const struct walk_entry *entry) {
+    const struct scope *scope = entry->scope;
+    const struct string_list *tracked = scanner->tracked;
+    return folder_rules_ignore(&scope->rules, entry->path, entry->stamp.kind == FILE_FOLDER) &&
+           !(tracked->count > 0 && bsearch(entry->path, tracked->items, tracked->count,
+                                           sizeof *tracked->items, compare_texts));
 }
 
 static bool is_untouched(const struct workspace *workspace, const struct record *record,
@@ -52,14 +110,25 @@ static bool is_untouched(const struct workspace *workspace, const struct record 
             (record->withheld || record->ctime_ns < workspace->verified_ns));
 }
 
+static void append(struct scan *scan, const char *path, struct finding found) {
+    found.path = text_copy(path);
+    scan->findings = memory_make_room(scan->findings, scan->count, &scan->capacity, sizeof found);
+    scan->findings[scan->count++] = found;
+}
+
+void scan_add_new(struct scan *scan, const char *path, const struct file_stamp *stamp) {
+    append(scan, path,
+           (struct finding){.stamp = *stamp,
+                            .executable = stamp_is_executable(stamp),
+                            .named_length = strlen(path)});
+}
+
 static enum walk_step add_finding(struct scanner *scanner, const char *path, struct finding found,
                                   struct error *err) {
     struct scan *scan = scanner->scan;
-    found.path = text_copy(path);
     LOCK_SCOPE(&scanner->lock);
-    scan->findings =
-        memory_make_room(scan->findings, scan->count, &scanner->capacity, sizeof found);
-    scan->findings[scan->count++] = found;
+    append(scan, path, found);
+    scan->any_too_deep |= found.reason == OMIT_TOO_DEEP;
     if (found.known != 0)
         return WALK_ON;
     scanner->path_bytes += strlen(path);
@@ -81,11 +150,12 @@ static void judge(const struct scanner *scanner, const struct walk_entry *entry,
         entry->stamp.kind == FILE_LINK && text_equal_any_case(entry->name, ".gitmodules");
     if (git_length > 0 || linked_modules) {
         found->reason = OMIT_GIT;
-    } else if (found->known == 0 && walk_is_ignored(entry)) {
+    } else if (found->known == 0 && is_ignored(scanner, entry)) {
+        const struct folder_rules *rules = &((const struct scope *)entry->scope)->rules;
         found->reason = OMIT_IGNORED;
-        if (entry->in_ignored_folder)
+        if (rules->ignored)
             found->named_length = overflow_new_folder_length(&scanner->workspace->catalog,
-                                                             entry->path, entry->ignored_length);
+                                                             entry->path, rules->ignored_length);
     } else if (entry->stamp.kind == FILE_SPECIAL) {
         found->reason = OMIT_SPECIAL;
     }
@@ -116,9 +186,15 @@ static bool is_in_overflow(const struct scan *scan, const char *path) {
     return false;
 }
 
-static bool is_too_deep(const struct scanner *scanner, const char *path) {
-    return strlen(path) > ENTRY_PATH_MOST ||
-           limit_exceeded(scanner->options->limits->depth, entry_path_depth(path));
+static bool is_too_deep(const struct scan *scan, const char *path) {
+    return strlen(path) > ENTRY_PATH_MOST || limit_exceeded(scan->depth, entry_path_depth(path));
+}
+
+bool scan_is_unlisted(const struct workspace *workspace, const struct scan *scan,
+                      const char *path) {
+    const struct record *record = catalog_find(&workspace->catalog, path, strlen(path));
+    return (!record || !record_has_bytes(record)) &&
+           (is_in_overflow(scan, path) || is_too_deep(scan, path));
 }
 
 /* An overflowing folder is entered only to learn what a kept workspace takes on disk, within
@@ -128,58 +204,90 @@ static enum walk_step visit_overflow(struct scanner *scanner, const struct walk_
     LOCK_SCOPE(&scanner->lock);
     scanner->scan->overflow_disk_bytes += entry->stamp.disk_bytes;
     bool enter = entry->stamp.kind == FILE_FOLDER && scanner->options->keep &&
-                 !is_too_deep(scanner, entry->path) && scanner->overflow_folders++ < FOLDERS_MOST;
+                 !is_too_deep(scanner->scan, entry->path) &&
+                 scanner->overflow_folders++ < FOLDERS_MOST;
     return enter ? WALK_ON : WALK_PRUNE;
 }
 
 static enum walk_step visit_new(struct scanner *scanner, const struct walk_entry *entry,
-                                struct error *err) {
+                                enum omit_reason named_before, struct error *err) {
     if (is_in_overflow(scanner->scan, entry->path))
         return visit_overflow(scanner, entry);
     struct finding found = {.stamp = entry->stamp,
-                            .executable = stamp_is_executable(&entry->stamp)};
+                            .executable = stamp_is_executable(&entry->stamp),
+                            .named_before = named_before};
     judge(scanner, entry, &found);
-    if (is_too_deep(scanner, entry->path))
+    if (is_too_deep(scanner->scan, entry->path))
         found.reason = OMIT_TOO_DEEP;
     return add_finding(scanner, entry->path, found, err);
+}
+
+/* For what is as it was when it was withheld. A secret stays so, since a later run may not know it
+ * for one. */
+static bool may_return_now(const struct scanner *scanner, const struct walk_entry *entry,
+                           const struct record *record) {
+    switch (record->omitted_for) {
+    case OMIT_IGNORED:
+    case OMIT_UNREADABLE:
+    case OMIT_TOO_LARGE:
+    case OMIT_NO_ROOM:
+        return !is_ignored(scanner, entry);
+    default:
+        return false;
+    }
 }
 
 /* Threads write only to the record of the entry that they visit. */
 static enum walk_step visit(void *context, const struct walk_entry *visited, struct error *err) {
     struct scanner *scanner = context;
     struct walk_entry entry = *visited;
-    unlock(&entry);
+    scan_unlock(entry.parent, entry.name, &entry.stamp);
     const struct catalog *catalog = &scanner->workspace->catalog;
     struct record *record = catalog_find(catalog, entry.path, strlen(entry.path));
     if (!record || (record->kind == FILE_FOLDER) != (entry.stamp.kind == FILE_FOLDER))
-        return visit_new(scanner, &entry, err);
-    scanner->scan->present[record - catalog->records] = true;
-    if (is_untouched(scanner->workspace, record, &entry.stamp))
+        return visit_new(scanner, &entry, OMIT_NOT, err);
+    size_t number = (size_t)(record - catalog->records);
+    bool untouched = is_untouched(scanner->workspace, record, &entry.stamp);
+    scanner->scan->present[number] = true;
+    if (!record->withheld)
+        return untouched ? WALK_ON : visit_known(scanner, &entry, record, err);
+    /* A folder follows the files in it. */
+    if (record->kind == FILE_FOLDER)
         return WALK_ON;
-    return record->withheld ? visit_new(scanner, &entry, err)
-                            : visit_known(scanner, &entry, record, err);
+    scanner->scan->passed_over[number] = untouched && !may_return_now(scanner, &entry, record);
+    return scanner->scan->passed_over[number]
+               ? WALK_ON
+               : visit_new(scanner, &entry, untouched ? record->omitted_for : OMIT_NOT, err);
 }
 
 static void forget_findings(struct scan *scan) {
     for (size_t i = 0; i < scan->count; i++)
         free(scan->findings[i].path);
     free(STEAL(scan->findings));
-    scan->count = scan->overflow_disk_bytes = 0;
+    string_list_free(&scan->unread_rules);
+    scan->count = scan->capacity = scan->overflow_disk_bytes = 0;
 }
 
 bool scan_workspace(struct workspace *workspace, const struct dir *top,
                     const struct collect_options *options, struct scan *out, struct error *err) {
     enum { OVERFLOWS_MOST = 4 };
     out->present = memory_alloc(workspace->catalog.count * sizeof *out->present);
+    out->passed_over = memory_alloc(workspace->catalog.count * sizeof *out->passed_over);
+    out->held = memory_alloc(workspace->catalog.count * sizeof *out->held);
+    out->depth = options->limits->depth;
+    AUTO_STRINGS struct string_list tracked = {0};
+    outside_rules_list_tracked(options->ignore_rules, &tracked);
     for (;;) {
         struct scanner scanner = {.workspace = workspace,
                                   .options = options,
                                   .scan = out,
+                                  .tracked = &tracked,
                                   .path_bytes = workspace->catalog.paths.size};
-        struct walk_hooks hooks = {.visit = visit, .rules = rules_as_uploaded, .context = &scanner};
+        struct walk_hooks hooks = {.visit = visit, .enter = enter, .context = &scanner};
         pthread_mutex_init(&scanner.lock, NULL);
         bool done = walk_tree(top, &hooks, err);
         pthread_mutex_destroy(&scanner.lock);
+        free_scopes(&scanner);
         if (!scanner.overflowed)
             return done;
         /* An overflow at the top leaves nothing new to find, so this ends. */
@@ -193,5 +301,7 @@ bool scan_workspace(struct workspace *workspace, const struct dir *top,
 void scan_free(struct scan *scan) {
     forget_findings(scan);
     free(scan->present);
+    free(scan->passed_over);
+    free(scan->held);
     string_list_free(&scan->overflows);
 }

@@ -17,14 +17,26 @@ struct finding {
     /* If it is omitted: why, and how much of the path names it. */
     enum omit_reason reason;
     size_t named_length;
+    /* It is as it was when an earlier run omitted it for this reason; else OMIT_NOT. */
+    enum omit_reason named_before;
 };
 
 struct scan {
     /* In no order. */
     struct finding *findings;
     size_t count;
+    size_t capacity;
     /* For each record, whether the tree still has a folder, or still a file, at its path. */
     bool *present;
+    /* For each record, whether it is withheld as before, and so has no finding. */
+    bool *passed_over;
+    /* For each record, whether its deletion, or that of a file below it, is held back. */
+    bool *held;
+    bool any_too_deep;
+    /* Ignore files whose rules could not be read. */
+    struct string_list unread_rules;
+    /* The limit on levels. */
+    int64_t depth;
     /* Folders whose new entries were passed over, to keep the findings within the limit. */
     struct string_list overflows;
     uint64_t overflow_disk_bytes;
@@ -36,3 +48,11 @@ MUST_CHECK bool scan_workspace(struct workspace *workspace, const struct dir *to
                                const struct collect_options *options, struct scan *out,
                                struct error *err);
 void scan_free(struct scan *scan);
+
+/* Adds a finding that is returned as a new file. */
+void scan_add_new(struct scan *scan, const char *path, const struct file_stamp *stamp);
+/* Whether the scan may have made no finding for a new path, as one of too many or as too deep. */
+bool scan_is_unlisted(const struct workspace *workspace, const struct scan *scan, const char *path);
+/* Gives the host access to an entry, and renews its stamp. The peer is told of no mode but the
+ * executable bit, so this changes no result. */
+void scan_unlock(const struct dir *parent, const char *name, struct file_stamp *stamp);

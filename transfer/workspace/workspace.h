@@ -2,6 +2,7 @@
  * changed. It owns one folder, and one thread uses it at a time. */
 #pragma once
 
+#include "base/json.h"
 #include "base/stream.h"
 #include "policy/limits.h"
 
@@ -38,6 +39,9 @@ struct collect_options {
     const struct string_list *secret_paths;
     /* There will be another run, whose changes start from the tree as it is now. */
     bool keep;
+    /* As transfer/tree/outside_rules.h has it. With it, the .gitignore files count as the run left
+     * them; if it is NULL, as the run found them. */
+    const json_t *ignore_rules;
 };
 
 /* Writes what differs from the last fill, update or collect to a new edits file. */
