@@ -14,7 +14,9 @@ struct header {
     uint32_t format;
     uint32_t has_included;
     int64_t version;
-    char workspace[ID_MOST + 8];
+    char workspace[ID_MOST + 7];
+    /* 0, which is the cautious answer, from a client that does not know it. */
+    uint8_t has_safe_moves;
     uint64_t sizes[PART_COUNT];
     /* Of all else. The file is never synced, so a power cut can leave anything in it. */
     uint64_t sum;
@@ -139,6 +141,7 @@ bool mirror_load(const char *path, struct mirror *out, struct error *err) {
     text_store(out->workspace, sizeof out->workspace, header.workspace);
     out->version = header.version;
     out->has_included = header.has_included;
+    out->has_safe_moves = header.has_safe_moves;
     return true;
 }
 
@@ -167,6 +170,7 @@ bool mirror_save(const char *path, struct mirror *mirror, struct error *err) {
     struct buffer *const parts[] = {&mirror->entries, &mirror->slots, &mirror->paths};
     struct header header = {.format = MIRROR_FORMAT,
                             .has_included = mirror->has_included,
+                            .has_safe_moves = mirror->has_safe_moves,
                             .version = mirror->version,
                             .sizes = {parts[0]->size, parts[1]->size, parts[2]->size}};
     memcpy(header.magic, MAGIC, sizeof header.magic);

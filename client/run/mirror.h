@@ -29,6 +29,8 @@ struct mirror {
     int64_t version;
     /* It may hold secrets, which --include let through. */
     bool has_included;
+    /* Its host lists the feature "safe_moves". */
+    bool has_safe_moves;
 
     struct buffer entries;
     struct buffer slots;

@@ -135,6 +135,7 @@ bool sync_project(struct sync *upload, struct error *err) {
     AUTO_STRINGS struct string_list deletions = {0};
     AUTO_JSON json_t *answer = NULL;
     bool is_delta = mirror->version != 0;
+    mirror->has_safe_moves = host_info_has(upload->host_info, "safe_moves");
     leave_out_unapplied(&upload->survey->to_send, upload->conversation->unapplied);
     list_deletions(upload, &deletions);
     upload->files = upload->survey->to_send.count;

@@ -12,9 +12,10 @@
 #include "server/store/shares.h"
 #include "server/store/usage.h"
 
-/* What a client must not send to a host that does not list it. */
+/* What a client must not send to, or expect of, a host that does not list it. */
 static const char *const features[] = {
     "ignore_rules",
+    "safe_moves",
     NULL,
 };
 
