@@ -3,6 +3,7 @@
 #include "base/memory.h"
 #include "base/os/dir.h"
 #include "base/os/system.h"
+#include "policy/disk_floor.h"
 
 enum {
     LOOK_EVERY_MS = 100,
@@ -14,6 +15,8 @@ enum {
     SMALLEST_FILE = 1024,
     /* File times come from a coarser clock. */
     CLOCK_SLACK_MS = 20,
+    /* Time for the run that is to blame to be stopped, and for its files to go. */
+    BLAME_MS = 3000,
 };
 
 struct measure {
@@ -21,7 +24,7 @@ struct measure {
     int64_t limit;
     uint64_t held;
     /* The part of it that this run wrote. */
-    uint64_t written;
+    struct disk_amount written;
 };
 
 struct walk {
@@ -47,7 +50,9 @@ static bool count_entry(void *context, const char *name, enum file_kind kind) {
     if (dir_stat(walk->here, name, &stamp)) {
         uint64_t bytes = LARGER(stamp.disk_bytes, SMALLEST_FILE);
         measure->held += bytes;
-        measure->written += stamp.ctime_ns >= measure->since_ns ? bytes : 0;
+        bool is_new = stamp.ctime_ns >= measure->since_ns;
+        measure->written.bytes += is_new ? bytes : 0;
+        measure->written.inodes += is_new;
     }
     if (kind == FILE_FOLDER && walk->depth < DEEPEST)
         count_folder(measure, dir_open_child(walk->here, name), walk->depth + 1);
@@ -66,22 +71,39 @@ static struct measure walk_folders(struct watchdog *watchdog) {
     return measure;
 }
 
-static uint64_t free_bytes(const struct jail_spec *spec) {
-    uint64_t bytes;
-    return os_free_disk_bytes(spec->project, &bytes) ? bytes : 0;
+static struct disk_amount fall(struct disk_amount before, struct disk_amount after) {
+    return (struct disk_amount){before.bytes - SMALLER(before.bytes, after.bytes),
+                                before.inodes - SMALLER(before.inodes, after.inodes)};
 }
 
-static uint64_t fall(uint64_t before, uint64_t after) {
-    return before > after ? before - after : 0;
+static bool is_any(struct disk_amount amount) {
+    return amount.bytes > 0 || amount.inodes > 0;
+}
+
+/* What the run wrote, of each kind in which that is at least one part in `parts` of the fall. */
+static struct disk_amount blame(struct disk_amount written, struct disk_amount fallen,
+                                uint64_t parts) {
+    return (struct disk_amount){written.bytes >= fallen.bytes / parts ? written.bytes : 0,
+                                written.inodes >= fallen.inodes / parts ? written.inodes : 0};
+}
+
+/* A run that wrote little is spared, since another is to blame. */
+static bool is_filling(const struct disk *disk, struct disk_amount written,
+                       struct disk_amount fallen) {
+    struct disk_amount lacking = fall(disk_floor(disk, FLOOR_RUNS), disk->free);
+    struct disk_amount some = blame(written, fallen, 8);
+    return disk_is_hogged(disk, blame(written, fallen, 2)) ||
+           (lacking.bytes > 0 && some.bytes > 0) || (lacking.inodes > 0 && some.inodes > 0);
 }
 
 struct watchdog watchdog_start(const struct jail_spec *spec) {
-    uint64_t free = free_bytes(spec);
+    struct disk_amount free = os_disk(spec->project).free;
     return (struct watchdog){
         .spec = spec,
         .started_ns = (os_now_ms() - CLOCK_SLACK_MS) * 1000 * 1000,
         .free_at_start = free,
         .free_at_walk = free,
+        .had_room_ms = os_steady_ms(),
         .next_look_ms = os_steady_ms() + LOOK_EVERY_MS,
         .next_walk_ms = os_steady_ms() + WALK_EVERY_MS,
     };
@@ -100,33 +122,38 @@ bool watchdog_is_due(struct watchdog *watchdog) {
 
 bool watchdog_check_disk(struct watchdog *watchdog, struct error *err) {
     int64_t limit = watchdog->spec->limits->disk_bytes;
-    uint64_t free = free_bytes(watchdog->spec);
-    uint64_t floor = SMALLER((uint64_t)GB, watchdog->free_at_start / 2);
-    uint64_t lately = fall(watchdog->free_at_walk, free);
-    bool running_out = free < floor && lately > 0;
-    if (!running_out && !limit_exceeded(limit, watchdog->held + lately) &&
+    struct disk disk = os_disk(watchdog->spec->project);
+    struct disk_amount fallen = fall(watchdog->free_at_start, disk.free);
+    struct disk_amount lately = fall(watchdog->free_at_walk, disk.free);
+    if (!is_any(fallen) || disk_has_room(&disk, FLOOR_HOST, (struct disk_amount){0}))
+        watchdog->had_room_ms = os_steady_ms();
+    /* A walk misses files that are deleted but still open, so in the end no run is spared. */
+    if (os_steady_ms() - watchdog->had_room_ms > BLAME_MS)
+        return error_set(err, ERROR_RESOURCE_LIMIT,
+                         "the run was stopped because the host's disk was nearly full; ask the "
+                         "host to free some space");
+    bool running_out = is_any(lately) && is_filling(&disk, fallen, fallen);
+    if (!running_out && !limit_exceeded(limit, watchdog->held + lately.bytes) &&
         os_steady_ms() < watchdog->next_walk_ms)
         return true;
 
     struct measure measure = walk_folders(watchdog);
     watchdog->held = measure.held;
-    watchdog->free_at_walk = free;
+    watchdog->free_at_walk = disk.free;
     if (limit_exceeded(limit, measure.held))
         return error_set(err, ERROR_RESOURCE_LIMIT,
                          "the agent's files took more than %s of disk, the host's limit "
                          "(disk_bytes); have it write less, or ask the host to raise the limit",
                          amount_show(limit, UNIT_BYTES).text);
-    /* A run that wrote little is spared, since another is to blame. */
-    if (running_out && measure.written >= fall(watchdog->free_at_start, free) / 8)
+    if (running_out && is_filling(&disk, measure.written, fallen))
         return error_set(err, ERROR_RESOURCE_LIMIT,
-                         "the agent was filling the host's disk, which had %s left; have it write "
-                         "less, or ask the host to free some space",
-                         amount_show((int64_t)free, UNIT_BYTES).text);
-    /* A walk misses files that are deleted but still open, so in the end no run is spared. */
-    if (running_out && free < floor / 8)
-        return error_set(err, ERROR_RESOURCE_LIMIT,
-                         "the run was stopped because the host's disk was nearly full; ask the "
-                         "host to free some space");
+                         "the agent was filling the host's disk, which had room left for %s in %s "
+                         "files, so the largest files that it wrote and that can't be returned are "
+                         "removed; have it write less, or ask the host to free some space",
+                         amount_show((int64_t)disk.free.bytes, UNIT_BYTES).text,
+                         disk.free.inodes < DISK_PLENTY
+                             ? amount_show((int64_t)disk.free.inodes, UNIT_COUNT).text
+                             : "any number of");
     return true;
 }
 

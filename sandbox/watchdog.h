@@ -2,18 +2,21 @@
  */
 #pragma once
 
+#include "base/os/disk.h"
 #include "sandbox/jail.h"
 
 struct watchdog {
     const struct jail_spec *spec;
     int64_t started_ns;
-    uint64_t free_at_start;
+    struct disk_amount free_at_start;
     /* By the steady clock. */
     int64_t next_look_ms;
     int64_t next_walk_ms;
     /* What the last walk found, and how much of the disk was free then. */
     uint64_t held;
-    uint64_t free_at_walk;
+    struct disk_amount free_at_walk;
+    /* When the disk was last seen above the lowest floor. */
+    int64_t had_room_ms;
 };
 
 struct watchdog watchdog_start(const struct jail_spec *spec);
