@@ -16,6 +16,7 @@
 #include "server/run/recovery.h"
 #include "server/store/log.h"
 #include "server/store/settings.h"
+#include "server/store/usage.h"
 #include "server/upkeep.h"
 
 enum { TICK_MS = 100, STOP_TICK_MS = 10, DRAIN_MS = 60000, LAST_ANSWERS_MS = 2000 };
@@ -116,10 +117,20 @@ static void serve_until_interrupted(struct server *server) {
     log_add(server->service.store, "server", NULL, NULL, "stopped");
 }
 
+static void write_held_usage(struct store *store) {
+    struct error err;
+    if (usage_write_held(store, &err))
+        return;
+    store_make_room(store);
+    if (!usage_write_held(store, &err))
+        fprintf(stderr, "guestroom: some usage is not recorded: %s\n", err.message);
+}
+
 static bool run_server(const struct serve_options *options, struct server *server,
                        struct error *err) {
     struct service *service = &server->service;
     pthread_t sweeper;
+    store_keep_reserve(service->store);
     upkeep_follow_settings(service);
     if (!thread_start(upkeep_sweep, service, &sweeper, err))
         return false;
@@ -133,6 +144,7 @@ static bool run_server(const struct serve_options *options, struct server *serve
     /* An upload that ended at the last moment may have started one more. */
     end_all_runs(server);
     pthread_join(sweeper, NULL);
+    write_held_usage(service->store);
     return opened;
 }
 

@@ -5,6 +5,7 @@
 #include "gateway/model/model_call.h"
 #include "server/run/queue.h"
 #include "server/run/space.h"
+#include "server/store/usage.h"
 
 enum { SWEEP_EVERY_MS = 1000, NAP_MS = 100 };
 
@@ -24,9 +25,11 @@ void *upkeep_sweep(void *context) {
     bool failing = false;
     while (!service->stopping) {
         struct error err;
-        bool swept = space_expire(service, &err);
+        store_keep_reserve(service->store);
+        bool swept = space_expire(service, &err) && usage_write_held(service->store, &err);
         if (!swept && !failing)
-            fprintf(stderr, "guestroom: cannot remove what has expired: %s\n", err.message);
+            fprintf(stderr, "guestroom: cannot remove what has expired, or record usage: %s\n",
+                    err.message);
         failing = !swept;
         model_calls_tidy();
         os_trim_memory();

@@ -6,5 +6,6 @@
 /* Acts on what the commands have changed since the last call. Quick; call it often. */
 void upkeep_follow_settings(struct service *service);
 
-/* The body of a thread whose context is the service: removes what has expired, until it stops. */
+/* The body of a thread whose context is the service: removes what has expired, and makes up for
+ * what a full disk prevented, until it stops. */
 void *upkeep_sweep(void *context);

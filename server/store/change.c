@@ -3,23 +3,27 @@
 
 #include "base/os/system.h"
 #include "server/store/cache.h"
+#include "server/store/reserve_internal.h"
 #include "server/store/sql_internal.h"
 
 enum { CHECKPOINT_TRIES = 10, CHECKPOINT_PAUSE_MS = 5 };
 
-/* A removed key stays in the write-ahead log, and in the file's old page, until this succeeds. It
- * never waits for a reader, since it would keep every writer out meanwhile. */
-static bool checkpoint(struct store *store) {
-    LOCK_SCOPE(&store->mutex);
-    sqlite3_busy_timeout(store->database, 0);
-    int result =
-        sqlite3_wal_checkpoint_v2(store->database, NULL, SQLITE_CHECKPOINT_TRUNCATE, NULL, NULL);
-    sqlite3_busy_timeout(store->database, BUSY_WAIT_MS);
-    return result == SQLITE_OK;
+void store_keep_reserve(struct store *store) {
+    reserve_refill(store->folder);
+}
+
+void store_make_room(struct store *store) {
+    if (!reserve_is_needed(store->folder))
+        return;
+    connection_checkpoint(store);
+    if (reserve_is_needed(store->folder))
+        reserve_spend(store->folder);
 }
 
 bool store_begin_change(struct store *store, struct error *err) {
     pthread_mutex_lock(&store->mutex);
+    if (store->change_depth == 0)
+        store_make_room(store);
     /* Runs and usage need only survive a crash, but a revoked peer must outlast a power cut. */
     return store->change_depth++ > 0 ||
            connection_run(store, "PRAGMA synchronous = FULL; BEGIN IMMEDIATE", err) ||
@@ -40,8 +44,8 @@ bool store_end_change(struct store *store, bool succeeded, struct error *err) {
     bool kept = is_outermost ? commit_or_roll_back(store, succeeded, err) : succeeded;
     pthread_mutex_unlock(&store->mutex);
     /* What a lasting reader prevents is left to store_scrub, or to the last process that closes. */
-    for (int tries = 1; is_outermost && kept && !checkpoint(store) && tries < CHECKPOINT_TRIES;
-         tries++)
+    for (int tries = 1;
+         is_outermost && kept && !connection_checkpoint(store) && tries < CHECKPOINT_TRIES; tries++)
         os_sleep_ms(CHECKPOINT_PAUSE_MS);
     return kept;
 }
@@ -61,7 +65,7 @@ bool store_scrub(struct store *store) {
     if (is_news && !connection_open(store, &ignored))
         return true;
     store->key_dropped_revision = dropped;
-    if (checkpoint(store))
+    if (connection_checkpoint(store))
         store->scrubbed_revision = revision;
     return is_news;
 }

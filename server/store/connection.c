@@ -19,6 +19,15 @@ bool connection_run(struct store *store, const char *script, struct error *err) 
            connection_failed(store, err);
 }
 
+bool connection_checkpoint(struct store *store) {
+    LOCK_SCOPE(&store->mutex);
+    sqlite3_busy_timeout(store->database, 0);
+    int result =
+        sqlite3_wal_checkpoint_v2(store->database, NULL, SQLITE_CHECKPOINT_TRUNCATE, NULL, NULL);
+    sqlite3_busy_timeout(store->database, BUSY_WAIT_MS);
+    return result == SQLITE_OK;
+}
+
 static sqlite3_mem_methods plain_memory;
 
 static void free_wiped(void *block) {

@@ -45,9 +45,8 @@ static json_t *read_row(sqlite3_stmt *statement) {
     return row;
 }
 
-bool sql_rows(struct store *store, const char *statement, const struct sql_value *values,
-              json_t **out, struct error *err) {
-    LOCK_SCOPE(&store->mutex);
+static bool run_once(struct store *store, const char *statement, const struct sql_value *values,
+                     json_t **out, struct error *err) {
     sqlite3_stmt *prepared = prepare(store, statement);
     if (!prepared)
         return connection_failed(store, err);
@@ -63,6 +62,15 @@ bool sql_rows(struct store *store, const char *statement, const struct sql_value
     if (done)
         *out = STEAL(rows);
     return done;
+}
+
+bool sql_rows(struct store *store, const char *statement, const struct sql_value *values,
+              json_t **out, struct error *err) {
+    LOCK_SCOPE(&store->mutex);
+    /* On a full disk the write-ahead log's own room can be used again. */
+    return run_once(store, statement, values, out, err) ||
+           (err->code == ERROR_DISK_FULL && store->change_depth == 0 &&
+            connection_checkpoint(store) && run_once(store, statement, values, out, err));
 }
 
 bool sql_row(struct store *store, const char *statement, const struct sql_value *values,

@@ -2,8 +2,10 @@
 
 #include "base/file.h"
 #include "base/memory.h"
+#include "base/os/disk.h"
 #include "base/os/system.h"
 #include "base/text.h"
+#include "server/store/reserve_internal.h"
 #include "server/store/schema_internal.h"
 #include "server/store/sql_internal.h"
 #include "server/store/store_internal.h"
@@ -51,6 +53,20 @@ static bool open_database(struct store *store, struct error *err) {
            (format == CURRENT_FORMAT || upgrade(store, err));
 }
 
+/* SQLite makes two files beside the database even to read it. */
+static bool open_even_if_full(struct store *store, struct error *err) {
+    enum { MOST_PIECES = 3 };
+    for (int spent = 0; !open_database(store, err); spent++) {
+        bool is_full = reserve_is_needed(store->folder) || os_disk(store->folder).free.inodes < 2;
+        connection_close(store);
+        store->database = NULL;
+        if (!is_full || err->code == ERROR_NEWER_FORMAT || spent == MOST_PIECES ||
+            !reserve_spend(store->folder))
+            return false;
+    }
+    return true;
+}
+
 bool store_open(const char *folder, struct store **out, struct error *err) {
     AUTO_STORE struct store *store = memory_alloc(sizeof *store);
     pthread_mutexattr_t recursive;
@@ -66,7 +82,7 @@ bool store_open(const char *folder, struct store **out, struct error *err) {
     store->folder = os_real_path(folder);
     if (!store->folder)
         return error_system(err, "cannot open %s", folder);
-    if (!open_database(store, err))
+    if (!open_even_if_full(store, err))
         return err->code != ERROR_NEWER_FORMAT && error_prefix(err, "%s", store->folder);
     if (!os_set_mode(store->folder, 0700))
         return error_system(err, "cannot make %s private; use a folder of your own", folder);
@@ -82,6 +98,7 @@ void store_release(struct store **owner) {
     json_decref(store->cache.rows);
     pthread_mutex_destroy(&store->cache.mutex);
     pthread_mutex_destroy(&store->mutex);
+    free(store->held);
     free(store->prepared);
     free(store->folder);
 }

@@ -27,6 +27,12 @@ int64_t store_revision(struct store *store);
 MUST_CHECK bool store_begin_change(struct store *store, struct error *err);
 MUST_CHECK bool store_end_change(struct store *store, bool succeeded, struct error *err);
 
+/* For a server; call it often. Holds some room on the disk for the database. */
+void store_keep_reserve(struct store *store);
+/* Before writes that must succeed on a full disk: frees some of that room. A change does so itself.
+ */
+void store_make_room(struct store *store);
+
 /* For a process that stays; call it often. Clears removed keys out of the database's files and the
  * store's memory. True if a share has lost a key since the last call. */
 bool store_scrub(struct store *store);

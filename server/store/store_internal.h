@@ -31,6 +31,10 @@ struct store {
     size_t prepared_capacity;
     unsigned change_depth;
     struct cache cache;
+    /* Usage that could not be written yet. */
+    struct held_usage *held;
+    size_t held_count;
+    size_t held_capacity;
     /* How far store_scrub has come. */
     int64_t scrubbed_revision;
     int64_t key_dropped_revision;
@@ -41,5 +45,8 @@ MUST_CHECK bool connection_open(struct store *store, struct error *err);
 void connection_close(struct store *store);
 /* Always false: reports SQLite's last failure. */
 bool connection_failed(const struct store *store, struct error *err);
+/* Empties the write-ahead log. Until then a removed key stays in it, and in the file's old page. It
+ * never waits for a reader, since it would keep every writer out meanwhile. */
+bool connection_checkpoint(struct store *store);
 /* Runs several statements that take no values. */
 MUST_CHECK bool connection_run(struct store *store, const char *script, struct error *err);

@@ -1,7 +1,9 @@
 #include "server/store/usage.h"
 
+#include "base/memory.h"
 #include "base/os/system.h"
 #include "server/store/sql_internal.h"
+#include "server/store/store_internal.h"
 
 enum { DAY_SECONDS = 86400 };
 
@@ -15,21 +17,73 @@ struct usage usage_from_json(const json_t *object) {
                           json_get_integer(object, "output_tokens")};
 }
 
-bool usage_add(struct store *store, const struct peer *peer, struct spending spent,
-               struct error *err) {
-    struct usage usage = usage_bounded(spent.usage);
+struct held_usage {
+    struct peer peer;
+    /* Since 1970. */
+    int64_t day;
+    struct spending spent;
+};
+
+static int64_t present_day(void) {
+    return os_now_ms() / 1000 / DAY_SECONDS;
+}
+
+static void add_spending(struct spending *sum, struct spending more) {
+    sum->usage.input_tokens += more.usage.input_tokens;
+    sum->usage.output_tokens += more.usage.output_tokens;
+    sum->runs += more.runs;
+    sum->calls += more.calls;
+}
+
+static struct held_usage *find_held(struct store *store, const struct peer *peer, int64_t day) {
+    for (size_t i = 0; i < store->held_count; i++)
+        if (store->held[i].peer.id == peer->id && store->held[i].day == day)
+            return &store->held[i];
+    return NULL;
+}
+
+static bool write_usage(struct store *store, const struct held_usage *held, struct error *err) {
+    const struct spending *spent = &held->spent;
     return sql_run(store,
-                   "INSERT INTO usage VALUES (?1, ?2, date('now'), ?3, ?4, ?5, ?6)"
+                   "INSERT INTO usage VALUES (?1, ?2, date(?7, 'unixepoch'), ?3, ?4, ?5, ?6)"
                    " ON CONFLICT (peer_id, day) DO UPDATE SET input_tokens = input_tokens + ?3,"
                    " output_tokens = output_tokens + ?4, runs = runs + ?5, calls = calls + ?6",
-                   SQL_VALUES(sql_integer(peer->id), sql_text(peer->name),
-                              sql_integer(usage.input_tokens), sql_integer(usage.output_tokens),
-                              sql_integer(spent.runs), sql_integer(spent.calls)),
+                   SQL_VALUES(sql_integer(held->peer.id), sql_text(held->peer.name),
+                              sql_integer(spent->usage.input_tokens),
+                              sql_integer(spent->usage.output_tokens), sql_integer(spent->runs),
+                              sql_integer(spent->calls), sql_integer(held->day * DAY_SECONDS)),
                    err);
+}
+
+bool usage_add(struct store *store, const struct peer *peer, struct spending spent,
+               struct error *err) {
+    spent.usage = usage_bounded(spent.usage);
+    struct held_usage fresh = {*peer, present_day(), spent};
+    LOCK_SCOPE(&store->mutex);
+    if (write_usage(store, &fresh, err))
+        return true;
+    struct held_usage *held = find_held(store, peer, fresh.day);
+    if (held) {
+        add_spending(&held->spent, spent);
+    } else {
+        store->held =
+            memory_make_room(store->held, store->held_count, &store->held_capacity, sizeof fresh);
+        store->held[store->held_count++] = fresh;
+    }
+    return err->code != ERROR_CORRUPT_STATE;
+}
+
+bool usage_write_held(struct store *store, struct error *err) {
+    LOCK_SCOPE(&store->mutex);
+    for (; store->held_count > 0; store->held_count--)
+        if (!write_usage(store, &store->held[store->held_count - 1], err))
+            return false;
+    return true;
 }
 
 bool usage_today(struct store *store, const struct peer *peer, struct spending *out,
                  struct error *err) {
+    LOCK_SCOPE(&store->mutex);
     AUTO_JSON json_t *row = NULL;
     if (!sql_row(store, "SELECT * FROM usage WHERE peer_id = ? AND day = date('now')",
                  SQL_VALUES(sql_integer(peer->id)), &row, err))
@@ -39,6 +93,9 @@ bool usage_today(struct store *store, const struct peer *peer, struct spending *
         .runs = json_get_integer(row, "runs"),
         .calls = json_get_integer(row, "calls"),
     };
+    const struct held_usage *held = find_held(store, peer, present_day());
+    if (held)
+        add_spending(out, held->spent);
     return true;
 }
 

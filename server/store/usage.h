@@ -16,8 +16,11 @@ struct spending {
 json_t *usage_to_json(struct usage usage);
 struct usage usage_from_json(const json_t *object);
 
+/* What can't be written is held in memory, where usage_today and the quotas count it, until
+ * usage_write_held succeeds. Only a corrupt database is a failure. */
 MUST_CHECK bool usage_add(struct store *store, const struct peer *peer, struct spending spent,
                           struct error *err);
+MUST_CHECK bool usage_write_held(struct store *store, struct error *err);
 MUST_CHECK bool usage_today(struct store *store, const struct peer *peer, struct spending *out,
                             struct error *err);
 /* The last `days` days, oldest first:
