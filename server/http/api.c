@@ -12,6 +12,7 @@ const struct route api_routes[] = {
                                                          .begin = api_new_run_begin},
     {"GET",    "/v1/runs",              admit_peer,      .handle = api_list_runs},
     {"GET",    "/v1/runs/{id}",         admit_run_owner, .handle = api_run},
+    {"DELETE", "/v1/runs/{id}",         admit_run_owner, .handle = api_delete_run},
     {"GET",    "/v1/runs/{id}/events",  admit_run_owner, .handle = api_events},
     {"GET",    "/v1/runs/{id}/patch",   admit_run_owner, .handle = api_patch},
     {"GET",    "/v1/runs/{id}/archive", admit_run_owner, .handle = api_archive},

@@ -10,7 +10,7 @@ route_step api_health, api_host;
 /* api_new_run.c */
 route_step api_new_run_begin, api_new_run;
 /* api_runs.c */
-route_step api_list_runs, api_run, api_cancel_run;
+route_step api_list_runs, api_run, api_cancel_run, api_delete_run;
 /* api_events.c */
 route_step api_events;
 /* api_downloads.c */
@@ -27,6 +27,9 @@ MUST_CHECK bool api_reply_result(struct request *request, const char *id, unsign
 /* The result once the run has ended. */
 MUST_CHECK bool api_reply_final_result(struct request *request, const char *id, struct error *err);
 MUST_CHECK bool api_reply_events(struct request *request, const char *id, struct error *err);
+
+/* ERROR_NOT_FINISHED unless the run that the path names has ended. */
+MUST_CHECK bool api_check_ended(const struct request *request, struct error *err);
 
 /* Opens a run's result, one line of JSON: as a file if it has one, else as text. */
 MUST_CHECK bool api_open_result(const struct request *request, const char *id, int *file,

@@ -3,11 +3,16 @@
 #include "server/http/api.h"
 
 #include "base/file.h"
+#include "base/memory.h"
 #include "base/text.h"
 #include "server/http/reply.h"
 #include "server/run/folders.h"
-#include "server/run/queue.h"
+#include "server/store/runs.h"
 #include "server/worker/worker.h"
+
+#include <microhttpd.h>
+
+enum { BLOCK_BYTES = 64 * 1024 };
 
 struct format {
     const char *ending;
@@ -19,15 +24,68 @@ static const struct format patch = {"patch", "text/x-diff", JOB_PATCH};
 static const struct format tar_gz = {"tar.gz", "application/gzip", JOB_TAR_GZ};
 static const struct format zip = {"zip", "application/zip", JOB_ZIP};
 
-static void release_worker(void *state) {
-    AUTO_WORKER struct worker *worker = state;
+/* Its bytes come from a worker or from a file. */
+struct download {
+    const struct request *request;
+    struct worker *worker;
+    int file;
+    uint64_t file_bytes;
+    bool complete;
+};
+
+static void download_free(void *state) {
+    AUTO_FREE struct download *download = state;
+    const struct request *request = download->request;
+    worker_release(&download->worker);
+    cleanup_close(&download->file);
+    struct error err;
+    if (download->complete && !runs_note_fetched(request->service->store, request->id, &err))
+        fprintf(stderr, "guestroom: cannot note a result as fetched: %s\n", err.message);
+}
+
+static struct download *download_new(struct request *request, struct worker *worker, int file) {
+    struct download *download = memory_alloc(sizeof *download);
+    *download = (struct download){request, worker, .file = file};
+    request_keep(request, download, download_free);
+    return download;
+}
+
+static bool read_export(void *context, void *bytes, size_t capacity, size_t *got,
+                        struct error *err) {
+    struct download *download = context;
+    struct reader output = worker_output(download->worker);
+    if (!reader_read(&output, bytes, capacity, got, err))
+        return false;
+    download->complete = *got == 0;
+    return true;
+}
+
+static ssize_t read_file(void *context, uint64_t position, char *bytes, size_t capacity) {
+    struct download *download = context;
+    size_t got = 0;
+    if (!os_read_at(download->file, bytes, capacity, position, &got) || got == 0)
+        return MHD_CONTENT_READER_END_WITH_ERROR;
+    download->complete = position + got == download->file_bytes;
+    return (ssize_t)got;
+}
+
+/* Unlike reply_file, this learns whether all of the file was sent. */
+static bool send_file(struct request *request, const char *path, struct error *err) {
+    struct download *download = download_new(request, NULL, os_open(path, OPEN_READ));
+    struct file_stamp stamp;
+    if (download->file < 0 || !os_stat_fd(download->file, &stamp))
+        return error_system(err, "cannot read the run's edits");
+    download->file_bytes = stamp.size;
+    request->status = 200;
+    request->response =
+        MHD_create_response_from_callback(stamp.size, BLOCK_BYTES, read_file, download, NULL);
+    reply_header(request, "Content-Type", "application/octet-stream");
+    return true;
 }
 
 static bool find_edits(const struct request *request, char **path, struct error *err) {
-    AUTO_RUN struct run *run = queue_find(request->service->queue, request->id);
-    if (run)
-        return error_set(err, ERROR_NOT_FINISHED,
-                         "the run has not ended; wait for it, or cancel it");
+    if (!api_check_ended(request, err))
+        return false;
     *path = folder_result_file(request->service->state, request->id, EDITS_FILE);
     return true;
 }
@@ -42,11 +100,11 @@ static bool send_as(struct request *request, const struct format *format, struct
     struct worker *worker = NULL;
     if (!request_await_worker(request, err) || !worker_start(&job, &worker, err))
         return false;
-    request_keep(request, worker, release_worker);
 
     AUTO_FREE char *name =
         text_format("attachment; filename=\"%s.%s\"", request->id, format->ending);
-    reply_stream(request, 200, format->type, worker_output(worker));
+    reply_stream(request, 200, format->type,
+                 (struct reader){read_export, download_new(request, worker, -1)});
     reply_header(request, "Content-Disposition", name);
     return true;
 }
@@ -70,5 +128,5 @@ bool api_edits(struct request *request, struct error *err) {
         return false;
     if (!file_exists(path))
         return error_set(err, ERROR_NOT_FOUND, "the run returned no edits; its result says why");
-    return reply_file(request, 200, "application/octet-stream", os_open(path, OPEN_READ), err);
+    return send_file(request, path, err);
 }

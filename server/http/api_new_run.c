@@ -28,7 +28,10 @@ static bool find_repeated(const struct request *request, char **out, struct erro
     if (key && strlen(key) > MOST_KEY_BYTES)
         return error_set(err, ERROR_BAD_REQUEST, "an Idempotency-Key has at most %d bytes",
                          MOST_KEY_BYTES);
-    return !key || runs_find_by_key(request->service->store, &request->peer, key, out, err);
+    struct store *store = request->service->store;
+    AUTO_RUN_SUMMARY struct run_summary unless_dropped = {0};
+    return !key || (runs_find_by_key(store, &request->peer, key, out, err) &&
+                    (!*out || runs_get(store, &request->peer, *out, &unless_dropped, err)));
 }
 
 static bool drop_bytes(void *context, const void *bytes, size_t size, struct error *err) {
@@ -60,7 +63,7 @@ bool api_new_run_begin(struct request *request, struct error *err) {
         return request_limit_body(request, (uint64_t)request->limits.upload_bytes, "upload", err);
     }
     struct intake *intake = NULL;
-    if (!intake_open(request, &intake, err))
+    if (!intake_open(request, &intake, err) || !space_check_disk(service, &request->limits, err))
         return false;
     if (!has_room) {
         *err = no_room;
@@ -80,15 +83,21 @@ static bool read_run_request(struct intake *intake, struct error *err) {
     return read && run_request_check(&intake->asked, intake->upload != NULL, &request->limits, err);
 }
 
+static bool verify(const struct lease *lease, const struct limits *limits, struct error *err) {
+    if (!lease_is_verified(lease) &&
+        !worker_run(&(struct tree_job){JOB_CHECK, lease->folder, .limits = *limits}, err))
+        return false;
+    lease_note_verified(lease);
+    return true;
+}
+
 static bool take_workspace(struct intake *intake, struct error *err) {
     const struct request *request = intake->request;
     const struct run_request *asked = &intake->asked;
     return lease_take(request->service, &request->peer, asked->workspace, &intake->lease, err) &&
            lease_check_version(intake->lease, asked->workspace_version, err) &&
-           worker_run(
-               &(struct tree_job){JOB_CHECK, intake->lease->folder, .limits = request->limits},
-               err) &&
-           space_make_fit(request->service, &request->limits, err);
+           verify(intake->lease, &request->limits, err) &&
+           space_make_fit(intake->lease, &request->limits, err);
 }
 
 static bool hand_over(struct intake *intake, struct run_terms *terms, char **id,

@@ -1,4 +1,4 @@
-/* GET /v1/runs, a run's result, and cancelling it. */
+/* GET /v1/runs, a run's result, and cancelling or deleting it. */
 #include "server/http/api.h"
 
 #include "base/os/file.h"
@@ -7,7 +7,7 @@
 #include "server/run/folders.h"
 #include "server/run/queue.h"
 #include "server/run/result.h"
-#include "server/store/runs.h"
+#include "server/run/space.h"
 
 enum { USUAL_LIST_LENGTH = 100, LONGEST_LIST = 10000 };
 
@@ -77,4 +77,16 @@ bool api_cancel_run(struct request *request, struct error *err) {
         queue_stop(request->service->queue, run,
                    &(struct error){ERROR_CANCELLED, 0, "the run was cancelled"});
     return api_reply_final_result(request, request->id, err);
+}
+
+bool api_check_ended(const struct request *request, struct error *err) {
+    AUTO_RUN struct run *run = queue_find(request->service->queue, request->id);
+    return !run ||
+           error_set(err, ERROR_NOT_FINISHED, "the run has not ended; wait for it, or cancel it");
+}
+
+bool api_delete_run(struct request *request, struct error *err) {
+    return api_check_ended(request, err) &&
+           space_drop_result(request->service, request->id, DROP_DELETED, err) &&
+           reply_bytes(request, 204, NULL, "", 0);
 }

@@ -40,7 +40,7 @@ static bool start_upload(struct intake *intake, enum upload_kind kind, struct wr
         return false;
     if (!intake->lease)
         intake->lease = lease_one_off(request->service);
-    if (!upload_start(intake->lease, &request->limits, kind, &intake->upload, err))
+    if (!upload_start(intake->lease, &request->peer, &request->limits, kind, &intake->upload, err))
         return false;
     *out = upload_writer(intake->upload);
     return true;

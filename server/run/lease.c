@@ -5,49 +5,75 @@
 #include "base/text.h"
 #include "server/run/folders.h"
 #include "server/store/workspaces.h"
+#include "transfer/workspace/workspace.h"
 
 struct leases {
     pthread_mutex_t mutex;
-    /* An object whose keys are the ids in use. */
-    json_t *taken;
-    _Atomic uint64_t one_off_bytes;
+    struct lease *first;
+    /* An object whose keys are the ids for which lease_is_verified. */
+    json_t *verified;
 };
 
 struct leases *leases_new(void) {
     struct leases *leases = memory_alloc(sizeof *leases);
     pthread_mutex_init(&leases->mutex, NULL);
-    leases->taken = json_object();
+    leases->verified = json_object();
     return leases;
 }
 
 void leases_free(struct leases *leases) {
     pthread_mutex_destroy(&leases->mutex);
-    json_decref(leases->taken);
+    json_decref(leases->verified);
     free(leases);
 }
 
-uint64_t leases_one_off_bytes(struct leases *leases) {
-    return leases->one_off_bytes;
+uint64_t lease_incoming_bytes(const struct lease *lease) {
+    int64_t before = lease->packed_before;
+    if (before < 0)
+        return 0;
+    uint64_t packed = workspace_packed_bytes(lease->folder);
+    /* The tree gets a copy. */
+    return 2 * (packed - SMALLER(packed, (uint64_t)before));
+}
+
+struct leased leases_measure(struct leases *leases, int64_t peer_id) {
+    LOCK_SCOPE(&leases->mutex);
+    struct leased sum = {0};
+    for (const struct lease *lease = leases->first; lease; lease = lease->next) {
+        if (lease->peer_id != peer_id)
+            continue;
+        *(lease->id ? &sum.recorded : &sum.unrecorded) += lease->bytes;
+        sum.unrecorded += lease_incoming_bytes(lease);
+    }
+    return sum;
+}
+
+/* With the leases locked. */
+static struct lease *enlist(struct service *service, const char *area, const char *id) {
+    struct lease *lease = memory_alloc(sizeof *lease);
+    *lease = (struct lease){service, .folder = folder_path(service->state, area, id),
+                            .packed_before = -1, .next = service->leases->first};
+    service->leases->first = lease;
+    return lease;
 }
 
 struct lease *lease_one_off(struct service *service) {
     AUTO_FREE char *id = folder_new_id();
-    struct lease *lease = memory_alloc(sizeof *lease);
-    *lease =
-        (struct lease){service, .folder = folder_path(service->state, ROOMS, id), .doomed = true};
+    LOCK_SCOPE(&service->leases->mutex);
+    struct lease *lease = enlist(service, ROOMS, id);
+    lease->doomed = true;
     return lease;
 }
 
 static bool claim(struct service *service, const char *id, struct lease **out, struct error *err) {
     LOCK_SCOPE(&service->leases->mutex);
-    if (json_object_get(service->leases->taken, id))
-        return error_set(
-            err, ERROR_WORKSPACE_IN_USE,
-            "the workspace is in use by a run or an upload; wait for it, or cancel it");
-    json_object_set_new(service->leases->taken, id, json_true());
-    *out = memory_alloc(sizeof **out);
-    **out = (struct lease){service, text_copy(id),
-                           .folder = folder_path(service->state, WORKSPACES, id)};
+    for (const struct lease *other = service->leases->first; other; other = other->next)
+        if (text_equal(other->id, id))
+            return error_set(
+                err, ERROR_WORKSPACE_IN_USE,
+                "the workspace is in use by a run or an upload; wait for it, or cancel it");
+    *out = enlist(service, WORKSPACES, id);
+    (*out)->id = text_copy(id);
     (*out)->conversation = path_join((*out)->folder, CONVERSATION);
     return true;
 }
@@ -73,6 +99,7 @@ bool lease_take(struct service *service, const struct peer *peer, const char *id
         return false;
     lease->version = record.version;
     lease->bytes = record.bytes;
+    lease->peer_id = peer ? peer->id : 0;
     *out = STEAL(lease);
     return true;
 }
@@ -90,6 +117,16 @@ bool lease_check_version(const struct lease *lease, int64_t version, struct erro
     return true;
 }
 
+bool lease_is_verified(const struct lease *lease) {
+    LOCK_SCOPE(&lease->service->leases->mutex);
+    return json_object_get(lease->service->leases->verified, lease->id) != NULL;
+}
+
+void lease_note_verified(const struct lease *lease) {
+    LOCK_SCOPE(&lease->service->leases->mutex);
+    json_object_set_new(lease->service->leases->verified, lease->id, json_true());
+}
+
 bool lease_begin_change(struct lease *lease, struct error *err) {
     if (lease->id && !workspaces_begin_change(lease->service->store, lease->id, err))
         return false;
@@ -98,17 +135,35 @@ bool lease_begin_change(struct lease *lease, struct error *err) {
     return true;
 }
 
-bool lease_end_change(struct lease *lease, uint64_t disk_bytes, struct error *err) {
-    struct service *service = lease->service;
-    uint64_t before = lease->bytes;
-    lease->bytes = disk_bytes;
-    if (!lease->id)
-        service->leases->one_off_bytes += lease->bytes - before;
-    else if (workspaces_end_change(service->store, lease->id, lease->bytes, &lease->version, err))
-        lease->doomed = false;
-    else
+bool lease_begin_upload(struct lease *lease, const struct peer *peer, bool replaces,
+                        struct error *err) {
+    lease->peer_id = peer->id;
+    /* With nothing to lose, files are made as they arrive, which is faster and needs less room. */
+    bool holds_first_upload = lease->version == 1;
+    lease->staging = lease->version > 1 || (holds_first_upload && !replaces);
+    if (!lease->staging && !lease_begin_change(lease, err))
         return false;
-    lease->changing = false;
+    if (!lease->staging && holds_first_upload) {
+        lease_discard_tree(lease->service->store, lease->id);
+        lease->bytes = 0;
+    }
+    lease->packed_before = (int64_t)workspace_packed_bytes(lease->folder);
+    return true;
+}
+
+bool lease_end_change(struct lease *lease, uint64_t disk_bytes, struct error *err) {
+    lease->packed_before = -1;
+    lease->bytes = disk_bytes;
+    if (lease->id) {
+        if (!workspaces_end_change(lease->service->store, lease->id, disk_bytes, &lease->version,
+                                   err))
+            return false;
+        if (lease->staging)
+            workspace_confirm(lease->folder);
+        lease_note_verified(lease);
+        lease->doomed = false;
+    }
+    lease->changing = lease->staging = false;
     return true;
 }
 
@@ -120,13 +175,23 @@ void lease_discard_tree(struct store *store, const char *id) {
         fprintf(stderr, "guestroom: %s\n", err.message);
 }
 
-static void give_back(const struct lease *lease) {
+bool lease_roll_back(struct store *store, const char *id) {
+    AUTO_FREE char *folder = folder_path(store_folder(store), WORKSPACES, id);
+    if (workspace_roll_back(folder))
+        return true;
+    lease_discard_tree(store, id);
+    return false;
+}
+
+static void give_back(const struct lease *lease, bool is_whole) {
     struct leases *leases = lease->service->leases;
     LOCK_SCOPE(&leases->mutex);
-    if (lease->id)
-        json_object_del(leases->taken, lease->id);
-    else
-        leases->one_off_bytes -= lease->bytes;
+    if (lease->id && !is_whole)
+        json_object_del(leases->verified, lease->id);
+    struct lease **link = &leases->first;
+    while (*link != lease)
+        link = &(*link)->next;
+    *link = lease->next;
 }
 
 /* On a full disk the record can't go first. The tree then may only if it is not listed as whole. */
@@ -140,11 +205,14 @@ void lease_release(struct lease **owner) {
     AUTO_FREE struct lease *lease = STEAL(*owner);
     if (!lease)
         return;
+    bool is_whole = !lease->doomed && !lease->changing;
     if (lease->doomed && unlist(lease))
         folder_discard(lease->folder);
     else if (lease->changing)
         lease_discard_tree(lease->service->store, lease->id);
-    give_back(lease);
+    else if (lease->staging)
+        is_whole = lease_roll_back(lease->service->store, lease->id);
+    give_back(lease, is_whole);
     free(lease->id);
     free(lease->folder);
     free(lease->conversation);

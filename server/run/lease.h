@@ -10,8 +10,15 @@ struct leases;
 
 struct leases *leases_new(void);
 void leases_free(struct leases *leases);
-/* The size of the one-off projects, which the store does not know of. */
-uint64_t leases_one_off_bytes(struct leases *leases);
+
+/* What a peer's leases hold, in bytes. */
+struct leased {
+    /* Kept workspaces, as the store has them. */
+    uint64_t recorded;
+    /* One-off projects and uploads under way, which the store does not know of. */
+    uint64_t unrecorded;
+};
+struct leased leases_measure(struct leases *leases, int64_t peer_id);
 
 struct lease {
     struct service *service;
@@ -22,11 +29,19 @@ struct lease {
     char *conversation;
     /* 0 while the tree is in no known state. */
     int64_t version;
-    uint64_t bytes;
+    /* Other threads read these three. */
+    _Atomic uint64_t bytes;
+    /* 0 for a one-off project until its upload begins, and for a lease taken for no peer. */
+    _Atomic int64_t peer_id;
+    /* The size of the pack when the upload under way began, or -1. */
+    _Atomic int64_t packed_before;
     /* A change has begun and not ended. */
     bool changing;
+    /* An upload has begun that leaves the tree alone until all of it is found good. */
+    bool staging;
     /* Whether the folder goes when the lease does. */
     bool doomed;
+    struct lease *next;
 };
 
 #define AUTO_LEASE AUTO(lease_release)
@@ -42,8 +57,19 @@ MUST_CHECK bool lease_take(struct service *service, const struct peer *peer, con
  * that version. */
 MUST_CHECK bool lease_check_version(const struct lease *lease, int64_t version, struct error *err);
 
+/* Whether this server has itself saved or checked the workspace as it is now. If not, a power cut
+ * may have harmed it. */
+bool lease_is_verified(const struct lease *lease);
+void lease_note_verified(const struct lease *lease);
+
 /* Bracket every change of the tree, so that one that is cut short is never taken for whole. */
 MUST_CHECK bool lease_begin_change(struct lease *lease, struct error *err);
+/* In place of that, for an upload. One that fails leaves the workspace as it was, unless it
+ * `replaces` a tree that holds nothing but the peer's first upload. */
+MUST_CHECK bool lease_begin_upload(struct lease *lease, const struct peer *peer, bool replaces,
+                                   struct error *err);
+/* What the upload under way will take for all that it has unpacked so far. */
+uint64_t lease_incoming_bytes(const struct lease *lease);
 MUST_CHECK bool lease_end_change(struct lease *lease, uint64_t disk_bytes, struct error *err);
 
 /* Accepts a pointer to NULL. */
@@ -52,3 +78,6 @@ void lease_release(struct lease **owner);
 /* A tree whose change was cut short can only be replaced, and its size is unknown. This removes it
  * and keeps the conversation. */
 void lease_discard_tree(struct store *store, const char *id);
+/* After an upload that did not end: frees what it stored, and discards a tree that it had touched.
+ * False in that case. */
+bool lease_roll_back(struct store *store, const char *id);

@@ -73,14 +73,18 @@ static bool remove_leftovers(struct store *store, struct error *err) {
 
 static bool discard_half_changed_trees(struct store *store, struct error *err) {
     AUTO_STRINGS struct string_list ids = {0};
-    if (!workspaces_half_changed(store, &ids, err))
+    AUTO_STRINGS struct string_list all = {0};
+    if (!workspaces_half_changed(store, &ids, err) || !workspaces_idle(store, INT64_MAX, &all, err))
         return false;
+    for (size_t i = 0; i < all.count; i++)
+        lease_roll_back(store, all.items[i]);
     for (size_t i = 0; i < ids.count; i++)
         lease_discard_tree(store, ids.items[i]);
     return true;
 }
 
 bool recovery_run(struct store *store, struct error *err) {
+    store_make_room(store);
     return remove_leftovers(store, err) && discard_half_changed_trees(store, err) &&
            mark_runs_interrupted(store, err);
 }

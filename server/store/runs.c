@@ -47,15 +47,42 @@ bool runs_remove(struct store *store, const char *id, struct error *err) {
     return sql_run(store, "DELETE FROM runs WHERE id = ?", SQL_VALUES(sql_text(id)), err);
 }
 
+bool runs_note_fetched(struct store *store, const char *id, struct error *err) {
+    return sql_run(store, "UPDATE runs SET fetched = TRUE WHERE id = ? AND NOT fetched",
+                   SQL_VALUES(sql_text(id)), err);
+}
+
+static const char *const drop_names[] = {[DROP_DELETED] = "deleted", [DROP_EVICTED] = "evicted"};
+
+bool runs_note_dropped(struct store *store, const char *id, enum drop_cause cause,
+                       struct error *err) {
+    return sql_run(store, "UPDATE runs SET dropped = ?, bytes = 0 WHERE id = ?",
+                   SQL_VALUES(sql_text(drop_names[cause]), sql_text(id)), err);
+}
+
+bool runs_oldest_fetched(struct store *store, int64_t peer_id, struct string_list *out,
+                         struct error *err) {
+    return sql_ids(store,
+                   "SELECT id FROM runs WHERE peer_id = ? AND fetched = TRUE AND bytes > 0"
+                   " ORDER BY finished_ms LIMIT 1",
+                   SQL_VALUES(sql_integer(peer_id)), out, err);
+}
+
 bool runs_get(struct store *store, const struct peer *peer, const char *id, struct run_summary *out,
               struct error *err) {
     AUTO_JSON json_t *row = NULL;
-    if (!sql_row(store, "SELECT summary FROM runs WHERE id = ? AND peer_id = ?",
+    if (!sql_row(store, "SELECT summary, dropped FROM runs WHERE id = ? AND peer_id = ?",
                  SQL_VALUES(sql_text(id), sql_integer(peer->id)), &row, err))
         return false;
     if (!row)
         return error_set(err, ERROR_NOT_FOUND,
                          "you have no run \"%s\", or it has expired; GET /v1/runs lists yours", id);
+    const char *dropped = json_get_text(row, "dropped");
+    if (dropped)
+        return error_set(err, ERROR_NOT_FOUND, "the result of run %s %s", id,
+                         text_equal(dropped, drop_names[DROP_DELETED])
+                             ? "was deleted at your request"
+                             : "was dropped to make room on the host, after you had fetched it");
     *out = run_summary_from_json(json_object_get(row, "summary"));
     return true;
 }
@@ -91,9 +118,10 @@ bool runs_list(struct store *store, const struct peer *peer, int most, struct ru
     if (!peer)
         return read_summaries(store, "SELECT summary, peer FROM runs ORDER BY rowid DESC LIMIT ?",
                               SQL_VALUES(sql_integer(most)), out, err);
-    return read_summaries(
-        store, "SELECT summary, peer FROM runs WHERE peer_id = ? ORDER BY rowid DESC LIMIT ?",
-        SQL_VALUES(sql_integer(peer->id), sql_integer(most)), out, err);
+    return read_summaries(store,
+                          "SELECT summary, peer FROM runs WHERE peer_id = ? AND dropped IS NULL"
+                          " ORDER BY rowid DESC LIMIT ?",
+                          SQL_VALUES(sql_integer(peer->id), sql_integer(most)), out, err);
 }
 
 bool runs_unfinished(struct store *store, struct run_summaries *out, struct error *err) {
@@ -103,7 +131,7 @@ bool runs_unfinished(struct store *store, struct run_summaries *out, struct erro
 }
 
 bool runs_ids(struct store *store, struct string_list *out, struct error *err) {
-    return sql_ids(store, "SELECT id FROM runs", NULL, out, err);
+    return sql_ids(store, "SELECT id FROM runs WHERE dropped IS NULL", NULL, out, err);
 }
 
 bool runs_expired(struct store *store, int64_t before_ms, struct string_list *out,

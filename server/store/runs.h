@@ -23,7 +23,17 @@ MUST_CHECK bool runs_finish(struct store *store, const struct run_summary *summa
                             struct error *err);
 MUST_CHECK bool runs_remove(struct store *store, const char *id, struct error *err);
 
-/* ERROR_NOT_FOUND unless the run is this peer's. */
+/* Its peer has had its edits, so the host's are not the only copy. */
+MUST_CHECK bool runs_note_fetched(struct store *store, const char *id, struct error *err);
+/* Adds the id of one such run that still has its result, if there is any. */
+MUST_CHECK bool runs_oldest_fetched(struct store *store, int64_t peer_id, struct string_list *out,
+                                    struct error *err);
+/* The record outlasts the result until it expires, to say what became of that. */
+enum drop_cause { DROP_DELETED, DROP_EVICTED };
+MUST_CHECK bool runs_note_dropped(struct store *store, const char *id, enum drop_cause cause,
+                                  struct error *err);
+
+/* ERROR_NOT_FOUND unless the run is this peer's and its result was not dropped. */
 MUST_CHECK bool runs_get(struct store *store, const struct peer *peer, const char *id,
                          struct run_summary *out, struct error *err);
 /* The id, or NULL. */
@@ -36,6 +46,7 @@ MUST_CHECK bool runs_list(struct store *store, const struct peer *peer, int most
 /* Those that are queued or running, oldest first. */
 MUST_CHECK bool runs_unfinished(struct store *store, struct run_summaries *out, struct error *err);
 
+/* Those whose result was not dropped. */
 MUST_CHECK bool runs_ids(struct store *store, struct string_list *out, struct error *err);
 /* Those that ended before `before_ms`, or whose peer was revoked. */
 MUST_CHECK bool runs_expired(struct store *store, int64_t before_ms, struct string_list *out,

@@ -34,5 +34,10 @@ static const char *const schema_steps[] = {
 
     "CREATE TABLE log ("
     "  id INTEGER PRIMARY KEY, time_ms INTEGER, kind TEXT, peer TEXT, message TEXT, details JSON);",
+
+    "ALTER TABLE runs ADD COLUMN fetched BOOLEAN DEFAULT FALSE;"
+    "ALTER TABLE runs ADD COLUMN dropped TEXT;"
+    "CREATE INDEX runs_by_peer ON runs (peer_id, fetched, bytes);"
+    "CREATE INDEX workspaces_by_peer ON workspaces (peer_id);",
 };
 /* clang-format on */

@@ -48,8 +48,8 @@ bool workspaces_end_change(struct store *store, const char *id, uint64_t bytes, 
 }
 
 bool workspaces_note_emptied(struct store *store, const char *id, struct error *err) {
-    return sql_run(store, "UPDATE workspaces SET bytes = 0 WHERE id = ?", SQL_VALUES(sql_text(id)),
-                   err);
+    return sql_run(store, "UPDATE workspaces SET whole = FALSE, bytes = 0 WHERE id = ?",
+                   SQL_VALUES(sql_text(id)), err);
 }
 
 bool workspaces_remove(struct store *store, const char *id, struct error *err) {
@@ -93,6 +93,12 @@ bool workspaces_idle(struct store *store, int64_t before_ms, struct string_list 
                    "SELECT id FROM workspaces"
                    " WHERE used_ms < ? OR peer_id NOT IN (SELECT id FROM peers) ORDER BY used_ms",
                    SQL_VALUES(sql_integer(before_ms)), out, err);
+}
+
+bool workspaces_of_peer(struct store *store, int64_t peer_id, struct string_list *out,
+                        struct error *err) {
+    return sql_ids(store, "SELECT id FROM workspaces WHERE peer_id = ? ORDER BY used_ms",
+                   SQL_VALUES(sql_integer(peer_id)), out, err);
 }
 
 bool workspaces_half_changed(struct store *store, struct string_list *out, struct error *err) {

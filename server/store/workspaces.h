@@ -35,6 +35,9 @@ MUST_CHECK bool workspaces_list(struct store *store, const struct peer *peer,
 /* Those last used before `before_ms`, or whose peer was revoked; the longest idle comes first. */
 MUST_CHECK bool workspaces_idle(struct store *store, int64_t before_ms, struct string_list *out,
                                 struct error *err);
+/* In the same order. */
+MUST_CHECK bool workspaces_of_peer(struct store *store, int64_t peer_id, struct string_list *out,
+                                   struct error *err);
 MUST_CHECK bool workspaces_half_changed(struct store *store, struct string_list *out,
                                         struct error *err);
 MUST_CHECK bool workspaces_disk_bytes(struct store *store, uint64_t *out, struct error *err);

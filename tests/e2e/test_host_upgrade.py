@@ -78,3 +78,16 @@ def test_a_damaged_database_is_named_and_left_alone(old_host):
     error = json.loads(old_host.cli("peers", "--json", check=False).stdout)["error"]
     assert error["code"] == "corrupt_state" and "guestroom.db" in error["message"]
     assert (old_host.state / "guestroom.db").read_bytes() == b"not a database" * 100
+
+
+def test_the_second_format_remembers_what_became_of_each_result(make_host):
+    host = make_host()
+    shutil.copytree(ROOT / "tests" / "fixtures" / "host-2", host.state)
+    laptop = Peer(host.start(), "laptop", {"invite": None, "pin": None, "token": "fixture-token"})
+    unfetched, fetched = (run["id"] for run in laptop.get("/v1/runs").ok()["runs"][:2])
+    assert "deleted" in laptop.get(f"/v1/runs/{RUN}").refused(404, "not_found")
+    assert laptop.run("cat a", workspace=WORKSPACE)["answer"] == "1\n2\n3\n4\n"
+    host.cli("limit", "--disk-bytes", "1")
+    laptop.post_run("true", workspace=WORKSPACE).refused(507, "disk_full")
+    assert "make room" in laptop.get(f"/v1/runs/{fetched}").refused(404, "not_found")
+    assert "+4" in laptop.get(f"/v1/runs/{unfetched}").ok()["patch"]

@@ -10,7 +10,7 @@ import pytest
 from support.jails import USERS, linux_only
 from support.peer import Reply
 from support.processes import children_of, spawner_of, status, workers_of
-from support.trees import tar_of
+from support.trees import delta_of, tar_of
 from support.waiting import wait_until
 
 pytestmark = linux_only
@@ -115,14 +115,14 @@ def test_a_worker_sees_its_own_workspace_and_no_other(host, peer):
         pytest.skip("this kernel has no Landlock")
     own, other = (host.state / "workspaces" / peer.create_workspace() for _ in range(2))
 
-    def run_with_pack_in(folder):
+    def update_with_pack_in(folder):
         (own / "pack").resolve().rename(folder / "moved")
         (own / "pack").unlink(missing_ok=True)
         (own / "pack").symlink_to(folder / "moved")
-        return peer.post_run("true", workspace=own.name).json
+        return peer.request("PATCH", f"/v1/workspaces/{own.name}", delta_of(tar_of({}))).json
 
-    assert run_with_pack_in(own)["status"] == "succeeded"
-    assert "Permission denied" in run_with_pack_in(other)["error"]["message"]
+    assert update_with_pack_in(own)["version"] == 2
+    assert "Permission denied" in update_with_pack_in(other)["error"]["message"]
 
 
 @pytest.mark.slow
@@ -147,3 +147,13 @@ def test_the_servers_own_user_cannot_read_its_memory(make_host):
     with subprocess.Popen(["cat"], stdin=subprocess.PIPE, **host.identity) as ordinary:
         assert can_read(ordinary.pid)
     assert not can_read(host.process.pid)
+
+
+def test_a_workspace_is_checked_only_by_a_server_that_did_not_save_it(host, peer):
+    first, second = peer.create_workspace(), peer.create_workspace()
+    for workspace in (first, second):
+        (host.state / "workspaces" / workspace / "index").write_bytes(b"torn")
+    assert "can't be returned" in peer.run("true", workspace=first)["error"]
+    host.stop()
+    host.start()
+    peer.post_run("true", workspace=second).refused(409, "workspace_changed")

@@ -116,13 +116,15 @@ TEST(a_doomed_workspace_goes_with_its_lease) {
 
 TEST(a_one_off_project_counts_only_while_it_is_leased) {
     struct lease *lease = lease_one_off(&host);
+    assert_true(lease_begin_upload(lease, &ann, true, &err));
     text_store(folder, sizeof folder, lease->folder);
     upload(lease);
     upload(lease);
     assert_true(lease->bytes > 0 && file_exists(folder));
-    assert_int_equal(leases_one_off_bytes(host.leases), lease->bytes);
+    assert_int_equal(leases_measure(host.leases, ann.id).unrecorded, lease->bytes);
+    assert_int_equal(leases_measure(host.leases, bob.id).unrecorded, 0);
     lease_release(&lease);
-    assert_int_equal(leases_one_off_bytes(host.leases), 0);
+    assert_int_equal(leases_measure(host.leases, ann.id).unrecorded, 0);
     assert_false(file_exists(folder));
 }
 

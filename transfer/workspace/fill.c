@@ -1,18 +1,12 @@
-/* The two ways in which a peer's files enter a workspace. */
+/* The two ways in which a peer's files enter a workspace. Where there is a tree to lose, all of the
+ * upload is read into a pack and judged before the tree is touched. */
 #include "base/file.h"
 #include "base/os/system.h"
 #include "base/remove.h"
 #include "transfer/archive/delta.h"
-#include "transfer/tree/cursor.h"
 #include "transfer/workspace/unpack.h"
 
-static bool unpack_and_end_change(struct workspace *workspace, const struct dir *top,
-                                  const struct reader *archive, enum unpack_mode mode,
-                                  const struct limits *limits, struct error *err) {
-    workspace->whole = false;
-    uint64_t packed_before = workspace->pack.written;
-    if (!unpack(workspace, top, archive, mode, limits, err))
-        return false;
+static bool end_change(struct workspace *workspace, uint64_t packed_before, struct error *err) {
     /* What was written in the clock's last tick has to be read again after the run. Where that may
      * be a huge file, it is cheaper to let the tick pass. */
     enum { LONGEST_TICK_MS = 10 };
@@ -21,63 +15,89 @@ static bool unpack_and_end_change(struct workspace *workspace, const struct dir 
     return workspace_end_change(workspace, err);
 }
 
-static bool clear(struct workspace *workspace, const struct dir *top, struct error *err) {
-    AUTO_STRINGS struct string_list names = {0};
-    if (!folder_list(workspace->project, &names, err))
-        return false;
+/* Forgets the project, and closes its pack. */
+static void start_afresh(struct workspace *workspace) {
     workspace->whole = false;
     workspace->unlisted_bytes = workspace->pack.written = 0;
     appender_free(&workspace->pack);
     catalog_free(&workspace->catalog);
     workspace->catalog = catalog_new();
-    /* Truncating the pack instead would make ext4 write all of it out when it is closed. */
     cleanup_close(&workspace->pack.fd);
+    workspace->pack.fd = -1;
+}
+
+static bool open_pack(struct workspace *workspace, const char *path, struct error *err) {
+    workspace->pack.fd = os_open(path, OPEN_UPDATE);
+    return workspace->pack.fd >= 0 || error_system(err, "cannot open %s", path);
+}
+
+static bool clear(const struct workspace *workspace, const struct dir *top, struct error *err) {
+    AUTO_STRINGS struct string_list names = {0};
+    if (!folder_list(workspace->project, &names, err))
+        return false;
+    /* Truncating the pack instead would make ext4 write all of it out when it is closed. */
     bool cleared = remove_tree(workspace->index_path) && remove_tree(workspace->pack_path);
     for (size_t i = 0; cleared && i < names.count; i++)
         cleared = remove_tree_at(top, names.items[i]);
-    workspace->pack.fd = cleared ? os_open(workspace->pack_path, OPEN_UPDATE) : -1;
-    return workspace->pack.fd >= 0 || error_system(err, "cannot clear %s", workspace->folder);
+    return cleared || error_system(err, "cannot clear %s", workspace->folder);
+}
+
+static bool replace(struct workspace *workspace, const struct unpack_spec *spec,
+                    struct error *err) {
+    AUTO_FREE char *draft = path_join(workspace->folder, PACK_DRAFT_NAME);
+    os_remove_file(draft);
+    if (!open_pack(workspace, draft, err) || !unpack(workspace, spec, err) ||
+        !workspace_mark_touched(workspace, err) || !clear(workspace, spec->top, err))
+        return false;
+    close(steal_fd(&workspace->pack.fd));
+    if (!os_rename(draft, workspace->pack_path))
+        return error_system(err, "cannot replace %s", workspace->pack_path);
+    return open_pack(workspace, workspace->pack_path, err) &&
+           staging_apply(spec->staging, workspace, spec->top, err);
 }
 
 bool workspace_fill(struct workspace *workspace, const struct reader *archive,
                     const struct limits *limits, struct error *err) {
     AUTO_DIR struct dir *top = NULL;
-    return workspace_open_tree(workspace, &top, err) && clear(workspace, top, err) &&
-           unpack_and_end_change(workspace, top, archive, UNPACK_PROJECT, limits, err);
+    if (!workspace_open_tree(workspace, &top, err))
+        return false;
+    AUTO_STAGING struct staging staging = {0};
+    struct unpack_spec spec = {top, archive, UNPACK_PROJECT, limits,
+                               .staging = workspace->whole ? &staging : NULL};
+    start_afresh(workspace);
+    bool filled = spec.staging ? replace(workspace, &spec, err)
+                               : clear(workspace, top, err) &&
+                                     open_pack(workspace, workspace->pack_path, err) &&
+                                     unpack(workspace, &spec, err);
+    return filled && end_change(workspace, 0, err);
 }
 
 struct deleter {
     struct workspace *workspace;
-    struct cursor *cursor;
+    struct staging *staging;
 };
 
 static bool delete_path(void *context, const char *path, struct error *err) {
+    (void)err;
     const struct deleter *deleter = context;
-    struct catalog *catalog = &deleter->workspace->catalog;
-    size_t length = strlen(path);
-    if (!catalog_find(catalog, path, length))
-        return true;
-    deleter->workspace->whole = false;
-    const struct dir *parent = cursor_parent(deleter->cursor, path);
-    if (!parent || !remove_tree_at(parent, path_name(path)))
-        return error_system(err, "cannot delete \"%.300s\"", path);
-    for (size_t emptied = cursor_remove_empty_parents(deleter->cursor, path); emptied > 0;)
-        emptied -= path[--length] == '/';
-    catalog_drop(catalog, catalog_find(catalog, path, length));
+    if (catalog_find(&deleter->workspace->catalog, path, strlen(path))) {
+        deleter->workspace->whole = false;
+        staging_delete(deleter->staging, &deleter->workspace->catalog, path);
+    }
     return true;
-}
-
-static bool delete_paths(struct workspace *workspace, const struct dir *top,
-                         const struct reader *delta, struct error *err) {
-    AUTO_CURSOR struct cursor *cursor = cursor_new(top);
-    struct deleter deleter = {workspace, cursor};
-    return delta_read_head(delta, delete_path, &deleter, err);
 }
 
 bool workspace_update(struct workspace *workspace, const struct reader *delta,
                       const struct limits *limits, struct error *err) {
     AUTO_DIR struct dir *top = NULL;
-    return workspace_check_whole(workspace, err) && workspace_open_tree(workspace, &top, err) &&
-           delete_paths(workspace, top, delta, err) &&
-           unpack_and_end_change(workspace, top, delta, UNPACK_DELTA, limits, err);
+    AUTO_STAGING struct staging staging = {0};
+    if (!workspace_check_whole(workspace, err) || !workspace_open_tree(workspace, &top, err) ||
+        !delta_read_head(delta, delete_path, &(struct deleter){workspace, &staging}, err))
+        return false;
+    workspace->whole = false;
+    uint64_t packed_before = workspace->pack.written;
+    return unpack(workspace, &(struct unpack_spec){top, delta, UNPACK_DELTA, limits, &staging},
+                  err) &&
+           workspace_mark_touched(workspace, err) && staging_apply(&staging, workspace, top, err) &&
+           end_change(workspace, packed_before, err);
 }

@@ -91,8 +91,20 @@ bool index_load(struct workspace *workspace, enum index_state *out, struct error
     catalog = unused;
     workspace->pack.written = head.pack_bytes;
     workspace->unlisted_bytes = head.unlisted_bytes;
-    workspace->verified_ns = head.verified_ns;
+    workspace->opened_at_ns = workspace->verified_ns = head.verified_ns;
     *out = head.server_id == workspace->server_id ? INDEX_OF_THIS_SERVER : INDEX_OF_ANOTHER_SERVER;
+    return true;
+}
+
+bool index_read_pack_bytes(const char *path, uint64_t *out) {
+    AUTO_CLOSE int fd = os_open(path, OPEN_READ);
+    struct head head;
+    size_t got = 0;
+    struct error unknown;
+    if (fd < 0 || !os_read_at(fd, &head, sizeof head, 0, &got) || got < sizeof head ||
+        !binary_check_mark(head.mark, got, &format, &unknown))
+        return false;
+    *out = head.pack_bytes;
     return true;
 }
 

@@ -61,14 +61,19 @@ static bool place_regular(const struct dir *parent, struct placement *file, stru
            cannot_make(file->path, err);
 }
 
+bool place_read_target(const char *path, struct slice bytes, struct buffer *out,
+                       struct error *err) {
+    return slice_load(bytes, out, err) &&
+           (strlen(out->data) == out->size ||
+            error_set(err, ERROR_UNSAFE_PATH, "the target of the link \"%.300s\" holds a NUL",
+                      path));
+}
+
 static bool place_link(const struct dir *parent, struct placement *file, struct error *err) {
     const char *name = path_name(file->path);
     AUTO_BUFFER struct buffer target = {0};
-    if (!slice_load(file->bytes, &target, err))
+    if (!place_read_target(file->path, file->bytes, &target, err))
         return false;
-    if (strlen(target.data) != target.size)
-        return error_set(err, ERROR_UNSAFE_PATH, "the target of the link \"%.300s\" holds a NUL",
-                         file->path);
     bool made = dir_make_link(parent, name, target.data);
     if (!made && !clear_way(parent, file->path, err))
         return false;

@@ -16,3 +16,6 @@ struct placement {
 /* A regular file or a link. */
 MUST_CHECK bool place_file(struct cursor *cursor, struct placement *file, struct error *err);
 MUST_CHECK bool place_folder(struct cursor *cursor, const char *path, struct error *err);
+/* Reads what the link at `path` is to point to, or refuses it as place_file would. */
+MUST_CHECK bool place_read_target(const char *path, struct slice bytes, struct buffer *out,
+                                  struct error *err);

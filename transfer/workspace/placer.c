@@ -25,6 +25,7 @@ struct placer {
     struct batch *filling;
     struct thread_pool pool;
     atomic_bool stopped;
+    _Atomic uint64_t made_bytes, made_entries;
 
     /* Guards the rest. */
     pthread_mutex_t lock;
@@ -90,12 +91,28 @@ static struct batch *take_batch(struct placer *placer, bool wait) {
     return batch;
 }
 
+uint64_t placer_disk_bytes(uint64_t size) {
+    enum { BLOCK_BYTES = 4096 };
+    return (LARGER(size, 1) + BLOCK_BYTES - 1) / BLOCK_BYTES * BLOCK_BYTES;
+}
+
+struct disk_amount placer_made(const struct placer *placer) {
+    return (struct disk_amount){placer->made_bytes, placer->made_entries};
+}
+
+static void count_made(struct placer *placer, uint64_t size) {
+    placer->made_bytes += placer_disk_bytes(size);
+    placer->made_entries++;
+}
+
 static void make_batch(struct placer *placer, struct batch *batch) {
     struct cursor *cursor = cursor_new(placer->top);
     struct error err;
-    for (size_t i = 0; i < batch->count && !placer->stopped; i++)
+    for (size_t i = 0; i < batch->count && !placer->stopped; i++) {
         if (!place_file(cursor, &batch->files[i], &err))
             stop(placer, &err);
+        count_made(placer, batch->files[i].bytes.size);
+    }
     cursor_release(&cursor);
 
     LOCK_SCOPE(&placer->lock);
@@ -137,8 +154,13 @@ static bool take_stamps(struct placer *placer, bool wait, struct error *err) {
     return true;
 }
 
-bool placer_add(struct placer *placer, const struct record *record, struct error *err) {
+bool placer_add(struct placer *placer, struct cursor *cursor, const struct record *record,
+                struct error *err) {
     const struct catalog *catalog = &placer->workspace->catalog;
+    if (record->kind == FILE_FOLDER) {
+        count_made(placer, 0);
+        return place_folder(cursor, catalog_path(catalog, record), err);
+    }
     if (!placer->filling)
         placer->filling = memory_alloc(sizeof *placer->filling);
     struct batch *batch = placer->filling;

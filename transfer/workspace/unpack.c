@@ -7,8 +7,8 @@
 #include "base/text.h"
 #include "transfer/archive/members_read.h"
 #include "transfer/tree/entry_path.h"
+#include "transfer/workspace/headroom.h"
 #include "transfer/workspace/place.h"
-#include "transfer/workspace/placer.h"
 #include "transfer/workspace/project_limits.h"
 
 struct unpacker {
@@ -18,6 +18,8 @@ struct unpacker {
     const struct limits *limits;
     struct cursor *cursor;
     struct placer *placer;
+    struct staging *staging;
+    struct headroom room;
     uint64_t members, entries, bytes;
 };
 
@@ -30,7 +32,15 @@ static bool count_entry(struct unpacker *unpacker, struct error *err) {
 
 static bool count_bytes(struct unpacker *unpacker, uint64_t size, struct error *err) {
     unpacker->bytes += SMALLER(size, UINT64_MAX - unpacker->bytes);
-    return project_limits_check_bytes(unpacker->limits, unpacker->bytes, err);
+    return project_limits_check_bytes(unpacker->limits, unpacker->bytes, err) &&
+           headroom_add_entry(&unpacker->room, size, err);
+}
+
+static bool make(struct unpacker *unpacker, const struct record *record, struct error *err) {
+    if (!unpacker->staging)
+        return placer_add(unpacker->placer, unpacker->cursor, record, err);
+    staging_add(unpacker->staging, unpacker->catalog, record);
+    return true;
 }
 
 /* Of two members with one path the later wins, as in tar. */
@@ -41,6 +51,10 @@ static bool make_way(struct unpacker *unpacker, const char *path, struct error *
     if (unpacker->mode == UNPACK_PROJECT && catalog_has_children(unpacker->catalog, old))
         return error_set(err, ERROR_UNSAFE_PATH,
                          "\"%.300s\" is both a folder and a file in the archive; rename one", path);
+    if (unpacker->staging) {
+        string_list_add(&unpacker->staging->removed, path);
+        return true;
+    }
     bool may_be_in_hand = old->kind == FILE_FOLDER || old->ctime_ns == 0;
     if (may_be_in_hand && !placer_wait(unpacker->placer, err))
         return false;
@@ -55,11 +69,9 @@ static bool add_folder(struct unpacker *unpacker, const char *path, struct error
         known->withheld = false;
         return true;
     }
-    if (!count_entry(unpacker, err) || !make_way(unpacker, path, err) ||
-        !place_folder(unpacker->cursor, path, err))
-        return false;
-    catalog_put(unpacker->catalog, path, FILE_FOLDER);
-    return true;
+    return count_entry(unpacker, err) && headroom_add_entry(&unpacker->room, 0, err) &&
+           make_way(unpacker, path, err) &&
+           make(unpacker, catalog_put(unpacker->catalog, path, FILE_FOLDER), err);
 }
 
 static bool add_parents(struct unpacker *unpacker, const char *path, struct error *err) {
@@ -98,7 +110,7 @@ static bool add_file(struct unpacker *unpacker, const char *path, struct record 
     record->size = content.size;
     record->executable = content.executable && content.kind == FILE_REGULAR;
     record->mtime_ns = unpacker->mode == UNPACK_PROJECT ? content.mtime_ns : 0;
-    return placer_add(unpacker->placer, record, err);
+    return make(unpacker, record, err);
 }
 
 /* It becomes a copy, so that an edit to one name leaves the other alone. */
@@ -128,6 +140,13 @@ static bool is_apple_double(struct appender *pack, const char *path, struct slic
     return true;
 }
 
+/* All that would stop a staged change from being applied must be found before. */
+static bool check_staged_link(struct appender *pack, const char *path, struct slice bytes,
+                              struct error *err) {
+    AUTO_BUFFER struct buffer target = {0};
+    return appender_flush(pack, err) && place_read_target(path, bytes, &target, err);
+}
+
 static bool add_content(struct unpacker *unpacker, const char *path, const struct member *member,
                         struct error *err) {
     if (member->kind == FILE_LINK && (member->size == 0 || member->size > ENTRY_PATH_MOST))
@@ -137,9 +156,13 @@ static bool add_content(struct unpacker *unpacker, const char *path, const struc
     struct appender *pack = &unpacker->workspace->pack;
     struct slice bytes;
     bool metadata = false;
+    struct headroom_reader guarded = {&unpacker->room, &member->content};
+    struct reader from = headroom_reader(&guarded);
     if (!count_bytes(unpacker, member->size, err) ||
-        !appender_add(pack, &member->content, member->size, &bytes, err) ||
-        !is_apple_double(pack, path, bytes, &metadata, err))
+        !appender_add(pack, &from, member->size, &bytes, err) ||
+        !is_apple_double(pack, path, bytes, &metadata, err) ||
+        (unpacker->staging && member->kind == FILE_LINK &&
+         !check_staged_link(pack, path, bytes, err)))
         return false;
     struct record content = {.kind = (uint8_t)member->kind,
                              .offset = bytes.offset,
@@ -172,20 +195,33 @@ static bool add_member(void *context, const struct member *member, struct error 
     }
 }
 
-bool unpack(struct workspace *workspace, const struct dir *top, const struct reader *archive,
-            enum unpack_mode mode, const struct limits *limits, struct error *err) {
-    AUTO_CURSOR struct cursor *cursor = cursor_new(top);
-    AUTO_PLACER struct placer *placer = placer_new(workspace, top);
+/* A delta that only deletes is taken however little room there is. */
+static bool check_totals(struct unpacker *unpacker, struct error *err) {
+    struct catalog_totals tree = catalog_sum(unpacker->catalog);
+    struct headroom *room = &unpacker->room;
+    uint64_t tree_bytes = room->added.bytes + (unpacker->staging ? tree.disk_bytes : 0);
+    return project_limits_check_entries(unpacker->limits, tree.entries, err) &&
+           project_limits_check_bytes(unpacker->limits, tree.bytes, err) &&
+           (room->added.inodes == 0 || (headroom_check_share(room, tree_bytes + tree.bytes, err) &&
+                                        headroom_check_disk(room, err)));
+}
+
+bool unpack(struct workspace *workspace, const struct unpack_spec *spec, struct error *err) {
+    AUTO_CURSOR struct cursor *cursor = cursor_new(spec->top);
+    AUTO_PLACER struct placer *placer = placer_new(workspace, spec->top);
     struct unpacker unpacker = {.workspace = workspace,
                                 .catalog = &workspace->catalog,
-                                .mode = mode,
-                                .limits = limits,
+                                .mode = spec->mode,
+                                .limits = spec->limits,
                                 .cursor = cursor,
-                                .placer = placer};
+                                .placer = placer,
+                                .staging = spec->staging,
+                                .room = {workspace->folder, spec->limits, .placer = placer}};
     struct member_visitor visitor = {add_member, &unpacker};
-    if (!members_read(archive, workspace->folder, &visitor, err))
-        return false;
-    struct catalog_totals tree = catalog_sum(&workspace->catalog);
-    return project_limits_check_entries(limits, tree.entries, err) &&
-           project_limits_check_bytes(limits, tree.bytes, err) && placer_wait(placer, err);
+    /* A zip is stored whole before its first member is seen. */
+    struct headroom_reader guarded = {&unpacker.room, spec->archive};
+    struct reader archive = headroom_reader(&guarded);
+    return members_read(&archive, workspace->folder, &visitor, err) &&
+           check_totals(&unpacker, err) && appender_flush(&workspace->pack, err) &&
+           placer_wait(placer, err);
 }

@@ -2,7 +2,7 @@
  * One thread makes every decision, in the archive's order, by the catalog and not by the disk. */
 #pragma once
 
-#include "transfer/workspace/workspace_internal.h"
+#include "transfer/workspace/staging.h"
 
 enum unpack_mode {
     /* Files keep their times, and an archive that contradicts itself is refused. */
@@ -12,6 +12,14 @@ enum unpack_mode {
     UNPACK_DELTA,
 };
 
-MUST_CHECK bool unpack(struct workspace *workspace, const struct dir *top,
-                       const struct reader *archive, enum unpack_mode mode,
-                       const struct limits *limits, struct error *err);
+struct unpack_spec {
+    const struct dir *top;
+    const struct reader *archive;
+    enum unpack_mode mode;
+    const struct limits *limits;
+    /* If not NULL, only the catalog and the pack change, and this gets what the tree is due. */
+    struct staging *staging;
+};
+
+MUST_CHECK bool unpack(struct workspace *workspace, const struct unpack_spec *spec,
+                       struct error *err);

@@ -5,10 +5,16 @@
 #include "base/os/system.h"
 #include "base/remove.h"
 #include "base/text.h"
+#include "policy/disk_floor.h"
 #include "transfer/tree/cursor.h"
 #include "transfer/workspace/index_file.h"
 
 static const char tree_name[] = "project";
+static const char pack_name[] = "pack";
+static const char index_name[] = "index";
+/* An empty file, there from an upload's first touch of the tree until its new version is recorded.
+ */
+static const char touched_name[] = "touched";
 
 char *workspace_project_path(const char *folder) {
     return path_join(folder, tree_name);
@@ -74,8 +80,8 @@ bool workspace_open(const char *folder, uint64_t server_id, struct workspace **o
     struct workspace *workspace = memory_alloc(sizeof *workspace);
     *workspace = (struct workspace){.folder = text_copy(folder),
                                     .project = workspace_project_path(folder),
-                                    .pack_path = path_join(folder, "pack"),
-                                    .index_path = path_join(folder, "index"),
+                                    .pack_path = path_join(folder, pack_name),
+                                    .index_path = path_join(folder, index_name),
                                     .server_id = server_id,
                                     .catalog = catalog_new(),
                                     .pack = {.fd = -1}};
@@ -147,7 +153,7 @@ static bool copy_live_bytes(const struct workspace *workspace, struct appender *
 
 /* A new pack only saves space: where there is no room to make it, the old one serves on. */
 static bool compact_pack(struct workspace *workspace, struct error *err) {
-    AUTO_FREE char *draft = text_format("%s.tmp", workspace->pack_path);
+    AUTO_FREE char *draft = path_join(workspace->folder, PACK_DRAFT_NAME);
     AUTO_FREE uint64_t *offsets = memory_resize(NULL, workspace->catalog.count, sizeof *offsets);
     AUTO(appender_free) struct appender pack = {.fd = os_open(draft, OPEN_TRUNCATE)};
     struct error no_room;
@@ -168,6 +174,11 @@ static bool compact_pack(struct workspace *workspace, struct error *err) {
     return workspace->whole || error_system(err, "cannot replace %s", workspace->pack_path);
 }
 
+static bool has_room_for(const struct workspace *workspace, uint64_t bytes) {
+    struct disk disk = os_disk(workspace->folder);
+    return disk_has_room(&disk, FLOOR_RUNS, (struct disk_amount){bytes, 1});
+}
+
 bool workspace_save(struct workspace *workspace, struct error *err) {
     if (!workspace_check_whole(workspace, err))
         return false;
@@ -175,5 +186,45 @@ bool workspace_save(struct workspace *workspace, struct error *err) {
     if (totals.dropped > workspace->catalog.count / 2)
         catalog_shrink(&workspace->catalog);
     bool mostly_dead = workspace->pack.written > 2 * totals.bytes + MB;
-    return (!mostly_dead || compact_pack(workspace, err)) && index_save(workspace, err);
+    return (!mostly_dead || !has_room_for(workspace, totals.bytes) ||
+            compact_pack(workspace, err)) &&
+           index_save(workspace, err);
+}
+
+static uint64_t size_of(const char *folder, const char *name) {
+    AUTO_FREE char *path = path_join(folder, name);
+    struct file_stamp stamp;
+    return os_stat(path, &stamp) ? stamp.size : 0;
+}
+
+uint64_t workspace_packed_bytes(const char *folder) {
+    return size_of(folder, pack_name) + size_of(folder, PACK_DRAFT_NAME);
+}
+
+bool workspace_mark_touched(const struct workspace *workspace, struct error *err) {
+    AUTO_FREE char *path = path_join(workspace->folder, touched_name);
+    AUTO_CLOSE int fd = os_open(path, OPEN_UPDATE);
+    return fd >= 0 || error_system(err, "cannot make %s", path);
+}
+
+void workspace_confirm(const char *folder) {
+    AUTO_FREE char *path = path_join(folder, touched_name);
+    os_remove_file(path);
+}
+
+bool workspace_roll_back(const char *folder) {
+    AUTO_FREE char *touched = path_join(folder, touched_name);
+    AUTO_FREE char *draft = path_join(folder, PACK_DRAFT_NAME);
+    AUTO_FREE char *index = path_join(folder, index_name);
+    AUTO_FREE char *pack = path_join(folder, pack_name);
+    if (file_exists(touched))
+        return false;
+    os_remove_file(draft);
+    uint64_t described = 0;
+    if (!index_read_pack_bytes(index, &described) || size_of(folder, pack_name) <= described)
+        return true;
+    AUTO_CLOSE int fd = os_open(pack, OPEN_UPDATE);
+    if (fd < 0 || !os_truncate(fd, described))
+        fprintf(stderr, "guestroom: cannot shorten %s\n", pack);
+    return true;
 }

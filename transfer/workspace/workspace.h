@@ -26,6 +26,9 @@ uint64_t workspace_disk_bytes(const struct workspace *workspace);
  * This then fails with ERROR_WORKSPACE_CHANGED, as do all the calls below but a fill. */
 MUST_CHECK bool workspace_check_whole(const struct workspace *workspace, struct error *err);
 
+/* These two leave what was saved as it is until all of the upload is read and found good. They
+ * take the limits' disk_bytes for the most that this one workspace may come to. */
+
 /* Replaces the tree with an archive in any of the accepted formats, read to its end. */
 MUST_CHECK bool workspace_fill(struct workspace *workspace, const struct reader *archive,
                                const struct limits *limits, struct error *err);
@@ -51,3 +54,16 @@ MUST_CHECK bool workspace_collect(struct workspace *workspace,
 
 /* Makes the present state the one that workspace_open finds. */
 MUST_CHECK bool workspace_save(struct workspace *workspace, struct error *err);
+/* After a collect: if what the run wrote and did not return is filling the disk, or is over the
+ * limits' disk_bytes, removes it, the largest file first. */
+MUST_CHECK bool workspace_trim(struct workspace *workspace, const struct limits *limits,
+                               struct error *err);
+
+/* The rest is for the owner of the folder, and reads nothing that a peer wrote. */
+
+/* Grows as an upload is unpacked. */
+uint64_t workspace_packed_bytes(const char *folder);
+/* Once an upload has failed or was killed: frees what it had stored. False if it had begun to
+ * change the tree, and so at any time until workspace_confirm. */
+bool workspace_roll_back(const char *folder);
+void workspace_confirm(const char *folder);

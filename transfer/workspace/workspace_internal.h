@@ -8,6 +8,9 @@
 #include "transfer/workspace/catalog.h"
 #include "transfer/workspace/workspace.h"
 
+/* In the folder: a pack that is not in use yet. */
+#define PACK_DRAFT_NAME "pack.tmp"
+
 struct workspace {
     char *folder;
     char *project;
@@ -19,6 +22,8 @@ struct workspace {
     /* The file system's time when the stamps were last known to be true. A file whose ctime is not
      * before it could be written again within the same tick, so only its bytes can tell. */
     int64_t verified_ns;
+    /* What that was when the workspace was opened. */
+    int64_t opened_at_ns;
     /* Disk space of what is in the tree but, being over a limit, not in the catalog. */
     uint64_t unlisted_bytes;
     /* Whether the catalog and the pack describe the tree. */
@@ -29,5 +34,7 @@ MUST_CHECK bool workspace_open_tree(const struct workspace *workspace, struct di
                                     struct error *err);
 struct slice workspace_bytes_of(const struct workspace *workspace, const struct record *record);
 
+/* Before an upload first touches a tree that was whole. See workspace_roll_back. */
+MUST_CHECK bool workspace_mark_touched(const struct workspace *workspace, struct error *err);
 /* Ends a change: the stamps in the catalog are true now, and the workspace is whole. */
 MUST_CHECK bool workspace_end_change(struct workspace *workspace, struct error *err);

@@ -70,3 +70,8 @@ def git_apply(root, patch):
     environment = {**os.environ, "GIT_CEILING_DIRECTORIES": str(Path(root).parent)}
     command = ["git", "apply", "--whitespace=nowarn"]
     subprocess.run(command, input=_bytes(patch), cwd=root, env=environment, check=True)
+
+
+def delta_of(archive, deleted=()):
+    paths = b"".join(len(path).to_bytes(2, "little") + path.encode() for path in deleted)
+    return b"GR-DELTA\1\0\0\0" + paths + b"\0\0" + archive
