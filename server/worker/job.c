@@ -90,7 +90,8 @@ static bool collect(struct work *work, struct error *err) {
             !protocol_receive_list(&work->server, &secret_paths))
             return server_is_gone(err);
         if (secret_paths.count == known)
-            return !work->head.keep || workspace_save(work->workspace, err);
+            return !work->head.keep || (workspace_trim(work->workspace, &work->head.limits, err) &&
+                                        workspace_save(work->workspace, err));
         string_list_sort(&secret_paths);
         os_remove_file(work->edits_path);
     }
