@@ -3,7 +3,7 @@
  * dead one holds up no other. */
 #pragma once
 
-#include "base/fair_share.h"
+#include "policy/fair_share.h"
 
 /* A claim that holds nothing yet. */
 struct fair_claim handshake_turn_for(const char *base_url, int64_t owner);

@@ -3,8 +3,8 @@
  */
 #pragma once
 
-#include "base/fair_share.h"
 #include "base/stream.h"
+#include "policy/fair_share.h"
 
 #include <stdint.h>
 

@@ -9,8 +9,8 @@
  * goes beyond its peer's share. */
 #pragma once
 
-#include "base/fair_share.h"
 #include "base/os/socket.h"
+#include "policy/fair_share.h"
 
 #include <stdatomic.h>
 

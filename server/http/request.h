@@ -1,9 +1,9 @@
 /* server/http/request.h: one HTTP request, as a route's functions see it. */
 #pragma once
 
-#include "base/fair_share.h"
 #include "base/os/socket.h"
 #include "base/stream.h"
+#include "policy/fair_share.h"
 #include "policy/limits.h"
 #include "server/service.h"
 #include "server/store/peers.h"

@@ -1,8 +1,8 @@
 #include "server/run/queue.h"
 
-#include "base/fair_share.h"
 #include "base/memory.h"
 #include "base/text.h"
+#include "policy/fair_share.h"
 #include "server/run/access.h"
 #include "server/store/runs.h"
 #include "server/store/settings.h"

@@ -1,8 +1,8 @@
 #include "tests/unit/unit.h"
 
-#include "base/fair_share.h"
 #include "base/memory.h"
 #include "base/thread.h"
+#include "policy/fair_share.h"
 
 static uint64_t take_all(struct fair_claim *claim, uint64_t capacity) {
     while (fair_claim_grow(claim, 1, capacity, 0))

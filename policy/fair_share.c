@@ -1,4 +1,4 @@
-#include "base/fair_share.h"
+#include "policy/fair_share.h"
 
 #include "base/os/system.h"
 #include "base/thread.h"

@@ -1,4 +1,4 @@
-/* base/fair_share.h: divides something scarce among owners, so that none of them can take it all.
+/* policy/fair_share.h: divides something scarce among owners, so that none of them can take it all.
  *
  * An owner may hold at most eight times what it leaves free. So one alone gets eight ninths, the
  * next gets eight ninths of the rest, and the one who holds most is refused first. */
