@@ -15,8 +15,8 @@ struct upstream {
     struct curl_slist *sent_headers;
     size_t body_size;
     struct fair_claim turn;
-    /* Why it went without its turn. */
-    enum error_code turn_missed;
+    /* Its socket was refused for want of a turn. */
+    bool needs_turn;
     /* 0 until the headers are in. */
     unsigned status;
     struct string_list headers;
@@ -50,26 +50,14 @@ static size_t on_body(char *bytes, size_t one, size_t size, void *context) {
     return size;
 }
 
-static bool await_turn(struct upstream *upstream) {
-    int64_t end = os_steady_ms() + (int64_t)CONNECT_SECONDS * 1000;
-    while (upstream->turn_missed == ERROR_NONE) {
-        if (handshake_turn_await(&upstream->turn, WATCH_MS))
-            return true;
-        if (upstream->watch.abandoned(upstream->watch.context))
-            upstream->turn_missed = ERROR_CANCELLED;
-        else if (os_steady_ms() > end)
-            upstream->turn_missed = ERROR_UNREACHABLE;
-    }
-    return false;
-}
-
 /* Only here is it known that a handshake is coming, since a kept connection may have closed. */
 static int on_socket(void *context, curl_socket_t socket, curlsocktype purpose) {
     (void)purpose;
     struct upstream *upstream = context;
     socket_adopt((os_socket)socket);
-    return !upstream->connection->secure || await_turn(upstream) ? CURL_SOCKOPT_OK
-                                                                 : CURL_SOCKOPT_ERROR;
+    if (upstream->connection->secure && !upstream->needs_turn)
+        upstream->needs_turn = !handshake_turn_await(&upstream->turn, 0);
+    return upstream->needs_turn ? CURL_SOCKOPT_ERROR : CURL_SOCKOPT_OK;
 }
 
 static struct curl_slist *header_lines(const struct upstream_request *request) {
@@ -80,6 +68,12 @@ static struct curl_slist *header_lines(const struct upstream_request *request) {
     for (size_t i = 0; i < request->headers->count; i++)
         lines = curl_slist_append(lines, request->headers->items[i]);
     return lines;
+}
+
+static bool start(const struct upstream *upstream, struct error *err) {
+    const struct pooled_connection *connection = upstream->connection;
+    return curl_multi_add_handle(connection->multi, connection->curl) == CURLM_OK ||
+           error_set(err, ERROR_SYSTEM, "libcurl did not take the call; try again");
 }
 
 bool upstream_open(const struct upstream_request *request, struct upstream **out,
@@ -107,9 +101,9 @@ bool upstream_open(const struct upstream_request *request, struct upstream **out
     curl_easy_setopt(curl, CURLOPT_WRITEFUNCTION, on_body);
     curl_easy_setopt(curl, CURLOPT_WRITEDATA, upstream);
     curl_easy_setopt(curl, CURLOPT_ERRORBUFFER, upstream->problem);
-    if (curl_multi_add_handle(connection->multi, curl) != CURLM_OK) {
+    if (!start(upstream, err)) {
         upstream_close(upstream);
-        return error_set(err, ERROR_SYSTEM, "libcurl did not take the call; try again");
+        return false;
     }
     *out = upstream;
     return true;
@@ -127,7 +121,7 @@ static void transfer(struct upstream *upstream) {
     bool goes_on =
         curl_multi_perform(upstream->connection->multi, &running) == CURLM_OK && running > 0;
     if (upstream->turn.amount > 0 && (!goes_on || is_connected(upstream)))
-        fair_claim_release(&upstream->turn);
+        handshake_turn_end(&upstream->turn, is_connected(upstream));
     if (goes_on)
         return;
     const CURLMsg *message = curl_multi_info_read(upstream->connection->multi, &queued);
@@ -155,12 +149,8 @@ static bool wait_for_provider(struct upstream *upstream, struct error *err) {
 }
 
 static bool explain_failure(const struct upstream *upstream, struct error *err) {
-    if (upstream->turn_missed == ERROR_CANCELLED)
-        return error_set(err, ERROR_CANCELLED, "the caller hung up");
     const char *cause =
         *upstream->problem ? upstream->problem : curl_easy_strerror(upstream->result);
-    if (upstream->turn_missed != ERROR_NONE)
-        cause = "earlier connections to it are still being opened";
     bool wrong_purpose = upstream->result == CURLE_ABORTED_BY_CALLBACK;
     if (wrong_purpose || upstream->result == CURLE_PEER_FAILED_VERIFICATION ||
         upstream->result == CURLE_SSL_CACERT_BADFILE)
@@ -196,10 +186,42 @@ static bool transfer_until(struct upstream *upstream, bool (*done)(const struct 
     return true;
 }
 
-bool upstream_await_head(struct upstream *upstream, struct error *err) {
+/* It waits for as long as the provider takes others' connections. */
+static bool await_turn(struct upstream *upstream, struct error *err) {
+    int64_t began = os_steady_ms();
+    while (!handshake_turn_await(&upstream->turn, WATCH_MS)) {
+        int64_t since = LARGER(began, handshake_last_success_ms(&upstream->turn));
+        if (upstream->watch.abandoned(upstream->watch.context))
+            return error_set(err, ERROR_CANCELLED, "the caller hung up");
+        if ((os_steady_ms() - since) / 1000 >= CONNECT_SECONDS)
+            return error_set(
+                err, ERROR_UNREACHABLE,
+                "the host can't reach the provider (it has taken no connection for %d s); "
+                "try again, or ask the host to check its network and base URL",
+                CONNECT_SECONDS);
+    }
+    return true;
+}
+
+/* Starting afresh keeps the wait out of libcurl's time limits. */
+static bool restart(struct upstream *upstream, struct error *err) {
+    const struct pooled_connection *connection = upstream->connection;
+    upstream->needs_turn = upstream->ended = false;
+    curl_multi_remove_handle(connection->multi, connection->curl);
+    return start(upstream, err);
+}
+
+static bool transfer_head(struct upstream *upstream, struct error *err) {
     transfer(upstream);
-    return transfer_until(upstream, has_head, err) &&
-           (has_head(upstream) || explain_failure(upstream, err));
+    return transfer_until(upstream, has_head, err);
+}
+
+bool upstream_await_head(struct upstream *upstream, struct error *err) {
+    if (!transfer_head(upstream, err) ||
+        (upstream->needs_turn &&
+         !(await_turn(upstream, err) && restart(upstream, err) && transfer_head(upstream, err))))
+        return false;
+    return has_head(upstream) || explain_failure(upstream, err);
 }
 
 unsigned upstream_status(const struct upstream *upstream) {
@@ -236,7 +258,7 @@ void upstream_close(struct upstream *upstream) {
         connection_pool_keep(connection);
     else
         pooled_connection_free(connection);
-    fair_claim_release(&upstream->turn);
+    handshake_turn_end(&upstream->turn, false);
     curl_slist_free_all(upstream->sent_headers);
     string_list_free(&upstream->headers);
     buffer_free(&upstream->received);

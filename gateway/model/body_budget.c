@@ -7,18 +7,19 @@ struct held_body held_body_for(struct body_budget *budget, int64_t owner) {
                               .claim = {&budget->pool, .owner = owner}};
 }
 
-bool body_size_check(uint64_t size, struct error *err) {
-    return size <= MODEL_BODY_MOST_BYTES ||
-           error_set(err, ERROR_TOO_LARGE, "a model call can hold at most %s; send less",
-                     amount_show(MODEL_BODY_MOST_BYTES, UNIT_BYTES).text);
+bool held_body_expect(struct held_body *body, uint64_t size, struct error *err) {
+    if (size > MODEL_BODY_MOST_BYTES)
+        return error_set(err, ERROR_TOO_LARGE, "a model call can hold at most %s; send less",
+                         amount_show(MODEL_BODY_MOST_BYTES, UNIT_BYTES).text);
+    return size <= body->claim.amount ||
+           fair_claim_grow(&body->claim, size - body->claim.amount, body->most_bytes, 0) ||
+           fair_share_refuse("memory for large model calls", err);
 }
 
 static bool hold(void *context, const void *bytes, size_t size, struct error *err) {
     struct held_body *body = context;
-    if (!body_size_check(body->bytes.size + size, err))
+    if (!held_body_expect(body, body->bytes.size + size, err))
         return false;
-    if (!fair_claim_grow(&body->claim, size, body->most_bytes, 0))
-        return fair_share_refuse("memory for large model calls", err);
     buffer_add(&body->bytes, bytes, size);
     return true;
 }

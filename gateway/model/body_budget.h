@@ -25,8 +25,9 @@ struct held_body {
 #define AUTO_HELD_BODY AUTO(held_body_free)
 
 struct held_body held_body_for(struct body_budget *budget, int64_t owner);
-/* ERROR_TOO_LARGE for a body that no call may have. */
-MUST_CHECK bool body_size_check(uint64_t size, struct error *err);
-/* Fails likewise, or with ERROR_BUSY beyond the owner's share of the budget. */
+/* Charges for a body of that size in all. ERROR_TOO_LARGE for one that no call may have, and
+ * ERROR_BUSY beyond the owner's share. Without it, bodies that arrive together may all fail. */
+MUST_CHECK bool held_body_expect(struct held_body *body, uint64_t size, struct error *err);
+/* Fails likewise. */
 struct writer held_body_writer(struct held_body *body);
 void held_body_free(struct held_body *body);

@@ -138,7 +138,7 @@ bool broker_serve(struct jail_connection *connection, const struct http_request 
     struct model_call *call = NULL;
     struct error err = {0};
     if (!find_route(connection, request, target, &route, &err) ||
-        !body_size_check(request->length, &err) ||
+        !held_body_expect(&body, request->length, &err) ||
         !jail_connection_copy_body(connection, request, &to_body, &err) ||
         !check_allowance(connection->shared, &err) ||
         !open_call(connection, request, &route, &body.bytes, &call, &err)) {

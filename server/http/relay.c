@@ -129,7 +129,9 @@ bool relay_begin(struct request *request, struct error *err) {
          !usage_check_tokens(request->service->store, &request->peer, &request->limits, err)))
         return log_refusal(relay, err);
     request->sink = held_body_writer(&relay->body);
-    return request_limit_body(request, MODEL_BODY_MOST_BYTES, "model call", err);
+    const char *declared = request_header(request, "Content-Length");
+    return request_limit_body(request, MODEL_BODY_MOST_BYTES, "model call", err) &&
+           (!declared || held_body_expect(&relay->body, strtoull(declared, NULL, 10), err));
 }
 
 /* Sharing off, a revoked invite and an unshared provider each end a call that is under way. A
