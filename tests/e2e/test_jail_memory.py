@@ -15,7 +15,7 @@ pytestmark = linux_only
 def project(tmp_path_factory):
     program = tmp_path_factory.mktemp("hoarder") / "hoarder"
     source = Path(__file__).parent / "support" / "hoarder.c"
-    subprocess.run(["cc", "-o", program, source, "-lrt"], check=True)
+    subprocess.run(["cc", "-D_GNU_SOURCE", "-o", program, source, "-lrt"], check=True)
     return tar_of({"hoarder": program.read_bytes()})
 
 

@@ -1,5 +1,4 @@
 /* hoarder FORM PIECES MILLISECONDS: holds pieces of 8 MB in that form, and then waits. */
-#define _GNU_SOURCE
 #include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -78,8 +77,8 @@ int main(int count, char **arguments) {
         hold(arguments[1]);
         usleep(20000);
     }
-    if (strstr(arguments[1], "touched"))
-        need(fork() >= 0 && fork() >= 0);
+    for (int forks = strstr(arguments[1], "touched") ? 2 : 0; forks > 0; forks--)
+        need(fork() >= 0);
     usleep((useconds_t)strtol(arguments[3], NULL, 10) * 1000);
     return 0;
 }
