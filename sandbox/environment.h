@@ -5,6 +5,10 @@
 #include "policy/launch.h"
 #include "policy/policy.h"
 
+/* A jail with its own loopback has this name, and this program that takes HOST PORT. */
+#define JAIL_HOST_NAME "guestroom"
+#define JAIL_CONNECT "/etc/guestroom/connect"
+
 struct environment_spec {
     /* As os_name gives it. */
     const char *system;

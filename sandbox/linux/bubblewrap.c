@@ -3,12 +3,15 @@
 #include "base/memory.h"
 #include "base/os/posix/descriptor.h"
 #include "base/os/system.h"
+#include "sandbox/environment.h"
 #include "sandbox/helper/protocol.h"
 #include "sandbox/helper_file.h"
 #include "sandbox/linux/call_filter.h"
 #include "sandbox/linux/devices.h"
+#include "sandbox/linux/etc_copy.h"
 #include "sandbox/linux/landlock.h"
 #include "sandbox/linux/mounts.h"
+#include "sandbox/linux/public_usr.h"
 #include "sandbox/options.h"
 #include "sandbox/paths.h"
 #include "sandbox/supervisor.h"
@@ -27,19 +30,43 @@ static const struct jail_layout layout = {
     .search_path = "/usr/local/bin:/usr/bin:/bin:/usr/local/sbin:/usr/sbin:/sbin:/usr/local/go/bin",
 };
 
-static const struct {
-    const char *path;
-    const char *text;
-} made_up_files[] = {
+/* Joins its input and output to HOST PORT, for ssh and git://, which ignore the proxy variables. */
+#define CONNECT_SCRIPT                                                                             \
+    "#!/bin/bash\n"                                                                                \
+    "if [[ ,$no_proxy, == *,\"$1\",* ]]; then\n"                                                   \
+    "    exec 3<>\"/dev/tcp/$1/$2\" || exit\n"                                                     \
+    "else\n"                                                                                       \
+    "    exec 3<>/dev/tcp/127.0.0.1/" DOOR_PORT " || exit\n"                                       \
+    "    [[ $1 == *:* ]] && set -- \"[$1]\" \"$2\"\n"                                              \
+    "    printf 'CONNECT %s:%s HTTP/1.1\\r\\n\\r\\n' \"$1\" \"$2\" >&3\n"                          \
+    "    read -r _ status reason <&3\n"                                                            \
+    "    [[ $status == 200 ]] || { echo \"$reason\" >&2; exit 1; }\n"                              \
+    "    read -r _ <&3\n"                                                                          \
+    "fi\n"                                                                                         \
+    "cat <&3 2>/dev/null &\n"                                                                      \
+    "exec cat >&3\n"
+
+static const struct made_up_file made_up_files[] = {
     {"/etc/passwd", "guest:x:1000:1000:Guest:" HOME ":/bin/sh\n"
                     "nobody:x:65534:65534:Nobody:/:/bin/false\n"},
     {"/etc/group", "guest:x:1000:\nnogroup:x:65534:\n"},
-    {"/etc/hosts", "127.0.0.1 localhost guestroom\n::1 localhost\n"},
-    {"/etc/nsswitch.conf", "passwd: files\ngroup: files\nhosts: files\n"},
+    {"/etc/hostname", JAIL_HOST_NAME "\n"},
+    {"/etc/hosts", "127.0.0.1 localhost " JAIL_HOST_NAME " localhost.localdomain\n"
+                   "::1 localhost ip6-localhost\n"},
+    /* Where systemd's module is installed, it answers for every name below localhost. Where it
+     * is not, the second "files" has an unknown name fail as such, and not as a system error. */
+    {"/etc/nsswitch.conf", "passwd: files\ngroup: files\nhosts: files myhostname files\n"},
+    /* Nobody is there to confirm a new server's key. */
+    {"/etc/ssh/ssh_config", "ProxyCommand " JAIL_CONNECT " %h %p\n"
+                            "StrictHostKeyChecking accept-new\n"},
+    {JAIL_CONNECT, CONNECT_SCRIPT},
+    /* It makes the folder that the host's own is mounted on. */
+    {"/etc/alternatives/README", ""},
+    {0},
 };
 
 /* What bubblewrap reads from descriptors, which follow the helper's socket. */
-enum { FEED_OPTIONS, FEED_FILTER, FEED_FILES, FEED_COUNT = FEED_FILES + COUNT_OF(made_up_files) };
+enum { FEED_OPTIONS, FEED_FILTER, FEED_COUNT };
 
 static char *find_program(void) {
     const char *name = os_env("GUESTROOM_BWRAP") ? os_env("GUESTROOM_BWRAP") : "bwrap";
@@ -64,7 +91,7 @@ static void add_namespaces(struct string_list *options) {
     ADD_WORDS(options, "--unshare-user", "--uid", "1000", "--gid", "1000", "--cap-drop", "ALL");
     ADD_WORDS(options, "--unshare-pid", "--as-pid-1", "--die-with-parent", "--new-session");
     ADD_WORDS(options, "--unshare-net", "--unshare-ipc", "--unshare-cgroup-try");
-    ADD_WORDS(options, "--unshare-uts", "--hostname", "guestroom");
+    ADD_WORDS(options, "--unshare-uts", "--hostname", JAIL_HOST_NAME);
     add_feed(options, "--seccomp", FEED_FILTER);
 }
 
@@ -91,10 +118,17 @@ static bool add_own_places(const struct jail *jail, struct string_list *options,
         ADD_WORDS(options, "--proc", "/proc");
     if (geteuid() == 0)
         shield_from_root(jail, options);
-    for (size_t i = 0; i < COUNT_OF(made_up_files); i++) {
-        add_feed(options, "--file", FEED_FILES + i);
-        string_list_add(options, made_up_files[i].path);
-    }
+    return true;
+}
+
+static bool add_etc(const struct jail *jail, struct string_list *options, struct error *err) {
+    AUTO_FREE char *copy = NULL;
+    if (!etc_copy_place(jail->spec.state, made_up_files, &copy, err))
+        return false;
+    ADD_WORDS(options, "--ro-bind", copy, "/etc");
+    /* Nothing but links, and too many to copy. */
+    if (jail->spec.policy->on[CONTROL_SHELL])
+        ADD_WORDS(options, "--ro-bind-try", "/etc/alternatives", "/etc/alternatives");
     return true;
 }
 
@@ -125,9 +159,9 @@ static bool hide_all(const struct jail *jail, const struct string_list *paths,
     return true;
 }
 
-static bool add_host_files(const struct jail *jail, const struct launch *launch,
+static bool add_host_files(const struct jail *jail, const struct launch *launch, const char *usr,
                            struct string_list *options, struct error *err) {
-    AUTO_MOUNTS struct mounts mounts = {0};
+    AUTO_MOUNTS struct mounts mounts = {.usr = usr};
     mounts_add_system(&mounts, jail->spec.policy->on[CONTROL_SHELL]);
     show_all(&mounts, &launch->readable);
     show_all(&mounts, &launch->programs);
@@ -159,9 +193,6 @@ static bool fill_feeds(const struct string_list *options, int *feeds, struct err
     for (size_t i = 0; i < FEED_COUNT; i++)
         if ((feeds[i] = memfd_create("guestroom", MFD_CLOEXEC)) < 0)
             return error_system(err, "cannot prepare the jail");
-    for (size_t i = 0; i < COUNT_OF(made_up_files); i++)
-        if (!fill(feeds[FEED_FILES + i], made_up_files[i].text, strlen(made_up_files[i].text), err))
-            return false;
     AUTO_BUFFER struct buffer words = {0};
     for (size_t i = 0; i < options->count; i++)
         buffer_add(&words, options->items[i], strlen(options->items[i]) + 1);
@@ -206,7 +237,9 @@ static bool start_helper(struct jail *jail, const struct launch *launch, const i
 static bool start(struct jail *jail, const struct launch *launch, struct error *err) {
     AUTO_STRINGS struct string_list options = {0};
     add_namespaces(&options);
-    if (!add_own_places(jail, &options, err) || !add_host_files(jail, launch, &options, err))
+    AUTO_PUBLIC_USR struct public_usr usr = public_usr_begin(jail->spec.scratch);
+    if (!add_own_places(jail, &options, err) || !add_etc(jail, &options, err) ||
+        !add_host_files(jail, launch, usr.path, &options, err))
         return false;
     ADD_WORDS(&options, "--remount-ro", "/dev", "--remount-ro", "/");
 

@@ -19,20 +19,13 @@
 #define LIBRARIES_MIXED "/usr/lib /lib"
 #define LIBRARIES_ALWAYS "/usr/lib64 /lib64 /usr/share"
 
-/* /etc is never shown whole: it holds keys, and passwords for proxies and package mirrors. */
-#define ETC_ALWAYS                                                                                 \
-    "/etc/ld.so.cache /etc/localtime /etc/os-release /etc/ssl/certs /etc/ssl/cert.pem "            \
-    "/etc/ssl/openssl.cnf /etc/ca-certificates/extracted /etc/pki/ca-trust /etc/pki/tls/certs "    \
-    "/etc/pki/tls/cert.pem /etc/pki/tls/openssl.cnf /etc/crypto-policies "                         \
-    "/var/lib/ca-certificates"
-#define ETC_FOR_TOOLS                                                                              \
-    "/etc/alternatives /etc/protocols /etc/services /etc/mime.types /etc/fonts "                   \
-    "/etc/debian_version /etc/java /etc/java-*-openjdk /etc/maven/m2.conf /etc/maven/logging"
+/* Where links in /etc lead. */
+#define BEHIND_ETC "/usr/lib/os-release /var/lib/ca-certificates /var/lib/texmf"
 
 /* Local settings, and under WSL the Windows drivers. */
 #define HIDDEN_IN_USR "/usr/etc /usr/local/etc /usr/lib/wsl"
 
-static void expand(const char *patterns, struct string_list *out) {
+void mounts_expand(const char *patterns, struct string_list *out) {
     AUTO_STRINGS struct string_list list = {0};
     string_list_split(&list, patterns, " ");
     for (size_t i = 0; i < list.count; i++) {
@@ -102,7 +95,7 @@ static void add_link_only(struct mounts *mounts, const char *path) {
 static bool for_each(const char *patterns, void (*add)(struct mounts *, const char *),
                      struct mounts *mounts) {
     AUTO_STRINGS struct string_list paths = {0};
-    expand(patterns, &paths);
+    mounts_expand(patterns, &paths);
     for (size_t i = 0; i < paths.count; i++)
         add(mounts, paths.items[i]);
     return paths.count > 0;
@@ -110,19 +103,19 @@ static bool for_each(const char *patterns, void (*add)(struct mounts *, const ch
 
 void mounts_add_system(struct mounts *mounts, bool shell) {
     if (shell) {
-        for_each("/usr " ROOT_FOLDERS " " ETC_FOR_TOOLS, mounts_show, mounts);
+        for_each("/usr " ROOT_FOLDERS, mounts_show, mounts);
     } else {
         bool apart = for_each(LIBRARIES_APART, mounts_show, mounts);
         for_each(apart ? LIBRARIES_BESIDE " " LOADERS : LIBRARIES_MIXED, mounts_show, mounts);
         for_each(LIBRARIES_ALWAYS, mounts_show, mounts);
         for_each(ROOT_FOLDERS, add_link_only, mounts);
     }
-    for_each(ETC_ALWAYS, mounts_show, mounts);
+    for_each(BEHIND_ETC, mounts_show, mounts);
     for_each(HIDDEN_IN_USR, mounts_hide, mounts);
 }
 
 void mounts_list_loaders(struct string_list *out) {
-    expand(LOADERS, out);
+    mounts_expand(LOADERS, out);
 }
 
 /* The length of the nearest folder in the list that holds `path` and is not `path`, or 0. */
@@ -137,6 +130,12 @@ static size_t nearest(const struct string_list *folders, const char *path) {
 /* Whether a folder above it already brings the path into the jail. */
 static bool comes_along(const struct mounts *mounts, const char *path) {
     return nearest(&mounts->shown, path) > nearest(&mounts->hidden, path);
+}
+
+static char *source_of(const struct mounts *mounts, const char *path) {
+    return mounts->usr && path_is_within(path, "/usr")
+               ? text_format("%s%s", mounts->usr, path + strlen("/usr"))
+               : text_copy(path);
 }
 
 void mounts_add_options(const struct mounts *mounts, struct string_list *out) {
@@ -155,7 +154,8 @@ void mounts_add_options(const struct mounts *mounts, struct string_list *out) {
             ADD_WORDS(out, "--tmpfs", path);
             ADD_WORDS(&last, "--remount-ro", path);
         } else if (!hidden && !comes_along(mounts, path)) {
-            ADD_WORDS(out, "--ro-bind", path, path);
+            AUTO_FREE char *source = source_of(mounts, path);
+            ADD_WORDS(out, "--ro-bind", source, path);
         }
     }
     for (size_t i = 0; i < mounts->replaced.count; i += 2)

@@ -12,11 +12,13 @@ struct mounts {
     struct string_list replaced;
     /* Pairs: where a link is, and what it leads to. */
     struct string_list links;
+    /* If set, what lies in /usr is taken from here. Borrowed. */
+    const char *usr;
 };
 
 #define AUTO_MOUNTS AUTO(mounts_free)
 
-/* Libraries, data and a few harmless files of /etc; with the shell on, all programs too. */
+/* Libraries and data; with the shell on, all programs too. */
 void mounts_add_system(struct mounts *mounts, bool shell);
 /* Shows a file or folder. If it is a link, shows its target and the link. */
 void mounts_show(struct mounts *mounts, const char *path);
@@ -31,3 +33,5 @@ void mounts_free(struct mounts *mounts);
 
 /* Adds the dynamic loaders, which the kernel starts for every program that is not static. */
 void mounts_list_loaders(struct string_list *out);
+/* Adds the paths that match any of the shell patterns, which spaces separate. */
+void mounts_expand(const char *patterns, struct string_list *out);
