@@ -151,12 +151,40 @@ static bool is_listed(const struct policy *policy, const char *host) {
 
 /* A project's tests must reach the servers that they start, so loopback bypasses the proxy. A name
  * that the operator lists means the host instead, and then only the model calls do. */
-static char *direct_hosts(const struct policy *policy, const char *gateway) {
-    AUTO_STRINGS struct string_list hosts = {0};
-    string_list_add(&hosts, is_listed(policy, "127.0.0.1") ? gateway : "127.0.0.1");
-    if (!is_listed(policy, "localhost"))
-        string_list_add(&hosts, "localhost");
-    return string_list_join(&hosts, ",");
+static void list_direct_hosts(const struct environment_spec *spec, const char *gateway,
+                              struct string_list *out) {
+    static const char *const other_names[] = {"::1", "0.0.0.0", JAIL_HOST_NAME,
+                                              "localhost.localdomain", "ip6-localhost"};
+    string_list_add(out, is_listed(spec->policy, "127.0.0.1") ? gateway : "127.0.0.1");
+    /* Some programs take the second to cover localhost itself. */
+    if (!is_listed(spec->policy, "localhost"))
+        string_list_split(out, spec->view->has_own_loopback ? "localhost .localhost" : "localhost",
+                          " ");
+    for (size_t i = 0; spec->view->has_own_loopback && i < COUNT_OF(other_names); i++)
+        if (!is_listed(spec->policy, other_names[i]))
+            string_list_add(out, other_names[i]);
+}
+
+/* Java reads properties instead of the variables, and Maven only if it is told to. */
+static void set_java_proxy(struct builder *builder, const char *gateway,
+                           const struct string_list *direct) {
+    const char *port = strchr(gateway, ':') + 1;
+    AUTO_BUFFER struct buffer options = {0};
+    const char *const schemes[] = {"http", "https"};
+    for (size_t i = 0; i < COUNT_OF(schemes); i++)
+        buffer_format(&options, "-D%s.proxyHost=127.0.0.1 -D%s.proxyPort=%s ", schemes[i],
+                      schemes[i], port);
+    buffer_add_text(&options,
+                    "-Daether.connector.http.useSystemProperties=true -Dhttp.nonProxyHosts=");
+    /* To any list but an empty one, Java adds both of these. */
+    bool lists_loopback = is_listed(builder->spec->policy, "localhost") ||
+                          is_listed(builder->spec->policy, "127.0.0.1");
+    for (size_t i = 0; !lists_loopback && i < direct->count; i++) {
+        const char *host = direct->items[i];
+        buffer_format(&options, "%s%s%s", i > 0 ? "|" : "", *host == '.' ? "*" : "",
+                      text_equal(host, "::1") ? "[::1]" : host);
+    }
+    set(builder, "JAVA_TOOL_OPTIONS", buffer_text(&options));
 }
 
 static void set_proxy(struct builder *builder) {
@@ -165,10 +193,18 @@ static void set_proxy(struct builder *builder) {
     AUTO_FREE char *url = spec->view->has_own_loopback
                               ? text_copy(spec->view->gateway_url)
                               : text_format("http://guestroom:%s@%s", spec->gateway_key, gateway);
-    AUTO_FREE char *direct = direct_hosts(spec->policy, gateway);
+    AUTO_STRINGS struct string_list direct = {0};
+    list_direct_hosts(spec, gateway, &direct);
+    AUTO_FREE char *listed = string_list_join(&direct, ",");
     set_in_both_cases(builder, "HTTP_PROXY", url);
     set_in_both_cases(builder, "HTTPS_PROXY", url);
-    set_in_both_cases(builder, "NO_PROXY", direct);
+    set_in_both_cases(builder, "NO_PROXY", listed);
+    set(builder, "NODE_USE_ENV_PROXY", "1");
+    /* Elsewhere the proxy wants a password, which these can't be given. */
+    if (spec->view->has_own_loopback) {
+        set_java_proxy(builder, gateway, &direct);
+        set(builder, "GIT_PROXY_COMMAND", JAIL_CONNECT);
+    }
 }
 
 void environment_build(const struct environment_spec *spec, const struct launch *launch,
