@@ -55,6 +55,21 @@ def await_no_dialog(page):
     page.getByRole("dialog").first().waitFor(state="detached")
 
 
+def test_a_toolchain_is_offered_lent_and_taken_back(page, host, peer):
+    folder = write_tree(host.home / "miniforge3", {"conda-meta/history": "", "lib/x": "lent"})
+    switch = page.switch(f"Lend {folder}")
+    switch.click()
+    await_state(switch, "checked", "true")
+    assert peer.run("cat $CONDA_PREFIX/lib/x")["answer"] == "lent"
+    switch.click()
+    await_state(switch, "checked", "false")
+    assert host.cli_json("policy")["tools"] == []
+
+    page.field("Another folder").fill(str(host.home))
+    page.button("Lend").click()
+    page.shows("holds the home folder")
+
+
 def test_a_preset_and_a_toggle_hold_for_the_next_run(page, peer):
     assert peer.run("touch new")["changes"]
     page.preset("Read-only").click()

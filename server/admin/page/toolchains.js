@@ -11,6 +11,9 @@ function status({ problem, lent, peers }, peer) {
   return !lent && peers.length > 0 && badge(`Only ${peers.join(", ")}`);
 }
 
+// Whether it is lent or not, so that a row stays under the pointer.
+const byFolder = (a, b) => a.folder.localeCompare(b.folder);
+
 // `own` holds the folders that are lent by this scope's own setting.
 export function toolchainList(toolchains, { peer, policy, own }) {
   const save = (tools) => post("policy", { peer, change: { tools } });
@@ -34,7 +37,7 @@ export function toolchainList(toolchains, { peer, policy, own }) {
   return h(
     "div.toolchain-list",
     !peer && h("div.list-head", h("h3", "Toolchains")),
-    h("ul", toolchains.map(row)),
+    h("ul", [...toolchains].sort(byFolder).map(row)),
     form(
       "form.inline",
       ({ folder }) => save([...own, folder]),
