@@ -67,14 +67,27 @@ void mounts_show(struct mounts *mounts, const char *path) {
         add_once(&mounts->shown, target);
 }
 
-void mounts_hide(struct mounts *mounts, const char *path) {
+static char *source_of(const struct mounts *mounts, const char *path) {
+    return mounts->usr && path_is_within(path, "/usr")
+               ? text_format("%s%s", mounts->usr, path + strlen("/usr"))
+               : text_copy(path);
+}
+
+/* NULL where there is nothing to cover, as behind a folder that `usr` keeps closed. */
+static char *place_to_cover(const struct mounts *mounts, const char *path) {
     AUTO_FREE char *target = os_real_path(path);
+    AUTO_FREE char *source = target ? source_of(mounts, target) : NULL;
+    return source && (text_equal(source, target) || file_exists(source)) ? STEAL(target) : NULL;
+}
+
+void mounts_hide(struct mounts *mounts, const char *path) {
+    AUTO_FREE char *target = place_to_cover(mounts, path);
     if (target && !text_equal(target, "/"))
         add_once(&mounts->hidden, target);
 }
 
 void mounts_replace(struct mounts *mounts, const char *file, const char *by) {
-    AUTO_FREE char *target = os_real_path(file);
+    AUTO_FREE char *target = place_to_cover(mounts, file);
     if (target)
         ADD_WORDS(&mounts->replaced, target, by);
 }
@@ -132,12 +145,6 @@ static bool comes_along(const struct mounts *mounts, const char *path) {
     return nearest(&mounts->shown, path) > nearest(&mounts->hidden, path);
 }
 
-static char *source_of(const struct mounts *mounts, const char *path) {
-    return mounts->usr && path_is_within(path, "/usr")
-               ? text_format("%s%s", mounts->usr, path + strlen("/usr"))
-               : text_copy(path);
-}
-
 void mounts_add_options(const struct mounts *mounts, struct string_list *out) {
     /* Sorted, a folder comes before what it holds. */
     AUTO_STRINGS struct string_list paths = {0};
@@ -154,8 +161,9 @@ void mounts_add_options(const struct mounts *mounts, struct string_list *out) {
             ADD_WORDS(out, "--tmpfs", path);
             ADD_WORDS(&last, "--remount-ro", path);
         } else if (!hidden && !comes_along(mounts, path)) {
+            /* What is picked out of a hidden folder, such as the helper, is not for all to read. */
             AUTO_FREE char *source = source_of(mounts, path);
-            ADD_WORDS(out, "--ro-bind", source, path);
+            ADD_WORDS(out, "--ro-bind", nearest(&mounts->hidden, path) ? path : source, path);
         }
     }
     for (size_t i = 0; i < mounts->replaced.count; i += 2)

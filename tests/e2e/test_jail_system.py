@@ -71,6 +71,10 @@ def test_served_by_root_the_jail_reads_of_usr_what_anybody_may(make_host):
     source = write_tree(host.folder / "src", {"open": "shown", "closed": SECRET})
     subprocess.run(["chmod", "-R", "a+rX", source], check=True)
     (source / "closed").chmod(0o640)
+    # The jail also starts with a home to hide that lies behind a closed folder.
+    (source / "root-only").mkdir(mode=0o700)
+    (source / "root-only/home").mkdir()
+    host.env["HOME"] = "/usr/src/root-only/home"
     peer = peer_with_folders(host, {"/usr/src": source})
     assert answer(peer, "cat /usr/src/open", JAILED) == "shown"
     only_unjailed(peer, "cat /usr/src/closed", SECRET)
