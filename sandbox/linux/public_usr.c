@@ -17,7 +17,7 @@
 enum { CALL_OPEN_TREE = 428, CALL_MOVE_MOUNT = 429, CALL_MOUNT_SETATTR = 442 };
 enum { TREE_CLONE = 1, TREE_RECURSIVE = 0x8000, MOVE_FROM_DESCRIPTOR = 4 };
 enum { ATTRIBUTE_READ_ONLY = 1, ATTRIBUTE_ID_MAP = 0x100000 };
-struct attributes {
+struct mount_attributes {
     uint64_t set, clear, propagation, user_namespace;
 };
 
@@ -57,9 +57,9 @@ static void make_mapping(void) {
 static bool remap(int tree) {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, make_mapping);
-    struct attributes attributes = {.set = ATTRIBUTE_READ_ONLY | ATTRIBUTE_ID_MAP,
-                                    .propagation = MS_PRIVATE,
-                                    .user_namespace = (uint64_t)mapping};
+    struct mount_attributes attributes = {.set = ATTRIBUTE_READ_ONLY | ATTRIBUTE_ID_MAP,
+                                          .propagation = MS_PRIVATE,
+                                          .user_namespace = (uint64_t)mapping};
     return mapping >= 0 && syscall(CALL_MOUNT_SETATTR, tree, "", AT_EMPTY_PATH | TREE_RECURSIVE,
                                    &attributes, sizeof attributes) == 0;
 }
