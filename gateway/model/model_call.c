@@ -147,7 +147,7 @@ static void replace_body(struct model_call *call, struct buffer *changed) {
 
 static bool rewrite_body(struct model_call *call,
                          bool (*rewrite)(struct model_call *, struct error *), struct error *err) {
-    if (!call->body || call->body->size < LARGE_BODY_BYTES)
+    if (call->body_size < LARGE_BODY_BYTES)
         return rewrite(call, err);
     LOCK_SCOPE(&rewriting);
     return rewrite(call, err);
@@ -164,7 +164,7 @@ static bool withdraw_report(struct model_call *call, struct error *err) {
 
 /* Some servers know no usage report, and refuse a call that asks for one. */
 static bool exchange_without_report_if_refused(struct model_call *call, struct error *err) {
-    if (!call->body || !call->hides_report ||
+    if (!call->hides_report ||
         (call->reply.status != 400 && call->reply.status != 422) ||
         !strstr(buffer_text(&call->ready), "stream_options"))
         return true;
@@ -227,6 +227,7 @@ bool model_call_open(const struct model_request *request, struct model_call **ou
     struct model_call *call = memory_alloc(sizeof *call);
     call->request = *request;
     call->body = route_takes_body(request->route->kind) ? request->body : NULL;
+    call->body_size = call->body ? call->body->size : 0;
     call->redactor.secrets = &call->secrets;
     if (!rewrite_body(call, prepare_body, err) || !exchange(call, err) ||
         !exchange_without_report_if_refused(call, err) || !accept_reply(call, err)) {
