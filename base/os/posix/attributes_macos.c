@@ -5,7 +5,18 @@
 
 #include <sys/acl.h>
 #include <sys/stat.h>
+
+/* Zig's headers for macOS, with which it is cross-compiled, lack this one. */
+#if __has_include(<sys/xattr.h>)
 #include <sys/xattr.h>
+#else
+ssize_t flistxattr(int fd, char *names, size_t size, int options);
+ssize_t fgetxattr(int fd, const char *name, void *value, size_t size, uint32_t position,
+                  int options);
+int fsetxattr(int fd, const char *name, const void *value, size_t size, uint32_t position,
+              int options);
+int fremovexattr(int fd, const char *name, int options);
+#endif
 
 /* The ACL, as text. No program can give an extended attribute this name. */
 #define ACL_NAME "com.apple.system.Security"
