@@ -2,8 +2,13 @@
 
 It was left by `run shell 'echo 1 >> a; rm b' --apply` on a = "0", b = "0" (mode 600), c = "0", and
 then `run shell 'echo 2 > d'`. Never make it anew: add a folder for each new format.
+
+client-2 adds two files. `run shell 'rm d/a' --apply` saved the attributes of d (mode 750) and of
+d/a = "0" (user.tag = "kept"), and a `run` that was killed left pending-run.json.
 """
 
+import json
+import os
 import shutil
 
 import pytest
@@ -53,3 +58,20 @@ def test_a_newer_format_is_refused_untouched(veteran, fake_host, pattern):
     before = read_tree(veteran.state)
     assert veteran.run("true", "--host", fake_host.url, code=1)["error"]["code"] == "newer_format"
     assert read_tree(veteran.state) == before
+
+
+def test_saved_attributes_and_a_pending_run_still_open(stranger, fake_host):
+    stranger.run("true")
+    shutil.copytree(FIXTURE.with_name("client-2"), stranger.memory(), dirs_exist_ok=True)
+    stranger.cli("undo")
+    assert os.getxattr(stranger.project / "d/a", "user.tag") == b"kept"
+    assert (stranger.project / "d").stat().st_mode & 0o777 == 0o750
+
+    file = stranger.memory() / "pending-run.json"
+    pending = json.loads(file.read_text())
+    file.write_text(json.dumps(pending | {"host": fake_host.url}))
+    fake_host.answer = lambda _: {"id": "found", "status": "cancelled"}
+    assert stranger.json("cancel")["id"] == "found"
+    lookup, cancel = fake_host.requests[-2:]
+    assert (lookup[2]["Idempotency-Key"], lookup[3]) == (pending["key"], b"{}")
+    assert cancel[1] == "/v1/runs/found/cancel"
