@@ -182,3 +182,29 @@ def test_a_delta_whose_answer_is_lost_keeps_the_unapplied_edits(stranger, link):
     assert stranger.run("cat a; ls", "--continue")["answer"] == "1\na\nnoise\n"
     assert link.passes is None
     assert paths(stranger.json("diff")["changes"]) == ["a"]
+
+
+@pytest.mark.parametrize("how", ["cut", "unreadable", "Ctrl-C"])
+def test_a_broken_delta_keeps_unapplied_edits_and_what_was_built(stranger, link, how):
+    stranger.write({".gitignore": "built\n"})
+    stranger.run("echo 1 | tee a built")
+    stranger.write({"noise": os.urandom(2 << 20), "z": "2\n"})
+    part = link.uploaded + 300000
+    if how == "cut":
+        link.cut_after = part
+    elif how == "unreadable":
+        (stranger.project / "z").chmod(0)
+        bound = ["setpriv", "--bounding-set=-dac_override,-dac_read_search"]
+        stranger.run("true", "--continue", wrapper=bound if os.geteuid() == 0 else [], code=1)
+        (stranger.project / "z").chmod(0o644)
+    else:
+        link.passes = lambda _, upward: link.uploaded < part
+        with stranger.start("run", "shell", "true", "--continue") as run:
+            wait_until(lambda: link.uploaded > part)
+            run.send_signal(signal.SIGINT)
+            assert run.wait() == 1
+        link.cut()
+        link.passes = None
+    done = stranger.run("cat a built z", "--continue")
+    assert done["answer"] == "1\n1\n2\n" and done["sent"]["files"] == 2
+    assert paths(stranger.json("diff")["changes"]) == ["a"]
