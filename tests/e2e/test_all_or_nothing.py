@@ -50,7 +50,7 @@ class Kept:
 
 
 def body_for(method, archive):
-    return delta_of(archive, ["d/b", ".gitignore"]) if method == "PATCH" else archive
+    return delta_of(archive, ["d/b"]) if method == "PATCH" else archive
 
 
 @pytest.mark.parametrize("method", ["PATCH", "PUT"])
