@@ -2,7 +2,7 @@
  * A `name` holds no separator, so nothing reached through here lies outside the first folder. */
 #pragma once
 
-#include "base/attributes.h"
+#include "base/os/attributes.h"
 #include "base/os/file.h"
 #include "base/string_list.h"
 

@@ -2,7 +2,7 @@
  * reverses it. They lie beside its journal, in an edits file whose "before" versions hold them. */
 #pragma once
 
-#include "base/attributes.h"
+#include "base/os/attributes.h"
 #include "transfer/edits/edits_writer.h"
 
 /* `journal` is the journal's path. */

@@ -1,7 +1,7 @@
 /* base/os/posix/attributes_internal.h: the attributes for which each system has its own calls. */
 #pragma once
 
-#include "base/attributes.h"
+#include "base/os/attributes.h"
 
 /* Sets `flags` and the named attributes. What the file system lacks, or hides, is left out. */
 void native_attributes_read(int fd, struct attributes *out);

@@ -1,4 +1,4 @@
-/* base/attributes.h: all that belongs to a file, link or folder besides its name, content and
+/* base/os/attributes.h: all that belongs to a file, link or folder besides its name, content and
  * times. base/os/dir.h reads and writes it. A zeroed struct is empty. */
 #pragma once
 

@@ -1,4 +1,4 @@
-#include "base/attributes.h"
+#include "base/os/attributes.h"
 
 #include "base/memory.h"
 #include "base/text.h"
