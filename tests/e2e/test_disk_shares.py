@@ -83,7 +83,7 @@ def fetch(peer, result):
 
 @linux_only
 def test_on_a_full_disk_the_quota_holds_and_the_usage_is_recorded_later(small_host):
-    host = small_host("size=16m,nr_inodes=200")
+    host = small_host("size=16m,nr_inodes=3000")
     peer, cost = host.invite(), sum(ONE_CALL.values())
     with Model({"say": "Hello."}) as model:
         model.share(host, "openai")
@@ -106,7 +106,7 @@ def test_on_a_full_disk_the_quota_holds_and_the_usage_is_recorded_later(small_ho
 
 @linux_only
 def test_on_a_full_disk_peers_can_be_shut_out_and_the_server_starts(small_host):
-    host = small_host("size=16m,nr_inodes=200")
+    host = small_host("size=16m,nr_inodes=3000")
     first, second = host.invite("first"), host.invite("second")
     commands = {first: ("revoke", "first"), second: ("share", "off")}
     for peer, command in commands.items():
@@ -220,15 +220,18 @@ def test_the_floor_holds_however_little_was_free_at_the_start(small_host):
 
 @linux_only
 def test_inodes_have_a_floor_too(small_host):
-    host = small_host("size=64m,nr_inodes=1000")
+    host = small_host("size=64m,nr_inodes=3000")
     peer = host.invite()
-    many = tar_of({str(number): "" for number in range(900)})
+    assert peer.run("true")["status"] == "succeeded"
+    free = os.statvfs(host.state).f_favail
+    many = tar_of({str(number): "" for number in range(free - 100)})
     assert "many files" in peer.post_run("true", many).refused(507, "disk_full")
     workspace = peer.create_workspace({".gitignore": "out\n"})
     peer.request("PATCH", f"/v1/workspaces/{workspace}", delta_of(many)).refused(507, "disk_full")
-    result = peer.run("mkdir out; cd out; seq 700 | xargs touch; sleep 60", workspace=workspace)
+    script = f"mkdir out; cd out; seq {free * 3 // 4} | xargs touch; sleep 60"
+    result = peer.run(script, workspace=workspace)
     assert "filling the host's disk" in result["error"]
-    assert os.statvfs(host.state).f_favail > 900
+    assert os.statvfs(host.state).f_favail > free - 100
     assert peer.run("true", workspace=workspace)["status"] == "succeeded"
 
 
