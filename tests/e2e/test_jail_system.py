@@ -80,7 +80,7 @@ def test_served_by_root_the_jail_reads_of_usr_what_anybody_may(make_host):
     only_unjailed(peer, "cat /usr/src/closed", SECRET)
 
 
-@needs("man")
+@needs("mandb")
 def test_man_finds_its_settings(peer):
     page = {"page.1": ".TH PAGE 1\n.SH NAME\npage \\- is shown\n"}
     said = answer(peer, "man -l page.1", JAILED, project=page)
