@@ -12,7 +12,9 @@ struct bounds;
  * process_tree_list. */
 struct bounds *bounds_begin(const struct jail_spec *spec, pid_t head, const char *mark,
                             bool has_own_segments);
-/* `segment_bytes` is what a jail with System V segments of its own has in them. */
-MUST_CHECK bool bounds_check(struct bounds *bounds, uint64_t segment_bytes, struct error *err);
+/* `segment_bytes` is what a jail with System V segments of its own has in them, and `named_bytes`
+ * what the watchdog last found on disk. */
+MUST_CHECK bool bounds_check(struct bounds *bounds, uint64_t segment_bytes, uint64_t named_bytes,
+                             struct error *err);
 /* Accepts NULL. */
 void bounds_end(struct bounds *bounds);

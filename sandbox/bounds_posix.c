@@ -60,7 +60,8 @@ static struct held_bytes weigh_if_due(struct bounds *bounds, const struct proces
     return held;
 }
 
-bool bounds_check(struct bounds *bounds, uint64_t segment_bytes, struct error *err) {
+bool bounds_check(struct bounds *bounds, uint64_t segment_bytes, uint64_t named_bytes,
+                  struct error *err) {
     const struct limits *limits = bounds->limits;
     if (bounds->cgroup && !cgroup_check(bounds->cgroup, limits, err))
         return false;
@@ -73,10 +74,11 @@ bool bounds_check(struct bounds *bounds, uint64_t segment_bytes, struct error *e
     if (!bounds->cgroup && LARGER(tree.count, tree.threads) > most)
         return watchdog_processes_error(limits, err);
     struct held_bytes held = weigh_if_due(bounds, &tree);
-    if (limit_exceeded(limits->disk_bytes, held.disk))
+    if (held.disk > 0 && limit_exceeded(limits->disk_bytes, held.disk + named_bytes))
         return error_set(
             err, ERROR_RESOURCE_LIMIT,
-            "files that the agent had deleted but still held took more than %s of disk, "
+            "the agent's files, with those that it had deleted but still held, took more than %s "
+            "of disk, "
             "the host's limit (disk_bytes); have it write less, or ask the host to raise "
             "the limit",
             amount_show(limits->disk_bytes, UNIT_BYTES).text);

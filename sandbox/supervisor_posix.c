@@ -179,7 +179,7 @@ bool supervisor_check(struct jail *jail, struct error *err) {
     while (poll(&(struct pollfd){supervisor->link, POLLIN, 0}, 1, 0) > 0 &&
            receive_progress(supervisor))
         continue;
-    return bounds_check(supervisor->bounds, supervisor->segment_bytes, err);
+    return bounds_check(supervisor->bounds, supervisor->segment_bytes, jail->watchdog.held, err);
 }
 
 bool supervisor_stop(struct jail *jail, struct error *err) {

@@ -14,6 +14,7 @@
 
 /* What a client must not send to, or expect of, a host that does not list it. */
 static const char *const features[] = {
+    "delete_run",
     "ignore_rules",
     "safe_moves",
     NULL,

@@ -27,7 +27,7 @@ enum { SPAWNER_LINK = 3, LINK_BUFFER_BYTES = 1024 * 1024 };
  * START is answered: with the id, or minus errno, and a socket. One START is always ahead, so that
  * a spare subprocess waits when one is needed. */
 struct request {
-    enum { REQUEST_START, REQUEST_KILL, REQUEST_REAP } kind;
+    enum { REQUEST_START, REQUEST_END } kind;
     pid_t id;
 };
 
@@ -94,15 +94,9 @@ static bool is_waiting(pid_t id, int *link) {
     if (*link >= 0 && recv(*link, &(char){0}, 1, MSG_DONTWAIT) != 0)
         return true;
     if (*link >= 0)
-        send_request((struct request){REQUEST_REAP, id});
+        send_request((struct request){REQUEST_END, id});
     os_close(link);
     return false;
-}
-
-/* That it has died is noticed at the next start. */
-static void tell_spawner(struct request request) {
-    LOCK_SCOPE(&spawner.mutex);
-    send_request(request);
 }
 
 bool subprocess_start(struct subprocess *out, struct error *err) {
@@ -136,14 +130,17 @@ void subprocess_end_input(struct subprocess *subprocess) {
 }
 
 void subprocess_end(struct subprocess *subprocess, bool is_done) {
-    tell_spawner((struct request){REQUEST_KILL, (pid_t)subprocess->id});
-    subprocess_end_input(subprocess);
+    /* While its link is open it is alive, so the id is its own even if the spawner has died. */
+    if (!is_done && recv(subprocess->from, &(char){0}, 1, MSG_PEEK | MSG_DONTWAIT) != 0)
+        kill((pid_t)subprocess->id, SIGKILL);
     /* The wait is here, so that one slow end holds up no other start. */
     char dropped[4096];
     while (!is_done && subprocess_read(subprocess, dropped, sizeof dropped) > 0)
         continue;
-    tell_spawner((struct request){REQUEST_REAP, (pid_t)subprocess->id});
     close(subprocess->from);
+    LOCK_SCOPE(&spawner.mutex);
+    /* A spawner that has died is noticed at the next start. */
+    send_request((struct request){REQUEST_END, (pid_t)subprocess->id});
 }
 
 /* Returns the link in the new subprocess, and -1 in the spawner. */
@@ -180,10 +177,10 @@ struct subprocess subprocess_accept(void) {
         int link = request.kind == REQUEST_START ? fork_subprocess() : -1;
         if (link >= 0)
             return (struct subprocess){link, link, 0};
-        if (request.kind == REQUEST_KILL && is_our_child(request.id))
+        if (request.kind == REQUEST_END && is_our_child(request.id)) {
             kill(request.id, SIGKILL);
-        if (request.kind == REQUEST_REAP)
             os_reap(request.id);
+        }
     }
     /* Whoever started the spawner is gone, and nothing may outlive it. */
     kill(-getpid(), SIGKILL);
