@@ -85,6 +85,12 @@ def test_a_file_that_was_compressed_to_an_ignored_name_is_kept(peer):
     assert result["changes"] == [] and KEPT in omitted_of(result)["config.json"]
 
 
+def test_a_short_file_that_was_copied_into_a_long_ignored_one_is_kept(peer):
+    project = PROJECT | {"note": "call the bank on Monday\n"}
+    result = peer.run("cp note a.log; rm note; seq 1000 >> a.log", project)
+    assert result["changes"] == [] and KEPT in omitted_of(result)["note"]
+
+
 def test_a_move_may_take_two_turns(peer):
     workspace = peer.create_workspace(PROJECT)
     assert peer.run("mkdir out; cp config.json out/c", workspace=workspace)["changes"] == []

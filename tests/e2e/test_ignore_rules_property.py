@@ -172,6 +172,9 @@ class Trial:
                 assert moved or unlined or path in returned, f"{path} is ignored and came back"
             returned |= {f"{path} {number}": local.get(path) for path in changes}
             returned |= {path: None for path in changes if path not in returned}
+            # A file that now differs would take the difference to a name that was never told.
+            if any("kept" in omitted[path] for path in omitted if path in local):
+                break
         return named
 
     def apply_and_compare(self, named):

@@ -160,7 +160,7 @@ static bool is_moved_to(const struct search *search, const struct source *source
 
 /* A few bytes are in many a large file of a build or a package by chance. */
 static bool is_copied_to(const struct likeness_source *like, const struct place *place) {
-    enum { TELLING_BYTES = 64 };
+    enum { TELLING_BYTES = 16 };
     return is_mostly_lost(like) && like->shared * 2 >= like->lost &&
            (like->shared >= TELLING_BYTES || (uint64_t)like->shared * 8 >= place->stamp.size ||
             !place->is_ignored);
