@@ -60,6 +60,8 @@ MUST_CHECK bool os_make_folder(const char *path);
 MUST_CHECK bool os_set_mode(const char *path, uint32_t mode);
 /* Replaces a file at `to`. */
 MUST_CHECK bool os_rename(const char *from, const char *to);
+/* A second name for a file. */
+MUST_CHECK bool os_link(const char *from, const char *to);
 bool os_remove_file(const char *path);
 /* Absolute, with links resolved. */
 char *os_real_path(const char *path);

@@ -140,6 +140,10 @@ bool os_rename(const char *from, const char *to) {
     return rename(from, to) == 0;
 }
 
+bool os_link(const char *from, const char *to) {
+    return link(from, to) == 0;
+}
+
 bool os_remove_file(const char *path) {
     return unlink(path) == 0;
 }

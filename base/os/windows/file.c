@@ -203,6 +203,12 @@ bool os_rename(const char *from, const char *to) {
     return handle_rename(handle, NULL, name);
 }
 
+bool os_link(const char *from, const char *to) {
+    AUTO_FREE wchar_t *existing = wide_path(from);
+    AUTO_FREE wchar_t *name = existing ? wide_path(to) : NULL;
+    return name && succeeded(CreateHardLinkW(name, existing, NULL));
+}
+
 bool os_remove_file(const char *path) {
     AUTO_HANDLE HANDLE handle = handle_open(path, REMOVE_ACCESS, FILE_FLAG_OPEN_REPARSE_POINT);
     return handle && handle_remove(handle);
