@@ -29,6 +29,8 @@ file(GLOB descriptors CONFIGURE_DEPENDS agents/descriptor/built_in/*.json)
 guestroom_embed(core descriptor_assets ${descriptors})
 file(GLOB page CONFIGURE_DEPENDS server/admin/page/*)
 guestroom_embed(core page_assets ${page})
+file(GLOB git_scripts CONFIGURE_DEPENDS server/git/scripts/*)
+guestroom_embed(core git_script_assets ${git_scripts})
 include(cmake/helper.cmake)
 
 add_executable(guestroom cli/main.c)

@@ -56,6 +56,19 @@ const struct jail_view *jail_view(const struct jail *jail) {
     return &jail->view;
 }
 
+bool jail_has_program(const struct jail *jail, const char *name) {
+    const struct jail_layout *layout = jail->backend->layout;
+    const char *search_path = layout ? layout->search_path : os_env("PATH");
+    AUTO_STRINGS struct string_list folders = {0};
+    string_list_split(&folders, search_path ? search_path : "/usr/local/bin:/usr/bin:/bin", ":");
+    for (size_t i = 0; i < folders.count; i++) {
+        AUTO_FREE char *path = path_join(folders.items[i], name);
+        if (path[0] == '/' && file_exists(path))
+            return true;
+    }
+    return false;
+}
+
 bool jail_start_unexplained(struct jail *jail, const struct launch *asked, os_socket *listener,
                             struct error *err) {
     const struct jail_layout *layout = jail->backend->layout;

@@ -36,6 +36,8 @@ struct jail_end {
 /* Picks the back end by jail_choose. Nothing runs yet, but the view is known. */
 MUST_CHECK bool jail_create(const struct jail_spec *spec, struct jail **out, struct error *err);
 const struct jail_view *jail_view(const struct jail *jail);
+/* Whether the PATH that a program would get, without lent toolchains, holds one of this name. */
+bool jail_has_program(const struct jail *jail, const char *name);
 
 /* Starts the program. *listener is a socket, now the caller's, that accepts what the
  * program sends to the view's gateway_url. */

@@ -17,6 +17,7 @@ const struct route api_routes[] = {
     {"GET",    "/v1/runs/{id}/patch",   admit_run_owner, .handle = api_patch},
     {"GET",    "/v1/runs/{id}/archive", admit_run_owner, .handle = api_archive},
     {"GET",    "/v1/runs/{id}/edits",   admit_run_owner, .handle = api_edits},
+    {"GET",    "/v1/runs/{id}/commits", admit_run_owner, .handle = api_commits},
     {"POST",   "/v1/runs/{id}/cancel",  admit_run_owner, .handle = api_cancel_run},
 
     {"POST",   "/v1/workspaces",      admit_peer,            .handle = api_workspace_uploaded,
@@ -28,6 +29,8 @@ const struct route api_routes[] = {
     {"PATCH",  "/v1/workspaces/{id}", admit_workspace_owner, .handle = api_workspace_uploaded,
                                                              .begin = api_update_workspace_begin},
     {"DELETE", "/v1/workspaces/{id}", admit_workspace_owner, .handle = api_delete_workspace},
+    {"POST",   "/v1/workspaces/{id}/history", admit_workspace_owner, .handle = api_history,
+                                                                     .begin = api_history_begin},
 
     {NULL,     "/v1/providers/{name}*", relay_admit, relay_handle, relay_begin, relay_refuse},
     {0},

@@ -17,6 +17,7 @@ static const char *const features[] = {
     "delete_run",
     "ignore_rules",
     "safe_moves",
+    "git",
     NULL,
 };
 

@@ -106,7 +106,12 @@ static bool start_agent(struct execution *execution, struct error *err) {
     const struct execution_spec *spec = execution->spec;
     const struct run_terms *terms = spec->terms;
     os_socket jail_listener = NO_SOCKET;
-    if (!jail_start(execution->jail, turn_launch(execution->turn), &jail_listener, err))
+    AUTO_LAUNCH struct launch launch = launch_copy(turn_launch(execution->turn));
+    if (spec->commands) {
+        string_list_add(&launch.readable, spec->commands);
+        string_list_add(&launch.search_first, spec->commands);
+    }
+    if (!jail_start(execution->jail, &launch, &jail_listener, err))
         return false;
 
     struct jail_facts jail = jail_describe(execution->jail);

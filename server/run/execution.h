@@ -27,6 +27,8 @@ struct execution_spec {
     const char *room;
     /* NULL keeps no conversation. */
     const char *conversation;
+    /* A folder that the agent sees, and has first on its PATH. May be NULL. */
+    const char *commands;
     struct stop_signal *stop;
     struct execution_watcher watcher;
 };

@@ -12,6 +12,7 @@
 #define RESULT_FILE "result.json"
 #define EVENTS_FILE "events"
 #define EDITS_FILE "edits"
+#define COMMITS_FILE "commits"
 
 /* In a workspace's folder, beside what transfer/workspace/workspace.h keeps there. */
 #define CONVERSATION "conversation"

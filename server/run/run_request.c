@@ -53,15 +53,24 @@ static bool set_continue(struct run_request *asked, const char *value, struct er
     return true;
 }
 
+static bool set_git(struct run_request *asked, const char *value, struct error *err) {
+    return git_request_parse(value, &asked->git, err);
+}
+
 static const struct field {
     const char *name;
     bool (*set)(struct run_request *asked, const char *value, struct error *err);
     bool only_text;
 } fields[] = {
-    {"agent", set_agent, true},         {"prompt", set_prompt, true},
-    {"model", set_model, true},         {"policy", set_policy, false},
-    {"workspace", set_workspace, true}, {"workspace_version", set_version, false},
-    {"continue", set_continue, false},  {"ignore_rules", set_ignore_rules, false},
+    {"agent", set_agent, true},
+    {"prompt", set_prompt, true},
+    {"model", set_model, true},
+    {"policy", set_policy, false},
+    {"workspace", set_workspace, true},
+    {"workspace_version", set_version, false},
+    {"continue", set_continue, false},
+    {"ignore_rules", set_ignore_rules, false},
+    {"git", set_git, false},
 };
 
 static bool find_field(const char *name, const struct field **out, struct error *err) {

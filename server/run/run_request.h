@@ -3,6 +3,7 @@
 
 #include "base/json.h"
 #include "policy/limits.h"
+#include "server/git/git_request.h"
 
 /* What was not given is NULL or 0. */
 struct run_request {
@@ -15,6 +16,7 @@ struct run_request {
     char *workspace;
     int64_t workspace_version;
     bool new_conversation;
+    struct git_request git;
     /* One bit for each field that has been set. */
     unsigned given;
 };

@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "base/thread.h"
 #include "base/utf8.h"
+#include "server/git/repository.h"
 #include "server/run/access.h"
 #include "server/run/folders.h"
 #include "server/run/queue.h"
@@ -74,6 +75,7 @@ static void run_agent(struct work *work) {
     if (run->asked.new_conversation)
         folder_discard(run->lease->conversation);
     AUTO_FREE char *project = workspace_project_path(run->lease->folder);
+    struct repository *repository = repository_open(run, work->room);
     work->outcome = execution_run(&(struct execution_spec){
         .terms = &run->terms,
         .prompt = run->asked.prompt,
@@ -81,9 +83,11 @@ static void run_agent(struct work *work) {
         .project = project,
         .room = work->room,
         .conversation = run->lease->conversation,
+        .commands = repository_commands(repository),
         .stop = &run->stop,
         .watcher = recorder_for(run),
     });
+    repository_close(repository, &work->outcome.secrets);
     if (!run->terms.model)
         note_model(run, work->outcome.model);
     note_lap(work, TIMING_AGENT);
@@ -111,6 +115,7 @@ static bool collect_changes(struct work *work, struct error *err) {
         run->lease->doomed = true;
         return error_prefix(err, "the edits can't be returned");
     }
+    bytes += repository_note_edits(run, path, work->edits->change_count > 0);
     return lease_end_change(run->lease, bytes, err);
 }
 
@@ -135,7 +140,7 @@ static void perform(struct work *work) {
 }
 
 static uint64_t size_of_results(const struct run *run) {
-    static const char *const names[] = {RESULT_FILE, EVENTS_FILE, EDITS_FILE, NULL};
+    static const char *const names[] = {RESULT_FILE, EVENTS_FILE, EDITS_FILE, COMMITS_FILE, NULL};
     uint64_t bytes = 0;
     for (const char *const *name = names; *name; name++) {
         AUTO_FREE char *path = folder_result_file(run->service->state, run->id, *name);

@@ -101,7 +101,7 @@ json_t *run_summary_to_json(const struct run_summary *summary, enum audience aud
     bool failed = summary->failure.code != ERROR_NONE;
     int64_t version = summary->workspace_version;
     /* clang-format off */
-    return json_pack("{ss? ss so so sI so ss? so so so? so ss? so? so so*}",
+    return json_pack("{ss? ss so so sI so ss? so so so? so ss? so? so* so so*}",
         "id", summary->id,
         "status", run_status_name(summary->status),
         "agent", json_text(summary->agent),
@@ -115,6 +115,7 @@ json_t *run_summary_to_json(const struct run_summary *summary, enum audience aud
         "timing_ms", timings,
         "workspace", summary->workspace,
         "workspace_version", version == RUN_UNKNOWN ? NULL : json_integer(version),
+        "commits", summary->commits > 0 ? json_integer(summary->commits) : NULL,
         "notices", json_from_strings(&summary->notices),
         "peer", audience == FOR_OPERATOR ? json_text(summary->peer) : NULL);
     /* clang-format on */
@@ -152,6 +153,7 @@ struct run_summary run_summary_from_json(const json_t *object) {
     for (size_t i = 0; i < json_array_size(blocked); i++)
         run_summary_add_blocked(&summary, json_get_text(json_array_get(blocked, i), "target"),
                                 json_get_text(json_array_get(blocked, i), "reason"));
+    summary.commits = json_get_integer(object, "commits");
     json_get_strings(object, "notices", &summary.notices);
     return summary;
 }

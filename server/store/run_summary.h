@@ -49,6 +49,8 @@ struct run_summary {
     size_t blocked_count;
     /* Sentences for the peer, on how the run differs from what it would expect. */
     struct string_list notices;
+    /* How many commits of the agent's can be fetched. */
+    int64_t commits;
     /* The kept workspace that it runs in, and the version at which it left that. */
     char *workspace;
     int64_t workspace_version;

@@ -5,11 +5,13 @@
 #include "base/os/system.h"
 #include "base/text.h"
 #include "sandbox/confine.h"
+#include "server/git/git_folder.h"
 #include "transfer/archive/archive_library.h"
 #include "transfer/batcher.h"
 #include "transfer/edits/export.h"
 #include "transfer/edits/patch.h"
 #include "transfer/git_library.h"
+#include "transfer/workspace/snapshot.h"
 #include "transfer/workspace/workspace.h"
 
 struct work {
@@ -110,6 +112,13 @@ static bool export(struct work *work, struct error *err) {
            batcher_flush(&batcher, err);
 }
 
+static bool write_snapshot(struct work *work, struct error *err) {
+    AUTO_FREE char *unapplied = path_join(work->folder, GIT_UNAPPLIED);
+    return open_workspace(work, err) &&
+           snapshot_write(work->workspace, unapplied, &(struct writer){write_output, &work->server},
+                          err);
+}
+
 static bool perform(struct work *work, struct error *err) {
     switch (work->head.kind) {
     case JOB_TRY:
@@ -121,6 +130,8 @@ static bool perform(struct work *work, struct error *err) {
         return unpack_input(work, err);
     case JOB_COLLECT:
         return collect(work, err);
+    case JOB_SNAPSHOT:
+        return write_snapshot(work, err);
     default:
         return export(work, err);
     }

@@ -13,8 +13,8 @@ static bool secrets_in(const struct string_list *secrets, const char *bytes, siz
     return false;
 }
 
-static bool secrets_in_stream(const struct string_list *secrets, const struct reader *from,
-                              bool *found, struct error *err) {
+bool secret_search_stream(const struct string_list *secrets, const struct reader *from, bool *found,
+                          struct error *err) {
     enum { BLOCK = 64 * 1024 };
     size_t longest = 0;
     for (size_t i = 0; i < secrets->count; i++)
@@ -47,7 +47,7 @@ bool secret_search(const struct string_list *secrets, const char *edits_path,
         struct slice bytes = edits_version_slice(edits, &edit->after);
         struct reader from = slice_reader(&bytes);
         bool has_secret = secrets_in(secrets, edit->path, strlen(edit->path));
-        if (!has_secret && !secrets_in_stream(secrets, &from, &has_secret, err))
+        if (!has_secret && !secret_search_stream(secrets, &from, &has_secret, err))
             return false;
         if (has_secret)
             string_list_add(found, edit->path);

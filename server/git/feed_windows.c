@@ -1,0 +1,11 @@
+#include "server/git/feed.h"
+
+bool feed_start(const char *path, const struct tree_job *job, struct feed **out,
+                struct error *err) {
+    (void)path, (void)job, (void)out;
+    return error_set(err, ERROR_SYSTEM, "a Windows host makes none, though one in WSL does");
+}
+
+void feed_stop(struct feed *feed) {
+    (void)feed;
+}
