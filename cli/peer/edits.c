@@ -1,6 +1,7 @@
 /* cli/peer/edits.c: diff, apply, undo and discard. */
 #include "base/os/system.h"
 #include "cli/peer/commands.h"
+#include "cli/peer/commits.h"
 #include "cli/peer/finish.h"
 #include "cli/peer/patch.h"
 #include "cli/peer/report.h"
@@ -65,6 +66,8 @@ static bool apply(struct invocation *call, struct error *err) {
     struct run_record *run = NULL;
     if (!open_run(call, &project, &run, &edits, err))
         return false;
+    if (invocation_has(call, "commits"))
+        return commits_apply(call, project, run, err);
     bool has_work = apply_is_due(project, run, edits);
     AUTO_PATHS struct path_list hazards = hazards_list(has_work ? edits : &edits_none);
     AUTO_APPLY_REPORT struct apply_report report = {0};
@@ -165,9 +168,12 @@ const struct command apply_command = {
     .summary = "Write the latest run's edits into the project",
     .details = "It writes all of them or none. Where you changed a file meanwhile, the two are "
                "merged; on a conflict nothing is changed, and the files are named.",
-    .flags =
-        (const struct flag[]){
-            {"markers", NULL, "On a conflict, write conflict markers"}, RUN_FLAG, JSON_FLAG, {0}},
+    .flags = (const struct flag[]){{"markers", NULL, "On a conflict, write conflict markers"},
+                                   {"commits", NULL,
+                                    "Put the agent's commits on a new branch, and write no file"},
+                                   RUN_FLAG,
+                                   JSON_FLAG,
+                                   {0}},
     .run = apply,
 };
 

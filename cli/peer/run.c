@@ -159,6 +159,9 @@ static bool run(struct invocation *call, struct error *err) {
     AUTO_BUFFER struct buffer prompt = {0};
     AUTO_JSON json_t *policy = json_object();
     AUTO_PROJECT struct project *project = NULL;
+    struct history_choice history;
+    if (!history_choice_parse(invocation_value(call, "history"), &history, err))
+        return false;
     invocation_values(call, "include", &includes);
     if (!project_open(invocation_state(call), PROJECT_HERE, report_notice, &project, err))
         return false;
@@ -177,6 +180,7 @@ static bool run(struct invocation *call, struct error *err) {
                                                .policy =
                                                    json_object_size(policy) > 0 ? policy : NULL,
                                                .includes = &includes,
+                                               .history = history,
                                                .continues = invocation_has(call, "continue")};
     return run_and_report(call, project, &options, err);
 }
@@ -200,6 +204,7 @@ const struct command run_command = {
             {"continue", NULL, "Go on with the last conversation, and with its unapplied edits"},
             {"model", "MODEL", "The model to use; else the host's first"},
             {"include", "PATH", "Send this even if it is ignored or held back; may be repeated"},
+            {"history", "N|all|none", "Send N commits of each git branch, or all; remembered"},
             {"dry-run", NULL, "List what would be sent and what stays home, and stop"},
             {"require-kernel", NULL, "Refuse a host whose isolation is soft"},
             {"policy", "PRESET", "Ask for a stricter preset, such as hardened or readonly"},

@@ -31,6 +31,7 @@ struct result_info result_info_read(json_t *json) {
         .stopped_because = stopped_because(json),
         .has_edits = json_array_size(json_object_get(json, "changes")) > 0 ||
                      json_array_size(json_object_get(json, "omitted")) > 0,
+        .has_commits = json_get_integer(json, "commits") > 0,
         .workspace_version = json_get_integer(json, "workspace_version"),
         .input_tokens = json_get_integer(usage, "input_tokens"),
         .output_tokens = json_get_integer(usage, "output_tokens"),

@@ -26,6 +26,7 @@ struct result_info {
     const char *stopped_because;
     /* Something was changed, or left on the host. */
     bool has_edits;
+    bool has_commits;
     int64_t workspace_version;
     int64_t input_tokens;
     int64_t output_tokens;

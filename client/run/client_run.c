@@ -117,7 +117,9 @@ bool client_run_prepare(struct client_run *client_run, struct project *project,
     for (size_t i = 0; i < options->includes->count; i++)
         if (!string_list_has(&run->includes, options->includes->items[i]))
             string_list_add(&run->includes, options->includes->items[i]);
-    return survey_and_ask(client_run, err) && check_host_info(client_run, err);
+    return survey_and_ask(client_run, err) && check_host_info(client_run, err) &&
+           git_turn_prepare(&client_run->remote, &client_run->host_info, &client_run->survey,
+                            options->history, &client_run->git, err);
 }
 
 /* What has gone wrong in sending the project so far. */
@@ -178,6 +180,9 @@ static bool start_and_follow(struct client_run *client_run, struct error *err) {
         options->continues, "model", options->model, "policy", options->policy);
     if (host_info_has(&client_run->host_info, "ignore_rules"))
         json_object_set(request, "ignore_rules", client_run->survey.ignore_rules);
+    if (!git_turn_send(&client_run->git, &client_run->upload, run, options->continues, request,
+                       err))
+        return false;
     return follow_run(&client_run->remote, request, run, &client_run->result, err);
 }
 
@@ -220,5 +225,6 @@ void client_run_free(struct client_run *client_run) {
     if (client_run->run && !client_run->run->id)
         run_record_free(client_run->run);
     survey_free(&client_run->survey);
+    git_turn_free(&client_run->git);
     result_info_free(&client_run->result);
 }

@@ -2,6 +2,7 @@
  * home. */
 #pragma once
 
+#include "client/git/git_turn.h"
 #include "client/remote/result_info.h"
 #include "client/run/sync.h"
 
@@ -15,6 +16,8 @@ struct client_run_options {
     json_t *policy;
     const struct string_list *includes;
     bool continues;
+    /* Unless it is said, what the project remembers. */
+    struct history_choice history;
 };
 
 struct client_run {
@@ -26,6 +29,7 @@ struct client_run {
     struct run_record *run;
     struct survey survey;
     struct sync upload;
+    struct git_turn git;
     struct result_info result;
 };
 

@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "client/file_version.h"
+#include "client/git/commits_file.h"
 #include "client/run/follow.h"
 #include "client/run/unapplied.h"
 
@@ -28,9 +29,9 @@ static void tick(void *context, uint64_t received) {
     remote_tick(((const struct download *)context)->remote, ACTIVITY_FETCHING, received, 0);
 }
 
-static bool download_once(const struct remote *remote, const char *id, const char *file,
-                          struct error *err) {
-    AUTO_FREE char *path = text_format("/v1/runs/%s/edits", id);
+static bool download_once(const struct remote *remote, const char *id, const char *what,
+                          const char *file, struct error *err) {
+    AUTO_FREE char *path = text_format("/v1/runs/%s/%s", id, what);
     AUTO_CLOSE int fd = os_open(file, OPEN_TRUNCATE);
     struct download download = {.remote = remote, .fd = fd};
     if (fd < 0 || !os_free_disk_bytes(remote->project->folder, &download.room))
@@ -38,6 +39,12 @@ static bool download_once(const struct remote *remote, const char *id, const cha
     download.room /= 2;
     const struct call call = {.method = "GET", .path = path, .tick = tick, .context = &download};
     return connection_call(remote->connection, &call, &(struct writer){store, &download}, err);
+}
+
+static bool download_commits(const struct remote *remote, const char *id, struct error *err) {
+    AUTO_FREE char *file = commits_file_path(remote->project, id);
+    return commits_file_make_room(remote->project, err) &&
+           download_once(remote, id, "commits", file, err);
 }
 
 static char *name_new_edits(const struct project *project, char **name) {
@@ -48,8 +55,9 @@ static char *name_new_edits(const struct project *project, char **name) {
 
 static bool download(struct remote *remote, const char *id, const struct result_info *result,
                      char **name, struct error *err) {
-    AUTO_FREE char *file = name_new_edits(remote->project, name);
-    while (!download_once(remote, id, file, err)) {
+    AUTO_FREE char *file = result->has_edits ? name_new_edits(remote->project, name) : NULL;
+    while ((file && !download_once(remote, id, "edits", file, err)) ||
+           (result->has_commits && !download_commits(remote, id, err))) {
         if (err->code == ERROR_UNREACHABLE && remote_wait_to_retry(remote))
             continue;
         error_prefix(err, "%s",
@@ -129,7 +137,7 @@ bool fetch_edits(struct remote *remote, struct run_record *run, const struct res
     struct project *project = remote->project;
     AUTO_FREE char *name = NULL;
     AUTO_EDITS struct edits *edits = NULL;
-    if ((result->has_edits && !download(remote, run->id, result, &name, err)) ||
+    if (!download(remote, run->id, result, &name, err) ||
         !project_open_edits(project, name, &edits, err) ||
         !update_mirror(project, run, result->workspace_version, edits, err) ||
         !join_unapplied(project, run, &name, &edits, err))

@@ -5,8 +5,8 @@
 #include "base/os/system.h"
 #include "base/program.h"
 #include "base/text.h"
+#include "client/git/git_program.h"
 #include "transfer/git_library.h"
-#include "transfer/tree/entry_path.h"
 
 /* libgit2 1.8 moved git_error_set_str there. */
 #if __has_include(<git2/sys/errors.h>)
@@ -35,47 +35,10 @@ static void take_setting(struct git_settings *settings, const char *key, const c
         settings->sha256 = text_equal(value, "sha256");
 }
 
-static char *find_git(const char *untrusted) {
-    bool windows = text_equal(os_name(), "windows");
-    AUTO_STRINGS struct string_list folders = {0};
-    string_list_split(&folders, os_env("PATH") ? os_env("PATH") : "", windows ? ";\"" : ":");
-    for (size_t i = 0; i < folders.count; i++) {
-        /* There /usr/bin/git only passes on, or opens a dialog that offers to install git. */
-        bool stub = text_equal(os_name(), "macos") && text_equal(folders.items[i], "/usr/bin");
-        AUTO_FREE char *folder =
-            os_real_path(stub ? "/Library/Developer/CommandLineTools/usr/bin" : folders.items[i]);
-        AUTO_FREE char *path = folder ? path_join(folder, windows ? "git.exe" : "git") : NULL;
-        if (path && !entry_path_is_within(folder, untrusted) && file_exists(path))
-            return STEAL(path);
-    }
-    return NULL;
-}
-
-/* What git needs to start and to find the user's settings, and nothing that names a repository. */
-static void add_environment(struct string_list *out) {
-    AUTO_STRINGS struct string_list names = {0};
-    string_list_split(&names,
-                      "HOME XDG_CONFIG_HOME PWD USERPROFILE HOMEDRIVE HOMEPATH APPDATA ProgramData "
-                      "SystemRoot GIT_CONFIG_GLOBAL GIT_CONFIG_SYSTEM GIT_CONFIG_NOSYSTEM "
-                      "GIT_CONFIG_PARAMETERS GIT_CONFIG_COUNT",
-                      " ");
-    for (size_t i = 0; i < names.count; i++)
-        if (os_env(names.items[i]))
-            string_list_format(out, "%s=%s", names.items[i], os_env(names.items[i]));
-    for (int i = 0;; i++) {
-        AUTO_FREE char *key = text_format("GIT_CONFIG_KEY_%d", i);
-        AUTO_FREE char *value = text_format("GIT_CONFIG_VALUE_%d", i);
-        if (!os_env(key))
-            return;
-        string_list_format(out, "%s=%s", key, os_env(key));
-        string_list_format(out, "%s=%s", value, os_env(value) ? os_env(value) : "");
-    }
-}
-
 /* `git config` reads no index and no object, so it starts no hook, monitor, filter or fetch, and
  * may be pointed at another user's repository. */
 static bool ask_git(const char *top, const char *untrusted, struct git_settings *out) {
-    AUTO_FREE char *git = find_git(untrusted);
+    AUTO_FREE char *git = git_program_find(untrusted);
     if (!git)
         return false;
     const char *const words[] = {git,      "-C", top,      "--git-dir=.git", "--no-pager",
@@ -85,7 +48,7 @@ static bool ask_git(const char *top, const char *untrusted, struct git_settings 
     AUTO_BUFFER struct buffer answer = {0};
     for (size_t i = 0; i < COUNT_OF(words); i++)
         string_list_add(&arguments, words[i]);
-    add_environment(&environment);
+    git_program_add_environment(&environment);
     /* Git passes over a repository that it refuses, and answers from the user's settings alone. */
     static const char proof[] = "core.repositoryformatversion\n";
     if (!program_read_output(&arguments, &environment, ANSWER_MS, &answer) ||

@@ -40,6 +40,7 @@ struct scopes {
     char *prefix;
     struct includes *includes;
     const struct scope *above_top;
+    const struct scope *top;
     pthread_mutex_t lock;
     struct scope *all;
 };
@@ -225,11 +226,17 @@ void scopes_free(struct scopes *scopes) {
 const struct scope *scope_enter(struct scopes *scopes, const struct dir *folder, const char *path,
                                 const struct scope *outer) {
     if (!outer)
-        return enter(scopes, folder, scopes->prefix, scopes->above_top);
+        return scopes->top = enter(scopes, folder, scopes->prefix, scopes->above_top);
     AUTO_FREE char *long_path = path_join(scopes->prefix, path);
     struct scope *scope = enter(scopes, folder, long_path, outer);
     scope->marks.included = scope->marks.included || includes_match(scopes->includes, path, true);
     return scope;
+}
+
+const char *scopes_checkout_top(const struct scopes *scopes) {
+    const struct scope *top = scopes->top;
+    bool found = top && top->checkout && checkout_is_sound(top->checkout);
+    return found && top->checkout_offset == 0 ? scopes->base : NULL;
 }
 
 bool scope_judge(const struct scopes *scopes, const struct scope *scope, const char *path,

@@ -18,6 +18,9 @@ void scopes_free(struct scopes *scopes);
 const struct scope *scope_enter(struct scopes *scopes, const struct dir *folder, const char *path,
                                 const struct scope *outer);
 
+/* Once the top is entered: the top of the checkout that the project is in, or NULL. */
+const char *scopes_checkout_top(const struct scopes *scopes);
+
 struct verdict {
     /* What keeps it home, to show; NULL if nothing does. */
     const char *ignored_by;

@@ -130,23 +130,31 @@ static bool sets_token(const char *text) {
     return false;
 }
 
-const char *secret_by_content(const struct dir *parent, const char *name, uint64_t size) {
+bool secret_depends_on_content(const char *name) {
     char lower[NAME_MOST];
     text_store(lower, sizeof lower, name);
     text_lower(lower);
-    bool may_hold_token = IS_ONE_OF(lower, token_holders);
-    if (size == 0 || size > READ_MOST ||
-        !(may_hold_token || IS_ONE_OF(ending_of(lower), open_endings)))
-        return NULL;
+    return IS_ONE_OF(lower, token_holders) || IS_ONE_OF(ending_of(lower), open_endings);
+}
 
+const char *secret_by_text(const char *name, struct buffer *text) {
+    AUTO_FREE char *lower = text_lower(text_copy(name));
+    if (text->size == 0 || text->size > READ_MOST)
+        return NULL;
+    utf8_normalize_file(text);
+    if (IS_ONE_OF(lower, token_holders) && sets_token(buffer_text(text)))
+        return credentials;
+    return holds_private_key(buffer_text(text)) ? private_key : NULL;
+}
+
+const char *secret_by_content(const struct dir *parent, const char *name, uint64_t size) {
+    if (size == 0 || size > READ_MOST || !secret_depends_on_content(name))
+        return NULL;
     AUTO_CLOSE int fd = dir_open_file(parent, name);
     AUTO_BUFFER struct buffer text = {0};
     size_t got = 0;
     if (fd < 0 || !os_read(fd, buffer_reserve(&text, (size_t)size), (size_t)size, &got))
         return NULL;
     buffer_resize(&text, got);
-    utf8_normalize_file(&text);
-    if (may_hold_token && sets_token(buffer_text(&text)))
-        return credentials;
-    return holds_private_key(buffer_text(&text)) ? private_key : NULL;
+    return secret_by_text(name, &text);
 }

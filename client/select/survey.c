@@ -123,6 +123,7 @@ bool survey_project(const struct project *project, const struct string_list *inc
     for (size_t i = 0; i < surveyor.tracked.count; i++)
         outside_rules_add_tracked(out->ignore_rules, surveyor.tracked.items[i]);
     string_list_free(&surveyor.tracked);
+    out->in_checkout = scopes_checkout_top(surveyor.scopes) != NULL;
     scopes_free(surveyor.scopes);
     includes_free(named);
 

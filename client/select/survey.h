@@ -28,6 +28,7 @@ struct survey {
     struct string_list unmatched_includes;
     /* What a host needs, besides the files, to ignore what git ignores here. */
     json_t *ignore_rules;
+    bool in_checkout;
     int64_t started_ms;
 };
 

@@ -1,0 +1,38 @@
+/* client/git/sent_history.h: the peer's record of the git history that a workspace holds, so that a
+ * later turn sends only what is new. It is a cache: without it, all is sent again. */
+#pragma once
+
+#include "base/json.h"
+#include "client/project.h"
+
+struct sent_history {
+    /* The workspace, the project's place in its checkout, and how much was asked for. */
+    char *terms;
+    int64_t parts;
+    /* By a real commit's name: that of the one that was sent for it, or "". */
+    json_t *commits;
+    /* By a ref's name, "HEAD" and "staged": what the host was last told. */
+    json_t *told;
+    /* The real commit that was checked out, or NULL. */
+    char *head;
+    /* The commits whose parents were not sent. */
+    struct string_list cuts;
+    /* As home_rules_write gives them. */
+    struct buffer verdicts;
+};
+
+#define AUTO_SENT_HISTORY AUTO(sent_history_free)
+
+/* It holds the record, and is the object store for the commits that were rewritten. */
+char *sent_history_folder(const struct project *project,
+                          const struct client_conversation *conversation);
+
+struct sent_history sent_history_empty(void);
+/* Empty if it is missing or damaged. */
+struct sent_history sent_history_load(const char *folder);
+MUST_CHECK bool sent_history_save(const char *folder, const struct sent_history *sent,
+                                  struct error *err);
+void sent_history_free(struct sent_history *sent);
+
+/* The real commit for which one of this name was sent, or NULL. */
+const char *sent_history_find_real(const struct sent_history *sent, const char *name);
