@@ -6,7 +6,7 @@ import platform
 import re
 from pathlib import Path
 
-from bench import load, memory, projects, relay, soak, turns, wire
+from bench import history, load, memory, projects, relay, soak, turns, wire
 
 USUAL = {
     "turns": turns.on_projects,
@@ -16,6 +16,7 @@ USUAL = {
     "memory": memory.measure,
 }
 LONG = {"load": load.measure, "scale": load.scale, "soak": soak.run, "against": turns.against_build}
+LONG["history"] = history.measure
 
 
 def hardware():
@@ -33,6 +34,7 @@ def main():
     parser.add_argument(
         "--other", type=os.path.abspath, help="for against: another build's program"
     )
+    parser.add_argument("--repository", type=os.path.abspath, help="for history; default: this one")
     options = parser.parse_args()
     if "against" in options.names and not options.other:
         parser.error("against needs --other PROGRAM")
