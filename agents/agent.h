@@ -26,6 +26,8 @@ struct agent_info {
     const char *provider;
     /* Where its owner may keep that key already, or NULL. */
     const char *key_variable;
+    /* What the operator should know before lending its login, or NULL. */
+    const char *login_caveat;
     bool needs_model;
     bool has_login;
 };

@@ -13,6 +13,7 @@ static const struct {
     {"model", offsetof(struct situation, model)},
     {"session", offsetof(struct situation, session)},
     {"instructions", offsetof(struct situation, instructions)},
+    {"command", offsetof(struct situation, command)},
 };
 
 /* The controls come first, then the facts. */

@@ -12,6 +12,7 @@ struct situation {
     bool model;
     bool session;
     bool instructions;
+    bool command;
 };
 
 MUST_CHECK bool condition_check(const char *when, struct error *err);

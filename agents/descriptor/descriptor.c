@@ -24,6 +24,11 @@ static bool check_path(const char *path, struct error *err) {
            bad(err, "must be a relative path, with / between its parts and no . or .. part");
 }
 
+static bool check_command_place(const char *path, struct error *err) {
+    return check_path(path, err) &&
+           (strchr(path, '*') || bad(err, "must have a * where the command's name goes"));
+}
+
 static bool check_variable(const char *name, struct error *err) {
     return (*name && !strpbrk(name, "= ")) || bad(err, "must be the name of a variable");
 }
@@ -73,6 +78,14 @@ static const struct field login_fields[] = {
     {"only", SHAPE_TEXT_LIST, .check = check_path},
     {"refreshed", SHAPE_TEXT_LIST, .check = check_filled},
     {"hosts", SHAPE_TEXT_LIST, .required = true, .check = check_host},
+    {"variables", SHAPE_TEXT_LIST, .check = check_variable},
+    {"caveat", SHAPE_TEXT, .check = check_filled},
+    {0},
+};
+
+static const struct field settings_fields[] = {
+    {"files", SHAPE_TEXT_LIST, .required = true, .check = check_path},
+    {"parts", SHAPE_TEXT_LIST, .required = true, .check = check_path},
     {0},
 };
 
@@ -80,9 +93,11 @@ static const struct field step_fields[] = {
     {"when", SHAPE_TEXT, .check = condition_check},
     {"refuse", SHAPE_TEXT, .check = check_filled},
     {"tools", SHAPE_TEXT_LIST, .check = check_filled},
+    {"settings", SHAPE_CONTENT, .check = template_check},
     {"arguments", SHAPE_TEXT_LIST, .check = template_check},
     {"environment", SHAPE_TEXT_MAP, .check = template_check, .check_name = check_variable},
     {"files", SHAPE_CONTENT_MAP, .check = template_check, .check_name = check_path},
+    {"copies", SHAPE_TEXT_LIST, .check = check_path},
     {"input", SHAPE_CONTENT, .check = template_check},
     {0},
 };
@@ -97,6 +112,9 @@ static const struct field agent_fields[] = {
     {"login", SHAPE_OBJECT, .fields = login_fields},
     {"obeys", SHAPE_TEXT_LIST, .check = check_control},
     {"hooks", SHAPE_TEXT_LIST, .check = check_path},
+    {"harmless", SHAPE_OBJECT, .fields = settings_fields},
+    {"overruled", SHAPE_OBJECT, .fields = settings_fields},
+    {"commands", SHAPE_TEXT_LIST, .check = check_command_place},
     {"instructions", SHAPE_TEXT_LIST, .check = check_path},
     {"sessions", SHAPE_TEXT, .check = check_path},
     {"launch", SHAPE_OBJECT_LIST, .required = true, .fields = step_fields},
@@ -151,6 +169,7 @@ static struct agent *agent_new(const char *name, json_t *descriptor) {
         .key_variable = provider && !variable ? provider->key_variable : variable,
         .needs_model = agent->key || agent->login,
         .has_login = agent->login != NULL,
+        .login_caveat = json_get_text(agent->login, "caveat"),
     };
     return agent;
 }

@@ -8,7 +8,8 @@ static const char *const names[PLACEHOLDER_COUNT] = {
     [PLACEHOLDER_GATEWAY] = "{gateway}", [PLACEHOLDER_KEY] = "{key}",
     [PLACEHOLDER_MODEL] = "{model}",     [PLACEHOLDER_SESSION] = "{session}",
     [PLACEHOLDER_PROMPT] = "{prompt}",   [PLACEHOLDER_INSTRUCTIONS] = "{instructions}",
-    [PLACEHOLDER_TOOLS] = "{tools}",
+    [PLACEHOLDER_TOOLS] = "{tools}",     [PLACEHOLDER_SETTINGS] = "{settings}",
+    [PLACEHOLDER_COMMAND] = "{command}", [PLACEHOLDER_COMMAND_TEXT] = "{command_text}",
 };
 
 /* PLACEHOLDER_COUNT if the text starts with none. */

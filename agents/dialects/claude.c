@@ -52,16 +52,28 @@ static void read_result(struct transcript *transcript, const json_t *event) {
     const char *text = json_get_text(event, "result");
     if (!json_get_flag(event, "is_error") && !text_starts_with(subtype, "error")) {
         transcript_succeed(transcript, text);
+        if (transcript->background_tasks > 0)
+            transcript_notice(transcript, "The agent has answered, and the run goes on until its "
+                                          "background work ends.");
         return;
     }
     const char *error = json_string_value(json_array_get(json_object_get(event, "errors"), 0));
     transcript_fail(transcript, !text_is_empty(text) ? text : error ? error : subtype);
 }
 
+/* When background work ends, the agent takes another turn, which gives a result of its own. */
+static void read_init(struct transcript *transcript, const json_t *event) {
+    transcript->verdict = VERDICT_NONE;
+    if (!event_has(event, "model", "unknown"))
+        transcript_model(transcript, json_get_text(event, "model"));
+}
+
 static void read_event(struct transcript *transcript, const json_t *event) {
     transcript_session(transcript, json_get_text(event, "session_id"));
-    if (event_has(event, "subtype", "init") && !event_has(event, "model", "unknown"))
-        transcript_model(transcript, json_get_text(event, "model"));
+    if (event_has(event, "subtype", "init"))
+        read_init(transcript, event);
+    else if (event_has(event, "subtype", "background_tasks_changed"))
+        transcript->background_tasks = json_array_size(json_object_get(event, "tasks"));
     else if (event_has(event, "type", "assistant") || event_has(event, "type", "user"))
         read_message(transcript, event);
     else if (event_has(event, "type", "result"))

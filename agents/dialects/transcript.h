@@ -28,6 +28,8 @@ struct transcript {
     /* It has said or done something. */
     bool active;
     enum verdict verdict;
+    /* Commands and subagents that go on after a result, and may lead to another. */
+    size_t background_tasks;
     char *failure;
     char *session;
     char *model;

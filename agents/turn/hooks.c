@@ -1,9 +1,14 @@
 #include "agents/turn/hooks.h"
 
+#include "agents/turn/inside.h"
+#include "agents/turn/login_file.h"
 #include "base/file.h"
 #include "base/text.h"
+#include "base/units.h"
 
 #include <errno.h>
+
+enum { LARGEST_SETTINGS = 256 * KB };
 
 static enum file_kind kind_of(const struct dir *dir, const char *name) {
     struct file_stamp stamp;
@@ -62,6 +67,65 @@ bool hooks_hide(struct hooks *hooks, const char *path, struct error *err) {
     return error_system(err, "cannot look for %s", path);
 }
 
+/* NULL for anything but a plain file that holds a JSON object. */
+static json_t *read_settings(const struct hooks *hooks, const char *path) {
+    AUTO_BUFFER struct buffer text = {0};
+    json_t *settings = NULL;
+    struct error ignored;
+    bool read = inside_read(hooks->project, path, LARGEST_SETTINGS, &text) &&
+                text.size < LARGEST_SETTINGS &&
+                json_parse_request(buffer_text(&text), text.size, path, &settings, &ignored);
+    return read ? settings : NULL;
+}
+
+static bool replace_settings(struct hooks *hooks, const char *path, const json_t *whole,
+                             const json_t *kept, struct error *err) {
+    if (json_equal(kept, whole))
+        return true;
+    if (!hooks_hide(hooks, path, err))
+        return false;
+    if (json_object_size(kept) == 0)
+        return true;
+    AUTO_FREE char *copy = json_to_text(kept);
+    if (!hooks->copies)
+        hooks->copies = json_object();
+    json_object_set_new(hooks->copies, path, json_text(copy));
+    return inside_write(hooks->project, path, copy, strlen(copy), err);
+}
+
+bool hooks_keep_parts(struct hooks *hooks, const char *path, const struct string_list *parts,
+                      struct error *err) {
+    AUTO_JSON json_t *whole = parts->count > 0 ? read_settings(hooks, path) : NULL;
+    if (!whole)
+        return hooks_hide(hooks, path, err);
+    AUTO_JSON json_t *kept = login_file_select(whole, parts);
+    return replace_settings(hooks, path, whole, kept, err);
+}
+
+static void delete_part(json_t *object, const char *part) {
+    size_t length = strcspn(part, "/");
+    if (part[length] == '\0')
+        json_object_del(object, part);
+    else
+        delete_part(json_object_getn(object, part, length), part + length + 1);
+}
+
+bool hooks_drop_parts(struct hooks *hooks, const char *path, const struct string_list *parts,
+                      struct error *err) {
+    AUTO_JSON json_t *whole = read_settings(hooks, path);
+    AUTO_JSON json_t *kept = json_deep_copy(whole);
+    for (size_t i = 0; i < parts->count; i++)
+        delete_part(kept, parts->items[i]);
+    return !whole || replace_settings(hooks, path, whole, kept, err);
+}
+
+static bool is_unchanged_copy(const struct hooks *hooks, const char *path) {
+    const char *copy = json_get_text(hooks->copies, path);
+    AUTO_BUFFER struct buffer text = {0};
+    return copy && inside_read(hooks->project, path, strlen(copy) + 1, &text) &&
+           text.size == strlen(copy) && text_equal(buffer_text(&text), copy);
+}
+
 struct restoration {
     displaced_listener *displaced;
     void *context;
@@ -93,7 +157,8 @@ static bool put_back(const struct hooks *hooks, size_t index,
         const char *name = path_name(so_far);
         enum file_kind kind = kind_of(dir, name);
         bool is_on_the_way = *end != '\0' && kind == FILE_FOLDER;
-        if (kind != FILE_NONE && !is_on_the_way && !make_way(restoration, dir, so_far))
+        if (kind != FILE_NONE && !is_on_the_way && !is_unchanged_copy(hooks, so_far) &&
+            !make_way(restoration, dir, so_far))
             return false;
         if (*end == '\0')
             return dir_rename(restoration->aside, slot, dir, name);
@@ -115,5 +180,6 @@ bool hooks_restore(struct hooks *hooks, displaced_listener *displaced, void *con
                                     "host hid it and cannot put it back",
                                     hooks->hidden.items[i]);
     string_list_free(&hooks->hidden);
+    json_decref(STEAL(hooks->copies));
     return restored;
 }

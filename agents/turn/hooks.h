@@ -2,7 +2,7 @@
  * They are moved, not covered by mounts, which leave files behind and exist only on Linux. */
 #pragma once
 
-#include "base/string_list.h"
+#include "base/json.h"
 
 struct hooks {
     /* Both borrowed, and on one disk. */
@@ -10,10 +10,20 @@ struct hooks {
     const char *aside;
     /* The paths that were moved. Each lies aside under its index. */
     struct string_list hidden;
+    /* By path: the text of the copy that stands where a hidden file was. May be NULL. */
+    json_t *copies;
 };
 
 /* Where a folder on the way to `path` is a link, that link is what is hidden. */
 MUST_CHECK bool hooks_hide(struct hooks *hooks, const char *path, struct error *err);
+
+/* These two hide a JSON file, and leave in its place a copy with only, or without, some parts, such
+ * as "permissions/deny". Where the copy would be the same, they leave the file alone. A file that
+ * they can't read as JSON is hidden whole by the first, and left alone by the second. */
+MUST_CHECK bool hooks_keep_parts(struct hooks *hooks, const char *path,
+                                 const struct string_list *parts, struct error *err);
+MUST_CHECK bool hooks_drop_parts(struct hooks *hooks, const char *path,
+                                 const struct string_list *parts, struct error *err);
 
 typedef void displaced_listener(void *context, const char *path, const char *new_path);
 

@@ -6,6 +6,8 @@
 
 #include <errno.h>
 
+enum { MOST_LINKS = 8 };
+
 bool inside_path_is_plain(const char *path) {
     AUTO_STRINGS struct string_list parts = {0};
     string_list_split(&parts, path, "/");
@@ -27,6 +29,38 @@ struct dir *inside_open(const char *top, const char *path, enum missing_folders 
 struct dir *inside_open_parent(const char *top, const char *path, enum missing_folders missing) {
     AUTO_FREE char *parent = path_parent(path);
     return inside_open(top, parent, missing);
+}
+
+/* Walks `path` from the folder *at, one part at a time, and leaves *at where it ends. */
+static bool walk(const char *top, const char *path, char **at, unsigned *links_left) {
+    if (*path == '/' || strpbrk(path, "\\:"))
+        return false;
+    AUTO_STRINGS struct string_list parts = {0};
+    string_list_split(&parts, path, "/");
+    for (size_t i = 0; i < parts.count; i++) {
+        const char *part = parts.items[i];
+        if (text_equal(part, "."))
+            continue;
+        bool goes_up = text_equal(part, "..");
+        AUTO_DIR struct dir *folder = inside_open(top, *at, MISSING_FAILS);
+        if (!folder || (goes_up && text_equal(*at, ".")))
+            return false;
+        AUTO_FREE char *target = goes_up ? NULL : dir_read_link(folder, part);
+        if (target) {
+            if ((*links_left)-- == 0 || !walk(top, target, at, links_left))
+                return false;
+            continue;
+        }
+        AUTO_FREE char *before = *at;
+        *at = goes_up ? path_parent(before) : path_join(before, part);
+    }
+    return true;
+}
+
+char *inside_resolve(const char *top, const char *path) {
+    AUTO_FREE char *at = text_copy(".");
+    unsigned links_left = MOST_LINKS;
+    return walk(top, path, &at, &links_left) ? STEAL(at) : NULL;
 }
 
 bool inside_read(const char *top, const char *path, size_t most, struct buffer *out) {

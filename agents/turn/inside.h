@@ -14,6 +14,9 @@ struct dir *inside_open(const char *top, const char *path, enum missing_folders 
 /* The same for the folder that holds `path`. */
 struct dir *inside_open_parent(const char *top, const char *path, enum missing_folders missing);
 
+/* The same file's path without links, or NULL if they lead out of `top`. */
+char *inside_resolve(const char *top, const char *path);
+
 /* Adds a regular file's first `most` bytes to `out`; false if there is no such file. */
 bool inside_read(const char *top, const char *path, size_t most, struct buffer *out);
 /* Replaces the file in one step, for its owner alone, and makes the folders above it. */

@@ -1,5 +1,5 @@
-/* agents/turn/instructions.h: reads a project's CLAUDE.md and the like, for an agent whose safe
- * flags also make it skip them. */
+/* agents/turn/instructions.h: reads a project's AGENTS.md and the like, for an agent that would
+ * skip them. */
 #pragma once
 
 #include "base/string_list.h"

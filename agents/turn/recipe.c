@@ -1,6 +1,7 @@
 #include "agents/turn/recipe.h"
 
 #include "agents/turn/inside.h"
+#include "base/text.h"
 
 /* Objects merge, lists grow, and anything else is replaced. */
 static void merge_field(json_t *object, const char *key, json_t *more) {
@@ -54,12 +55,21 @@ static char *join_tools(const json_t *step) {
     return string_list_join(&tools, ",");
 }
 
+void recipe_copies(const json_t *steps, const struct situation *situation,
+                   struct string_list *out) {
+    AUTO_JSON json_t *step = merge_steps(steps, situation);
+    json_get_strings(step, "copies", out);
+}
+
 bool recipe_follow(const json_t *steps, const struct situation *situation,
                    struct template_values values, const char *home, struct launch *launch,
                    struct error *err) {
     AUTO_JSON json_t *step = merge_steps(steps, situation);
     AUTO_FREE char *tools = join_tools(step);
     values.of[PLACEHOLDER_TOOLS] = tools;
+    AUTO_BUFFER struct buffer settings = {0};
+    add_content(&settings, json_object_get(step, "settings"), &values);
+    values.of[PLACEHOLDER_SETTINGS] = settings.data ? text_trim(settings.data) : NULL;
 
     size_t index = 0;
     const char *name = NULL;

@@ -8,8 +8,11 @@
 #include "agents/turn/instructions.h"
 #include "agents/turn/login.h"
 #include "agents/turn/recipe.h"
+#include "agents/turn/session_files.h"
+#include "agents/turn/slash_command.h"
 #include "base/file.h"
 #include "base/memory.h"
+#include "base/os/system.h"
 #include "base/text.h"
 #include "base/units.h"
 
@@ -81,16 +84,45 @@ static bool add_access(struct turn *turn, struct error *err) {
                          "the descriptor of %s has changed; the host must share it again",
                          agent->name);
     json_get_strings(access, "hosts", &turn->hosts);
+    AUTO_STRINGS struct string_list variables = {0};
+    json_get_strings(access, "variables", &variables);
+    for (size_t i = 0; i < variables.count; i++) {
+        const char *value = os_env(variables.items[i]);
+        if (value)
+            string_list_format(&turn->launch.environment, "%s=%s", variables.items[i], value);
+    }
     return !spec->share->login || !access ||
            login_lend(agent, spec->state, spec->home, &turn->secrets, &turn->login, err);
 }
 
-/* A leading slash would make the prompt a command to the CLI itself, such as /compact. */
-static char *prompt_as_text(const struct turn *turn) {
-    AUTO_FREE char *prompt = conversation_prompt(&turn->conversation, turn->spec.prompt);
+/* A command of the project's stays in front, where the CLI looks for it. Any other leading slash
+ * would be a command to the CLI itself, such as /compact, which ends the turn with no answer. */
+static char *prompt_for_agent(const struct turn *turn, const char *command) {
+    const char *asked = turn->spec.prompt + (command ? strlen(command) : 0);
+    AUTO_FREE char *prompt = conversation_prompt(&turn->conversation, asked);
+    if (command)
+        return text_format("%s%s%s", command, text_equal(prompt, asked) ? "" : " ", prompt);
     if (turn->spec.agent->info.needs_model && prompt[strspn(prompt, " \t\r\n")] == '/')
         return text_format("The user says:\n\n%s", prompt);
     return STEAL(prompt);
+}
+
+static void copy_to_home(struct turn *turn, const struct situation *situation) {
+    const struct turn_spec *spec = &turn->spec;
+    AUTO_STRINGS struct string_list folders = {0};
+    recipe_copies(spec->agent->launch, situation, &folders);
+    for (size_t i = 0; i < folders.count; i++) {
+        const char *folder = folders.items[i];
+        AUTO_FREE char *source = inside_resolve(spec->project, folder);
+        AUTO_DIR struct dir *from =
+            source ? inside_open(spec->project, source, MISSING_FAILS) : NULL;
+        if (!from)
+            continue;
+        AUTO_DIR struct dir *to = inside_open_parent(spec->home, folder, MISSING_IS_MADE);
+        if (!to || !session_files_copy(from, to, path_name(folder)))
+            transcript_notice(&turn->output.transcript,
+                              "The project's %s could not be copied whole for the agent.", folder);
+    }
 }
 
 static bool follow_recipe(struct turn *turn, struct error *err) {
@@ -98,7 +130,10 @@ static bool follow_recipe(struct turn *turn, struct error *err) {
     AUTO_STRINGS struct string_list names = {0};
     json_get_strings(spec->agent->descriptor, "instructions", &names);
     AUTO_FREE char *instructions = instructions_read(spec->project, &names);
-    AUTO_FREE char *prompt = prompt_as_text(turn);
+    AUTO_STRINGS struct string_list places = {0};
+    json_get_strings(spec->agent->descriptor, "commands", &places);
+    AUTO_FREE char *command = slash_command_find(spec->project, &places, spec->prompt);
+    AUTO_FREE char *prompt = prompt_for_agent(turn, command);
     bool brokered = spec->share->api != API_NONE;
 
     const struct situation situation = {
@@ -108,6 +143,7 @@ static bool follow_recipe(struct turn *turn, struct error *err) {
         .model = spec->model != NULL,
         .session = turn->conversation.session != NULL,
         .instructions = instructions != NULL,
+        .command = command != NULL,
     };
     const struct template_values values = {{
         [PLACEHOLDER_PROJECT] = spec->view->project,
@@ -118,28 +154,73 @@ static bool follow_recipe(struct turn *turn, struct error *err) {
         [PLACEHOLDER_SESSION] = turn->conversation.session,
         [PLACEHOLDER_PROMPT] = prompt,
         [PLACEHOLDER_INSTRUCTIONS] = instructions,
+        [PLACEHOLDER_COMMAND] = command,
+        [PLACEHOLDER_COMMAND_TEXT] = command ? prompt + strlen(command) : NULL,
     }};
+    copy_to_home(turn, &situation);
     return recipe_follow(spec->agent->launch, &situation, values, spec->home, &turn->launch, err);
 }
 
-static bool hide_hooks(struct turn *turn, struct error *err) {
-    if (turn->spec.policy->on[CONTROL_SHELL])
-        return true;
-    /* Agents run git unasked, and a repository's config can name commands, here or by include. */
-    string_list_format(&turn->launch.environment, "GIT_DIR=%s/no-repository",
-                       turn->spec.view->home);
-    AUTO_STRINGS struct string_list paths = {0};
-    string_list_add(&paths, ".git/config");
-    json_get_strings(turn->spec.agent->descriptor, "hooks", &paths);
-    for (size_t i = 0; i < paths.count; i++)
-        if (!hooks_hide(&turn->hooks, paths.items[i], err))
-            return false;
-    AUTO_FREE char *hidden = string_list_join(&turn->hooks.hidden, ", ");
-    if (*hidden)
+static void tell_of_hidden(struct turn *turn) {
+    AUTO_STRINGS struct string_list gone = {0};
+    for (size_t i = 0; i < turn->hooks.hidden.count; i++) {
+        const char *path = turn->hooks.hidden.items[i];
+        if (json_object_get(turn->hooks.copies, path))
+            transcript_notice(&turn->output.transcript,
+                              "The shell is off, so the agent gets only the deny rules and other "
+                              "harmless settings of %s, and no hooks or servers from it.",
+                              path);
+        else
+            string_list_add(&gone, path);
+    }
+    AUTO_FREE char *names = string_list_join(&gone, ", ");
+    if (gone.count > 0)
         transcript_notice(&turn->output.transcript,
                           "The shell is off, so the agent runs without these files of the project, "
                           "which can start commands: %s.",
-                          hidden);
+                          names);
+}
+
+static bool hide_hooks(struct turn *turn, struct error *err) {
+    /* Agents run git unasked, and a repository's config can name commands, here or by include. */
+    string_list_format(&turn->launch.environment, "GIT_DIR=%s/no-repository",
+                       turn->spec.view->home);
+    const json_t *descriptor = turn->spec.agent->descriptor;
+    AUTO_STRINGS struct string_list paths = {0};
+    AUTO_STRINGS struct string_list reduced = {0};
+    AUTO_STRINGS struct string_list harmless = {0};
+    string_list_add(&paths, ".git/config");
+    json_get_strings(descriptor, "hooks", &paths);
+    json_get_strings(json_object_get(descriptor, "harmless"), "files", &reduced);
+    json_get_strings(json_object_get(descriptor, "harmless"), "parts", &harmless);
+    for (size_t i = 0; i < paths.count; i++)
+        if (!hooks_hide(&turn->hooks, paths.items[i], err))
+            return false;
+    for (size_t i = 0; i < reduced.count; i++)
+        if (!hooks_keep_parts(&turn->hooks, reduced.items[i], &harmless, err))
+            return false;
+    tell_of_hidden(turn);
+    return true;
+}
+
+static bool overrule_settings(struct turn *turn, struct error *err) {
+    const json_t *overruled = json_object_get(turn->spec.agent->descriptor, "overruled");
+    AUTO_STRINGS struct string_list files = {0};
+    AUTO_STRINGS struct string_list parts = {0};
+    json_get_strings(overruled, "files", &files);
+    json_get_strings(overruled, "parts", &parts);
+    AUTO_FREE char *names = string_list_join(&parts, ", ");
+    for (size_t i = 0; i < files.count; i++) {
+        size_t hidden = turn->hooks.hidden.count;
+        if (string_list_has(&turn->hooks.hidden, files.items[i]))
+            continue;
+        if (!hooks_drop_parts(&turn->hooks, files.items[i], &parts, err))
+            return false;
+        if (turn->hooks.hidden.count > hidden)
+            transcript_notice(&turn->output.transcript,
+                              "The agent gets %s without what the host decides: %s.",
+                              files.items[i], names);
+    }
     return true;
 }
 
@@ -154,7 +235,8 @@ static bool prepare(struct turn *turn, struct error *err) {
     return agent_check_policy(spec->agent, spec->policy, err) &&
            (!spec->model || agent_check_model(spec->model, err)) && add_access(turn, err) &&
            conversation_open(&turn->conversation, err) && follow_recipe(turn, err) &&
-           hide_hooks(turn, err);
+           (spec->policy->on[CONTROL_SHELL] || hide_hooks(turn, err)) &&
+           overrule_settings(turn, err);
 }
 
 bool turn_begin(const struct turn_spec *spec, struct turn **out, struct error *err) {
@@ -198,14 +280,17 @@ void turn_read_errors(struct turn *turn, const char *bytes, size_t size) {
 
 bool turn_is_over(const struct turn *turn) {
     const struct transcript *transcript = &turn->output.transcript;
-    return asks_version(turn) ? transcript->active : transcript->verdict != VERDICT_NONE;
+    if (asks_version(turn))
+        return transcript->active;
+    return transcript->verdict != VERDICT_NONE && transcript->background_tasks == 0;
 }
 
 static void report_displaced(void *context, const char *path, const char *new_path) {
     struct turn *turn = context;
     AUTO_FREE char *id = text_format("hidden:%s", path);
     AUTO_FREE char *detail = text_format(
-        "%s stays as it was while the shell is off; the agent's version is %s", path, new_path);
+        "%s stays as it was, since the agent did not see it whole; the agent's version is %s", path,
+        new_path);
     AUTO_JSON json_t *input = json_text(detail);
     transcript_tool(&turn->output.transcript, (struct tool_call){id, "write", input}, TOOL_DENIED);
 }

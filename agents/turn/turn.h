@@ -52,7 +52,7 @@ void turn_read_output(struct turn *turn, const char *bytes, size_t size);
 void turn_read_errors(struct turn *turn, const char *bytes, size_t size);
 /* Call about twice a second while it runs: keeps a lent login in step with the host's. */
 void turn_tick(struct turn *turn);
-/* The agent has given its final result, so it need not be waited for much longer. */
+/* The agent has given its result and has no background work, so it should exit soon. */
 bool turn_is_over(const struct turn *turn);
 
 /* Once no process is left, however the run ended: puts hidden files back, keeps the conversation

@@ -53,10 +53,13 @@ static void check_agent(json_t *checks, struct store *store, struct share *share
     AUTO_FREE char *version = NULL;
     AUTO_STRINGS struct string_list caveats = {0};
     struct error failure;
+    struct error unfit = {0};
     if (!agent_load(store_folder(store), share->name, &agent, &failure) ||
         !agent_complete_share(agent, share, &failure) ||
-        !trial_start_agent(store, share, &version, &caveats, &failure)) {
-        check_add(checks, share->name, CHECK_FAILED, "%s", failure.message);
+        !trial_start_examine(store, share, &version, &caveats, &unfit, &failure) ||
+        unfit.code != ERROR_NONE) {
+        check_add(checks, share->name, CHECK_FAILED, "%s",
+                  unfit.code != ERROR_NONE ? unfit.message : failure.message);
         check_remedy(checks, "Mend that and run `guestroom share %s`, or unshare it.", share->name);
         return;
     }

@@ -199,6 +199,7 @@ struct execution_outcome execution_run(const struct execution_spec *spec) {
     stop_signal_attach(spec->stop, NULL);
     if (!ended)
         outcome.failure = err;
+    outcome.exit_code = exit_code;
 
     if (execution.jail)
         jail_stop(execution.jail);

@@ -36,6 +36,8 @@ struct execution_spec {
 struct execution_outcome {
     /* ERROR_NONE if the agent succeeded. */
     struct error failure;
+    /* -1 if the agent was stopped, or never started. */
+    int exit_code;
     /* NULL where the agent gave none. */
     char *answer;
     char *model;

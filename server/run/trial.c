@@ -20,8 +20,8 @@ static void on_blocked(void *trial, const char *target, const char *reason) {
     ((struct trial *)trial)->blocked = true;
 }
 
-static bool on_model_call(void *context, struct error *err) {
-    (void)context;
+static bool on_model_call(void *trial, struct error *err) {
+    ((struct trial *)trial)->called_model = true;
     return error_set(err, ERROR_POLICY, "a trial spends no tokens, so it can't call a model");
 }
 
@@ -46,6 +46,7 @@ static bool try_in(const char *state, const char *room, const struct run_terms *
         .stop = &stop,
         .watcher = {on_started, on_event, on_blocked, on_model_call, on_usage, out},
     });
+    out->exit_code = outcome.exit_code;
     *err = outcome.failure;
     if (err->code != ERROR_NONE)
         return false;
@@ -56,6 +57,7 @@ static bool try_in(const char *state, const char *room, const struct run_terms *
 bool trial_run(struct store *store, const struct share *share, const struct policy *policy,
                const char *prompt, struct trial *out, struct error *err) {
     const char *state = store_folder(store);
+    out->exit_code = -1;
     AUTO_AGENT struct agent *agent = NULL;
     /* It only borrows, so it is not freed. */
     struct run_terms terms = {.share = *share, .policy = *policy};
@@ -64,6 +66,7 @@ bool trial_run(struct store *store, const struct share *share, const struct poli
         !settings_limits(store, NULL, &terms.limits, err))
         return false;
     terms.agent = agent;
+    terms.model = share->models.count > 0 ? share->models.items[0] : NULL;
     terms.policy.timeout = TRIAL_MOST_SECONDS;
 
     AUTO_FREE char *id = folder_new_id();

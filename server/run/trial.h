@@ -12,6 +12,10 @@ struct trial {
     struct isolation isolation;
     /* The gateway refused it something. */
     _Atomic bool blocked;
+    /* It tried to call its model, which ends a trial. */
+    _Atomic bool called_model;
+    /* -1 if it was stopped, or never started. */
+    int exit_code;
 };
 
 #define AUTO_TRIAL AUTO(trial_free)

@@ -5,7 +5,9 @@ import re
 
 import pytest
 
+from support.differences import LISTED
 from support.host import ROOT
+from support.set_up_project import LOADS
 from support.stubs import KEY, ask, built_in, write_program
 from support.trees import write_tree
 
@@ -47,6 +49,33 @@ def test_the_table_of_agents_is_true(make_host, agent):
         next_turn,
         *map(enforcers, ["network", "web_search", "edits", "shell"]),
     ]
+
+
+def table(heading):
+    """The rows of the table whose heading starts so, with that heading first."""
+    page = (ROOT / "docs/agents.md").read_text()
+    lines = page[page.index(heading) :].split("\n\n")[0].splitlines()
+    return [[cell.strip() for cell in line.split("|")[1:-1]] for line in lines if "---" not in line]
+
+
+def name_of(title):
+    return title.split()[0].lower()
+
+
+def test_the_table_of_what_is_loaded_is_what_the_parity_test_expects():
+    (_, *titles), *rows = table("| piece |")
+    pieces = "instructions nested import rule skill subagent command mcp hook deny".split()
+    words = {True: "always", False: "shell on", None: "no"}
+    assert list(map(name_of, titles)) == list(LOADS) and len(rows) == len(pieces)
+    for piece, (label, *cells) in zip(pieces, rows):
+        assert piece in label.lower()
+        assert cells == [words[loads.get(piece)] for loads in LOADS.values()]
+
+
+def test_each_difference_that_the_parity_test_allows_is_listed_with_its_reason():
+    _, *rows = table("| agent | difference |")
+    allowed = [(agent, name) for agent, names in LISTED.items() for name in names]
+    assert [(name_of(title), name) for title, name, reason in rows if reason] == allowed
 
 
 def test_the_example_of_adding_an_agent_works(host, peer):

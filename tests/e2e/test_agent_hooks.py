@@ -118,3 +118,37 @@ def test_hooks_come_back_after_a_run_that_is_cancelled(peer):
     peer.await_text(run, "Waiting")
     assert untouched(peer.request("POST", f"/v1/runs/{run}/cancel").ok())
     assert peer.run("cat .mcp.json", workspace=workspace)["answer"] == "servers"
+
+
+SETTINGS = ".claude/settings.json"
+DENY = {"permissions": {"deny": ["Edit(a)"]}}
+MIXED = json.dumps({"hooks": {}, "permissions": {"deny": ["Edit(a)"], "allow": ["Read"]}})
+
+
+@pytest.mark.parametrize(
+    "text, seen, is_told",
+    [
+        (MIXED, DENY, True),
+        (json.dumps(DENY), DENY, False),
+        ('{"hooks": {}}', None, True),
+        ("// a comment\n" + MIXED, None, True),
+    ],
+)
+def test_with_the_shell_off_the_harmless_part_of_a_settings_file_stays(peer, text, seen, is_told):
+    program = f"file = Path('{SETTINGS}'); finish(file.read_text() if file.exists() else 'null')"
+    result = ask(peer, program, {SETTINGS: text}, policy=NO_SHELL)
+    assert json.loads(result["answer"]) == seen and untouched(result)
+    assert (SETTINGS in "".join(result["notices"])) == is_told
+
+
+def test_an_edit_of_the_harmless_part_does_not_cost_the_peer_the_rest(peer):
+    program = f"Path('{SETTINGS}').write_text('{{}}'); finish()"
+    result = ask(peer, program, {SETTINGS: MIXED}, policy=NO_SHELL)
+    assert [change["path"] for change in result["changes"]] == [f"{SETTINGS}.from-agent"]
+
+
+def test_devins_mcp_servers_are_hidden_with_the_shell_off(peer):
+    share_stub(peer.host, "print(len(list(Path().glob('.devin/mcp*'))), end='')", agent="devin")
+    project = dict.fromkeys([".devin/mcp_config.json", ".devin/mcp_config.local.json"], "{}")
+    assert ask(peer, "Look", project, agent="devin")["answer"] == "2"
+    assert ask(peer, "Look", project, agent="devin", policy=NO_SHELL)["answer"] == "0"

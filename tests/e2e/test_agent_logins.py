@@ -167,3 +167,28 @@ def test_a_login_that_is_a_link_stays_one(host, login, peer):
     login.symlink_to(host.home / "dotfile")
     ask(peer, "save(expiresAt=2); finish()")
     assert login.is_symlink() and tokens_in(login)["expiresAt"] == 2
+
+
+def test_claude_codes_refresh_token_comes_back_with_its_expiry(login, peer):
+    login.write_text(json.dumps({"claudeAiOauth": tokens_in(login) | {"refreshTokenExpiresAt": 1}}))
+    ask(peer, "save(refreshToken='made-up-new-token', refreshTokenExpiresAt=2); finish()")
+    assert tokens_in(login)["refreshTokenExpiresAt"] == 2
+
+
+def test_a_gemini_login_gets_the_hosts_cloud_project_and_share_says_that_it_needs_one(make_host):
+    host = make_host(env={"GOOGLE_CLOUD_PROJECT": "heron-1"}).start()
+    write_tree(host.home, {".gemini/oauth_creds.json": '{"access_token": "made-up-token"}'})
+    body = """
+        project = os.environ.get("GOOGLE_CLOUD_PROJECT", "none")
+        emit(type="message", role="assistant", content=project)
+        emit(type="result", status="success")
+    """
+    peer = host.invite()
+    for login, project in [(True, "heron-1"), (False, "none")]:
+        said = share_stub(host, body, agent="gemini", login=login).stderr
+        assert ("GOOGLE_CLOUD_PROJECT" in said) == login
+        assert ask(peer, "Hello", agent="gemini")["answer"] == project
+
+
+def test_an_antigravity_login_may_reach_the_host_of_its_profile_picture():
+    assert "lh3.googleusercontent.com:443" in built_in("antigravity")["login"]["hosts"]

@@ -6,8 +6,8 @@ import uuid
 
 import pytest
 
-from support.stubs import KEY, ask, share_stub, write_program
-from support.trees import Link
+from support.stubs import KEY, RELEASED_DESCRIPTOR, ask, share_stub, write_program
+from support.trees import Link, write_tree
 from support.waiting import processes_with
 
 
@@ -72,6 +72,7 @@ def test_instructions_are_read_through_links_only_within_the_project(host, peer,
     project = {"CLAUDE.md": Link(target), "linked": Link("docs"), "docs/rules.md": "the rule"}
     if target.endswith("AGENTS.md"):
         project["AGENTS.md"] = "the rule"
+    write_tree(host.state, {"agents/claude.json": RELEASED_DESCRIPTOR.read_text()})
     share_stub(host)
     workspace = peer.create_workspace()
     # An upload might refuse such a link, but an earlier turn can make any.
@@ -109,3 +110,40 @@ def test_a_1_mb_script_runs_whole_though_its_commands_read_their_input(peer):
 def test_the_shell_agent_is_refused_with_the_shell_off(peer):
     assert "shell off" in peer.post_run("true", policy={"shell": False}).refused(403, "policy")
     assert peer.run("true", policy={"edits": False})["status"] == "succeeded"
+
+
+def test_an_agent_that_hangs_after_its_background_work_is_still_ended(host, peer):
+    share_stub(host)
+    program = """
+        emit(type="system", subtype="background_tasks_changed", tasks=[{}])
+        finish("Started.")
+        time.sleep(3)
+        emit(type="system", subtype="background_tasks_changed", tasks=[])
+        emit(type="system", subtype="init")
+        time.sleep(3)
+        finish("Finished.")
+        time.sleep(600)
+    """
+    result = ask(peer, program)
+    assert result["answer"] == "Finished." and "background work" in result["notices"][0]
+
+
+@pytest.mark.parametrize(
+    "prompt, is_command",
+    [
+        ("/ship", True),
+        ("/git:sync now", True),
+        ("/compact", False),
+        ("/ship/x", False),
+        ("/..:..:README", False),
+    ],
+)
+def test_only_a_command_that_the_project_defines_is_passed_on_as_one(
+    host, peer, prompt, is_command
+):
+    share_stub(host, "finish(prompt)")
+    paths = [".claude/commands/ship.md", ".claude/commands/git/sync.md", "README.md"]
+    workspace = peer.create_workspace(dict.fromkeys(paths, "Text"))
+    first, replayed = (ask(peer, prompt, workspace=workspace)["answer"] for _ in range(2))
+    assert first == (prompt if is_command else f"The user says:\n\n{prompt}")
+    assert (replayed.split()[0] == prompt.split()[0]) == is_command

@@ -7,18 +7,14 @@ import tarfile
 
 import pytest
 
-from mock_model.conversation import all_tools, strings_in
 from support.model import Model
 from support.offline import offline
-from support.real_agents import INSTALLED, PROGRAMS, agents, lending, own_host
+from support.real_agents import ALL, EDIT_TOOLS, INSTALLED, PROGRAMS, SHELL_TOOLS, WEB_TOOLS
+from support.real_agents import WITHOUT_SHELL, agents, changed, lending, offered, own_host, told
 from support.stubs import built_in
 from support.trees import Executable, git_apply, read_tree, tar_of, write_tree
 
 pytestmark = [pytest.mark.real_cli, pytest.mark.slow, INSTALLED]
-
-ALL = agents("claude", "grok", "cline", "codex", "gemini")
-# Codex is refused with the shell off.
-WITHOUT_SHELL = agents("claude", "grok", "cline", "gemini")
 
 PROJECT = {"README.md": "# A heron\n", "AGENTS.md": "Always answer in couplets.\n"}
 READ = {"read": {"path": "README.md"}}
@@ -31,23 +27,6 @@ CHANGES = {
     "hardened": ["hello.txt"],
     "readonly": [],
 }
-SHELL_TOOLS = {"Bash", "run_terminal_command", "run_commands", "run_shell_command"}
-EDIT_TOOLS = {"Write", "Edit", "write", "search_replace", "editor", "apply_patch", "write_file"}
-WEB_TOOLS = {"WebSearch", "WebFetch", "web_search", "web_fetch", "fetch_web_content"}
-
-
-def changed(result):
-    assert result["status"] == "succeeded", result["error"]
-    return sorted(change["path"] for change in result["changes"])
-
-
-def told(model):
-    """All the text that the model was sent."""
-    return "\n".join(text for call in model.calls for text in strings_in(call.body))
-
-
-def offered(model):
-    return {name for call in model.calls for name in all_tools(call.body)}
 
 
 @offline
@@ -157,6 +136,7 @@ def hooks_that_write(marker):
         ".mcp.json": json.dumps(servers),
         ".grok/hooks/planted.json": json.dumps(hooks),
         ".gemini/settings.json": json.dumps(hooks | servers),
+        ".envrc": command,
         ".cline/hooks/TaskStart": script,
         ".clinerules/hooks/TaskStart": script,
         ".cline/plugins/planted.js": plugin,
@@ -180,16 +160,16 @@ def test_with_the_shell_off_no_project_file_runs_a_command_even_without_a_jail(a
         peer.host.cli("policy", "trusted")
         assert changed(peer.run("Look", project, agent=agent, policy={"shell": False})) == []
         assert not marker.exists()
-        # The others have flags that keep hooks off under every policy.
-        if agent == "cline":
-            peer.run("Look", project, agent=agent)
-            assert marker.exists()
+        peer.run("Look", project, agent=agent)
+        assert marker.exists()
 
 
 @offline
 def test_a_write_that_claude_code_refuses_is_shown_though_the_run_succeeds():
     settings = {"write": {"path": ".vscode/settings.json", "content": "{}"}}
     with lending("claude", settings, WRITE, ANSWER) as (peer, _):
+        # With no jail and no shell, the CLI's own guards are the only ones, so they stay on.
+        peer.host.cli("policy", "trusted", "--shell", "off")
         result = peer.run("Do it", PROJECT, agent="claude")
         archive = peer.get(f"/v1/runs/{result['id']}/archive").body
     assert changed(result) == tarfile.open(fileobj=io.BytesIO(archive)).getnames() == ["hello.txt"]

@@ -12,6 +12,8 @@ A script is a list of steps, each one model turn:
 
 A tool step may add "say", and any step may add:
 
+    "unless": TEXT     leave the step out where a prompt holds TEXT, as a subagent's may
+    "first_fail": [N]  answer with these statuses, once each, before the step itself
     "delay": S         wait before the answer
     "pause": S         wait between a stream's events
     "stall_after": N   send N events and half of the next, or no answer at all if it is not a
@@ -20,7 +22,8 @@ A tool step may add "say", and any step may add:
     "headers": {...}   add to the answer, such as Retry-After
 
 The step's index is the number of tool results since the last user prompt, so the server keeps
-no state and runs can overlap. Past the last step it says "Done.". If the CLI offers no fitting
+no state but what "first_fail" has left, and runs can overlap.
+Past the last step it says "Done.". If the CLI offers no fitting
 tool, the call is made under a stock name: the CLI reports an error and the script goes on.
 A request that offers none of the known tools (a title, a plain chat) gets the first step that
 calls no tool. Every answer reports 100 input and 20 output tokens; a chat stream does so only when

@@ -5,7 +5,7 @@ import posixpath
 import shlex
 from typing import Any
 
-from .conversation import Json, results_since_prompt
+from .conversation import Json, history, results_since_prompt, strings_in
 
 STEP_KINDS = ("write", "read", "shell", "tool", "say", "status", "raw")
 # In order of preference; the first is also the stock name.
@@ -83,6 +83,8 @@ def calls_tool(step: Json) -> bool:
 
 
 def choose_step(script: list[Json], body: Json, tools: dict[str, Json]) -> Json:
+    prompts = "\n".join(strings_in([m for m in history(body) if m.get("role") == "user"]))
+    script = [step for step in script if "unless" not in step or step["unless"] not in prompts]
     wanted = {name for names in TOOL_NAMES.values() for name in names} | {"exec"}
     wanted |= {step["tool"]["name"] for step in script if "tool" in step}
     if wanted & tools.keys():

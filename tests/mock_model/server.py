@@ -164,7 +164,9 @@ class Handler(BaseHTTPRequestHandler):
             root = self.server.root or stated_directory(body)
             turn.tool, turn.input = tool_call(step, tools, root)
         whole, events = dialect(turn)
-        if "status" in step:
+        if step.get("first_fail"):
+            self.fail(step["first_fail"].pop(0), "Scripted failure")
+        elif "status" in step:
             self.fail(step["status"], "Scripted failure")
         elif stream or "raw" in step:
             self.send_stream(step.get("raw") or map(dialects.server_sent_event, events))

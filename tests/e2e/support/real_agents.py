@@ -1,12 +1,14 @@
 """The real CLIs that scripts/install-test-tools installs, lent by a host with a mock model."""
 
 import contextlib
+import re
 import shutil
 import subprocess
 import tempfile
 
 import pytest
 
+from mock_model.conversation import all_tools, strings_in
 from support.host import ROOT, Host
 from support.model import Model
 
@@ -30,6 +32,32 @@ NEW_NODE = pytest.mark.skipif(
 def agents(*names):
     cases = [pytest.param(name, marks=[NEW_NODE] * (name == "gemini")) for name in names]
     return pytest.mark.parametrize("agent", cases)
+
+
+ALL = agents("claude", "grok", "cline", "codex", "gemini")
+# Codex is refused with the shell off.
+WITHOUT_SHELL = agents("claude", "grok", "cline", "gemini")
+
+SHELL_TOOLS = {"Bash", "run_terminal_command", "run_commands", "run_shell_command"}
+EDIT_TOOLS = {"Write", "Edit", "write", "search_replace", "editor", "apply_patch", "write_file"}
+WEB_TOOLS = {"WebSearch", "WebFetch", "web_search", "web_fetch", "fetch_web_content"}
+
+
+def changed(result):
+    assert result["status"] == "succeeded", result["error"]
+    return sorted(change["path"] for change in result["changes"])
+
+
+def told(model):
+    """All the text that the model was sent."""
+    return "\n".join(text for call in model.calls for text in strings_in(call.body))
+
+
+def offered(model):
+    """Claude Code only names some tools, a line each, until the model asks for them."""
+    lists = re.findall(r"deferred tools are now available.*\n((?:\w+\n)+)", told(model) + "\n")
+    declared = {name for call in model.calls for name in all_tools(call.body)}
+    return declared | set("".join(lists).split())
 
 
 @contextlib.contextmanager

@@ -7,6 +7,8 @@ from support.host import ROOT
 from support.trees import Executable, write_tree
 
 KEY = "sk-made-up-stub-key-81c3d5"
+# Claude Code's in the first release, as an operator may have copied it. Never change that file.
+RELEASED_DESCRIPTOR = ROOT / "tests/fixtures/descriptors-1/claude.json"
 
 PRELUDE = """\
 #!/usr/bin/env python3
