@@ -117,7 +117,7 @@ static void tell_left_out(const struct project *project, const json_t *left_out)
         project_notify(project, "left out of every commit, as files that stay home: %s", printable);
 }
 
-static void tell(const struct sender *sender, const struct commit_filter *filter) {
+static void tell_user(const struct sender *sender, const struct commit_filter *filter) {
     const struct remote *remote = sender->upload->remote;
     const char *prefix = sender->turn->store.prefix;
     if (filter->count > 0)
@@ -152,7 +152,7 @@ static bool send_news(struct sender *sender, struct error *err) {
     sent->parts++;
     buffer_free(&sent->verdicts);
     home_rules_write(sender->rules, &sent->verdicts);
-    tell(sender, &filter);
+    tell_user(sender, &filter);
     return sent_history_save(sender->folder, sent, err);
 }
 

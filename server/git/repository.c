@@ -29,7 +29,7 @@ struct repository {
     bool is_built;
 };
 
-static void tell(struct run *run, const char *what, const struct error *cause) {
+static void tell_client(struct run *run, const char *what, const struct error *cause) {
     AUTO_FREE char *text = text_format("%s: %s.", what, cause->message);
     recorder_notice(run, text);
 }
@@ -126,7 +126,7 @@ struct repository *repository_open(struct run *run, const char *room) {
     struct error err;
     if (prepare(repository, &err))
         return repository;
-    tell(run, "The agent gets no git repository from guestroom", &err);
+    tell_client(run, "The agent gets no git repository from guestroom", &err);
     feed_stop(repository->feed);
     if (repository->project)
         remove_tree_at(repository->project, ".git");
@@ -186,7 +186,7 @@ static void return_commits(const struct repository *repository, const struct str
     if (!export_commits(repository, path, secrets, &count, &err)) {
         AUTO_FREE char *cause = secrets_redact(secrets, err.message);
         text_store(err.message, sizeof err.message, cause);
-        tell(run, "The agent's edits come back without its commits", &err);
+        tell_client(run, "The agent's edits come back without its commits", &err);
     }
     if (count <= 0) {
         os_remove_file(path);
