@@ -64,6 +64,7 @@ struct jail_backend {
     struct diagnosis (*diagnose)(const char *complaint, const struct machine *machine);
     /* NULL means no. */
     bool (*has_landlock)(void);
+    bool (*shows_roots_files)(void);
 };
 
 /* Each platform defines these three. */

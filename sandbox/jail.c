@@ -76,8 +76,6 @@ bool jail_start_unexplained(struct jail *jail, const struct launch *asked, os_so
     struct launch *launch = &jail->launch;
     if (!toolchains_lend(jail->spec.policy, jail->spec.state, jail->view.home, launch, err))
         return false;
-    if (!layout)
-        toolchains_list_around_hidden(launch);
 
     struct environment_spec environment = {
         .system = os_name(),

@@ -264,4 +264,5 @@ const struct jail_backend *const jail_kernel = &(const struct jail_backend){
     .find_program = find_program,
     .diagnose = diagnose_bubblewrap,
     .has_landlock = has_landlock,
+    .shows_roots_files = public_usr_is_lacking,
 };

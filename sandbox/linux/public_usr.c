@@ -54,14 +54,24 @@ static void make_mapping(void) {
     waitpid(child, NULL, 0);
 }
 
-static bool remap(int tree) {
+/* A mount that is attached nowhere yet, or -1. */
+static int open_public_usr(void) {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, make_mapping);
     struct mount_attributes attributes = {.set = ATTRIBUTE_READ_ONLY | ATTRIBUTE_ID_MAP,
                                           .propagation = MS_PRIVATE,
                                           .user_namespace = (uint64_t)mapping};
-    return mapping >= 0 && syscall(CALL_MOUNT_SETATTR, tree, "", AT_EMPTY_PATH | TREE_RECURSIVE,
-                                   &attributes, sizeof attributes) == 0;
+    AUTO_CLOSE int tree =
+        (int)syscall(CALL_OPEN_TREE, AT_FDCWD, "/usr", TREE_CLONE | TREE_RECURSIVE | O_CLOEXEC);
+    bool mapped = tree >= 0 && mapping >= 0 &&
+                  syscall(CALL_MOUNT_SETATTR, tree, "", AT_EMPTY_PATH | TREE_RECURSIVE, &attributes,
+                          sizeof attributes) == 0;
+    return mapped ? steal_fd(&tree) : -1;
+}
+
+bool public_usr_is_lacking(void) {
+    AUTO_CLOSE int tree = geteuid() == 0 ? open_public_usr() : -1;
+    return geteuid() == 0 && tree < 0;
 }
 
 /* The way back is tried first, while it still leads nowhere. */
@@ -79,10 +89,9 @@ struct public_usr public_usr_begin(const char *scratch) {
     if (geteuid() != 0)
         return usr;
     AUTO_FREE char *path = path_join(scratch, "usr");
-    AUTO_CLOSE int tree =
-        (int)syscall(CALL_OPEN_TREE, AT_FDCWD, "/usr", TREE_CLONE | TREE_RECURSIVE | O_CLOEXEC);
+    AUTO_CLOSE int tree = open_public_usr();
     struct error ignored;
-    if (tree >= 0 && remap(tree) && folder_make(path, &ignored) && enter_own_namespace(&usr) &&
+    if (tree >= 0 && folder_make(path, &ignored) && enter_own_namespace(&usr) &&
         syscall(CALL_MOVE_MOUNT, tree, "", AT_FDCWD, path, MOVE_FROM_DESCRIPTOR) == 0)
         usr.path = STEAL(path);
     return usr;

@@ -6,6 +6,8 @@
 
 #include "base/cleanup.h"
 
+#include <stdbool.h>
+
 struct public_usr {
     /* Where it is mounted; NULL if it could not be. */
     char *path;
@@ -20,3 +22,5 @@ struct public_usr {
  * Does nothing for an ordinary user. */
 struct public_usr public_usr_begin(const char *scratch);
 void public_usr_end(struct public_usr *usr);
+/* Whether this is root, on a machine that can't make the mount. */
+bool public_usr_is_lacking(void);

@@ -16,6 +16,9 @@ static bool start(struct jail *jail, const struct launch *launch, struct error *
     AUTO_STRINGS struct string_list readable = {0};
     for (size_t i = 0; i < launch->readable.count; i++)
         add_resolved(&readable, launch->readable.items[i]);
+    AUTO_STRINGS struct string_list hidden = {0};
+    for (size_t i = 0; i < launch->hidden.count; i++)
+        add_resolved(&hidden, launch->hidden.items[i]);
     AUTO_STRINGS struct string_list programs = {0};
     add_resolved(&programs, launch->arguments.items[0]);
     for (size_t i = 0; i < launch->programs.count; i++)
@@ -36,6 +39,7 @@ static bool start(struct jail *jail, const struct launch *launch, struct error *
         .gateway_port = socket_port(jail->listener),
         .readable = &readable,
         .programs = &programs,
+        .hidden = &hidden,
         .arguments = &launch->arguments,
     };
     AUTO_STRINGS struct string_list command = {0};

@@ -116,6 +116,8 @@ static void add_file_rules(struct profile *profile, const struct seatbelt_spec *
     if (spec->user_home && !text_equal(spec->user_home, "/"))
         hide(profile, spec->user_home, &shown);
     hide(profile, spec->state, &shown);
+    for (size_t i = 0; i < spec->hidden->count; i++)
+        add_rule(profile, "deny file-read*", spec->hidden->items[i]);
 
     bool edits = spec->policy->on[CONTROL_EDITS];
     add_rule(profile, edits ? "allow file-read* file-write*" : "allow file-read*", spec->project);

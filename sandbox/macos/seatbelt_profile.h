@@ -21,6 +21,8 @@ struct seatbelt_spec {
     /* As in struct launch; the programs include the first argument. */
     const struct string_list *readable;
     const struct string_list *programs;
+    /* Denied even where they lie in what is readable. */
+    const struct string_list *hidden;
     const struct string_list *arguments;
 };
 

@@ -61,6 +61,8 @@ static bool try_kernel_jail(const char *state, const struct machine *machine,
     if (status->available) {
         status->mechanism = jail_kernel->mechanism;
         status->landlock = jail_kernel->has_landlock && jail_kernel->has_landlock();
+        status->shows_roots_files =
+            jail_kernel->shows_roots_files && jail_kernel->shows_roots_files();
     } else if (failure.code == ERROR_NO_JAIL) {
         explain(status, jail_kernel->diagnose(failure.message, machine), failure.message);
     } else {

@@ -12,6 +12,8 @@ struct sandbox_status {
     const char *resource_control;
     /* With the shell off, Landlock also stops programs that come with the project. */
     bool landlock;
+    /* Served by root, a jail can read files in /usr that an ordinary user could not. */
+    bool shows_roots_files;
     /* This container lets no jail have a /proc, and some programs need one. */
     bool without_proc;
     /* Under WSL, the state folder is on a Windows drive: slow, and open to Windows programs. */

@@ -253,30 +253,3 @@ bool toolchains_lend(const struct policy *policy, const char *state, const char 
     string_list_add_all(&launch->environment, &own);
     return true;
 }
-
-static void list_around(const char *path, const struct string_list *hidden,
-                        struct string_list *out) {
-    bool holds_hidden = false;
-    for (size_t i = 0; i < hidden->count; i++)
-        holds_hidden |= path_is_within(hidden->items[i], path);
-    AUTO_STRINGS struct string_list names = {0};
-    struct error ignored;
-    if (!holds_hidden)
-        string_list_add(out, path);
-    if (!holds_hidden || string_list_has(hidden, path) || !folder_list(path, &names, &ignored))
-        return;
-    for (size_t i = 0; i < names.count; i++) {
-        AUTO_FREE char *child = path_join(path, names.items[i]);
-        AUTO_FREE char *real = os_real_path(child);
-        /* A link would have its target allowed, wherever that is. */
-        if (text_equal(real, child))
-            list_around(child, hidden, out);
-    }
-}
-
-void toolchains_list_around_hidden(struct launch *launch) {
-    AUTO_STRINGS struct string_list whole = launch->readable;
-    launch->readable = (struct string_list){0};
-    for (size_t i = 0; i < whole.count; i++)
-        list_around(whole.items[i], &launch->hidden, &launch->readable);
-}

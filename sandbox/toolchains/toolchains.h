@@ -25,6 +25,3 @@ json_t *toolchains_names(const struct policy *policy);
  * programs see it. The error is for the peer, and names no path. */
 MUST_CHECK bool toolchains_lend(const struct policy *policy, const char *state, const char *home,
                                 struct launch *launch, struct error *err);
-/* For a jail that can only allow: where a readable folder holds something hidden, lists all else
- * that it holds instead. */
-void toolchains_list_around_hidden(struct launch *launch);

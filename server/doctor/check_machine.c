@@ -87,6 +87,12 @@ void check_jail_gaps(json_t *checks, const struct sandbox_status *sandbox) {
                   "could still be started");
         check_remedy(checks, "Use Linux 5.13 or later, with landlock in its lsm= list.");
     }
+    if (sandbox->shows_roots_files) {
+        check_add(
+            checks, "root", CHECK_WARNING,
+            "served by root on this system, an agent can read files in /usr that only root may");
+        check_remedy(checks, "Serve as an ordinary user.");
+    }
     if (sandbox->without_proc) {
         check_add(checks, "/proc", CHECK_WARNING,
                   "this container lets no jail have one, and Claude Code fails without it");

@@ -44,6 +44,12 @@ TEST(a_jail_without_landlock_or_proc_is_noted) {
     assert_string_equal(json_get_text(json_array_get(checks, 0), "name"), "landlock");
     assert_contains(json_get_text(json_array_get(checks, 1), "remedy"), "systempaths=unconfined");
     json_decref(checks);
+
+    sandbox.shows_roots_files = true;
+    checks = json_array();
+    check_jail_gaps(checks, &sandbox);
+    assert_contains(json_get_text(json_array_get(checks, 1), "remedy"), "ordinary user");
+    json_decref(checks);
 }
 
 static json_t *disk_findings(int64_t free_bytes) {

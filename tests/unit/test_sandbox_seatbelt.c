@@ -16,9 +16,11 @@ static const char *build_for(struct policy policy, const char *readable_path) {
     string_list_add(&readable, readable_path);
     AUTO_STRINGS struct string_list program = {0};
     string_list_add(&program, AGENT);
+    AUTO_STRINGS struct string_list hidden = {0};
+    string_list_format(&hidden, "%s/etc/npmrc", readable_path);
     struct seatbelt_spec spec = {
-        &policy, "/Users/me", STATE,    PROJECT,  HOME, STATE "/rooms/1/scratch",
-        4000,    &readable,   &program, &program,
+        &policy, "/Users/me", STATE,    PROJECT, HOME,     STATE "/rooms/1/scratch",
+        4000,    &readable,   &program, &hidden, &program,
     };
     string_list_free(&command);
     seatbelt_command(&spec, &command);
@@ -72,6 +74,12 @@ TEST(the_users_secrets_and_other_runs_are_denied_even_inside_an_agents_folder) {
         assert_false(allows("file-read*", STATE "/guestroom.db"));
         assert_false(allows("file-read*", STATE "/rooms/10/project/main.c"));
     }
+}
+
+TEST(a_lent_toolchains_credentials_are_denied_wherever_it_lies) {
+    build(true, true, "/opt/node");
+    assert_true(allows("file-read*", "/opt/node/etc/settings"));
+    assert_false(allows("file-read*", "/opt/node/etc/npmrc"));
 }
 
 TEST(writes_are_confined_to_the_run_and_with_edits_off_keep_out_of_the_project) {
@@ -163,6 +171,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(paths_go_in_as_parameters_and_never_into_the_profile),
         cmocka_unit_test(the_users_secrets_and_other_runs_are_denied_even_inside_an_agents_folder),
+        cmocka_unit_test(a_lent_toolchains_credentials_are_denied_wherever_it_lies),
         cmocka_unit_test(writes_are_confined_to_the_run_and_with_edits_off_keep_out_of_the_project),
         cmocka_unit_test(with_the_shell_off_only_the_agent_may_start),
         cmocka_unit_test(the_gateway_is_the_only_address_and_the_keychain_is_not_served),
