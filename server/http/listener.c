@@ -125,6 +125,12 @@ static void on_request_end(void *context, struct MHD_Connection *handle, void **
         linger(connection->socket);
 }
 
+/* A NUL stays encoded. Older libraries would cut the path there, and newer ones answer in HTML. */
+static size_t unescape(void *unused, struct MHD_Connection *connection, char *text) {
+    (void)unused, (void)connection;
+    return strstr(text, "%00") ? strlen(text) : MHD_http_unescape(text);
+}
+
 static struct MHD_Daemon *start_daemon(struct http_worker *worker) {
     const struct listener *listener = worker->context;
     const struct identity *identity = listener->spec.identity;
@@ -133,6 +139,7 @@ static struct MHD_Daemon *start_daemon(struct http_worker *worker) {
         {MHD_OPTION_THREAD_STACK_SIZE, CONNECTION_STACK_BYTES, NULL},
         {MHD_OPTION_NOTIFY_CONNECTION, (intptr_t)on_connection, worker},
         {MHD_OPTION_URI_LOG_CALLBACK, (intptr_t)on_target, worker},
+        {MHD_OPTION_UNESCAPE_CALLBACK, (intptr_t)unescape, NULL},
         {MHD_OPTION_NOTIFY_COMPLETED, (intptr_t)on_request_end, worker},
         {identity ? MHD_OPTION_HTTPS_PRIORITIES : MHD_OPTION_END, 0, (void *)tls_versions},
         {MHD_OPTION_HTTPS_MEM_CERT, 0, identity ? identity->certificate : NULL},

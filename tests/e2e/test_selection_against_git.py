@@ -126,6 +126,8 @@ def put_rules(client, choose, folder, place, ignore_case):
 KINDS = ["plain", "linked worktree", "submodule", "nested repository", "subfolder", "unborn"]
 KINDS += ["separate git dir", "sparse cone", "sparse patterns", "sparse index", "split index"]
 KINDS += ["index 2", "index 3", "index 4", "sha-256", "intent to add", "conflicts"]
+# Later ones check the object format, so without git no condition can be judged in such a checkout.
+LIBGIT2_OPENS_SHA_256 = subprocess.run(["pkg-config", "libgit2 < 1.6"]).returncode == 0
 
 
 @pytest.mark.parametrize("kind", KINDS)
@@ -137,7 +139,11 @@ def test_a_random_checkout_sends_what_git_lists(stranger, kind):
         expected = git_sees(stranger, folder)
         ignored |= set(read_tree(folder)) - expected
         assert stranger.would_send(cwd=folder) == expected, place
-        assert stranger.would_send(cwd=folder, env=NO_GIT) == expected, place
+        if kind == "sha-256" and place in ("includeIf", "onbranch") and not LIBGIT2_OPENS_SHA_256:
+            refusal = stranger.cli("run", "--dry-run", cwd=folder, env=NO_GIT, code=1)
+            assert "only git can follow" in refusal.said
+        else:
+            assert stranger.would_send(cwd=folder, env=NO_GIT) == expected, place
     assert expected and ignored
 
 
@@ -182,7 +188,7 @@ def test_the_repository_is_not_written_to(stranger, kind, env):
         return [path for path in stranger.project.glob(".git/**/*") if path.stat().st_mtime != 1]
 
     assert "in/new" in stranger.would_send(env=env) and not touched()
-    git_sees(stranger, stranger.project)
+    stranger.git("status")
     assert touched()
 
 

@@ -42,14 +42,24 @@ def doctors_word(host):
     return next(check["message"] for check in checks if check["name"] == "tree worker")
 
 
+def readable_pages(memory, start, end):
+    """A newer glibc keeps a stack's guard pages inside its mapping."""
+    while start < end:
+        try:
+            pages = os.pread(memory.fileno(), end - start, start)
+        except OSError:
+            pages = b""
+        yield pages
+        start += len(pages) or os.sysconf("SC_PAGE_SIZE")
+
+
 def memory_holds(process, text):
     with open(f"/proc/{process}/mem", "rb", buffering=0) as memory:
         for line in Path(f"/proc/{process}/maps").read_text().splitlines():
             start, end = (int(number, 16) for number in line.split()[0].split("-"))
             # Larger mappings are a sanitizer's.
             if line.split()[1].startswith("rw") and end - start < 1 << 27:
-                memory.seek(start)
-                if text.encode() in memory.read(end - start):
+                if text.encode() in b"".join(readable_pages(memory, start, end)):
                     return True
     return False
 
