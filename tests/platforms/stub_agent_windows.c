@@ -1,6 +1,7 @@
 /* A Windows program for the tests to share. Its first argument picks its part:
  *   -c            as sh.exe, but its input is a batch file
  *   detach PORT   leaves a child behind that holds a connection to 127.0.0.1:PORT while it lives
+ *   -C            as git.exe, whose settings name .git/hidden as the file of patterns to ignore
  *   -p            as Claude Code: saves its arguments and its input in the project, and succeeds */
 #include <winsock2.h>
 
@@ -56,12 +57,20 @@ static int record(char **arguments) {
     return 0;
 }
 
+static int list_git_settings(const char *top) {
+    _setmode(1, O_BINARY);
+    printf("core.repositoryformatversion\n0%ccore.excludesfile\n%s/.git/hidden%c", 0, top, 0);
+    return 0;
+}
+
 int main(int argc, char **argv) {
     const char *part = argc > 1 ? argv[1] : "";
     if (strcmp(part, "-c") == 0)
         return run_batch();
     if (strcmp(part, "detach") == 0 || strcmp(part, "linger") == 0)
         return detach(strcmp(part, "linger") == 0, argv[2]);
+    if (strcmp(part, "-C") == 0)
+        return list_git_settings(argv[2]);
     if (strcmp(part, "-p") == 0)
         return record(argv + 1);
     puts("1.0.0");

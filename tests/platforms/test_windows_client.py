@@ -63,6 +63,20 @@ def test_a_checkout_is_sent_without_what_git_ignores_and_its_scripts_run(client,
     assert result["answer"].endswith("more\n") and result["sent"]["files"] == 0
 
 
+def test_git_is_asked_for_its_settings_where_it_is_installed(machine, tmp_path):
+    project = write_tree(tmp_path / "check out", {"kept": "", "private": ""})
+    subprocess.run(["git", "init", "-q"], cwd=project, check=True)
+    (project / ".git/hidden").write_text("private\n")
+
+    def listed():
+        done = machine.cli("run", "shell", "ls", "--json", cwd=project)
+        return json.loads(done.stdout)["answer"].split()
+
+    assert listed() == ["kept", "private"]
+    shutil.copy(STUB, machine.bin / "git.exe")
+    assert listed() == ["kept"]
+
+
 def test_include_takes_a_path_as_windows_spells_it(client, project):
     write_tree(project, {".gitignore": "out/", "out/one": "", "out/two": "", "out/three": ""})
     named = ["--include", "out\\one", "--include", project / "out/two"]

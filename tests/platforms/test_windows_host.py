@@ -1,11 +1,14 @@
 """guestroom.exe as a host. Its sh.exe is the stub, so a script here is a batch file."""
 
 import io
+import os
 import shutil
 import socket
 import subprocess
 import tarfile
 import zipfile
+from concurrent.futures import ThreadPoolExecutor
+from urllib.parse import urlsplit
 
 import pytest
 
@@ -194,6 +197,22 @@ def test_a_kept_workspace_serves_a_second_turn_after_a_restart(host, peer):
     assert changes(peer.run(batch("echo two>>log"), workspace=workspace)) == {"log": "modified"}
     assert peer.request("DELETE", f"/v1/workspaces/{workspace}").status in (200, 204)
     host.await_tidy()
+
+
+def test_tree_workers_at_once_carry_more_than_their_pipes_hold(peer):
+    def copy(_):
+        content = os.urandom(2_000_000)
+        result = peer.run(batch("copy /b in.bin out.bin"), {"in.bin": content})
+        return changes(result)
+
+    with ThreadPoolExecutor(3) as pool:
+        assert list(pool.map(copy, range(3))) == [{"out.bin": "added"}] * 3
+
+
+def test_connections_that_stay_silent_keep_no_peer_out(peer, cleanup):
+    for _ in range(100):
+        cleanup.enter_context(socket.create_connection(("127.0.0.1", urlsplit(peer.host.url).port)))
+    assert peer.run(batch("echo hi"))["answer"].strip() == "hi"
 
 
 def test_a_provider_is_relayed_only_under_a_trusted_certificate(host, peer, tmp_path):
