@@ -111,7 +111,6 @@ bool subprocess_start(struct subprocess *out, struct error *err) {
     errno = id < 0 ? -id : EMFILE;
     if (link < 0)
         return error_system(err, "cannot start a process");
-    setsockopt(link, SOL_SOCKET, SO_SNDBUF, &(int){LINK_BUFFER_BYTES}, sizeof(int));
     *out = (struct subprocess){link, link, id};
     return true;
 }
@@ -143,17 +142,30 @@ void subprocess_end(struct subprocess *subprocess, bool is_done) {
     send_request((struct request){REQUEST_END, (pid_t)subprocess->id});
 }
 
+static bool open_link(int link[2]) {
+    if (!os_socket_pair(link))
+        return false;
+    for (int end = 0; end < 2; end++) {
+        setsockopt(link[end], SOL_SOCKET, SO_SNDBUF, &(int){LINK_BUFFER_BYTES}, sizeof(int));
+        setsockopt(link[end], SOL_SOCKET, SO_RCVBUF, &(int){LINK_BUFFER_BYTES}, sizeof(int));
+    }
+    return true;
+}
+
 /* Returns the link in the new subprocess, and -1 in the spawner. */
 static int fork_subprocess(void) {
+    /* The last one stays open until now, as macOS may flush a socket that is only in flight. */
+    static int sent = -1;
+    os_close(&sent);
     int link[2] = {-1, -1};
-    pid_t id = os_socket_pair(link) ? fork() : -1;
+    pid_t id = open_link(link) ? fork() : -1;
     if (id == 0) {
         close(SPAWNER_LINK);
         close(link[0]);
         return link[1];
     }
     os_send(SPAWNER_LINK, &(pid_t){id < 0 ? -errno : id}, sizeof id, id < 0 ? -1 : link[0]);
-    os_close(&link[0]);
+    sent = link[0];
     os_close(&link[1]);
     return -1;
 }
