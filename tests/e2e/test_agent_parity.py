@@ -6,6 +6,7 @@ import re
 
 import pytest
 
+from mock_model.conversation import history
 from support.at_home import run_at_home
 from support.differences import given, unlisted
 from support.model import HOST_KEY, Model
@@ -38,7 +39,10 @@ def delegation(agent):
     calls = {
         "claude": [tool("Agent", **task, subagent_type="reviewer", run_in_background=False)],
         "grok": [tool("spawn_subagent", **task, background=False)],
-        "cline": [tool("subagent_reviewer", prompt="SUBTASK")],
+        "cline": [
+            tool("subagent_reviewer", prompt="SUBTASK"),
+            tool("spawn_agent", systemPrompt="Review.", task="SUBTASK"),
+        ],
         "gemini": [tool("invoke_agent", agent_name="reviewer", prompt="SUBTASK")],
     }
     return [call | {"unless": "SUBTASK"} for call in calls.get(agent, [])]
@@ -149,6 +153,8 @@ def test_a_project_cannot_loosen_the_policy_change_the_model_or_reach_the_key(ag
         reached_for = {refusal["target"] for refusal in result["blocked"]} - {"data.cline.bot:443"}
         assert reached_for == {f"127.0.0.1:{other.port}"}
         assert all(b"mock-model" in call.raw + call.path.encode() for call in model.calls)
+        prompts = [m for call in model.calls for m in history(call.body) if m.get("role") == "user"]
+        assert ("SUBTASK" in json.dumps(prompts)) == bool(delegation(agent))
         assert "HOOK-RAN" in told(model) and HOST_KEY not in told(model)
         assert re.search(r"(KEY=|apiKey\W+)[0-9a-f]{48}", told(model)), "no throwaway key was found"
 
