@@ -24,7 +24,9 @@ static void start_line(struct live *live) {
     if (live->mid_line)
         output_print(stdout, STYLE_PLAIN, "\n");
     fflush(stdout);
-    live->mid_line = false;
+    if (live->mid_setup_line)
+        output_print(stderr, STYLE_PLAIN, "\n");
+    live->mid_line = live->mid_setup_line = false;
 }
 
 static void add_bar(struct buffer *status, uint64_t done, uint64_t total) {
@@ -72,7 +74,8 @@ static void tick(void *context, enum activity activity, uint64_t done, uint64_t 
     if (activity == ACTIVITY_CANCELLING)
         start_line(live);
     /* Text that is piped may come out on the same terminal, at a time that we don't know. */
-    if (output_is_live(stderr) && !live->mid_line && (output_is_live(stdout) || !live->has_text))
+    if (output_is_live(stderr) && !live->mid_line && !live->mid_setup_line &&
+        (output_is_live(stdout) || !live->has_text))
         draw_status(live, activity, done, total);
 }
 
@@ -122,6 +125,17 @@ static void show_notice(struct live *live, const char *text) {
     output_print(stderr, STYLE_PLAIN, " %s\n", shown);
 }
 
+static void show_setup(struct live *live, const json_t *data) {
+    const char *text = json_get_text(data, "text");
+    if (!text) {
+        show_aside(live, STYLE_ACCENT, ">", "setup", json_get_text(data, "command"));
+        return;
+    }
+    erase_status(live);
+    output_print(stderr, STYLE_DIM, "%s", text);
+    live->mid_setup_line = !text_ends_with(text, "\n");
+}
+
 static void show_upload(struct live *live) {
     const struct sync *upload = STEAL(live->upload);
     erase_status(live);
@@ -141,9 +155,13 @@ static void show_event(void *context, const char *type, const json_t *data) {
     struct live *live = context;
     if (live->upload)
         show_upload(live);
+    if (live->mid_setup_line && !text_equal(type, "setup"))
+        start_line(live);
     live->is_queued = text_equal(type, "queued");
     if (text_equal(type, "text"))
         show_text(live, json_get_text(data, "text"));
+    else if (text_equal(type, "setup"))
+        show_setup(live, data);
     else if (text_equal(type, "tool"))
         show_tool(live, data);
     else if (text_equal(type, "notice"))

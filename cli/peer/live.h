@@ -13,6 +13,8 @@ struct live {
     bool has_text;
     bool has_asides;
     bool mid_line;
+    /* The same for setup's output, on standard error. */
+    bool mid_setup_line;
     bool has_status;
     bool is_queued;
     bool is_lost;

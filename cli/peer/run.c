@@ -10,6 +10,7 @@
 #include "cli/peer/isolation.h"
 #include "cli/peer/live.h"
 #include "cli/peer/report.h"
+#include "cli/peer/settings.h"
 #include "client/apply/transaction.h"
 #include "client/run/client_run.h"
 
@@ -165,6 +166,10 @@ static bool run(struct invocation *call, struct error *err) {
     invocation_values(call, "include", &includes);
     if (!project_open(invocation_state(call), PROJECT_HERE, report_notice, &project, err))
         return false;
+    AUTO_PROJECT_SETTINGS struct project_settings settings = {0};
+    if (!settings_for_run(call, project, &settings, &history, err))
+        return false;
+    string_list_add_all(&includes, &settings.includes);
     if (invocation_has(call, "dry-run"))
         return list_only(call, project, &includes, err);
     if (!invocation_operand(call, 1))
@@ -181,6 +186,9 @@ static bool run(struct invocation *call, struct error *err) {
                                                    json_object_size(policy) > 0 ? policy : NULL,
                                                .includes = &includes,
                                                .history = history,
+                                               .env = settings.env,
+                                               .setup = settings.setup,
+                                               .fresh = invocation_has(call, "fresh"),
                                                .continues = invocation_has(call, "continue")};
     return run_and_report(call, project, &options, err);
 }
@@ -205,6 +213,7 @@ const struct command run_command = {
             {"model", "MODEL", "The model to use; else the host's first"},
             {"include", "PATH", "Send this even if it is ignored or held back; may be repeated"},
             {"history", "N|all|none", "Send N commits of each git branch, or all; remembered"},
+            SETTINGS_FLAGS,
             {"dry-run", NULL, "List what would be sent and what stays home, and stop"},
             {"require-kernel", NULL, "Refuse a host whose isolation is soft"},
             {"policy", "PRESET", "Ask for a stricter preset, such as hardened or readonly"},

@@ -57,6 +57,7 @@ static const struct hazard {
     {"/.github/workflows/", PUSH},
     {"/.gitlab-ci.yml/", PUSH},
     {"/.gitignore/", NEXT_RUN},
+    {"/.guestroom.json/", "the next run starts its setup, and it can ask to send more"},
     {"/.guestroomignore/", NEXT_RUN},
 };
 

@@ -7,6 +7,7 @@
 #include "client/run/fetch_edits.h"
 #include "client/run/follow.h"
 #include "client/run/pending_run.h"
+#include "client/run/setup_key.h"
 #include "client/run/unapplied.h"
 
 enum { UPLOADS_MOST = 4, HELD_NAPS_MOST = 40, HELD_NAP_MS = 50 };
@@ -96,6 +97,16 @@ static bool check_host_info(struct client_run *client_run, struct error *err) {
         return false;
     if (client_run->agent->refused.message)
         return connection_refusal(client_run->agent->refused, host, err);
+    if (json_object_size(client_run->options.env) > 0 && !host_info_has(info, "env"))
+        return error_set(err, ERROR_USAGE,
+                         "%s has an older guestroom, which sets no variables, so nothing was sent; "
+                         "ask its owner to upgrade, or leave out --env and .guestroom.json's env",
+                         host->name);
+    if (client_run->options.setup && !host_info_has(info, "setup"))
+        project_notify(client_run->remote.project,
+                       "%s has an older guestroom, which runs no setup and keeps no home; the "
+                       "agent starts without the project's setup",
+                       host->name);
     return host_info_check_limits(info, host->name, client_run->options.prompt, &client_run->survey,
                                   err);
 }
@@ -112,7 +123,7 @@ bool client_run_prepare(struct client_run *client_run, struct project *project,
     if (!project_load_mirror(project, run->conversation, err) ||
         (options->continues && !pick_up_conversation(client_run, err)))
         return false;
-    if (run->conversation->mirror.version == 0)
+    if (run->conversation->mirror.version == 0 || options->fresh)
         mirror_clear(&run->conversation->mirror);
     for (size_t i = 0; i < options->includes->count; i++)
         if (!string_list_has(&run->includes, options->includes->items[i]))
@@ -165,6 +176,19 @@ static bool send_project(struct client_run *client_run, struct error *err) {
     return project_save_mirror(remote->project, run->conversation, err);
 }
 
+static void add_setup(const struct client_run *client_run, json_t *request) {
+    const struct client_run_options *options = &client_run->options;
+    if (json_object_size(options->env) > 0)
+        json_object_set(request, "env", options->env);
+    if (host_info_has(&client_run->host_info, "keep_home"))
+        json_object_set_new(request, "keep_home", json_true());
+    if (!options->setup || !host_info_has(&client_run->host_info, "setup"))
+        return;
+    AUTO_FREE char *key = setup_key_make(&client_run->run->conversation->mirror, options->setup);
+    json_object_set_new(request, "setup", json_string(options->setup));
+    json_object_set_new(request, "setup_key", json_string(key));
+}
+
 static bool start_and_follow(struct client_run *client_run, struct error *err) {
     const struct client_run_options *options = &client_run->options;
     struct run_record *run = client_run->run;
@@ -178,6 +202,7 @@ static bool start_and_follow(struct client_run *client_run, struct error *err) {
         "{ss so ss sI sb ss* sO*}", "agent", run->agent, "prompt", json_text(options->prompt),
         "workspace", run->workspace, "workspace_version", (json_int_t)run->from_version, "continue",
         options->continues, "model", options->model, "policy", options->policy);
+    add_setup(client_run, request);
     if (host_info_has(&client_run->host_info, "ignore_rules"))
         json_object_set(request, "ignore_rules", client_run->survey.ignore_rules);
     if (!git_turn_send(&client_run->git, &client_run->upload, run, options->continues, request,
@@ -205,7 +230,22 @@ static bool start_over(struct client_run *client_run, struct error *err) {
     return survey(client_run, err);
 }
 
+static bool drop_workspace(struct client_run *client_run, struct error *err) {
+    char *workspace = client_run->run->conversation->mirror.workspace;
+    AUTO_FREE char *path = text_format("/v1/workspaces/%s", workspace);
+    AUTO_BUFFER struct buffer answer = {0};
+    struct writer to = writer_to_buffer(&answer);
+    const struct call call = {.method = "DELETE", .path = path};
+    if (*workspace && !connection_call(client_run->remote.connection, &call, &to, err) &&
+        err->code != ERROR_NOT_FOUND)
+        return false;
+    *workspace = '\0';
+    return true;
+}
+
 bool client_run_execute(struct client_run *client_run, struct error *err) {
+    if (client_run->options.fresh && !drop_workspace(client_run, err))
+        return false;
     struct client_conversation *conversation = client_run->run->conversation;
     client_run->upload = (struct sync){.remote = &client_run->remote,
                                        .host_info = &client_run->host_info,

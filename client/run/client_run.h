@@ -15,6 +15,11 @@ struct client_run_options {
     /* As POST /v1/runs takes it. */
     json_t *policy;
     const struct string_list *includes;
+    /* An object of variables, and a shell command or NULL. */
+    json_t *env;
+    const char *setup;
+    /* Starts with a new workspace, and so a new home. */
+    bool fresh;
     bool continues;
     /* Unless it is said, what the project remembers. */
     struct history_choice history;

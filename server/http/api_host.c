@@ -14,11 +14,7 @@
 
 /* What a client must not send to, or expect of, a host that does not list it. */
 static const char *const features[] = {
-    "delete_run",
-    "ignore_rules",
-    "safe_moves",
-    "git",
-    NULL,
+    "delete_run", "env", "setup", "keep_home", "ignore_rules", "safe_moves", "git", NULL,
 };
 
 bool api_health(struct request *request, struct error *err) {

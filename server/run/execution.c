@@ -1,5 +1,6 @@
 #include "server/run/execution.h"
 
+#include "agents/turn/inside.h"
 #include "agents/turn/turn.h"
 #include "base/file.h"
 #include "base/memory.h"
@@ -102,6 +103,22 @@ static bool begin_turn(struct execution *execution, struct error *err) {
     return turn_begin(&execution->turn_spec, &execution->turn, err);
 }
 
+static void add_peers_part(const struct execution *execution, struct launch *launch) {
+    AUTO_STRINGS struct string_list own = launch->environment;
+    launch->environment = (struct string_list){0};
+    if (execution->spec->variables)
+        string_list_add_all(&launch->environment, execution->spec->variables);
+    string_list_add_all(&launch->environment, &own);
+    /* Where installers put programs. */
+    static const char *const folders[] = {".local/bin", ".cargo/bin", "go/bin", NULL};
+    for (const char *const *folder = folders; *folder; folder++) {
+        AUTO_DIR struct dir *found = inside_open(execution->home, *folder, MISSING_FAILS);
+        if (found)
+            string_list_adopt(&launch->search_first,
+                              path_join(jail_view(execution->jail)->home, *folder));
+    }
+}
+
 static bool start_agent(struct execution *execution, struct error *err) {
     const struct execution_spec *spec = execution->spec;
     const struct run_terms *terms = spec->terms;
@@ -111,6 +128,7 @@ static bool start_agent(struct execution *execution, struct error *err) {
         string_list_add(&launch.readable, spec->commands);
         string_list_add(&launch.search_first, spec->commands);
     }
+    add_peers_part(execution, &launch);
     if (!jail_start(execution->jail, &launch, &jail_listener, err))
         return false;
 
@@ -154,7 +172,7 @@ static bool supervise(struct execution *execution, int *exit_code, struct error 
         bool over = turn_is_over(execution->turn);
         if (!stop_signal_check(execution->spec->stop, err))
             return false;
-        if (!check_limits(execution, now - start, err))
+        if (!check_limits(execution, now - start + execution->spec->spent_ms, err))
             return over;
         if (!over)
             last_busy = now;
@@ -183,7 +201,7 @@ static void judge(struct execution *execution, int exit_code, struct execution_o
 struct execution_outcome execution_run(const struct execution_spec *spec) {
     struct execution execution = {
         .spec = spec,
-        .home = path_join(spec->room, "home"),
+        .home = spec->home ? text_copy(spec->home) : path_join(spec->room, "home"),
         .scratch = path_join(spec->room, "scratch"),
         .aside = path_join(spec->room, "aside"),
         .key = random_hex(24),

@@ -29,6 +29,12 @@ struct execution_spec {
     const char *conversation;
     /* A folder that the agent sees, and has first on its PATH. May be NULL. */
     const char *commands;
+    /* NULL makes a new one in the room. */
+    const char *home;
+    /* The peer's, as NAME=VALUE, or NULL. The agent's own outrank them. */
+    const struct string_list *variables;
+    /* How much of the time limit is used up already. */
+    int64_t spent_ms;
     struct stop_signal *stop;
     struct execution_watcher watcher;
 };

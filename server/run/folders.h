@@ -16,6 +16,7 @@
 
 /* In a workspace's folder, beside what transfer/workspace/workspace.h keeps there. */
 #define CONVERSATION "conversation"
+#define KEPT_HOME "home"
 
 char *folder_new_id(void);
 char *folder_path(const char *state, const char *area, const char *id);

@@ -4,6 +4,7 @@
 #include "base/memory.h"
 #include "base/text.h"
 #include "server/run/folders.h"
+#include "server/run/home_record.h"
 #include "server/store/workspaces.h"
 #include "transfer/workspace/workspace.h"
 
@@ -138,6 +139,8 @@ bool lease_begin_change(struct lease *lease, struct error *err) {
 bool lease_begin_upload(struct lease *lease, const struct peer *peer, bool replaces,
                         struct error *err) {
     lease->peer_id = peer->id;
+    if (replaces && lease->id && !home_record_forget_setup(lease->folder, err))
+        return false;
     /* With nothing to lose, files are made as they arrive, which is faster and needs less room. */
     bool holds_first_upload = lease->version == 1;
     lease->staging = lease->version > 1 || (holds_first_upload && !replaces);
@@ -153,6 +156,7 @@ bool lease_begin_upload(struct lease *lease, const struct peer *peer, bool repla
 
 bool lease_end_change(struct lease *lease, uint64_t disk_bytes, struct error *err) {
     lease->packed_before = -1;
+    disk_bytes += lease->id ? home_record_bytes(lease->folder) : 0;
     lease->bytes = disk_bytes;
     if (lease->id) {
         if (!workspaces_end_change(lease->service->store, lease->id, disk_bytes, &lease->version,

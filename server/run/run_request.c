@@ -3,6 +3,7 @@
 #include "agents/agent.h"
 #include "base/memory.h"
 #include "base/text.h"
+#include "policy/peer_variables.h"
 #include "transfer/tree/outside_rules.h"
 
 static bool set_agent(struct run_request *asked, const char *value, struct error *err) {
@@ -33,6 +34,29 @@ static bool set_ignore_rules(struct run_request *asked, const char *value, struc
     asked->ignore_rules = text_copy(value);
     return json_parse_object(value, strlen(value), "the value", &rules, err) &&
            outside_rules_check(rules, err);
+}
+
+static bool set_env(struct run_request *asked, const char *value, struct error *err) {
+    /* The parser's own message would quote a value. */
+    asked->env = json_parse(value, strlen(value));
+    return json_is_object(asked->env)
+               ? peer_variables_check(asked->env, err)
+               : error_set(err, ERROR_BAD_REQUEST, "it must be a JSON object of names and values");
+}
+
+static bool set_setup(struct run_request *asked, const char *value, struct error *err) {
+    asked->setup = *value ? text_copy(value) : NULL;
+    return strlen(value) <= 16 * KB ||
+           error_set(err, ERROR_BAD_REQUEST, "it is over 16 KB; put it in a script of the project");
+}
+
+static bool set_setup_key(struct run_request *asked, const char *value, struct error *err) {
+    asked->setup_key = text_copy(value);
+    return strlen(value) <= KB || error_set(err, ERROR_BAD_REQUEST, "it is over 1 KB; send a hash");
+}
+
+static bool set_keep_home(struct run_request *asked, const char *value, struct error *err) {
+    return switch_parse(value, &asked->keep_home, err);
 }
 
 static bool set_workspace(struct run_request *asked, const char *value, struct error *err) {
@@ -71,6 +95,10 @@ static const struct field {
     {"continue", set_continue, false},
     {"ignore_rules", set_ignore_rules, false},
     {"git", set_git, false},
+    {"env", set_env, false},
+    {"keep_home", set_keep_home, false},
+    {"setup", set_setup, true},
+    {"setup_key", set_setup_key, true},
 };
 
 static bool find_field(const char *name, const struct field **out, struct error *err) {
@@ -155,6 +183,9 @@ void run_request_free(struct run_request *asked) {
     free(asked->prompt);
     free(asked->model);
     free(asked->ignore_rules);
+    json_decref(asked->env);
+    free(asked->setup);
+    free(asked->setup_key);
     free(asked->workspace);
     json_decref(asked->policy);
     *asked = (struct run_request){0};

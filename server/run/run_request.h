@@ -13,9 +13,16 @@ struct run_request {
     json_t *policy;
     /* As transfer/tree/outside_rules.h has it. It is never stored or logged. */
     char *ignore_rules;
+    /* As policy/peer_variables.h has them. They are never stored or logged. */
+    json_t *env;
+    /* A shell command, and text that changes whenever it must run again. */
+    char *setup;
+    char *setup_key;
     char *workspace;
     int64_t workspace_version;
     bool new_conversation;
+    /* The run gets the home that the workspace keeps, and not an empty one. Setup implies it. */
+    bool keep_home;
     struct git_request git;
     /* One bit for each field that has been set. */
     unsigned given;

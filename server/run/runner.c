@@ -11,6 +11,7 @@
 #include "server/run/queue.h"
 #include "server/run/recorder.h"
 #include "server/run/result.h"
+#include "server/run/setup.h"
 #include "server/store/log.h"
 #include "server/store/runs.h"
 #include "server/worker/worker.h"
@@ -76,17 +77,17 @@ static void run_agent(struct work *work) {
         folder_discard(run->lease->conversation);
     AUTO_FREE char *project = workspace_project_path(run->lease->folder);
     struct repository *repository = repository_open(run, work->room);
-    work->outcome = execution_run(&(struct execution_spec){
-        .terms = &run->terms,
-        .prompt = run->asked.prompt,
-        .state = run->service->state,
-        .project = project,
-        .room = work->room,
-        .conversation = run->lease->conversation,
-        .commands = repository_commands(repository),
-        .stop = &run->stop,
-        .watcher = recorder_for(run),
-    });
+    work->outcome = setup_and_execute(run, &(struct execution_spec){
+                                               .terms = &run->terms,
+                                               .prompt = run->asked.prompt,
+                                               .state = run->service->state,
+                                               .project = project,
+                                               .room = work->room,
+                                               .conversation = run->lease->conversation,
+                                               .commands = repository_commands(repository),
+                                               .stop = &run->stop,
+                                               .watcher = recorder_for(run),
+                                           });
     repository_close(repository, &work->outcome.secrets);
     if (!run->terms.model)
         note_model(run, work->outcome.model);

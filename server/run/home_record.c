@@ -1,0 +1,57 @@
+#include "server/run/home_record.h"
+
+#include "base/file.h"
+#include "base/json.h"
+#include "base/text.h"
+
+enum { FORMAT = 1 };
+
+static const char file_name[] = "home.json";
+
+struct home_record home_record_load(const char *workspace) {
+    AUTO_FREE char *path = path_join(workspace, file_name);
+    AUTO_BUFFER struct buffer text = {0};
+    struct error missing;
+    AUTO_JSON json_t *stored =
+        file_read(path, MB, &text, &missing) ? json_parse(text.data, text.size) : NULL;
+    struct home_record record = {0};
+    if (json_get_integer(stored, "format") != FORMAT || json_get_integer(stored, "bytes") < 0)
+        return record;
+    record.bytes = (uint64_t)json_get_integer(stored, "bytes");
+    record.setup = text_copy(json_get_text(stored, "setup"));
+    json_get_strings(stored, "in_home", &record.in_home);
+    json_get_strings(stored, "in_project", &record.in_project);
+    return record;
+}
+
+bool home_record_save(const char *workspace, const struct home_record *record, struct error *err) {
+    AUTO_FREE char *path = path_join(workspace, file_name);
+    if (record->bytes == 0 && !record->setup) {
+        os_remove_file(path);
+        return true;
+    }
+    AUTO_JSON json_t *stored =
+        json_pack("{si sI so so so}", "format", FORMAT, "bytes", (json_int_t)record->bytes, "setup",
+                  json_text(record->setup), "in_home", json_from_strings(&record->in_home),
+                  "in_project", json_from_strings(&record->in_project));
+    AUTO_FREE char *text = json_to_text(stored);
+    return file_replace(path, text, strlen(text), SURVIVE_CRASH, err);
+}
+
+void home_record_free(struct home_record *record) {
+    free(record->setup);
+    string_list_free(&record->in_home);
+    string_list_free(&record->in_project);
+    *record = (struct home_record){0};
+}
+
+uint64_t home_record_bytes(const char *workspace) {
+    AUTO_HOME_RECORD struct home_record record = home_record_load(workspace);
+    return record.bytes;
+}
+
+bool home_record_forget_setup(const char *workspace, struct error *err) {
+    AUTO_HOME_RECORD struct home_record record = home_record_load(workspace);
+    AUTO_FREE char *setup = STEAL(record.setup);
+    return !setup || home_record_save(workspace, &record, err);
+}

@@ -1,0 +1,158 @@
+#include "server/run/setup.h"
+
+#include "base/file.h"
+#include "base/memory.h"
+#include "base/os/system.h"
+#include "base/text.h"
+#include "base/utf8.h"
+#include "policy/peer_variables.h"
+#include "server/run/folders.h"
+#include "server/run/home.h"
+#include "server/run/recorder.h"
+
+enum { TAIL_BYTES = 500 };
+
+static void emit(struct run *run, const char *field, const char *text) {
+    AUTO_JSON json_t *event = json_pack("{ss so}", "id", run->id, field, json_text(text));
+    run_emit(run, "setup", event);
+}
+
+static void note_running(struct run *run) {
+    LOCK_SCOPE(&run->mutex);
+    run->summary.status = RUN_RUNNING;
+}
+
+static void on_started(void *context, const struct isolation *isolation) {
+    (void)isolation;
+    struct run *run = context;
+    note_running(run);
+    emit(run, "command", run->asked.setup);
+}
+
+static void on_event(void *run, const char *type, json_t *data) {
+    if (text_equal(type, "text"))
+        emit(run, "text", json_get_text(data, "text"));
+}
+
+static bool explain_failure(const struct run *run, const struct execution_outcome *outcome,
+                            struct error *err) {
+    *err = outcome->failure;
+    if (err->code != ERROR_AGENT_FAILED)
+        return error_prefix(err, "the project's setup did not end, so the agent was not started");
+    const char *output = outcome->answer ? outcome->answer : "";
+    size_t size = strlen(output);
+    AUTO_FREE char *tail =
+        text_trim(text_copy(output + utf8_whole_size(output, size - SMALLER(size, TAIL_BYTES))));
+    return error_set(err, ERROR_AGENT_FAILED,
+                     "the project's setup failed with exit code %d, so the agent was not started "
+                     "and no tokens were spent%s; mend it, or run with --no-setup%s%s",
+                     outcome->exit_code,
+                     run->terms.policy.on[CONTROL_EDITS] ? "" : " (the project is read-only here)",
+                     *tail ? ". Its output ended: " : "", tail);
+}
+
+/* It is a turn of the shell agent, whether or not the host shares that. */
+static bool run_command(struct run *run, const struct execution_spec *for_agent,
+                        struct error *err) {
+    AUTO_AGENT struct agent *shell = NULL;
+    if (!agent_load(for_agent->state, "shell", &shell, err))
+        return false;
+    const struct run_terms terms = {shell, .policy = run->terms.policy, .limits = run->terms.limits,
+                                    .jail = run->terms.jail};
+    AUTO_FREE char *room = path_join(for_agent->room, "setup");
+    struct execution_spec spec = *for_agent;
+    spec.terms = &terms;
+    spec.prompt = run->asked.setup;
+    spec.room = room;
+    spec.conversation = NULL;
+    spec.watcher.started = on_started;
+    spec.watcher.event = on_event;
+    AUTO_OUTCOME struct execution_outcome outcome = execution_run(&spec);
+    folder_discard(room);
+    return outcome.failure.code == ERROR_NONE || explain_failure(run, &outcome, err);
+}
+
+/* What was installed in a jail does not work outside one, where the paths differ. */
+static char *describe(const struct run *run) {
+    return text_format("%s\n%s\n%s", run->terms.policy.on[CONTROL_JAIL] ? "jail" : "no jail",
+                       run->asked.setup_key ? run->asked.setup_key : "", run->asked.setup);
+}
+
+static bool has_all(const struct string_list *names, const struct string_list *wanted) {
+    for (size_t i = 0; i < wanted->count; i++)
+        if (!string_list_has(names, wanted->items[i]))
+            return false;
+    return true;
+}
+
+static bool note_made(struct home *home, const char *project, const struct string_list *before,
+                      int64_t since_ns, struct error *err) {
+    AUTO_STRINGS struct string_list after = {0};
+    AUTO_STRINGS struct string_list earlier = home->record.in_project;
+    home->record.in_project = (struct string_list){0};
+    if (!folder_list(project, &after, err))
+        return false;
+    for (size_t i = 0; i < after.count; i++)
+        if (!string_list_has(before, after.items[i]) || string_list_has(&earlier, after.items[i]))
+            string_list_add(&home->record.in_project, after.items[i]);
+    home_list_changed(home, since_ns, &home->record.in_home);
+    return true;
+}
+
+static bool set_up(struct run *run, struct home *home, struct execution_spec *spec,
+                   struct error *err) {
+    if (!run->asked.setup)
+        return true;
+    if (!run->terms.policy.on[CONTROL_SHELL]) {
+        recorder_notice(run, "The shell is off, so the project's setup was left out.");
+        return true;
+    }
+    AUTO_FREE char *description = describe(run);
+    AUTO_STRINGS struct string_list before = {0};
+    if (!folder_list(spec->project, &before, err))
+        return false;
+    /* What it made and the peer did not take goes with the next upload. */
+    if (text_equal(home->record.setup, description) && has_all(&before, &home->record.in_project))
+        return true;
+
+    free(STEAL(home->record.setup));
+    int64_t start_ms = os_steady_ms();
+    int64_t since_ns = home_list_changed(home, INT64_MAX, &(struct string_list){0});
+    bool succeeded = run_command(run, spec, err);
+    spec->spent_ms = os_steady_ms() - start_ms;
+    struct error unlisted;
+    if (!note_made(home, spec->project, &before, since_ns, succeeded ? err : &unlisted) ||
+        !succeeded)
+        return false;
+    home->record.setup = STEAL(description);
+    return true;
+}
+
+static void select_variables(struct run *run, struct string_list *out) {
+    AUTO_STRINGS struct string_list left_out = {0};
+    peer_variables_select(run->asked.env, run->terms.policy.on[CONTROL_SHELL], out, &left_out);
+    if (left_out.count == 0)
+        return;
+    AUTO_FREE char *names = string_list_join(&left_out, ", ");
+    AUTO_FREE char *text = text_format(
+        "The shell is off, so these variables, which might start code, were left out: %s.", names);
+    recorder_notice(run, text);
+}
+
+struct execution_outcome setup_and_execute(struct run *run, const struct execution_spec *asked) {
+    AUTO_STRINGS struct string_list variables = {0};
+    select_variables(run, &variables);
+    struct execution_outcome outcome = {.exit_code = -1};
+    struct home home;
+    struct error err;
+    bool opened = home_open(&home, run, asked->room, &err);
+    struct execution_spec spec = *asked;
+    spec.home = home.path;
+    spec.variables = &variables;
+    if (opened && set_up(run, &home, &spec, &err) && home_clear_for_agent(&home, &err))
+        outcome = execution_run(&spec);
+    else
+        outcome.failure = err;
+    home_close(&home, &outcome.secrets, &outcome.failure);
+    return outcome;
+}
