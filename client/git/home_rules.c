@@ -112,7 +112,11 @@ bool home_rules_judge(struct home_rules *rules, const char *path, enum file_kind
     if (!scope_judge(rules->scopes, scope_around(rules, path), path, kind == FILE_FOLDER, &verdict,
                      err))
         return false;
-    if (verdict.ignored_by || entry_path_is_git(path) || project_is_closed(rules->project, path))
+    /* Git's rules keep home what lies on disk. They often match a file that was tracked and is
+     * gone, and leaving that out would rename every commit since. */
+    bool is_ignored = verdict.ignored_by && (text_equal(verdict.ignored_by, OWN_RULES) ||
+                                             home_rules_kind_now(rules, path) != FILE_NONE);
+    if (is_ignored || entry_path_is_git(path) || project_is_closed(rules->project, path))
         *out = HOME_STAYS;
     else
         *out = kind == FILE_REGULAR && !verdict.named ? guess_secret(rules, path) : HOME_GOES;

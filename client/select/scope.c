@@ -8,7 +8,6 @@
 #include "transfer/tree/entry_path.h"
 #include "transfer/tree/outside_rules.h"
 
-#define OWN_RULES ".guestroomignore"
 
 /* In here a "long" path starts at `base`, the top of the checkout that holds the project. */
 

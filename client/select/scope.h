@@ -7,6 +7,8 @@
 #include "base/os/dir.h"
 #include "client/select/includes.h"
 
+#define OWN_RULES ".guestroomignore"
+
 struct scopes;
 struct scope;
 
