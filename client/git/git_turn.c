@@ -119,12 +119,11 @@ static void tell_left_out(const struct project *project, const json_t *left_out)
 
 static void tell_user(const struct sender *sender, const struct commit_filter *filter) {
     const struct remote *remote = sender->upload->remote;
-    const char *prefix = sender->turn->store.prefix;
-    if (filter->count > 0)
-        project_notify(remote->project, "sent %" PRIu64 " commit%s of history%s%s to %s%s",
-                       filter->count, filter->count == 1 ? "" : "s", *prefix ? " of " : "", prefix,
-                       remote->host.name,
-                       filter->cuts.count > 0 ? "; it is cut, and older ones stay here" : "");
+    if (filter->cuts.count > 0)
+        project_notify(remote->project,
+                       "sent %" PRIu64 " commit%s of history; it is cut, and --history all sends "
+                       "the rest",
+                       filter->count, filter->count == 1 ? "" : "s");
     tell_left_out(remote->project, filter->trees.left_out);
     if (filter->renamed)
         project_notify(remote->project, "the agent sees some commits under other ids than yours, "
