@@ -41,6 +41,14 @@ def test_a_turn_that_calls_no_git_builds_nothing_and_one_outside_a_checkout_gets
     assert answer(client, f"{COUNT}; ls -d .git/objects") == ["1", ".git/objects"]
 
 
+def test_a_large_project_has_no_repository_until_a_command_asks_for_one(checkout):
+    checkout.write({"large": b"x" * 60_000_000})
+    question = "git rev-parse --show-toplevel"
+    as_a_cli_asks = f"find . -maxdepth 0 -exec {question} ';' 2>/dev/null"
+    script = f"{as_a_cli_asks}; ls -d .git 2>/dev/null; echo later; {question}; {STATUS}"
+    assert answer(checkout, script) == ["later", "/project"]
+
+
 def test_a_folder_of_a_checkout_is_the_top_of_its_repository(checkout):
     sub = checkout.project / "sub"
     checkout.write({".gitignore": "*.o\n"})
@@ -90,6 +98,15 @@ def test_the_next_turn_has_a_repository_whatever_became_of_the_last(checkout, ha
     assert answer(checkout, COUNT, "--continue") == ["1"]
 
 
+def test_a_host_that_is_not_root_takes_back_a_locked_repository(make_host, stranger):
+    host = make_host(unprivileged=True).start()
+    host.cli("share", "shell")
+    commit(stranger.join(host.invite().invite), "First", {"a": ""})
+    for history, harm in [("none", ".git ."), ("none", ".git/objects"), ("all", ".git/*")] * 2:
+        script = f"git log --oneline | wc -l; chmod 0 {harm}"
+        assert answer(stranger, script, "--continue", "--history", history) == ["1"]
+
+
 def test_with_edits_off_git_can_still_read(host, stranger):
     commit(stranger.join(host.invite().invite), "First", {"a": ""})
     host.cli("policy", "--edits", "off")
@@ -126,7 +143,7 @@ def test_a_host_without_git_says_so(make_host, stranger, tmp_path):
     result = stranger.run("ls -A")
     assert result["answer"] == "a\n" and "git is not installed" in result["notices"][0]
 
-    for name in ("git", "env", "mkdir", "ln", "rm", "readlink", "sleep"):
+    for name in ("git", "env"):
         (tmp_path / "bin" / name).symlink_to(shutil.which(name))
     assert answer(stranger, f"echo 1 > a; {STATUS}") == [" M a"]
 

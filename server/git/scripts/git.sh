@@ -17,30 +17,28 @@ for folder in $PATH; do
 done
 unset IFS
 
-# Agents start several at once, and kill those that take long.
-take_lock() {
-    until ln -s $$ "$lock" 2>/dev/null; do
-        [ -w "${lock%/*}" ] || return
-        holder=$(readlink "$lock") && ! kill -0 "$holder" 2>/dev/null && rm -f "$lock"
-        sleep 0.02
-    done
-}
-
 prepare() {
-    lock=$project/.git/guestroom-lock
-    mkdir -p "$project/.git" && take_lock || return
-    [ -e "$ready" ] ||
-        env -i HOME=/nonexistent PATH="${real%/*}:/usr/bin:/bin" sh "$here/repository.sh" snapshot
-    status=$?
-    rm -f "$lock"
-    return $status
+    env -i HOME=/nonexistent PATH="${real%/*}:/usr/bin:/bin" sh "$here/repository.sh" snapshot
 }
 
-ready=$project/.git/guestroom-ready
+# A large project has no .git until it is needed. Some CLIs ask all the same whether there is one,
+# as they start; what the model asks for comes through a shell.
+is_idle_question() {
+    [ ! -e "$project/.git" ] || return
+    case $* in
+    *'rev-parse --show-toplevel' | *'rev-parse --is-inside-work-tree') ;;
+    *) return 1 ;;
+    esac
+    case $(cat "/proc/$PPID/comm" 2>/dev/null || ps -o comm= -p "$PPID") in
+    *sh) return 1 ;;
+    esac
+}
+
 case ${1-} in
 --version | version | --help | help | --exec-path | clone | ls-remote) ;;
 *)
-    [ -e "$ready" ] || prepare </dev/null >&2 ||
+    [ -e "$project/.git/guestroom-ready" ] || is_idle_question "$@" ||
+        prepare </dev/null >&2 ||
         echo "guestroom: the project's repository could not be made" >&2
     ;;
 esac

@@ -228,10 +228,26 @@ commits() {
     git cat-file --batch <"$notes/objects"
 }
 
+# Agents call git several times at once, and kill a call that takes long.
+take_lock() {
+    lock=.git/guestroom-lock
+    mkdir -p .git
+    until ln -s $$ $lock 2>/dev/null; do
+        [ -w .git ]
+        holder=$(readlink $lock) && ! kill -0 "$holder" 2>/dev/null && rm -f $lock
+        sleep 0.02
+    done
+    trap 'rm -f $lock' EXIT
+}
+
 case $1 in
+snapshot | history)
+    take_lock
+    # An agent may have damaged what an earlier turn left.
+    [ -e .git/guestroom-ready ] || sh "$0" "try-$1" 2>/dev/null ||
+        { start_anew && sh "$0" "try-$1"; }
+    ;;
 try-snapshot) snapshot ;;
 try-history) take_history ;;
 commits) commits ;;
-# An agent may have damaged what an earlier turn left.
-*) sh "$0" "try-$1" 2>/dev/null || { start_anew && sh "$0" "try-$1"; } ;;
 esac
