@@ -43,6 +43,15 @@ void result_info_free(struct result_info *result) {
     json_decref(STEAL(result->json));
 }
 
+const char *result_info_project_path(const json_t *json) {
+    const char *path = json_get_text(json, "project_path");
+    if (!text_is_empty(path))
+        return path;
+    /* Older hosts do not say, and this is what their jails on Linux have. */
+    const char *mechanism = json_get_text(json_object_get(json, "isolation"), "mechanism");
+    return text_equal(mechanism, "bubblewrap") ? "/project" : NULL;
+}
+
 static char *path_of(const json_t *item) {
     const char *encoded = json_get_text(item, "path_base64");
     const char *path = json_get_text(item, "path");

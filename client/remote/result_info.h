@@ -40,5 +40,8 @@ struct result_info {
 struct result_info result_info_read(json_t *json);
 void result_info_free(struct result_info *result);
 
+/* Where the agent saw the project, by a result or a "started" event; NULL if it does not say. */
+const char *result_info_project_path(const json_t *json);
+
 /* The paths that it names, as edits without content: what is now at one is FILE_SPECIAL. */
 struct edits *result_info_outline(const struct result_info *result);

@@ -6,6 +6,7 @@
 #include "client/git/commits_file.h"
 #include "client/run/follow.h"
 #include "client/run/held_deletions.h"
+#include "client/run/local_links.h"
 #include "client/run/unapplied.h"
 
 struct download {
@@ -141,6 +142,7 @@ bool fetch_edits(struct remote *remote, struct run_record *run, const struct res
     if (!download(remote, run->id, result, &name, err) ||
         !project_open_edits(project, name, &edits, err) ||
         !held_deletions_take_out(project, run->conversation, &name, &edits, err) ||
+        !local_links_restore(project, result_info_project_path(result->json), name, &edits, err) ||
         !update_mirror(project, run, result->workspace_version, edits, err) ||
         !join_unapplied(project, run, &name, &edits, err))
         return false;

@@ -4,6 +4,7 @@
 #include "base/random.h"
 #include "base/text.h"
 #include "client/remote/event_stream.h"
+#include "client/run/local_paths.h"
 #include "client/run/pending_run.h"
 
 #include <inttypes.h>
@@ -20,6 +21,7 @@ struct follower {
     struct result_info *result;
     bool cancel_sent;
     struct event_reader events;
+    struct local_paths *paths;
 };
 
 /* Always false. A host ends the runs of a peer that it revokes, and can then no longer say so. */
@@ -61,10 +63,12 @@ static bool handle(void *context, const char *type, json_t *data, struct error *
     if (!follower->run->id && !pending_run_confirm(follower->remote->project, follower->run,
                                                    json_get_text(data, "id"), err))
         return false;
-    if (text_equal(type, "result"))
+    if (text_equal(type, "result")) {
+        local_paths_finish(follower->paths, data);
         *follower->result = result_info_read(data);
-    else
-        remote_event(follower->remote, type, data);
+    } else {
+        local_paths_event(follower->paths, type, data);
+    }
     return !must_cancel(follower) || error_set(err, ERROR_CANCELLED, "interrupted");
 }
 
@@ -119,7 +123,9 @@ static bool advance(struct follower *follower, struct error *err) {
 bool follow_run(struct remote *remote, const json_t *request, struct run_record *run,
                 struct result_info *result, struct error *err) {
     AUTO_FREE char *key = random_hex(16);
+    AUTO_LOCAL_PATHS struct local_paths paths = {.remote = remote};
     struct follower follower = {.remote = remote,
+                                .paths = &paths,
                                 .request = request,
                                 .key = key,
                                 .asked_ms = os_now_ms(),

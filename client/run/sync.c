@@ -81,6 +81,7 @@ static bool send_files(const struct sync *upload, const struct string_list *dele
     for (size_t i = 0; i < files->count; i++)
         bytes += tar_member_size(files->files[i].path, &files->files[i].stamp);
     files->tar_bytes = 0;
+    files->real_top = upload->remote->project->root;
     struct packer packer = {.upload = upload,
                             .deletions = deletions,
                             .packing = packing_for(upload, bytes),

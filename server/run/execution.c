@@ -135,7 +135,7 @@ static bool start_agent(struct execution *execution, struct error *err) {
     struct jail_facts jail = jail_describe(execution->jail);
     struct agent_facts agent = agent_facts(terms->agent, &terms->share);
     struct isolation isolation = isolation_assess(&terms->policy, &jail, &agent);
-    spec->watcher.started(spec->watcher.context, &isolation);
+    spec->watcher.started(spec->watcher.context, &isolation, jail_view(execution->jail)->project);
 
     execution->gateway_spec = (struct gateway_spec){
         .share = &terms->share,

@@ -7,7 +7,7 @@
 
 /* Called from several threads. The JSON is borrowed. */
 struct execution_watcher {
-    void (*started)(void *context, const struct isolation *isolation);
+    void (*started)(void *context, const struct isolation *isolation, const char *project_path);
     /* "text", "tool" or "notice". */
     void (*event)(void *context, const char *type, json_t *data);
     void (*blocked)(void *context, const char *target, const char *reason);

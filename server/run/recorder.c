@@ -20,23 +20,25 @@ static void emit_notice(struct run *run, const char *text) {
     run_emit(run, "notice", event);
 }
 
-static void note_start(struct run *run, const struct isolation *isolation,
+static void note_start(struct run *run, const struct isolation *isolation, const char *project_path,
                        struct string_list *early_notices) {
     LOCK_SCOPE(&run->mutex);
     run->summary.status = RUN_RUNNING;
     run->summary.started = true;
     run->summary.isolation = *isolation;
+    text_replace(&run->summary.project_path, project_path);
     string_list_add_all(early_notices, &run->summary.notices);
     store_summary(run);
 }
 
-static void on_started(void *context, const struct isolation *isolation) {
+static void on_started(void *context, const struct isolation *isolation, const char *project_path) {
     struct run *run = context;
     AUTO_STRINGS struct string_list early_notices = {0};
-    note_start(run, isolation, &early_notices);
+    note_start(run, isolation, project_path, &early_notices);
     AUTO_JSON json_t *event =
         json_pack("{ss ss so so}", "id", run->id, "agent", run->asked.agent, "model",
                   json_text(run->terms.model), "isolation", isolation_to_json(isolation));
+    json_object_set_new(event, "project_path", json_text(project_path));
     run_emit(run, "started", event);
     for (size_t i = 0; i < early_notices.count; i++)
         emit_notice(run, early_notices.items[i]);

@@ -22,8 +22,8 @@ static void note_running(struct run *run) {
     run->summary.status = RUN_RUNNING;
 }
 
-static void on_started(void *context, const struct isolation *isolation) {
-    (void)isolation;
+static void on_started(void *context, const struct isolation *isolation, const char *project_path) {
+    (void)isolation, (void)project_path;
     struct run *run = context;
     note_running(run);
     emit(run, "command", run->asked.setup);

@@ -7,7 +7,8 @@
 
 enum { TRIAL_MOST_SECONDS = 60 };
 
-static void on_started(void *trial, const struct isolation *isolation) {
+static void on_started(void *trial, const struct isolation *isolation, const char *project_path) {
+    (void)project_path;
     ((struct trial *)trial)->isolation = *isolation;
 }
 

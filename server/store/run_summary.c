@@ -43,6 +43,7 @@ void run_summary_free(struct run_summary *summary) {
     }
     free(summary->blocked);
     string_list_free(&summary->notices);
+    free(summary->project_path);
     free(summary->id);
     free(summary->peer);
     free(summary->agent);
@@ -101,7 +102,7 @@ json_t *run_summary_to_json(const struct run_summary *summary, enum audience aud
     bool failed = summary->failure.code != ERROR_NONE;
     int64_t version = summary->workspace_version;
     /* clang-format off */
-    return json_pack("{ss? ss so so sI so ss? so so so? so ss? so? so* so so*}",
+    return json_pack("{ss? ss so so sI so ss? so so so? so ss? so? so* so* so so*}",
         "id", summary->id,
         "status", run_status_name(summary->status),
         "agent", json_text(summary->agent),
@@ -116,6 +117,7 @@ json_t *run_summary_to_json(const struct run_summary *summary, enum audience aud
         "workspace", summary->workspace,
         "workspace_version", version == RUN_UNKNOWN ? NULL : json_integer(version),
         "commits", summary->commits > 0 ? json_integer(summary->commits) : NULL,
+        "project_path", summary->project_path ? json_text(summary->project_path) : NULL,
         "notices", json_from_strings(&summary->notices),
         "peer", audience == FOR_OPERATOR ? json_text(summary->peer) : NULL);
     /* clang-format on */
@@ -155,5 +157,6 @@ struct run_summary run_summary_from_json(const json_t *object) {
                                 json_get_text(json_array_get(blocked, i), "reason"));
     summary.commits = json_get_integer(object, "commits");
     json_get_strings(object, "notices", &summary.notices);
+    summary.project_path = text_copy(json_get_text(object, "project_path"));
     return summary;
 }

@@ -42,6 +42,8 @@ struct run_summary {
     /* Whether its agent was started, without which it has no isolation. */
     bool started;
     struct isolation isolation;
+    /* Where its agent saw the project. */
+    char *project_path;
     struct blocked_target {
         char *target;
         char *reason;

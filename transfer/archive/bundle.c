@@ -5,6 +5,7 @@
 #include "transfer/archive/archive_writer.h"
 #include "transfer/slice.h"
 #include "transfer/tree/cursor.h"
+#include "transfer/tree/link_target.h"
 
 #include <errno.h>
 
@@ -58,17 +59,19 @@ static bool send_regular(const struct dir *parent, struct listed_file *file,
                      file->path);
 }
 
-static bool send_link(const struct dir *parent, struct listed_file *file,
+static bool send_link(const struct dir *parent, const char *real_top, struct listed_file *file,
                       struct archive_writer *tar, struct error *err) {
     AUTO_FREE char *target = dir_read_link(parent, path_name(file->path));
     if (!target)
         return leave_out_if_gone(file, err);
     file->fingerprint = fingerprint_of(target, strlen(target));
-    return archive_writer_add(tar, file->path, &file->stamp, target, err);
+    AUTO_FREE char *relative =
+        real_top ? link_target_relative_here(real_top, file->path, target) : NULL;
+    return archive_writer_add(tar, file->path, &file->stamp, relative ? relative : target, err);
 }
 
-static bool send_file(struct cursor *cursor, struct listed_file *file, struct archive_writer *tar,
-                      struct error *err) {
+static bool send_file(struct cursor *cursor, const char *real_top, struct listed_file *file,
+                      struct archive_writer *tar, struct error *err) {
     const struct dir *parent = cursor_parent(cursor, file->path);
     if (!parent || (file->stamp.kind != FILE_REGULAR &&
                     !dir_stat(parent, path_name(file->path), &file->stamp)))
@@ -77,7 +80,7 @@ static bool send_file(struct cursor *cursor, struct listed_file *file, struct ar
     case FILE_REGULAR:
         return send_regular(parent, file, tar, err);
     case FILE_LINK:
-        return send_link(parent, file, tar, err);
+        return send_link(parent, real_top, file, tar, err);
     case FILE_FOLDER:
         return archive_writer_add(tar, file->path, &file->stamp, NULL, err);
     default:
@@ -105,7 +108,7 @@ static bool send_tar(const struct dir *top, struct listing *files, const struct 
     if (!archive_writer_open(&tar, err))
         return false;
     for (size_t i = 0; i < files->count; i++)
-        if (!send_file(cursor, &files->files[i], &tar, err))
+        if (!send_file(cursor, files->real_top, &files->files[i], &tar, err))
             return false;
     return archive_writer_finish(&tar, err);
 }

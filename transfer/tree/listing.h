@@ -15,6 +15,8 @@ struct listing {
     size_t count;
     size_t capacity;
     pthread_mutex_t lock;
+    /* The real path of the tree, if bundle_write is to send links into it as relative ones. */
+    const char *real_top;
     /* For a progress bar on another thread: how much bundle_write has sent, before compression.
      * A file takes its size and 768 bytes more, on average. */
     _Atomic uint64_t tar_bytes;
