@@ -14,6 +14,9 @@ static const struct {
     {"session", offsetof(struct situation, session)},
     {"instructions", offsetof(struct situation, instructions)},
     {"command", offsetof(struct situation, command)},
+    {"attachments", offsetof(struct situation, attachments)},
+    {"images", offsetof(struct situation, images)},
+    {"effort", offsetof(struct situation, effort)},
 };
 
 /* The controls come first, then the facts. */
@@ -34,9 +37,15 @@ static bool is_negated(const char *term) {
     return text_starts_with(term, "no ");
 }
 
+/* What follows "effort=", or NULL for any other term. */
+static const char *level_of(const char *term) {
+    term += is_negated(term) ? strlen("no ") : 0;
+    return text_starts_with(term, "effort=") ? term + strlen("effort=") : NULL;
+}
+
 /* SUBJECT_COUNT for an unknown one. */
 static size_t subject_of(const char *term) {
-    const char *name = is_negated(term) ? term + strlen("no ") : term;
+    const char *name = level_of(term) ? "effort" : is_negated(term) ? term + strlen("no ") : term;
     size_t subject = 0;
     while (subject < SUBJECT_COUNT && !text_equal_loosely(name, subject_name(subject)))
         subject++;
@@ -76,8 +85,12 @@ bool condition_holds(const char *when, const struct situation *situation) {
     AUTO_STRINGS struct string_list terms = terms_of(when);
     for (size_t i = 0; i < terms.count; i++) {
         size_t subject = subject_of(terms.items[i]);
-        if (subject == SUBJECT_COUNT ||
-            subject_is_so(subject, situation) == is_negated(terms.items[i]))
+        const char *level = level_of(terms.items[i]);
+        if (subject == SUBJECT_COUNT)
+            return false;
+        bool is_so =
+            level ? text_equal(level, situation->effort_level) : subject_is_so(subject, situation);
+        if (is_so == is_negated(terms.items[i]))
             return false;
     }
     return true;

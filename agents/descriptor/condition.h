@@ -13,6 +13,11 @@ struct situation {
     bool session;
     bool instructions;
     bool command;
+    bool attachments;
+    bool images;
+    bool effort;
+    /* For a term such as "effort=low". */
+    const char *effort_level;
 };
 
 MUST_CHECK bool condition_check(const char *when, struct error *err);

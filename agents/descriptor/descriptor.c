@@ -50,6 +50,11 @@ static bool check_control(const char *name, struct error *err) {
            bad(err, "must be web_search, edits or shell");
 }
 
+static bool check_images(const char *way, struct error *err) {
+    return text_equal(way, "mention") || text_equal(way, "launch") || text_equal(way, "tool") ||
+           bad(err, "must be mention, launch or tool");
+}
+
 static const struct field program_fields[] = {
     {"names", SHAPE_TEXT_LIST, .check = check_path},
     {"system", SHAPE_TEXT, .check = check_path},
@@ -89,6 +94,11 @@ static const struct field settings_fields[] = {
     {0},
 };
 
+static const struct field attachment_fields[] = {
+    {"images", SHAPE_TEXT, .check = check_images},
+    {0},
+};
+
 static const struct field step_fields[] = {
     {"when", SHAPE_TEXT, .check = condition_check},
     {"refuse", SHAPE_TEXT, .check = check_filled},
@@ -116,6 +126,8 @@ static const struct field agent_fields[] = {
     {"overruled", SHAPE_OBJECT, .fields = settings_fields},
     {"commands", SHAPE_TEXT_LIST, .check = check_command_place},
     {"instructions", SHAPE_TEXT_LIST, .check = check_path},
+    {"attachments", SHAPE_OBJECT, .fields = attachment_fields},
+    {"efforts", SHAPE_TEXT_LIST, .check = check_filled},
     {"sessions", SHAPE_TEXT, .check = check_path},
     {"launch", SHAPE_OBJECT_LIST, .required = true, .fields = step_fields},
     {0},

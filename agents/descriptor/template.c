@@ -10,6 +10,8 @@ static const char *const names[PLACEHOLDER_COUNT] = {
     [PLACEHOLDER_PROMPT] = "{prompt}",   [PLACEHOLDER_INSTRUCTIONS] = "{instructions}",
     [PLACEHOLDER_TOOLS] = "{tools}",     [PLACEHOLDER_SETTINGS] = "{settings}",
     [PLACEHOLDER_COMMAND] = "{command}", [PLACEHOLDER_COMMAND_TEXT] = "{command_text}",
+    [PLACEHOLDER_EFFORT] = "{effort}",   [PLACEHOLDER_ATTACHMENTS] = "{attachments}",
+    [PLACEHOLDER_IMAGES] = "{images}",   [PLACEHOLDER_CONTENT_BLOCKS] = "{content_blocks}",
 };
 
 /* PLACEHOLDER_COUNT if the text starts with none. */

@@ -13,8 +13,9 @@ static void read_step(struct transcript *transcript, const json_t *step) {
     } else if (event_has(step, "step_type", "tool")) {
         AUTO_FREE char *id =
             text_format("step-%.0f", json_number_value(json_object_get(step, "step_index")));
+        const json_t *info = json_object_get(step, "tool_info");
         struct tool_call call = {id, json_get_text(step, "tool_name"),
-                                 json_object_get(json_object_get(step, "tool_info"), "parameters")};
+                                 json_object_get(info, "parameters"), info};
         enum tool_state end = event_has(step, "state", "DONE") ? TOOL_DONE : TOOL_FAILED;
         transcript_tool(transcript, call, is_active ? TOOL_STARTED : end);
     }
@@ -26,7 +27,8 @@ static void read_result(struct transcript *transcript, const json_t *result) {
         const json_t *denial = json_array_get(denials, i);
         AUTO_FREE char *id = text_format("denied-%zu", i);
         const char *name = json_string_value(denial);
-        struct tool_call call = {id, name ? name : json_get_text(denial, "action"), denial};
+        struct tool_call call = {id, name ? name : json_get_text(denial, "action"),
+                                 .input = denial};
         transcript_tool(transcript, call, TOOL_DENIED);
     }
     transcript_usage(transcript, json_object_get(result, "usage"),

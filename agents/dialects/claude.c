@@ -16,10 +16,11 @@ static void read_block(struct transcript *transcript, const json_t *block, bool 
         transcript_message(transcript, json_get_text(block, "text"));
     } else if (event_has(block, "type", "tool_use")) {
         struct tool_call call = {json_get_text(block, "id"), json_get_text(block, "name"),
-                                 json_object_get(block, "input")};
+                                 .input = json_object_get(block, "input")};
         transcript_tool(transcript, call, TOOL_STARTED);
     } else if (event_has(block, "type", "tool_result")) {
-        struct tool_call call = {.id = json_get_text(block, "tool_use_id")};
+        struct tool_call call = {.id = json_get_text(block, "tool_use_id"),
+                                 .output = json_object_get(block, "content")};
         transcript_tool(transcript, call, state_of_result(block));
     }
 }
@@ -40,7 +41,7 @@ static void read_result(struct transcript *transcript, const json_t *event) {
         const json_t *denial = json_array_get(denials, i);
         struct tool_call call = {json_get_text(denial, "tool_use_id"),
                                  json_get_text(denial, "tool_name"),
-                                 json_object_get(denial, "tool_input")};
+                                 .input = json_object_get(denial, "tool_input")};
         transcript_tool(transcript, call, TOOL_DENIED);
     }
     transcript_usage(transcript, json_object_get(event, "usage"),

@@ -24,7 +24,8 @@ static void read_content(struct transcript *transcript, const json_t *event) {
         return;
     if (event_has(event, "contentType", "tool")) {
         struct tool_call call = {json_get_text(event, "toolCallId"),
-                                 json_get_text(event, "toolName"), json_object_get(event, "input")};
+                                 json_get_text(event, "toolName"), json_object_get(event, "input"),
+                                 event};
         transcript_tool(transcript, call, starts ? TOOL_STARTED : state_of_end(event));
     } else if (event_has(event, "contentType", "text") && starts) {
         /* Each piece of a message is a start of its own. */

@@ -15,7 +15,8 @@ static enum tool_state state_of_end(const json_t *item) {
 
 static void read_item(struct transcript *transcript, const json_t *item, bool completed) {
     if (is_tool(item)) {
-        struct tool_call call = {json_get_text(item, "id"), json_get_text(item, "type"), item};
+        struct tool_call call = {json_get_text(item, "id"), json_get_text(item, "type"), item,
+                                 item};
         transcript_tool(transcript, call, completed ? state_of_end(item) : TOOL_STARTED);
     } else if (completed && event_has(item, "type", "agent_message")) {
         transcript_message(transcript, json_get_text(item, "text"));

@@ -1,13 +1,23 @@
 /* agents/dialects/devin.c: Devin prints only its answer; the rest is in the file of --export. */
 #include "agents/dialects/dialect.h"
 
+/* A result names its call, unless the step made only one. */
+static const json_t *output_of(const json_t *step, const char *id) {
+    const json_t *results = json_object_get(json_object_get(step, "observation"), "results");
+    for (size_t i = 0; i < json_array_size(results); i++)
+        if (event_has(json_array_get(results, i), "source_call_id", id))
+            return json_array_get(results, i);
+    return json_array_size(json_object_get(step, "tool_calls")) == 1 ? results : NULL;
+}
+
 static void read_step(struct transcript *transcript, const json_t *step) {
     const json_t *calls = json_object_get(step, "tool_calls");
     for (size_t i = 0; i < json_array_size(calls); i++) {
         const json_t *made = json_array_get(calls, i);
         struct tool_call call = {json_get_text(made, "tool_call_id"),
                                  json_get_text(made, "function_name"),
-                                 json_object_get(made, "arguments")};
+                                 json_object_get(made, "arguments"),
+                                 output_of(step, json_get_text(made, "tool_call_id"))};
         transcript_tool(transcript, call, TOOL_DONE);
     }
 }

@@ -1,12 +1,13 @@
 #include "agents/dialects/transcript.h"
 
 #include "agents/agent.h"
+#include "agents/dialects/tool_output.h"
 #include "base/memory.h"
 #include "base/text.h"
 #include "base/units.h"
 
 enum { ANSWER_HALF = 2 * MB, LABEL_SIZE = 200, FAILURE_SIZE = 700, NOTICE_SIZE = 2000 };
-enum { TOOLS_REMEMBERED = 4096 };
+enum { TOOLS_REMEMBERED = 4096, MOST_OUTPUT_BYTES = 4 * MB };
 
 struct transcript transcript_start(const struct string_list *secrets, const char *project,
                                    event_listener *emit, void *context) {
@@ -131,6 +132,21 @@ static json_t *describe_call(const struct transcript *transcript, struct tool_ca
                      label(transcript, call.name), "detail", label(transcript, detail));
 }
 
+static void emit_output(struct transcript *transcript, const json_t *call, const json_t *output) {
+    if (transcript->output_bytes >= MOST_OUTPUT_BYTES)
+        return;
+    AUTO_FREE char *text = tool_output_text(output, transcript->redactor.secrets);
+    if (*text == '\0')
+        return;
+    AUTO_JSON json_t *data = json_copy((json_t *)call);
+    json_object_set_new(data, "text", json_text(text));
+    emit(transcript, "output", data);
+    transcript->output_bytes += strlen(text);
+    if (transcript->output_bytes >= MOST_OUTPUT_BYTES)
+        transcript_notice(transcript, "The tools have printed %s, and no more of it is shown.",
+                          amount_show(MOST_OUTPUT_BYTES, UNIT_BYTES).text);
+}
+
 void transcript_tool(struct transcript *transcript, struct tool_call call, enum tool_state state) {
     static const char *const states[] = {"started", "done", "failed", "denied"};
     transcript_end_message(transcript);
@@ -151,6 +167,8 @@ void transcript_tool(struct transcript *transcript, struct tool_call call, enum 
         json_object_clear(transcript->tools);
     json_object_set(transcript->tools, id, event);
     emit(transcript, "tool", event);
+    if (transcript->verbose && state != TOOL_STARTED)
+        emit_output(transcript, event, call.output);
 }
 
 void transcript_notice(struct transcript *transcript, const char *format, ...) {

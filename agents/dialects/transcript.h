@@ -24,6 +24,9 @@ struct transcript {
     bool in_line;
     /* Each call's latest event, by id. */
     json_t *tools;
+    /* Whether tools' output is passed on, and how much has been. */
+    bool verbose;
+    size_t output_bytes;
 
     /* It has said or done something. */
     bool active;
@@ -55,6 +58,8 @@ struct tool_call {
     /* These two may be left out once the call has been reported. */
     const char *name;
     const json_t *input;
+    /* What the CLI gives as its result, in any shape. It is looked at once the call has ended. */
+    const json_t *output;
 };
 void transcript_tool(struct transcript *transcript, struct tool_call call, enum tool_state state);
 

@@ -49,6 +49,7 @@ static struct turn *turn_new(const struct turn_spec *spec) {
     turn->output = output_start(
         asks_version(turn) ? &dialect_text : agent->dialect,
         transcript_start(&turn->secrets, spec->view->project, spec->emit, spec->context));
+    turn->output.transcript.verbose = spec->inputs.verbose;
     secrets_add(&turn->secrets, spec->share->key);
     return turn;
 }
@@ -107,6 +108,16 @@ static char *prompt_for_agent(const struct turn *turn, const char *command) {
     return STEAL(prompt);
 }
 
+static char *prompt_with_attachments(const struct turn *turn, const char *command,
+                                     const char *folder) {
+    const struct agent *agent = turn->spec.agent;
+    AUTO_FREE char *prompt = prompt_for_agent(turn, command);
+    if (!agent->info.needs_model)
+        return STEAL(prompt);
+    const char *images = json_get_text(json_object_get(agent->descriptor, "attachments"), "images");
+    return attachments_add_to_prompt(&turn->spec.inputs.attachments, folder, images, prompt);
+}
+
 static void copy_to_home(struct turn *turn, const struct situation *situation) {
     const struct turn_spec *spec = &turn->spec;
     AUTO_STRINGS struct string_list folders = {0};
@@ -133,7 +144,14 @@ static bool follow_recipe(struct turn *turn, struct error *err) {
     AUTO_STRINGS struct string_list places = {0};
     json_get_strings(spec->agent->descriptor, "commands", &places);
     AUTO_FREE char *command = slash_command_find(spec->project, &places, spec->prompt);
-    AUTO_FREE char *prompt = prompt_for_agent(turn, command);
+    const struct attachments *attachments = &spec->inputs.attachments;
+    AUTO_FREE char *attached = path_join(spec->view->home, ATTACHMENTS_FOLDER);
+    AUTO_FREE char *prompt = prompt_with_attachments(turn, command, attached);
+    AUTO_FREE char *images = attachments_image_paths(attachments, attached);
+    AUTO_FREE char *blocks = NULL;
+    if (!attachments_place(attachments, spec->home, err) ||
+        (*images && !attachments_content_blocks(attachments, prompt, &blocks, err)))
+        return false;
     bool brokered = spec->share->api != API_NONE;
 
     const struct situation situation = {
@@ -144,6 +162,10 @@ static bool follow_recipe(struct turn *turn, struct error *err) {
         .session = turn->conversation.session != NULL,
         .instructions = instructions != NULL,
         .command = command != NULL,
+        .attachments = attachments->count > 0,
+        .images = *images != '\0',
+        .effort = spec->inputs.effort != NULL,
+        .effort_level = spec->inputs.effort,
     };
     const struct template_values values = {{
         [PLACEHOLDER_PROJECT] = spec->view->project,
@@ -154,6 +176,10 @@ static bool follow_recipe(struct turn *turn, struct error *err) {
         [PLACEHOLDER_SESSION] = turn->conversation.session,
         [PLACEHOLDER_PROMPT] = prompt,
         [PLACEHOLDER_INSTRUCTIONS] = instructions,
+        [PLACEHOLDER_EFFORT] = spec->inputs.effort,
+        [PLACEHOLDER_ATTACHMENTS] = attached,
+        [PLACEHOLDER_IMAGES] = images,
+        [PLACEHOLDER_CONTENT_BLOCKS] = blocks,
         [PLACEHOLDER_COMMAND] = command,
         [PLACEHOLDER_COMMAND_TEXT] = command ? prompt + strlen(command) : NULL,
     }};
@@ -292,7 +318,8 @@ static void report_displaced(void *context, const char *path, const char *new_pa
         "%s stays as it was, since the agent did not see it whole; the agent's version is %s", path,
         new_path);
     AUTO_JSON json_t *input = json_text(detail);
-    transcript_tool(&turn->output.transcript, (struct tool_call){id, "write", input}, TOOL_DENIED);
+    transcript_tool(&turn->output.transcript, (struct tool_call){id, "write", .input = input},
+                    TOOL_DENIED);
 }
 
 static void read_report(struct turn *turn) {

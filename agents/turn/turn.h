@@ -3,6 +3,7 @@
 #pragma once
 
 #include "agents/agent.h"
+#include "agents/turn/inputs.h"
 #include "policy/launch.h"
 
 /* What it points to is borrowed until the turn is freed. */
@@ -14,6 +15,7 @@ struct turn_spec {
     const char *prompt;
     /* NULL leaves it to the agent. */
     const char *model;
+    struct turn_inputs inputs;
     const struct jail_view *view;
     const char *gateway_key;
 
@@ -25,7 +27,7 @@ struct turn_spec {
     /* Holds the conversation between turns, and may not exist yet. NULL for a one-off run. */
     const char *conversation;
 
-    /* A "text", "tool" or "notice" event, with secrets redacted. `data` is borrowed. */
+    /* A "text", "tool", "output" or "notice" event, with secrets redacted. `data` is borrowed. */
     void (*emit)(void *context, const char *type, json_t *data);
     void *context;
 };

@@ -16,5 +16,8 @@ unsigned os_terminal_width(FILE *stream);
 enum { CONTROL_C = 3 };
 void os_terminal_echo(bool on);
 
+/* Whether standard input is a pipe or a file with bytes that could be read this moment. */
+bool os_input_is_waiting(void);
+
 /* `time_ms` is since 1970. */
 struct tm os_local_time(int64_t time_ms);

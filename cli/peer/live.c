@@ -136,6 +136,21 @@ static void show_setup(struct live *live, const json_t *data) {
     live->mid_setup_line = !text_ends_with(text, "\n");
 }
 
+static void show_output(struct live *live, const char *text) {
+    start_line(live);
+    live->has_asides = true;
+    while (!text_is_empty(text)) {
+        size_t length = strcspn(text, "\n");
+        output_print(stderr, STYLE_DIM, "    | %.*s\n", (int)length, text);
+        text += length + (text[length] == '\n');
+    }
+}
+
+static void gather_output(void *context, const char *type, const json_t *data) {
+    if (text_equal(type, "output"))
+        json_array_append_new(((struct live *)context)->outputs, json_deep_copy(data));
+}
+
 static void show_upload(struct live *live) {
     const struct sync *upload = STEAL(live->upload);
     erase_status(live);
@@ -164,6 +179,8 @@ static void show_event(void *context, const char *type, const json_t *data) {
         show_setup(live, data);
     else if (text_equal(type, "tool"))
         show_tool(live, data);
+    else if (text_equal(type, "output"))
+        show_output(live, json_get_text(data, "text"));
     else if (text_equal(type, "notice"))
         show_notice(live, json_get_text(data, "text"));
     else if (text_equal(type, "blocked"))
@@ -173,7 +190,9 @@ static void show_event(void *context, const char *type, const json_t *data) {
 
 struct watcher live_watcher(struct live *live) {
     live->started_ms = live->printed_ms = os_steady_ms();
-    return live->silent ? (struct watcher){0} : (struct watcher){tick, show_event, live};
+    if (live->silent)
+        return (struct watcher){NULL, live->outputs ? gather_output : NULL, live};
+    return (struct watcher){tick, show_event, live};
 }
 
 void live_end(struct live *live, const char *answer) {

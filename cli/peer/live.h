@@ -9,6 +9,8 @@ struct live {
     bool silent;
     /* Reported before the first event; may be NULL. */
     const struct sync *upload;
+    /* When silent, a list that gathers the tools' output; may be NULL. */
+    json_t *outputs;
 
     bool has_text;
     bool has_asides;

@@ -7,6 +7,7 @@
 #include "base/utf8.h"
 #include "cli/peer/commands.h"
 #include "cli/peer/finish.h"
+#include "cli/peer/inputs.h"
 #include "cli/peer/isolation.h"
 #include "cli/peer/live.h"
 #include "cli/peer/report.h"
@@ -136,13 +137,18 @@ static bool run_and_report(const struct invocation *call, struct project *projec
                            const struct client_run_options *options, struct error *err) {
     AUTO_CLIENT_RUN struct client_run client_run = {0};
     struct live live = {.silent = invocation_has(call, "json"), .upload = &client_run.upload};
+    AUTO_JSON json_t *outputs = live.outputs = options->inputs->verbose ? json_array() : NULL;
     if (!transaction_lock(project, err) ||
         !client_run_prepare(&client_run, project, options, live_watcher(&live), err) ||
         !announce(call, &client_run, err))
         return false;
+    bool warned = inputs_warn_if_unread();
     os_catch_interrupts();
     bool taken = client_run_execute(&client_run, err);
     live_end(&live, client_run.result.answer);
+    /* The command before the pipe may have been slow to print. */
+    if (!warned)
+        inputs_warn_if_unread();
     if (!taken)
         return false;
 
@@ -152,6 +158,8 @@ static bool run_and_report(const struct invocation *call, struct project *projec
     json_object_set_new(client_run.result.json, "sent",
                         json_pack("{sI sI sI}", "files", (json_int_t)sent->files, "deleted",
                                   (json_int_t)sent->deleted, "bytes", (json_int_t)sent->bytes));
+    if (outputs)
+        json_object_set(client_run.result.json, "outputs", outputs);
     return finish_run(call, project, client_run.run, &client_run.result, err);
 }
 
@@ -176,6 +184,9 @@ static bool run(struct invocation *call, struct error *err) {
         return error_set(err, ERROR_USAGE,
                          "too few arguments; the form is `guestroom run AGENT PROMPT`, and "
                          "`guestroom models` lists the agents");
+    AUTO_RUN_INPUTS struct run_inputs inputs = {0};
+    if (!inputs_read(call, &inputs, err))
+        return false;
     if (!read_prompt(invocation_operand(call, 1), &prompt, err) || !read_policy(call, policy, err))
         return false;
     const struct client_run_options options = {.host = invocation_value(call, "host"),
@@ -185,6 +196,7 @@ static bool run(struct invocation *call, struct error *err) {
                                                .policy =
                                                    json_object_size(policy) > 0 ? policy : NULL,
                                                .includes = &includes,
+                                               .inputs = &inputs,
                                                .history = history,
                                                .env = settings.env,
                                                .setup = settings.setup,
@@ -211,6 +223,9 @@ const struct command run_command = {
             APPLY_FLAG,
             {"continue", NULL, "Go on with the last conversation, and with its unapplied edits"},
             {"model", "MODEL", "The model to use; else the host's first"},
+            {"effort", "LEVEL", "How hard the model thinks, such as low, medium or high"},
+            {"attach", "FILE", "Give the agent an image, a log or a document; - is standard input"},
+            {"verbose", NULL, "Show what the agent's tools print"},
             {"include", "PATH", "Send this even if it is ignored or held back; may be repeated"},
             {"history", "N|all|none", "Send N commits of each git branch, or all; remembered"},
             SETTINGS_FLAGS,

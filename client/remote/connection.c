@@ -30,6 +30,7 @@ struct exchange {
     const struct writer *to;
     struct buffer refusal;
     uint64_t received;
+    uint64_t sent;
     int64_t active_ms;
     /* Why the client gave up. */
     struct error failure;
@@ -148,6 +149,8 @@ static void set_body(struct exchange *exchange) {
         curl_easy_setopt(exchange->curl, CURLOPT_READDATA, exchange);
     } else if (text_equal(call->method, "POST")) {
         AUTO_FREE char *text = call->json ? json_to_text(call->json) : text_copy("");
+        /* Unless it is told the size first, libcurl takes no more than 8 MB. */
+        curl_easy_setopt(exchange->curl, CURLOPT_POSTFIELDSIZE_LARGE, (curl_off_t)strlen(text));
         curl_easy_setopt(exchange->curl, CURLOPT_COPYPOSTFIELDS, text);
     }
 }
@@ -159,6 +162,10 @@ static bool may_go_on(struct connection *connection, struct exchange *exchange) 
     if (os_interrupt_count() > connection->interrupts_seen) {
         connection->interrupts_seen++;
         return error_set(&exchange->failure, ERROR_CANCELLED, "interrupted");
+    }
+    if (connection_sent(connection) > exchange->sent) {
+        exchange->sent = connection_sent(connection);
+        exchange->active_ms = os_steady_ms();
     }
     if (os_steady_ms() - exchange->active_ms > (call->upload ? UPLOAD_SILENCE_MS : SILENCE_MS))
         return connection_explain(CURLE_OPERATION_TIMEDOUT, connection->host, &exchange->failure);

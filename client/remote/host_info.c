@@ -12,6 +12,7 @@ static struct share_infos read_shares(const json_t *list, struct isolation_info 
         shares.items[i] = (struct share_info){
             .name = json_get_text(share, "name"),
             .api = json_get_text(share, "api"),
+            .takes = json_object_get(share, "takes"),
             .refused = refusal_read(json_object_get(share, "refused")),
             .isolation = json_is_object(own) ? isolation_info_read(own) : host_isolation};
         json_get_strings(share, "models", &shares.items[i].models);

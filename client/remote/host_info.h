@@ -14,6 +14,8 @@ struct share_info {
     const char *api;
     /* Empty if any will do. */
     struct string_list models;
+    /* What an agent takes beside its prompt; see policy/agent_inputs.h. */
+    const json_t *takes;
     /* Its message is NULL unless the host would refuse it now. */
     struct refusal refused;
     /* Its own, or else the host's. */

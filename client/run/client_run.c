@@ -107,6 +107,8 @@ static bool check_host_info(struct client_run *client_run, struct error *err) {
                        "%s has an older guestroom, which runs no setup and keeps no home; the "
                        "agent starts without the project's setup",
                        host->name);
+    if (!run_inputs_check(client_run->options.inputs, info, host->name, client_run->agent, err))
+        return false;
     return host_info_check_limits(info, host->name, client_run->options.prompt, &client_run->survey,
                                   err);
 }
@@ -203,6 +205,7 @@ static bool start_and_follow(struct client_run *client_run, struct error *err) {
         "workspace", run->workspace, "workspace_version", (json_int_t)run->from_version, "continue",
         options->continues, "model", options->model, "policy", options->policy);
     add_setup(client_run, request);
+    run_inputs_add_to_request(options->inputs, request);
     if (host_info_has(&client_run->host_info, "ignore_rules"))
         json_object_set(request, "ignore_rules", client_run->survey.ignore_rules);
     if (!git_turn_send(&client_run->git, &client_run->upload, run, options->continues, request,

@@ -4,6 +4,7 @@
 
 #include "client/git/git_turn.h"
 #include "client/remote/result_info.h"
+#include "client/run/run_inputs.h"
 #include "client/run/sync.h"
 
 struct client_run_options {
@@ -20,6 +21,7 @@ struct client_run_options {
     const char *setup;
     /* Starts with a new workspace, and so a new home. */
     bool fresh;
+    const struct run_inputs *inputs;
     bool continues;
     /* Unless it is said, what the project remembers. */
     struct history_choice history;

@@ -14,7 +14,8 @@
 
 /* What a client must not send to, or expect of, a host that does not list it. */
 static const char *const features[] = {
-    "delete_run", "env", "setup", "keep_home", "ignore_rules", "safe_moves", "git", NULL,
+    "delete_run", "env",         "setup",  "keep_home", "ignore_rules", "safe_moves",
+    "git",        "attachments", "effort", "verbose",   NULL,
 };
 
 bool api_health(struct request *request, struct error *err) {
@@ -38,6 +39,7 @@ static json_t *describe_agent(const struct request *request, const char *name,
         struct agent_facts facts = agent_facts(terms.agent, &terms.share);
         json_object_set_new(agent, "title", json_text(info->title));
         json_object_set_new(agent, "tested", json_boolean(info->tested_version));
+        json_object_set_new(agent, "takes", turn_inputs_taken_by(terms.agent));
         json_object_set_new(agent, "isolation", isolation_report(&terms.policy, jail, &facts));
     }
     return agent;

@@ -45,9 +45,11 @@ static bool expect_json(struct request *request, struct error *err) {
                          "the Content-Type must be multipart/form-data (curl's -F) or "
                          "application/json");
     uint64_t prompt = (uint64_t)request->limits.prompt_bytes;
+    uint64_t attached = (uint64_t)ATTACHMENTS_MOST_BYTES / 3 * 4;
     return prompt == 0 ||
-           request_limit_body(request, prompt * MOST_BYTES_PER_ESCAPE + OTHER_FIELDS_BYTES,
-                              "request, with its prompt,", err);
+           request_limit_body(request,
+                              prompt * MOST_BYTES_PER_ESCAPE + attached + OTHER_FIELDS_BYTES,
+                              "request, with its prompt and attachments,", err);
 }
 
 bool api_new_run_begin(struct request *request, struct error *err) {
@@ -77,9 +79,9 @@ bool api_new_run_begin(struct request *request, struct error *err) {
 static bool read_run_request(struct intake *intake, struct error *err) {
     const struct request *request = intake->request;
     AUTO_JSON json_t *fields = NULL;
-    bool read = intake->form ? form_finish(intake->form, err)
-                             : request_json(request, &fields, err) &&
-                                   run_request_set_all(&intake->asked, fields, err);
+    bool read = intake->form
+                    ? form_finish(intake->form, err)
+                    : request_json(request, &fields, err) && intake_read_json(intake, fields, err);
     return read && run_request_check(&intake->asked, intake->upload != NULL, &request->limits, err);
 }
 

@@ -14,6 +14,7 @@ struct form {
     char *delimiter;
     enum stage stage;
     struct writer part;
+    char *file_name;
     /* Bytes that can't be told apart until more have come. */
     struct buffer held;
 };
@@ -84,6 +85,8 @@ static bool begin_part(struct form *form, const char *head, struct error *err) {
                                    ? find_parameter(lines.items[i], "name")
                                    : NULL;
         if (name) {
+            free(form->file_name);
+            form->file_name = find_parameter(lines.items[i], "filename");
             form->stage = IN_PART;
             return form->listener.begin(form->listener.context, name, &form->part, err);
         }
@@ -128,6 +131,10 @@ struct writer form_writer(struct form *form) {
     return (struct writer){write_form, form};
 }
 
+const char *form_file_name(const struct form *form) {
+    return form->file_name;
+}
+
 bool form_finish(const struct form *form, struct error *err) {
     return form->stage == IN_EPILOGUE ||
            error_set(err, ERROR_BAD_REQUEST,
@@ -138,6 +145,7 @@ void form_free(struct form *form) {
     if (!form)
         return;
     free(form->delimiter);
+    free(form->file_name);
     buffer_free(&form->held);
     free(form);
 }

@@ -19,6 +19,8 @@ bool form_is_multipart(const char *content_type);
 MUST_CHECK bool form_open(const char *content_type, struct form_listener listener,
                           struct form **out, struct error *err);
 struct writer form_writer(struct form *form);
+/* Of the part that has begun, or NULL if it gives none. */
+const char *form_file_name(const struct form *form);
 /* Fails unless the closing boundary came. */
 MUST_CHECK bool form_finish(const struct form *form, struct error *err);
 /* Accepts NULL. */

@@ -1,9 +1,12 @@
 #include "server/http/intake.h"
 
+#include "base/encoding.h"
+#include "base/file.h"
 #include "base/memory.h"
 #include "base/os/system.h"
 #include "base/text.h"
 #include "server/run/access.h"
+#include "server/run/folders.h"
 #include "server/run/run_terms.h"
 
 enum { MOST_FIELD_BYTES = 64 * 1024 };
@@ -65,11 +68,26 @@ static bool write_field(void *context, const void *bytes, size_t size, struct er
                      intake->field);
 }
 
+static bool begin_attachment(struct intake *intake, const char *name, struct error *err) {
+    AUTO_FREE char *rooms = path_join(intake->request->service->state, ROOMS);
+    return attachments_begin(&intake->asked.inputs.attachments, name, rooms, err);
+}
+
+static bool write_attachment(void *context, const void *bytes, size_t size, struct error *err) {
+    struct intake *intake = context;
+    return attachments_write(&intake->asked.inputs.attachments, bytes, size,
+                             intake->request->limits.upload_bytes, err);
+}
+
 static bool begin_part(void *context, const char *name, struct writer *out, struct error *err) {
     struct intake *intake = context;
     if (text_equal(name, "project"))
         return check_so_far(intake, err) && start_upload(intake, UPLOAD_ARCHIVE, out, err);
     intake->field = text_copy(name);
+    if (text_equal(name, "attachment")) {
+        *out = (struct writer){write_attachment, intake};
+        return begin_attachment(intake, form_file_name(intake->form), err);
+    }
     *out = (struct writer){write_field, intake};
     return true;
 }
@@ -77,9 +95,38 @@ static bool begin_part(void *context, const char *name, struct writer *out, stru
 static bool end_part(void *context, struct error *err) {
     struct intake *intake = context;
     AUTO_FREE char *field = STEAL(intake->field);
+    if (text_equal(field, "attachment"))
+        return attachments_end(&intake->asked.inputs.attachments, err);
     size_t size = intake->value.size;
     AUTO_FREE char *value = buffer_take(&intake->value);
     return !field || run_request_set(&intake->asked, field, value, size, err);
+}
+
+static bool bad_attachments(struct error *err) {
+    return error_set(err, ERROR_BAD_REQUEST,
+                     "the field \"attachments\" must be a list of objects with \"name\" and "
+                     "\"base64\"");
+}
+
+static bool read_attachment(struct intake *intake, const json_t *item, struct error *err) {
+    const char *encoded = json_get_text(item, "base64");
+    AUTO_BUFFER struct buffer bytes = {0};
+    if (!encoded || !base64_decode(encoded, &bytes))
+        return bad_attachments(err);
+    return begin_attachment(intake, json_get_text(item, "name"), err) &&
+           write_attachment(intake, buffer_text(&bytes), bytes.size, err) &&
+           attachments_end(&intake->asked.inputs.attachments, err);
+}
+
+bool intake_read_json(struct intake *intake, json_t *fields, struct error *err) {
+    const json_t *list = json_object_get(fields, "attachments");
+    if (list && !json_is_null(list) && !json_is_array(list))
+        return bad_attachments(err);
+    for (size_t i = 0; i < json_array_size(list); i++)
+        if (!read_attachment(intake, json_array_get(list, i), err))
+            return false;
+    json_object_del(fields, "attachments");
+    return run_request_set_all(&intake->asked, fields, err);
 }
 
 bool intake_expect_form(struct intake *intake, struct error *err) {

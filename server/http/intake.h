@@ -29,5 +29,8 @@ MUST_CHECK bool intake_expect_form(struct intake *intake, struct error *err);
 MUST_CHECK bool intake_expect_project(struct intake *intake, enum upload_kind kind,
                                       struct error *err);
 
+/* Sets the run's fields from a JSON body, out of which it takes the attachments. */
+MUST_CHECK bool intake_read_json(struct intake *intake, json_t *fields, struct error *err);
+
 /* Once the body is in: waits for the project, if there is one, to be unpacked. */
 MUST_CHECK bool intake_finish(struct intake *intake, struct error *err);

@@ -89,6 +89,7 @@ static bool begin_turn(struct execution *execution, struct error *err) {
         .share = &spec->terms->share,
         .policy = &spec->terms->policy,
         .prompt = spec->prompt,
+        .inputs = spec->inputs,
         .model = spec->terms->model,
         .view = jail_view(execution->jail),
         .gateway_key = execution->key,

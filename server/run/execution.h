@@ -8,7 +8,7 @@
 /* Called from several threads. The JSON is borrowed. */
 struct execution_watcher {
     void (*started)(void *context, const struct isolation *isolation, const char *project_path);
-    /* "text", "tool" or "notice". */
+    /* "text", "tool", "output" or "notice". */
     void (*event)(void *context, const char *type, json_t *data);
     void (*blocked)(void *context, const char *target, const char *reason);
     /* Before and after each model call. */
@@ -21,6 +21,8 @@ struct execution_spec {
     const struct run_terms *terms;
     /* NULL asks only for the agent's version. */
     const char *prompt;
+    /* Borrowed. */
+    struct turn_inputs inputs;
     const char *state;
     const char *project;
     /* A new folder, which the caller removes afterwards. */

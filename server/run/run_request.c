@@ -24,6 +24,17 @@ static bool set_model(struct run_request *asked, const char *value, struct error
     return !asked->model || agent_check_model(asked->model, err);
 }
 
+static bool set_effort(struct run_request *asked, const char *value, struct error *err) {
+    (void)err;
+    AUTO_FREE char *effort = text_trim(text_copy(value));
+    asked->inputs.effort = *effort ? STEAL(effort) : NULL;
+    return true;
+}
+
+static bool set_verbose(struct run_request *asked, const char *value, struct error *err) {
+    return switch_parse(value, &asked->inputs.verbose, err);
+}
+
 static bool set_policy(struct run_request *asked, const char *value, struct error *err) {
     return *value == '\0' ||
            json_parse_object(value, strlen(value), "the value", &asked->policy, err);
@@ -89,6 +100,8 @@ static const struct field {
     {"agent", set_agent, true},
     {"prompt", set_prompt, true},
     {"model", set_model, true},
+    {"effort", set_effort, true},
+    {"verbose", set_verbose, false},
     {"policy", set_policy, false},
     {"workspace", set_workspace, true},
     {"workspace_version", set_version, false},
@@ -110,6 +123,10 @@ static bool find_field(const char *name, const struct field **out, struct error 
     if (text_equal(name, "project"))
         return error_set(err, ERROR_BAD_REQUEST,
                          "a project can't be sent in JSON; send a multipart form, or a workspace");
+    if (text_starts_with(name, "attach"))
+        return error_set(err, ERROR_BAD_REQUEST,
+                         "a form has a field \"attachment\" for each file, and JSON has one list, "
+                         "\"attachments\"");
     /* A misspelt "policy" must not give a looser run than was meant. */
     return error_set(err, ERROR_BAD_REQUEST,
                      "a run has no field \"%.100s\"; it has agent, prompt, project or workspace, "
@@ -182,6 +199,7 @@ void run_request_free(struct run_request *asked) {
     free(asked->agent);
     free(asked->prompt);
     free(asked->model);
+    turn_inputs_free(&asked->inputs);
     free(asked->ignore_rules);
     json_decref(asked->env);
     free(asked->setup);

@@ -1,6 +1,7 @@
 /* server/run/run_request.h: what a peer asks for in POST /v1/runs, checked for its form alone. */
 #pragma once
 
+#include "agents/turn/inputs.h"
 #include "base/json.h"
 #include "policy/limits.h"
 #include "server/git/git_request.h"
@@ -11,6 +12,7 @@ struct run_request {
     char *prompt;
     char *model;
     json_t *policy;
+    struct turn_inputs inputs;
     /* As transfer/tree/outside_rules.h has it. It is never stored or logged. */
     char *ignore_rules;
     /* As policy/peer_variables.h has them. They are never stored or logged. */

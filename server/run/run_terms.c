@@ -36,6 +36,7 @@ bool run_terms_decide(struct store *store, const struct peer *peer, const struct
         !settings_policy(store, peer->name, &out->policy, err) ||
         (asked->policy && !policy_tighten(&out->policy, asked->policy, err)) ||
         !agent_check_policy(out->agent, &out->policy, err) ||
+        !turn_inputs_check(&asked->inputs, out->agent, err) ||
         !jail_choose(state, &out->policy, &out->jail, err))
         return false;
     return !agent_info(out->agent)->needs_model ||

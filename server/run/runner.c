@@ -80,6 +80,7 @@ static void run_agent(struct work *work) {
     work->outcome = setup_and_execute(run, &(struct execution_spec){
                                                .terms = &run->terms,
                                                .prompt = run->asked.prompt,
+                                               .inputs = run->asked.inputs,
                                                .state = run->service->state,
                                                .project = project,
                                                .room = work->room,

@@ -63,6 +63,7 @@ static bool run_command(struct run *run, const struct execution_spec *for_agent,
     struct execution_spec spec = *for_agent;
     spec.terms = &terms;
     spec.prompt = run->asked.setup;
+    spec.inputs = (struct turn_inputs){0};
     spec.room = room;
     spec.conversation = NULL;
     spec.watcher.started = on_started;

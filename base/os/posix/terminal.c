@@ -29,6 +29,11 @@ void os_terminal_echo(bool on) {
     tcsetattr(STDIN_FILENO, TCSANOW, &mode);
 }
 
+bool os_input_is_waiting(void) {
+    int count = 0;
+    return !isatty(STDIN_FILENO) && ioctl(STDIN_FILENO, FIONREAD, &count) == 0 && count > 0;
+}
+
 struct tm os_local_time(int64_t time_ms) {
     time_t seconds = (time_t)(time_ms / 1000);
     struct tm local = {0};

@@ -33,6 +33,17 @@ void os_terminal_echo(bool on) {
     switch_mode(stdin, ENABLE_ECHO_INPUT, on);
 }
 
+bool os_input_is_waiting(void) {
+    HANDLE input = handle_under(stdin);
+    DWORD count = 0;
+    LARGE_INTEGER size, at;
+    if (GetFileType(input) == FILE_TYPE_PIPE)
+        return PeekNamedPipe(input, NULL, 0, NULL, &count, NULL) && count > 0;
+    return GetFileType(input) == FILE_TYPE_DISK && GetFileSizeEx(input, &size) &&
+           SetFilePointerEx(input, (LARGE_INTEGER){0}, &at, FILE_CURRENT) &&
+           at.QuadPart < size.QuadPart;
+}
+
 struct tm os_local_time(int64_t time_ms) {
     time_t seconds = time_ms / 1000;
     struct tm local = {0};

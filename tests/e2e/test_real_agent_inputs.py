@@ -1,0 +1,70 @@
+"""Attachments, effort and tools' output with the real CLIs, judged by what the model is sent."""
+
+import base64
+import json
+import re
+import struct
+import zlib
+
+import pytest
+
+from support.client import Client
+from support.model import Model
+from support.offline import offline
+from support.real_agents import ALL, INSTALLED, PROGRAMS, own_host, told
+from support.trees import write_tree
+
+pytestmark = [pytest.mark.real_cli, pytest.mark.slow, INSTALLED]
+
+# Gemini CLI thinks only with models that it knows.
+MODELS = {"gemini": "gemini-3.1-pro-preview-customtools"}
+EFFORT = {
+    "claude": '"effort": "low"',
+    "grok": '"reasoning_effort": "low"',
+    "cline": '"reasoning_effort": "low"',
+    "codex": '"effort": "low"',
+    "gemini": '"thinkingLevel": "low"',
+}
+IMAGE_PART = {
+    "claude": r'"type": "base64", [^}]*"data": "([^"]+)"',
+    "gemini": r'"inlineData": \{[^}]*"data": "([^"]+)"',
+}
+DATA_URL = r'"(?:image_)?url": "data:image/png;base64,([^"]+)"'
+
+
+def png(width, height):
+    def chunk(kind, data):
+        return (
+            struct.pack(">I", len(data)) + kind + data + struct.pack(">I", zlib.crc32(kind + data))
+        )
+
+    head = chunk(b"IHDR", struct.pack(">2I5B", width, height, 8, 2, 0, 0, 0))
+    rows = zlib.compress((b"\0" + b"\xff\0\0" * width) * height)
+    return b"\x89PNG\r\n\x1a\n" + head + chunk(b"IDAT", rows) + chunk(b"IEND", b"")
+
+
+@offline
+@ALL
+def test_the_model_gets_the_images_the_log_and_the_effort_and_the_peer_the_output(agent):
+    # Gemini CLI takes no image with a prompt, so its model is told to read them.
+    names = ["stdin"] + ["Screen_shot.png", "other.png"] * (agent == "gemini")
+    script = [{"read": {"path": f"/guest/attachments/{name}"}} for name in names]
+    script += [{"shell": "echo $((6 * 7)) passed"}, {"say": "See /project/README.md."}]
+    with own_host() as host, Model(*script) as model:
+        name = MODELS.get(agent, "mock-model")
+        model.share(host, agent, "--path", PROGRAMS / agent, "--models", name)
+        client = Client(host.folder / "peer").join(host.invite().invite)
+        client.write({"README.md": "# A heron\n"})
+        write_tree(client.home, {"Screen shot.png": png(64, 48), "other": png(40, 56)})
+        flags = ["--attach", client.home / "Screen shot.png", "--attach", client.home / "other"]
+        flags += ["--attach", "-", "--effort", "low", "--verbose"]
+
+        done = client.cli("run", agent, "Why?", *flags, input=b"error: no egret\n")
+
+    sent = json.dumps(model.calls[-1].body)
+    images = [base64.b64decode(data) for data in re.findall(IMAGE_PART.get(agent, DATA_URL), sent)]
+    assert sorted(struct.unpack(">2I", image[16:24]) for image in images) == [(40, 56), (64, 48)]
+    assert "- /guest/attachments/stdin" in told(model) and "no egret" in told(model)
+    assert EFFORT[agent] in sent
+    assert "    | 42 passed\n" in done.said and "No changes." in done.said
+    assert done.stdout.decode() == f"See {client.project}/README.md.\n"
