@@ -41,6 +41,7 @@ def test_a_turn_that_calls_no_git_builds_nothing_and_one_outside_a_checkout_gets
     assert answer(client, f"{COUNT}; ls -d .git/objects") == ["1", ".git/objects"]
 
 
+@pytest.mark.slow
 def test_a_large_project_has_no_repository_until_a_command_asks_for_one(checkout):
     checkout.write({"large": b"x" * 60_000_000})
     question = "git rev-parse --show-toplevel"
