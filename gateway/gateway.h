@@ -31,7 +31,7 @@ struct gateway_spec {
     /* What the agent must present: as its API key, and as the proxy's password. */
     const char *key;
     /* Only the jail can reach the listener, so the proxy asks for no password. */
-    bool door_is_private;
+    bool listener_is_private;
     struct gateway_listener listener;
 };
 

@@ -45,7 +45,7 @@ const char *policy_preset_name(const struct policy *policy) {
     return "custom";
 }
 
-json_t *policy_to_json_for_peer(const struct policy *policy) {
+json_t *policy_to_json(const struct policy *policy) {
     json_t *json = json_pack("{ss}", "preset", policy_preset_name(policy));
     for (enum control control = 0; control < CONTROL_COUNT; control++)
         json_object_set_new(json, control_name(control), json_boolean(policy->on[control]));
@@ -55,8 +55,8 @@ json_t *policy_to_json_for_peer(const struct policy *policy) {
     return json;
 }
 
-json_t *policy_to_json(const struct policy *policy) {
-    json_t *json = policy_to_json_for_peer(policy);
+json_t *policy_to_json_for_operator(const struct policy *policy) {
+    json_t *json = policy_to_json(policy);
     json_object_set_new(json, "tools", json_from_strings(&policy->tools));
     return json;
 }

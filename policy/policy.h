@@ -48,8 +48,8 @@ void policy_free(struct policy *policy);
 /* The preset that has these toggles, or "custom". */
 const char *policy_preset_name(const struct policy *policy);
 json_t *policy_to_json(const struct policy *policy);
-/* The same without the host's paths. */
-json_t *policy_to_json_for_peer(const struct policy *policy);
+/* The same with the paths of the lent toolchains. */
+json_t *policy_to_json_for_operator(const struct policy *policy);
 
 /* A layer is a JSON object that holds some of a policy: the five toggles, "timeout", "allow_soft",
  * "allowed_hosts" and "tools". The host has one over the default, and a peer may have one over

@@ -195,7 +195,7 @@ static bool run_policy(struct invocation *call, struct error *err) {
         !settings_layer(store, LAYER_POLICY, peer, &layer, err))
         return false;
 
-    AUTO_JSON json_t *report = policy_to_json(&policy);
+    AUTO_JSON json_t *report = policy_to_json_for_operator(&policy);
     json_object_set(report, "overrides", layer);
     json_object_set_new(report, "isolation", overview_isolation(store, &policy));
     json_object_set_new(report, "toolchains",

@@ -96,7 +96,7 @@ static void forward(struct jail_connection *connection, const struct http_reques
 static bool open_egress(struct jail_connection *connection, const struct http_request *request,
                         const struct proxy_target *target, struct egress *out, struct error *err) {
     AUTO_FREE char *password = proxy_password(request);
-    if (!connection->shared->spec.door_is_private &&
+    if (!connection->shared->spec.listener_is_private &&
         !jail_connection_key_is_right(connection, password))
         return error_set(err, ERROR_UNAUTHORIZED,
                          "the proxy needs the password that is in the run's https_proxy");

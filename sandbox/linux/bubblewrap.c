@@ -22,10 +22,10 @@
 #define PROJECT "/project"
 #define HOME "/guest"
 #define HELPER "/.helper"
-#define DOOR_PORT "7445"
+#define GATEWAY_PORT "7445"
 
 static const struct jail_layout layout = {
-    .view = {PROJECT, HOME, "http://127.0.0.1:" DOOR_PORT, .has_own_loopback = true},
+    .view = {PROJECT, HOME, "http://127.0.0.1:" GATEWAY_PORT, .has_own_loopback = true},
     .temp = "/tmp",
     .search_path = "/usr/local/bin:/usr/bin:/bin:/usr/local/sbin:/usr/sbin:/sbin:/usr/local/go/bin",
 };
@@ -36,7 +36,7 @@ static const struct jail_layout layout = {
     "if [[ ,$no_proxy, == *,\"$1\",* ]]; then\n"                                                   \
     "    exec 3<>\"/dev/tcp/$1/$2\" || exit\n"                                                     \
     "else\n"                                                                                       \
-    "    exec 3<>/dev/tcp/127.0.0.1/" DOOR_PORT " || exit\n"                                       \
+    "    exec 3<>/dev/tcp/127.0.0.1/" GATEWAY_PORT " || exit\n"                                    \
     "    [[ $1 == *:* ]] && set -- \"[$1]\" \"$2\"\n"                                              \
     "    printf 'CONNECT %s:%s HTTP/1.1\\r\\n\\r\\n' \"$1\" \"$2\" >&3\n"                          \
     "    read -r _ status reason <&3\n"                                                            \
@@ -47,7 +47,7 @@ static const struct jail_layout layout = {
     "exec cat >&3\n"
 
 static const struct made_up_file made_up_files[] = {
-    {"/etc/passwd", "guest:x:1000:1000:Guest:" HOME ":/bin/sh\n"
+    {"/etc/passwd", "guest:x:1000:1000:Guest:" HOME ":/bin/bash\n"
                     "nobody:x:65534:65534:Nobody:/:/bin/false\n"},
     {"/etc/group", "guest:x:1000:\nnogroup:x:65534:\n"},
     {"/etc/hostname", JAIL_HOST_NAME "\n"},
@@ -209,7 +209,7 @@ static bool start_helper(struct jail *jail, const struct launch *launch, const i
     AUTO_STRINGS struct string_list command = {0};
     string_list_add(&command, bubblewrap);
     add_feed(&command, "--args", FEED_OPTIONS);
-    ADD_WORDS(&command, HELPER, HELPER_INSIDE, DOOR_PORT);
+    ADD_WORDS(&command, HELPER, HELPER_INSIDE, GATEWAY_PORT);
 
     const bool *on = jail->spec.policy->on;
     AUTO_STRINGS struct string_list programs = {0};

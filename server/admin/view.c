@@ -16,7 +16,7 @@ static json_t *list_presets(void) {
     for (size_t i = 0; i < PRESET_COUNT; i++) {
         struct policy policy = {.timeout = presets[i].timeout};
         memcpy(policy.on, presets[i].on, sizeof policy.on);
-        json_array_append_new(list, policy_to_json(&policy));
+        json_array_append_new(list, policy_to_json_for_operator(&policy));
     }
     return list;
 }
@@ -56,7 +56,7 @@ static void add_what_holds(struct store *store, json_t *view) {
         const json_t *own = json_object_get(peer, "policy");
         AUTO_POLICY struct policy policy = policy_copy(&of_host);
         policy_add_layer(&policy, own);
-        json_object_set_new(peer, "effective_policy", policy_to_json(&policy));
+        json_object_set_new(peer, "effective_policy", policy_to_json_for_operator(&policy));
         json_object_set_new(peer, "isolation",
                             json_object_size(own) > 0
                                 ? describe_isolation(store, &policy)

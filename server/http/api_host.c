@@ -123,9 +123,9 @@ bool api_host(struct request *request, struct error *err) {
     struct error refusal;
     jail_choose(request->service->state, &policy, &jail, &refusal);
 
-    AUTO_JSON json_t *host = json_pack("{ss ss sb s[] s[] so}", "version", GUESTROOM_VERSION,
-                                       "peer", request->peer.name, "sharing", sharing, "agents",
-                                       "providers", "policy", policy_to_json_for_peer(&policy));
+    AUTO_JSON json_t *host =
+        json_pack("{ss ss sb s[] s[] so}", "version", GUESTROOM_VERSION, "peer", request->peer.name,
+                  "sharing", sharing, "agents", "providers", "policy", policy_to_json(&policy));
     json_object_set_new(host, "tools", toolchains_names(&policy));
     json_object_set_new(host, "caller_port", json_integer(request_caller_port(request)));
     json_object_set_new(host, "features", describe_features());

@@ -144,7 +144,7 @@ static bool start_agent(struct execution *execution, struct error *err) {
         .limits = &terms->limits,
         .agent_hosts = turn_hosts(execution->turn),
         .key = execution->key,
-        .door_is_private = jail_view(execution->jail)->has_own_loopback,
+        .listener_is_private = jail_view(execution->jail)->has_own_loopback,
         .listener = {on_model_call, on_usage, on_blocked, on_doomed, execution},
     };
     return gateway_open(&execution->gateway_spec, jail_listener, &execution->gateway, err);

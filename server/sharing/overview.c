@@ -137,7 +137,7 @@ bool overview(struct store *store, json_t **out, struct error *err) {
         "running", running,
         "listen_address", json_text(address),
         "sharing", sharing,
-        "policy", policy_to_json(&policy),
+        "policy", policy_to_json_for_operator(&policy),
         "isolation", overview_isolation(store, &policy),
         "shares", shares,
         "peers", peers);
