@@ -17,7 +17,7 @@ static const struct command *const commands[] = {
     &doctor_command, &settings_command,
     /* The peer's. */
     &join_command, &hosts_command, &models_command, &run_command, &diff_command, &apply_command,
-    &undo_command, &discard_command, &cancel_command, &follow_command, &with_command,
+    &undo_command, &discard_command, &get_command, &cancel_command, &follow_command, &with_command,
     /* Anyone's. */
     &help_command, &manual_command, &completions_command, NULL};
 

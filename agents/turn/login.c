@@ -96,6 +96,16 @@ bool login_check(const struct agent *agent, struct error *err) {
     return read_lendable(agent, login, &text, err);
 }
 
+void login_list_secrets(const struct agent *agent, struct string_list *secrets) {
+    if (!agent->login)
+        return;
+    AUTO(login_release) struct login *login = login_new(agent);
+    AUTO_BUFFER struct buffer text = {0};
+    struct error signed_out;
+    if (read_lendable(agent, login, &text, &signed_out))
+        login_file_secrets(&text, secrets);
+}
+
 bool login_lend(const struct agent *agent, const char *state, const char *home,
                 struct string_list *secrets, struct login **out, struct error *err) {
     AUTO(login_release) struct login *login = login_new(agent);

@@ -10,6 +10,9 @@ struct login;
 /* Whether the host is signed in; the error says how to be. */
 MUST_CHECK bool login_check(const struct agent *agent, struct error *err);
 
+/* Adds the tokens that the host's login has now, if it is signed in. */
+void login_list_secrets(const struct agent *agent, struct string_list *secrets);
+
 /* Writes the login into `home`. Every token that is ever seen is added to `secrets`.
  * It borrows what it is given. */
 MUST_CHECK bool login_lend(const struct agent *agent, const char *state, const char *home,

@@ -76,6 +76,46 @@ bool apply_run(struct project *project, struct run_record *run, bool markers,
     return project_save(project, err);
 }
 
+/* Makes edits that add the files into edits of the peer's versions. Returns whether any differs. */
+static bool take_yours_as_base(struct plan *plan, struct edits *files, bool replaces) {
+    bool any = false;
+    for (size_t i = 0; i < plan->count; i++) {
+        struct step *step = &plan->steps[i];
+        if (step->outcome != STEP_CONFLICT || step->yours.kind == FILE_NONE)
+            continue;
+        any = true;
+        step_conflict(step, text_copy("yours differs from the host's"));
+        if (replaces)
+            files->changes[i].before = step->yours;
+    }
+    return any;
+}
+
+bool apply_fetched(struct project *project, struct edits *files, bool replaces,
+                   struct apply_report *report, struct error *err) {
+    /* So that a file which is here already keeps its mode. */
+    for (size_t i = 0; i < files->change_count; i++)
+        files->changes[i].before.executable = files->changes[i].after.executable;
+    AUTO_FREE char *journal = project_new_edits_path(project);
+    AUTO_PLAN struct plan plan = {0};
+    if (!guard_names(project, files, err) ||
+        !plan_make(project->top, files, PLAN_APPLY, NULL, journal, &plan, err))
+        return false;
+    bool differs = take_yours_as_base(&plan, files, replaces);
+    if (differs && replaces) {
+        plan_free(&plan);
+        if (!plan_make(project->top, files, PLAN_APPLY, NULL, journal, &plan, err))
+            return false;
+    }
+    const char *remedy = differs && !replaces ? "move yours away, or replace it with --force"
+                                              : "move yours out of the way";
+    if (!execute_plan(project, &plan, remedy, report, err))
+        return false;
+    if (differs)
+        plan_record(&plan, &project->history.applied);
+    return project_save(project, err);
+}
+
 bool apply_undo(struct project *project, struct apply_report *report, struct error *err) {
     struct apply_record *applied = &project->history.applied;
     if (!applied->journal)

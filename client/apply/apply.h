@@ -23,5 +23,9 @@ bool apply_is_due(const struct project *project, const struct run_record *run,
                   const struct edits *edits);
 MUST_CHECK bool apply_run(struct project *project, struct run_record *run, bool markers,
                           struct apply_report *report, struct error *err);
+/* Writes files that `get` fetched. One that differs from the peer's is a conflict, unless it
+ * `replaces` that; only then does this count as the last apply. It changes `files`. */
+MUST_CHECK bool apply_fetched(struct project *project, struct edits *files, bool replaces,
+                              struct apply_report *report, struct error *err);
 /* Takes back the last apply. */
 MUST_CHECK bool apply_undo(struct project *project, struct apply_report *report, struct error *err);

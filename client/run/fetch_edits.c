@@ -31,16 +31,22 @@ static void tick(void *context, uint64_t received) {
     remote_tick(((const struct download *)context)->remote, ACTIVITY_FETCHING, received, 0);
 }
 
-static bool download_once(const struct remote *remote, const char *id, const char *what,
-                          const char *file, struct error *err) {
-    AUTO_FREE char *path = text_format("/v1/runs/%s/%s", id, what);
+bool fetch_edits_file(const struct remote *remote, struct call call, const char *file,
+                      struct error *err) {
     AUTO_CLOSE int fd = os_open(file, OPEN_TRUNCATE);
     struct download download = {.remote = remote, .fd = fd};
     if (fd < 0 || !os_free_disk_bytes(remote->project->folder, &download.room))
         return error_system(err, "cannot write %s", file);
     download.room /= 2;
-    const struct call call = {.method = "GET", .path = path, .tick = tick, .context = &download};
+    call.tick = tick;
+    call.context = &download;
     return connection_call(remote->connection, &call, &(struct writer){store, &download}, err);
+}
+
+static bool download_once(const struct remote *remote, const char *id, const char *what,
+                          const char *file, struct error *err) {
+    AUTO_FREE char *path = text_format("/v1/runs/%s/%s", id, what);
+    return fetch_edits_file(remote, (struct call){.method = "GET", .path = path}, file, err);
 }
 
 static bool download_commits(const struct remote *remote, const char *id, struct error *err) {

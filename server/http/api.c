@@ -29,6 +29,7 @@ const struct route api_routes[] = {
     {"PATCH",  "/v1/workspaces/{id}", admit_workspace_owner, .handle = api_workspace_uploaded,
                                                              .begin = api_update_workspace_begin},
     {"DELETE", "/v1/workspaces/{id}", admit_workspace_owner, .handle = api_delete_workspace},
+    {"POST",   "/v1/workspaces/{id}/files", admit_workspace_owner, .handle = api_workspace_files},
     {"POST",   "/v1/workspaces/{id}/history", admit_workspace_owner, .handle = api_history,
                                                                      .begin = api_history_begin},
 

@@ -11,6 +11,7 @@
 #include "transfer/edits/export.h"
 #include "transfer/edits/patch.h"
 #include "transfer/git_library.h"
+#include "transfer/workspace/extract.h"
 #include "transfer/workspace/snapshot.h"
 #include "transfer/workspace/workspace.h"
 
@@ -21,6 +22,7 @@ struct work {
     const char *folder;
     const char *edits_path;
     const char *ignore_rules;
+    const char *paths;
     struct workspace *workspace;
 };
 
@@ -55,7 +57,7 @@ static bool confine(const struct work *work, struct error *err) {
         grants[count++] = (struct grant){project, GRANT_TREE};
     }
     if (work->edits_path)
-        grants[count++] = work->head.kind == JOB_COLLECT
+        grants[count++] = work->head.kind == JOB_COLLECT || work->head.kind == JOB_EXTRACT
                               ? (struct grant){results, GRANT_FILES}
                               : (struct grant){work->edits_path, GRANT_READ_FILE};
     return confine_self(grants, count, job_memory_bytes(&work->head.limits), err) ||
@@ -99,6 +101,25 @@ static bool collect(struct work *work, struct error *err) {
     }
 }
 
+static bool extract(struct work *work, struct error *err) {
+    AUTO_JSON json_t *asked = json_parse(work->paths, strlen(work->paths));
+    AUTO_STRINGS struct string_list paths = {0};
+    AUTO_STRINGS struct string_list secret_paths = {0};
+    json_get_strings(asked, "paths", &paths);
+    const struct extract_spec spec = {work->folder, &paths, &secret_paths, &work->head.limits};
+    for (;;) {
+        size_t known = secret_paths.count;
+        if (!extract_files(&spec, work->edits_path, err))
+            return false;
+        if (!send_result(work, &(struct job_result){0}) ||
+            !protocol_receive_list(&work->server, &secret_paths))
+            return server_is_gone(err);
+        if (secret_paths.count == known)
+            return true;
+        os_remove_file(work->edits_path);
+    }
+}
+
 static bool export(struct work *work, struct error *err) {
     AUTO_EDITS struct edits *opened = NULL;
     if (work->edits_path && !edits_open(work->edits_path, &opened, err))
@@ -130,6 +151,8 @@ static bool perform(struct work *work, struct error *err) {
         return unpack_input(work, err);
     case JOB_COLLECT:
         return collect(work, err);
+    case JOB_EXTRACT:
+        return extract(work, err);
     case JOB_SNAPSHOT:
         return write_snapshot(work, err);
     default:
@@ -148,6 +171,7 @@ static bool receive_job(struct work *work, struct string_list *paths, struct err
     work->folder = *paths->items[0] ? paths->items[0] : NULL;
     work->edits_path = *paths->items[1] ? paths->items[1] : NULL;
     work->ignore_rules = *paths->items[2] ? paths->items[2] : NULL;
+    work->paths = paths->items[3];
     return true;
 }
 

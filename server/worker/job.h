@@ -15,6 +15,8 @@ enum job_kind {
     JOB_COLLECT,
     /* Gives the files as the peer sent them as its output (transfer/workspace/snapshot.h). */
     JOB_SNAPSHOT,
+    /* The same for named files, changed or not (transfer/workspace/extract.h). */
+    JOB_EXTRACT,
     /* These three give the edits file in another form as their output. */
     JOB_PATCH,
     JOB_TAR_GZ,
@@ -31,6 +33,8 @@ struct tree_job {
     bool keep;
     /* For JOB_COLLECT: the JSON of the run's field, or NULL. */
     const char *ignore_rules;
+    /* For JOB_EXTRACT: the JSON of {"paths": [...]}. */
+    const char *paths;
 };
 
 /* The whole life of a worker's process, and of the spawner before it. */

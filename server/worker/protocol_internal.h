@@ -1,9 +1,9 @@
 /* server/worker/protocol_internal.h: what the server and a tree worker say to each other.
  *
- * The server sends a job_head, a list of the two paths and the ignore rules, and then the job's
+ * The server sends a job_head, a list of the tree_job's strings, and then the job's
  * input to its end. The worker sends its output in frames, an empty frame, and a job_result. In
- * JOB_COLLECT the server answers each result with a list of the paths that hold a secret, and the
- * worker collects again without them. The result after an empty list is the last.
+ * JOB_COLLECT and JOB_EXTRACT the server answers each result with a list of the paths that hold a
+ * secret, and the worker collects again without them. The result after an empty list is the last.
  *
  * A frame is a uint32_t and that many bytes. A list is one frame of strings, each with its NUL. */
 #pragma once
@@ -13,7 +13,7 @@
 #include "server/worker/job.h"
 
 /* Where a program's file can be replaced under a running server, the two sides may differ. */
-#define PROTOCOL_VERSION GUESTROOM_VERSION "/2"
+#define PROTOCOL_VERSION GUESTROOM_VERSION "/3"
 
 struct job_head {
     char version[32];

@@ -98,6 +98,7 @@ bool worker_start(const struct tree_job *job, struct worker **out, struct error 
     string_list_add(&paths, job->workspace ? job->workspace : "");
     string_list_add(&paths, job->edits ? job->edits : "");
     string_list_add(&paths, job->ignore_rules ? job->ignore_rules : "");
+    string_list_add(&paths, job->paths ? job->paths : "");
     if (!subprocess_write(&process, head, sizeof *head) || !protocol_send_list(&process, &paths))
         return explain_silence(worker, err);
     *out = STEAL(worker);

@@ -25,6 +25,7 @@ MUST_CHECK bool worker_finish(struct worker *worker, uint64_t *disk_bytes, struc
 
 /* A whole job that has no input or output. */
 MUST_CHECK bool worker_run(const struct tree_job *job, struct error *err);
-/* A whole JOB_COLLECT. The edits file appears only once none of `secrets` is in it. */
+/* A whole JOB_COLLECT or JOB_EXTRACT. The edits file appears only once none of `secrets` is in it.
+ */
 MUST_CHECK bool worker_collect(const struct tree_job *job, const struct string_list *secrets,
                                uint64_t *disk_bytes, struct error *err);

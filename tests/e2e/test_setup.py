@@ -210,3 +210,28 @@ def test_a_link_is_not_taken_for_the_file(stranger):
     (stranger.home / "settings.json").write_text('{"env": {"TOKEN": "x"}}')
     (stranger.project / FILE).symlink_to(stranger.home / "settings.json")
     assert "plain file" in stranger.cli("run", "--dry-run", code=2).said
+
+
+def test_what_an_older_host_cannot_do_is_said_before_the_run(stranger, fake_host):
+    assert "sets no variables" in stranger.cli("run", "shell", "x", "--env", "A=1", code=2).said
+    assert [sent[1] for sent in fake_host.requests if sent[0] != "GET"] == []
+    settle(stranger, setup="make")
+    assert "runs no setup" in stranger.cli("run", "shell", "x").said
+    (request,) = [json.loads(sent[3]) for sent in fake_host.requests if sent[1] == "/v1/runs"]
+    assert not {"setup", "setup_key", "env", "keep_home"} & set(request)
+
+
+def test_history_is_sent_once_it_is_agreed_to_and_until_the_peer_says_otherwise(client):
+    settle(client, history="all")
+    client.git("init")
+    client.git("add", ".")
+    client.git("commit", "-m", "Private words")
+    for arguments, is_sent in [((), False), (["--agree"], True), (["--history", "none"], False)]:
+        for flags in (arguments, ()):
+            assert ("Private words" in answer(client, "git log", *flags)) == is_sent
+
+
+def test_setup_and_the_agent_can_both_use_git(client):
+    settle(client, setup="mkdir deps; git ls-files > deps/files")
+    client.git("init")
+    assert answer(client, "cat deps/files; git status --short") == f".gitignore\n{FILE}"
