@@ -186,9 +186,9 @@ static void add_setup(const struct client_run *client_run, json_t *request) {
         json_object_set_new(request, "keep_home", json_true());
     if (!options->setup || !host_info_has(&client_run->host_info, "setup"))
         return;
-    AUTO_FREE char *key = setup_key_make(&client_run->run->conversation->mirror, options->setup);
     json_object_set_new(request, "setup", json_string(options->setup));
-    json_object_set_new(request, "setup_key", json_string(key));
+    json_object_set_new(request, "setup_inputs",
+                        setup_inputs_list(&client_run->run->conversation->mirror, options->setup));
 }
 
 static bool start_and_follow(struct client_run *client_run, struct error *err) {

@@ -18,7 +18,28 @@ static bool is_lock_file(const char *name) {
            (text_starts_with(name, "pylock.") && text_ends_with(name, ".toml"));
 }
 
-char *setup_key_make(const struct mirror *mirror, const char *command) {
+/* A request has little room, so the paths that do not fit share one hash. Each line is "HASH PATH".
+ */
+static json_t *to_object(const struct string_list *lines) {
+    json_t *inputs = json_object();
+    AUTO_BUFFER struct buffer others = {0};
+    size_t bytes = 0;
+    for (size_t i = 0; i < lines->count; i++) {
+        const char *line = lines->items[i];
+        const char *path = strchr(line, ' ') + 1;
+        bytes += strlen(line);
+        if (bytes > 8 * KB ||
+            json_object_set_new(inputs, path, json_stringn(line, (size_t)(path - line) - 1)) != 0)
+            buffer_format(&others, "%s\n", line);
+    }
+    struct fingerprint shared = fingerprint_of(buffer_text(&others), others.size);
+    AUTO_FREE char *hash = hex_encode(&shared, sizeof shared);
+    if (others.size > 0)
+        json_object_set_new(inputs, "/others", json_string(hash));
+    return inputs;
+}
+
+json_t *setup_inputs_list(const struct mirror *mirror, const char *command) {
     AUTO_STRINGS struct string_list words = {0};
     string_list_split(&words, command, " \t\n;&|()<>'\"=");
     for (size_t i = 0; i < words.count; i++)
@@ -37,7 +58,5 @@ char *setup_key_make(const struct mirror *mirror, const char *command) {
         string_list_format(&lines, "%s %s", hash, path);
     }
     string_list_sort(&lines);
-    AUTO_FREE char *all = string_list_join(&lines, "\n");
-    struct fingerprint key = fingerprint_of(all, strlen(all));
-    return hex_encode(&key, sizeof key);
+    return to_object(&lines);
 }

@@ -1,7 +1,6 @@
 #include "server/run/home_record.h"
 
 #include "base/file.h"
-#include "base/json.h"
 #include "base/text.h"
 
 enum { FORMAT = 1 };
@@ -19,6 +18,8 @@ struct home_record home_record_load(const char *workspace) {
         return record;
     record.bytes = (uint64_t)json_get_integer(stored, "bytes");
     record.setup = text_copy(json_get_text(stored, "setup"));
+    record.inputs = json_incref(json_object_get(stored, "inputs"));
+    record.ended_ms = json_get_integer(stored, "ended_ms");
     json_get_strings(stored, "in_home", &record.in_home);
     json_get_strings(stored, "in_project", &record.in_project);
     return record;
@@ -31,8 +32,9 @@ bool home_record_save(const char *workspace, const struct home_record *record, s
         return true;
     }
     AUTO_JSON json_t *stored =
-        json_pack("{si sI so so so}", "format", FORMAT, "bytes", (json_int_t)record->bytes, "setup",
-                  json_text(record->setup), "in_home", json_from_strings(&record->in_home),
+        json_pack("{si sI so sO* sI so so}", "format", FORMAT, "bytes", (json_int_t)record->bytes,
+                  "setup", json_text(record->setup), "inputs", record->inputs, "ended_ms",
+                  (json_int_t)record->ended_ms, "in_home", json_from_strings(&record->in_home),
                   "in_project", json_from_strings(&record->in_project));
     AUTO_FREE char *text = json_to_text(stored);
     return file_replace(path, text, strlen(text), SURVIVE_CRASH, err);
@@ -40,6 +42,7 @@ bool home_record_save(const char *workspace, const struct home_record *record, s
 
 void home_record_free(struct home_record *record) {
     free(record->setup);
+    json_decref(record->inputs);
     string_list_free(&record->in_home);
     string_list_free(&record->in_project);
     *record = (struct home_record){0};

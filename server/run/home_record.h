@@ -2,15 +2,16 @@
  * A record that is missing, damaged or of a later format reads as empty, and setup runs again. */
 #pragma once
 
-#include "base/string_list.h"
-
-#include <stdint.h>
+#include "base/json.h"
 
 struct home_record {
     /* What the home takes on disk. */
     uint64_t bytes;
     /* Stands for the last setup that succeeded, or is NULL. */
     char *setup;
+    /* What its run gave as setup_inputs, or NULL; and when it ended, since 1970. */
+    json_t *inputs;
+    int64_t ended_ms;
     /* The names that setup made, at the top of the home and of the project. */
     struct string_list in_home;
     struct string_list in_project;

@@ -61,9 +61,10 @@ static bool set_setup(struct run_request *asked, const char *value, struct error
            error_set(err, ERROR_BAD_REQUEST, "it is over 16 KB; put it in a script of the project");
 }
 
-static bool set_setup_key(struct run_request *asked, const char *value, struct error *err) {
-    asked->setup_key = text_copy(value);
-    return strlen(value) <= KB || error_set(err, ERROR_BAD_REQUEST, "it is over 1 KB; send a hash");
+static bool set_setup_inputs(struct run_request *asked, const char *value, struct error *err) {
+    if (strlen(value) > 64 * KB)
+        return error_set(err, ERROR_BAD_REQUEST, "it is over 64 KB; name fewer files");
+    return json_parse_object(value, strlen(value), "the value", &asked->setup_inputs, err);
 }
 
 static bool set_keep_home(struct run_request *asked, const char *value, struct error *err) {
@@ -111,7 +112,7 @@ static const struct field {
     {"env", set_env, false},
     {"keep_home", set_keep_home, false},
     {"setup", set_setup, true},
-    {"setup_key", set_setup_key, true},
+    {"setup_inputs", set_setup_inputs, false},
 };
 
 static bool find_field(const char *name, const struct field **out, struct error *err) {
@@ -203,7 +204,7 @@ void run_request_free(struct run_request *asked) {
     free(asked->ignore_rules);
     json_decref(asked->env);
     free(asked->setup);
-    free(asked->setup_key);
+    json_decref(asked->setup_inputs);
     free(asked->workspace);
     json_decref(asked->policy);
     *asked = (struct run_request){0};

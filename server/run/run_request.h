@@ -17,9 +17,9 @@ struct run_request {
     char *ignore_rules;
     /* As policy/peer_variables.h has them. They are never stored or logged. */
     json_t *env;
-    /* A shell command, and text that changes whenever it must run again. */
+    /* A shell command, and an object of the paths that it depends on, each with any hash. */
     char *setup;
-    char *setup_key;
+    json_t *setup_inputs;
     char *workspace;
     int64_t workspace_version;
     bool new_conversation;

@@ -1,5 +1,6 @@
 #include "server/run/setup.h"
 
+#include "agents/turn/inside.h"
 #include "base/file.h"
 #include "base/memory.h"
 #include "base/os/system.h"
@@ -10,7 +11,7 @@
 #include "server/run/home.h"
 #include "server/run/recorder.h"
 
-enum { TAIL_BYTES = 500 };
+enum { TAIL_BYTES = 500, LONGEST_TICK_MS = 10 };
 
 static void emit(struct run *run, const char *field, const char *text) {
     AUTO_JSON json_t *event = json_pack("{ss so}", "id", run->id, field, json_text(text));
@@ -75,13 +76,35 @@ static bool run_command(struct run *run, const struct execution_spec *for_agent,
 
 /* What was installed in a jail does not work outside one, where the paths differ. */
 static char *describe(const struct run *run) {
-    return text_format("%s\n%s\n%s", run->terms.policy.on[CONTROL_JAIL] ? "jail" : "no jail",
-                       run->asked.setup_key ? run->asked.setup_key : "", run->asked.setup);
+    return text_format("%s\n%s", run->terms.policy.on[CONTROL_JAIL] ? "jail" : "no jail",
+                       run->asked.setup);
 }
 
 static bool has_all(const struct string_list *names, const struct string_list *wanted) {
     for (size_t i = 0; i < wanted->count; i++)
         if (!string_list_has(names, wanted->items[i]))
+            return false;
+    return true;
+}
+
+static bool is_untouched_since(const char *project, const char *path, int64_t since_ms) {
+    AUTO_DIR struct dir *parent =
+        inside_path_is_plain(path) ? inside_open_parent(project, path, MISSING_FAILS) : NULL;
+    struct file_stamp stamp;
+    return parent && dir_stat(parent, path_name(path), &stamp) &&
+           stamp.ctime_ns / 1000 / 1000 <= since_ms;
+}
+
+/* A lock file that setup itself wrote is no reason to run it again. */
+static bool inputs_are_same(const struct home_record *record, json_t *inputs, const char *project) {
+    const char *path = NULL;
+    json_t *hash = NULL;
+    json_object_foreach (record->inputs, path, hash)
+        if (!json_object_get(inputs, path))
+            return false;
+    json_object_foreach (inputs, path, hash)
+        if (!json_equal(hash, json_object_get(record->inputs, path)) &&
+            !is_untouched_since(project, path, record->ended_ms))
             return false;
     return true;
 }
@@ -113,7 +136,8 @@ static bool set_up(struct run *run, struct home *home, struct execution_spec *sp
     if (!folder_list(spec->project, &before, err))
         return false;
     /* What it made and the peer did not take goes with the next upload. */
-    if (text_equal(home->record.setup, description) && has_all(&before, &home->record.in_project))
+    if (text_equal(home->record.setup, description) && has_all(&before, &home->record.in_project) &&
+        inputs_are_same(&home->record, run->asked.setup_inputs, spec->project))
         return true;
 
     free(STEAL(home->record.setup));
@@ -126,6 +150,11 @@ static bool set_up(struct run *run, struct home *home, struct execution_spec *sp
         !succeeded)
         return false;
     home->record.setup = STEAL(description);
+    json_decref(home->record.inputs);
+    home->record.inputs = json_incref(run->asked.setup_inputs);
+    home->record.ended_ms = os_now_ms();
+    /* So that no file of the agent's gets a time as early. */
+    os_sleep_ms(LONGEST_TICK_MS + 1);
     return true;
 }
 

@@ -107,6 +107,22 @@ def test_a_second_turn_knows_the_first_and_obeys_a_tighter_policy(agent):
 
 
 @offline
+@agents("claude", "codex", "grok")
+def test_a_kept_home_holds_nothing_of_the_agents_own_and_a_new_conversation_forgets(agent):
+    with lending(agent, ANSWER) as (peer, model):
+        fields = {"agent": agent, "workspace": peer.create_workspace(PROJECT), "setup": "touch ~/x"}
+        for prompt in ("Think of a walrus", "Go on"):
+            model.requests.clear()
+            assert changed(peer.run(prompt, **fields)) == [] and "walrus" in told(model)
+        (home,) = peer.host.state.glob("workspaces/*/home")
+        kept = [path for path in home.rglob("*") if path.is_file()]
+        assert home / "x" in kept and not [path for path in kept if b"walrus" in path.read_bytes()]
+        model.requests.clear()
+        assert changed(peer.run("Anew", **fields, **{"continue": False})) == []
+    assert "walrus" not in told(model)
+
+
+@offline
 @ALL
 def test_a_long_prompt_that_looks_like_a_command_reaches_the_model_as_text(agent):
     prompt = "/compact --help {home}\n" + 'it\'s "quoted" & %PATH% $HOME\n' * 7000 + "The end."

@@ -60,6 +60,17 @@ def test_setup_runs_again_only_when_it_or_a_lock_file_changes(client):
     assert answer(client, "ls -A ~; ls deps 2>&-", "--fresh", "--no-setup") == ""
 
 
+def test_a_lock_file_counts_unless_setup_wrote_it_and_so_does_setups_script(client):
+    settle(client, setup="sh ./setup.sh")
+    client.write({"setup.sh": f"{SETUP}\necho 1 >> Cargo.lock"})
+    client.run("true", "--apply")
+    assert answer(client, f"{RUNS}; echo by hand >> Cargo.lock") == "1"
+    assert answer(client, RUNS, "--continue", "--apply") == "2"
+    assert answer(client, RUNS) == "2"
+    client.write({"setup.sh": SETUP})
+    assert answer(client, RUNS) == "3"
+
+
 def test_setup_runs_again_if_what_it_made_has_gone(client):
     settle(client, setup=SETUP)
     client.run("rm -r deps")
@@ -218,7 +229,7 @@ def test_what_an_older_host_cannot_do_is_said_before_the_run(stranger, fake_host
     settle(stranger, setup="make")
     assert "runs no setup" in stranger.cli("run", "shell", "x").said
     (request,) = [json.loads(sent[3]) for sent in fake_host.requests if sent[1] == "/v1/runs"]
-    assert not {"setup", "setup_key", "env", "keep_home"} & set(request)
+    assert not {"setup", "setup_inputs", "env", "keep_home"} & set(request)
 
 
 def test_history_is_sent_once_it_is_agreed_to_and_until_the_peer_says_otherwise(client):
