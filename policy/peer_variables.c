@@ -16,6 +16,9 @@ static const struct reserved {
     {"HTTP_PROXY HTTPS_PROXY ALL_PROXY NO_PROXY NODE_USE_ENV_PROXY GIT_PROXY_COMMAND "
      "JAVA_TOOL_OPTIONS",
      "it leads programs to the host's proxy"},
+    /* On macOS, sandbox-exec starts with the agent's variables and only then confines itself. */
+    {"DYLD_* MALLOC* OBJC_* LIBDISPATCH_* OS_ACTIVITY_* SANDBOX_* APP_SANDBOX_* __* PATH_LOCALE",
+     "on some systems it would act before the jail does"},
     {"ANTHROPIC_* CLAUDE* OPENAI_* CODEX_* GEMINI_* GOOGLE_GEMINI_* GOOGLE_GENAI_* GOOGLE_VERTEX_* "
      "GOOGLE_API_KEY CODE_ASSIST_* GROK_* XAI_* CLINE_* CURSOR_* DEVIN_* WINDSURF_* ANTIGRAVITY_* "
      "AGENT_CLI_* GATEWAY_KEY IS_SANDBOX",

@@ -5,6 +5,7 @@ import json
 import pytest
 
 from support.client import Client, paths
+from support.jails import JAILED, answer as answer_under, linux_only, trusting_peer
 from support.stubs import share_stub
 
 pytest_plugins = ["support.client_fixtures"]
@@ -171,11 +172,23 @@ def test_a_variable_reaches_the_agent_and_no_log(host, own):
     assert not [path for path in files if value.encode() in path.read_bytes()]
 
 
-@pytest.mark.parametrize("name", ["ANTHROPIC_BASE_URL", "https_proxy", "HOME", "PATH", "A B", ""])
+@pytest.mark.parametrize(
+    "name", ["ANTHROPIC_BASE_URL", "https_proxy", "HOME", "PATH", "DYLD_X", "A B", ""]
+)
 def test_a_variable_that_steers_the_run_is_refused_on_both_sides(client, name):
     said = client.cli("run", "shell", "true", "--env", f"{name}=hush", code=2).said
     assert name in said and "hush" not in said
     client.peer.post_run("true", env={name: "hush"}).refused(400, "bad_request")
+
+
+@linux_only
+def test_a_variable_acts_on_nothing_outside_the_jail(make_host):
+    peer = trusting_peer(make_host())
+    env = {"LD_DEBUG": "libs", "LD_DEBUG_OUTPUT": str(peer.host.folder / "loaded")}
+    answer_under(peer, "true", JAILED, env=env)
+    assert not list(peer.host.folder.glob("loaded*"))
+    answer_under(peer, "true", {}, env=env)
+    assert list(peer.host.folder.glob("loaded*"))
 
 
 def test_the_file_alone_sends_nothing_more(client):
