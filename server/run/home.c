@@ -1,6 +1,7 @@
 #include "server/run/home.h"
 
 #include "agents/turn/agent_files.h"
+#include "agents/turn/attachments.h"
 #include "base/file.h"
 #include "base/memory.h"
 #include "base/os/system.h"
@@ -155,6 +156,10 @@ bool home_clear_for_agent(const struct home *home, struct error *err) {
     AUTO_DIR struct dir *top = open_unlinked(home->path);
     if (!top)
         return errno == ENOENT || error_system(err, "cannot open the agent's home");
+    /* The server writes there too, and would stop at a link. */
+    struct file_stamp stamp;
+    if (dir_stat(top, ATTACHMENTS_FOLDER, &stamp) && stamp.kind != FILE_FOLDER)
+        dir_remove_file(top, ATTACHMENTS_FOLDER);
     return agent_files_remove(home->run->terms.agent, home->path, err);
 }
 

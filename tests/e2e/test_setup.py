@@ -129,6 +129,14 @@ def test_an_agents_settings_in_the_home_do_not_last_and_no_link_is_followed(host
     assert sorted(path.name for path in outside.iterdir()) == ["claude", "settings.json"]
 
 
+def test_an_attachment_is_not_written_through_a_link_in_the_home(host, own):
+    own.run(f"ln -s {host.home} ~/attachments")
+    (own.home / "log").write_text("attached")
+    attach = ["--continue", "--attach", own.home / "log"]
+    assert answer(own, "cat ~/attachments/log", *attach) == "attached"
+    assert not (host.home / "log").exists()
+
+
 def test_no_login_stays_in_a_workspace_or_is_there_during_the_run(host, own):
     token = "made-up-access-token-0123456789"
     (host.home / ".claude").mkdir()
