@@ -96,6 +96,7 @@ static const struct field settings_fields[] = {
 
 static const struct field attachment_fields[] = {
     {"images", SHAPE_TEXT, .check = check_images},
+    {"image_block", SHAPE_CONTENT, .check = template_check},
     {0},
 };
 

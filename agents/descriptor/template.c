@@ -4,14 +4,15 @@
 #include "base/text.h"
 
 static const char *const names[PLACEHOLDER_COUNT] = {
-    [PLACEHOLDER_PROJECT] = "{project}", [PLACEHOLDER_HOME] = "{home}",
-    [PLACEHOLDER_GATEWAY] = "{gateway}", [PLACEHOLDER_KEY] = "{key}",
-    [PLACEHOLDER_MODEL] = "{model}",     [PLACEHOLDER_SESSION] = "{session}",
-    [PLACEHOLDER_PROMPT] = "{prompt}",   [PLACEHOLDER_INSTRUCTIONS] = "{instructions}",
-    [PLACEHOLDER_TOOLS] = "{tools}",     [PLACEHOLDER_SETTINGS] = "{settings}",
-    [PLACEHOLDER_COMMAND] = "{command}", [PLACEHOLDER_COMMAND_TEXT] = "{command_text}",
-    [PLACEHOLDER_EFFORT] = "{effort}",   [PLACEHOLDER_ATTACHMENTS] = "{attachments}",
-    [PLACEHOLDER_IMAGES] = "{images}",   [PLACEHOLDER_CONTENT_BLOCKS] = "{content_blocks}",
+    [PLACEHOLDER_PROJECT] = "{project}",       [PLACEHOLDER_HOME] = "{home}",
+    [PLACEHOLDER_GATEWAY] = "{gateway}",       [PLACEHOLDER_KEY] = "{key}",
+    [PLACEHOLDER_MODEL] = "{model}",           [PLACEHOLDER_SESSION] = "{session}",
+    [PLACEHOLDER_PROMPT] = "{prompt}",         [PLACEHOLDER_INSTRUCTIONS] = "{instructions}",
+    [PLACEHOLDER_TOOLS] = "{tools}",           [PLACEHOLDER_SETTINGS] = "{settings}",
+    [PLACEHOLDER_COMMAND] = "{command}",       [PLACEHOLDER_COMMAND_TEXT] = "{command_text}",
+    [PLACEHOLDER_EFFORT] = "{effort}",         [PLACEHOLDER_ATTACHMENTS] = "{attachments}",
+    [PLACEHOLDER_IMAGES] = "{images}",         [PLACEHOLDER_CONTENT_BLOCKS] = "{content_blocks}",
+    [PLACEHOLDER_IMAGE_TYPE] = "{image_type}", [PLACEHOLDER_IMAGE_DATA] = "{image_data}",
 };
 
 /* PLACEHOLDER_COUNT if the text starts with none. */

@@ -1,5 +1,6 @@
 #include "agents/turn/attachments.h"
 
+#include "agents/descriptor/template.h"
 #include "agents/turn/inside.h"
 #include "base/encoding.h"
 #include "base/file.h"
@@ -126,9 +127,12 @@ char *attachments_add_to_prompt(const struct attachments *all, const char *folde
                                "project:\n");
     for (size_t i = 0; i < all->count; i++) {
         const char *way = all->items[i].image_format ? images : NULL;
-        buffer_format(&text, "- %s%s/%s%s\n", text_equal(way, "mention") ? "@" : "", folder,
-                      all->items[i].name,
-                      text_equal(way, "tool") ? " (an image; read this file to see it)" : "");
+        AUTO_FREE char *path = path_join(folder, all->items[i].name);
+        if (text_equal(way, "mention"))
+            buffer_format(&text, strchr(path, ' ') ? "- @\"%s\"\n" : "- @%s\n", path);
+        else
+            buffer_format(&text, "- %s%s\n", path,
+                          text_equal(way, "tool") ? " (an image; read this file to see it)" : "");
     }
     return buffer_take(&text);
 }
@@ -141,9 +145,9 @@ char *attachments_image_paths(const struct attachments *all, const char *folder)
     return string_list_join(&paths, ",");
 }
 
-bool attachments_content_blocks(const struct attachments *all, const char *prompt, char **out,
-                                struct error *err) {
-    AUTO_JSON json_t *blocks = json_pack("[{ss so}]", "type", "text", "text", json_text(prompt));
+bool attachments_content_blocks(const struct attachments *all, json_t *image_block,
+                                const char *prompt, char **out, struct error *err) {
+    AUTO_JSON json_t *blocks = json_array();
     for (size_t i = 0; i < all->count; i++) {
         const struct attachment *one = &all->items[i];
         AUTO_BUFFER struct buffer bytes = {0};
@@ -152,9 +156,12 @@ bool attachments_content_blocks(const struct attachments *all, const char *promp
         if (!load(all, one, SIZE_MAX, &bytes, err))
             return false;
         AUTO_FREE char *data = base64_encode(bytes.data, bytes.size);
-        json_array_append_new(blocks, json_pack("{ss ss+ ss}", "type", "image", "mimeType",
-                                                "image/", one->image_format, "data", data));
+        AUTO_FREE char *type = text_format("image/%s", one->image_format);
+        const struct template_values values = {
+            {[PLACEHOLDER_IMAGE_TYPE] = type, [PLACEHOLDER_IMAGE_DATA] = data}};
+        json_array_append_new(blocks, template_fill_json(image_block, &values));
     }
+    json_array_append_new(blocks, json_pack("{ss so}", "type", "text", "text", json_text(prompt)));
     *out = json_to_text(blocks);
     return true;
 }

@@ -148,9 +148,11 @@ static bool follow_recipe(struct turn *turn, struct error *err) {
     AUTO_FREE char *attached = path_join(spec->view->home, ATTACHMENTS_FOLDER);
     AUTO_FREE char *prompt = prompt_with_attachments(turn, command, attached);
     AUTO_FREE char *images = attachments_image_paths(attachments, attached);
+    json_t *block =
+        json_object_get(json_object_get(spec->agent->descriptor, "attachments"), "image_block");
     AUTO_FREE char *blocks = NULL;
     if (!attachments_place(attachments, spec->home, err) ||
-        (*images && !attachments_content_blocks(attachments, prompt, &blocks, err)))
+        (*images && block && !attachments_content_blocks(attachments, block, prompt, &blocks, err)))
         return false;
     bool brokered = spec->share->api != API_NONE;
 

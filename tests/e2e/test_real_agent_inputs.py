@@ -2,6 +2,7 @@
 
 import base64
 import json
+import random
 import re
 import struct
 import zlib
@@ -39,7 +40,8 @@ def png(width, height):
         )
 
     head = chunk(b"IHDR", struct.pack(">2I5B", width, height, 8, 2, 0, 0, 0))
-    rows = zlib.compress((b"\0" + b"\xff\0\0" * width) * height)
+    noise = random.Random(0)
+    rows = zlib.compress(b"".join(b"\0" + noise.randbytes(3 * width) for _ in range(height)), 0)
     return b"\x89PNG\r\n\x1a\n" + head + chunk(b"IDAT", rows) + chunk(b"IEND", b"")
 
 
@@ -55,7 +57,8 @@ def test_the_model_gets_the_images_the_log_and_the_effort_and_the_peer_the_outpu
         model.share(host, agent, "--path", PROGRAMS / agent, "--models", name)
         client = Client(host.folder / "peer").join(host.invite().invite)
         client.write({"README.md": "# A heron\n"})
-        write_tree(client.home, {"Screen shot.png": png(64, 48), "other": png(40, 56)})
+        # The first is as large as a screenshot, since a CLI may take only small ones.
+        write_tree(client.home, {"Screen shot.png": png(400, 300), "other": png(40, 56)})
         flags = ["--attach", client.home / "Screen shot.png", "--attach", client.home / "other"]
         flags += ["--attach", "-", "--effort", "low", "--verbose"]
 
@@ -63,7 +66,7 @@ def test_the_model_gets_the_images_the_log_and_the_effort_and_the_peer_the_outpu
 
     sent = json.dumps(model.calls[-1].body)
     images = [base64.b64decode(data) for data in re.findall(IMAGE_PART.get(agent, DATA_URL), sent)]
-    assert sorted(struct.unpack(">2I", image[16:24]) for image in images) == [(40, 56), (64, 48)]
+    assert sorted(struct.unpack(">2I", image[16:24]) for image in images) == [(40, 56), (400, 300)]
     assert "- /guest/attachments/stdin" in told(model) and "no egret" in told(model)
     assert EFFORT[agent] in sent
     assert "    | 42 passed\n" in done.said and "No changes." in done.said

@@ -126,7 +126,9 @@ def test_an_agent_is_told_of_its_attachments_and_given_the_effort(host, stranger
     )
 
     assert arguments[arguments.index("--effort") + 1] == "low"
-    assert prompt.endswith("- @/guest/attachments/shot.png\n- /guest/attachments/a.log\n")
+    image, text = json.loads(prompt)["message"]["content"]
+    assert base64.b64decode(image["source"]["data"]) == IMAGE
+    assert text["text"].endswith("- /guest/attachments/shot.png\n- /guest/attachments/a.log\n")
     arguments, prompt = json.loads(client.json("run", "claude", "Hi")["answer"])
     assert "--effort" not in arguments and prompt == "Hi"
     said = client.cli("run", "claude", "Hi", "--effort", "lots", code=1).said
