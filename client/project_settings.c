@@ -7,6 +7,7 @@
 #include "policy/peer_variables.h"
 
 #include <errno.h>
+#include <inttypes.h>
 
 #define AGREED_FILE "agreed-settings.json"
 #define FIELDS "setup, check, env, include, history"
@@ -95,7 +96,7 @@ static bool read_history(const json_t *file, char **out, struct error *err) {
     if (!value)
         return true;
     AUTO_FREE char *text = json_is_integer(value)
-                               ? text_format("%" JSON_INTEGER_FORMAT, json_integer_value(value))
+                               ? text_format("%" PRId64, (int64_t)json_integer_value(value))
                                : text_copy(json_is_string(value) ? json_string_value(value) : "");
     size_t length = strlen(text_lower(text));
     bool is_count = length > 0 && length <= 9 && strspn(text, "0123456789") == length;

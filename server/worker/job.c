@@ -106,7 +106,9 @@ static bool extract(struct work *work, struct error *err) {
     AUTO_STRINGS struct string_list paths = {0};
     AUTO_STRINGS struct string_list secret_paths = {0};
     json_get_strings(asked, "paths", &paths);
-    const struct extract_spec spec = {work->folder, &paths, &secret_paths, &work->head.limits};
+    if (!open_workspace(work, err))
+        return false;
+    const struct extract_spec spec = {work->workspace, &paths, &secret_paths, &work->head.limits};
     for (;;) {
         size_t known = secret_paths.count;
         if (!extract_files(&spec, work->edits_path, err))

@@ -80,6 +80,10 @@ def test_a_file_with_a_key_or_a_login_of_the_host_stays(host, tmp_path):
     assert paths(fetched["omitted"]) == ["out/key", "out/login"]
     assert "secret of the host" in client.cli("get", "out/key", code=1).said
 
+    client.json("run", "codex", f"open('found', 'w').write({token!r}); emit(type='turn.completed')")
+    (host.home / ".codex/auth.json").unlink()
+    assert "secret of the host" in client.cli("get", "found", code=1).said
+
 
 def test_a_host_can_send_only_what_was_asked_for(stranger, fake_host):
     stranger.write({"out/mine": "x"})

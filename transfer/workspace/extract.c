@@ -6,7 +6,7 @@
 #include "transfer/tree/entry_path.h"
 #include "transfer/tree/fingerprint.h"
 #include "transfer/workspace/omissions.h"
-#include "transfer/workspace/workspace.h"
+#include "transfer/workspace/workspace_internal.h"
 
 enum { DEEPEST = 128 };
 
@@ -26,7 +26,11 @@ static bool omit(const struct extractor *extractor, const char *path, enum omit_
 
 static bool add_file(struct extractor *extractor, const struct dir *parent, const char *path,
                      const struct file_stamp *stamp, struct error *err) {
-    if (string_list_has(extractor->spec->secret_paths, path))
+    /* The host may have dropped or renewed the secret since a run's search found it. */
+    const struct record *known =
+        catalog_find(&extractor->spec->workspace->catalog, path, strlen(path));
+    if ((known && known->withheld && known->omitted_for == OMIT_SECRET) ||
+        string_list_has(extractor->spec->secret_paths, path))
         return omit(extractor, path, OMIT_SECRET);
     if (limit_exceeded(extractor->spec->limits->unpacked_bytes, extractor->bytes + stamp->size))
         return omit(extractor, path, OMIT_TOO_LARGE);
@@ -88,16 +92,14 @@ static bool is_covered_by_another(const struct string_list *paths, size_t index)
 }
 
 bool extract_files(const struct extract_spec *spec, const char *edits_path, struct error *err) {
-    AUTO_FREE char *project = workspace_project_path(spec->folder);
-    AUTO_DIR struct dir *top = dir_open(project);
+    AUTO_DIR struct dir *top = NULL;
     AUTO(omissions_free) struct omissions omissions = {0};
     AUTO_EDITS_WRITER struct edits_writer *edits = NULL;
-    if (!top)
-        return error_system(err, "cannot open the workspace");
-    if (!edits_writer_open(edits_path, &edits, err))
+    if (!workspace_open_tree(spec->workspace, &top, err) ||
+        !edits_writer_open(edits_path, &edits, err))
         return false;
     struct extractor extractor = {spec, edits, &omissions, .free_bytes = UINT64_MAX};
-    if (!os_free_disk_bytes(spec->folder, &extractor.free_bytes))
+    if (!os_free_disk_bytes(spec->workspace->folder, &extractor.free_bytes))
         extractor.free_bytes = UINT64_MAX;
     AUTO_CURSOR struct cursor *cursor = cursor_new(top);
     for (size_t i = 0; i < spec->paths->count; i++) {

@@ -1,12 +1,10 @@
 /* transfer/workspace/extract.h: copies named files out of a workspace's tree, ignored or not. */
 #pragma once
 
-#include "base/string_list.h"
-#include "policy/limits.h"
+#include "transfer/workspace/workspace.h"
 
 struct extract_spec {
-    /* The workspace's. */
-    const char *folder;
+    const struct workspace *workspace;
     /* Files, links or folders, which have passed entry_path_check. */
     const struct string_list *paths;
     /* These are omitted, as holding a secret of the host. */
