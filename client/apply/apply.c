@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "client/apply/guard.h"
 #include "client/apply/transaction.h"
+#include "client/select/secret_files.h"
 
 void apply_report_free(struct apply_report *report) {
     path_list_free(&report->changes);
@@ -83,6 +84,10 @@ static bool take_yours_as_base(struct plan *plan, struct edits *files, bool repl
         struct step *step = &plan->steps[i];
         if (step->outcome != STEP_CONFLICT || step->yours.kind == FILE_NONE)
             continue;
+        if (secret_by_name(step->path)) {
+            step_conflict(step, text_copy("yours may hold secrets, and is never replaced"));
+            continue;
+        }
         any = true;
         step_conflict(step, text_copy("yours differs from the host's"));
         if (replaces)
@@ -106,6 +111,7 @@ bool apply_fetched(struct project *project, struct edits *files, bool replaces,
         plan_free(&plan);
         if (!plan_make(project->top, files, PLAN_APPLY, NULL, journal, &plan, err))
             return false;
+        take_yours_as_base(&plan, files, false);
     }
     const char *remedy = differs && !replaces ? "move yours away, or replace it with --force"
                                               : "move yours out of the way";

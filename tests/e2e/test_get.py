@@ -40,6 +40,13 @@ def test_a_file_of_the_peers_is_replaced_only_by_force_and_can_be_had_back(ran):
     assert ran.tree() == before
 
 
+def test_a_file_of_secrets_is_not_replaced_even_by_force(ran):
+    ran.run("echo theirs > out/.env")
+    ran.write({"out/.env": "mine", "out/report": "mine"})
+    assert "never replaced" in ran.cli("get", "out", "--force", code=1).said
+    assert ran.tree()["out/.env"] == ran.tree()["out/report"] == b"mine"
+
+
 def test_the_last_apply_can_still_be_undone(ran):
     ran.run("echo 1 > src/a", "--apply")
     ran.cli("get", "out")
