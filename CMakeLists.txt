@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.16)
-project(guestroom VERSION 0.1.0 LANGUAGES C DESCRIPTION "Lend your AI models, not your machine")
+project(guestroom VERSION 0.2.0 LANGUAGES C DESCRIPTION "Lend your AI models, not your machine")
 
 if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE RelWithDebInfo CACHE STRING "" FORCE)

@@ -48,6 +48,7 @@ if(CMAKE_SYSTEM_NAME STREQUAL "Linux")
   set(CPACK_DEBIAN_PACKAGE_SECTION net)
   set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
   set(CPACK_DEBIAN_PACKAGE_DEPENDS "bubblewrap, ca-certificates")
+  set(CPACK_DEBIAN_PACKAGE_RECOMMENDS git)
   set(CPACK_DEBIAN_PACKAGE_DESCRIPTION "An HTTPS server that runs a coding agent on a peer's project in a jail and
 returns the edits, and the peer's client for it.")
   set(CPACK_DEBIAN_PACKAGE_CONTROL_EXTRA

@@ -7,7 +7,7 @@
 #include "client/run/fetch_edits.h"
 #include "client/run/follow.h"
 #include "client/run/pending_run.h"
-#include "client/run/setup_key.h"
+#include "client/run/setup_inputs.h"
 #include "client/run/unapplied.h"
 
 enum { UPLOADS_MOST = 4, HELD_NAPS_MOST = 40, HELD_NAP_MS = 50 };

@@ -1,5 +1,6 @@
 #include "sandbox/linux/etc_files.h"
 
+#include "base/digest.h"
 #include "base/file.h"
 #include "base/memory.h"
 #include "base/text.h"
@@ -145,7 +146,7 @@ static void select_if_shipped(struct selection *selection, const char *path, con
     char text[SUM_LENGTH];
     md5_init(&hash);
     md5_update(&hash, content.size, (const uint8_t *)buffer_text(&content));
-    md5_digest(&hash, sizeof digest, digest);
+    HASHING_DIGEST(md5_digest, &hash, sizeof digest, digest);
     base16_encode_update(text, sizeof digest, digest);
     if (strncmp(text, sum, sizeof text) == 0)
         string_list_add(selection->out, path);

@@ -1,4 +1,4 @@
-#include "client/run/setup_key.h"
+#include "client/run/setup_inputs.h"
 
 #include "base/encoding.h"
 #include "base/file.h"

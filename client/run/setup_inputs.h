@@ -1,4 +1,4 @@
-/* client/run/setup_key.h: tells a host when a project's setup must run again. */
+/* client/run/setup_inputs.h: tells a host when a project's setup must run again. */
 #pragma once
 
 #include "base/json.h"
