@@ -64,8 +64,9 @@ static char *name_new_edits(const struct project *project, char **name) {
 static bool download(struct remote *remote, const char *id, const struct result_info *result,
                      char **name, struct error *err) {
     AUTO_FREE char *file = result->has_edits ? name_new_edits(remote->project, name) : NULL;
-    while ((file && !download_once(remote, id, "edits", file, err)) ||
-           (result->has_commits && !download_commits(remote, id, err))) {
+    /* The edits come last: once it has sent them, the host may drop the whole result. */
+    while ((result->has_commits && !download_commits(remote, id, err)) ||
+           (file && !download_once(remote, id, "edits", file, err))) {
         if (err->code == ERROR_UNREACHABLE && remote_wait_to_retry(remote))
             continue;
         error_prefix(err, "%s",

@@ -2,6 +2,8 @@
 
 import json
 import shutil
+import sqlite3
+from contextlib import closing
 
 import pytest
 
@@ -225,3 +227,22 @@ def test_what_a_host_sends_as_commits_is_checked(checkout, old, new, refusal):
     assert show(checkout, "count-objects", "-v") == objects
     file.write_bytes(honest)
     assert checkout.json("apply", "--commits")["commits"] == 1
+
+
+def test_the_host_must_keep_a_result_until_the_client_has_its_commits(checkout):
+    def fetched():
+        query = "SELECT fetched FROM runs WHERE id = ?"
+        with closing(sqlite3.connect(checkout.peer.host.state / "guestroom.db")) as database:
+            return database.execute(query, [run["id"]]).fetchone()[0]
+
+    first = checkout.run("true")["id"]
+    obstacle = checkout.memory() / "git/commits"
+    obstacle.parent.mkdir(exist_ok=True)
+    obstacle.touch()
+    failed = checkout.cli("run", "shell", "echo 1 > b; git commit -qam One", code=1)
+    assert "not here yet" in failed.said
+    run = checkout.peer.get("/v1/runs").json["runs"][0]
+    assert run["id"] != first and not fetched()
+    obstacle.unlink()
+    assert checkout.json("apply", "--commits")["commits"] == 1
+    assert fetched()
