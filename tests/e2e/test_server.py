@@ -54,6 +54,8 @@ def test_every_route_but_health_needs_a_token(peer):
     routes += [("GET", f"/v1/runs/{run}/{x}") for x in ("", "events", "patch", "archive", "edits")]
     routes += [("POST", f"/v1/runs/{run}/cancel"), ("POST", "/v1/providers/openai/responses")]
     routes += [(method, "/v1/workspaces") for method in ("GET", "POST")]
+    routes += [("GET", f"/v1/runs/{run}/commits"), ("DELETE", f"/v1/runs/{run}")]
+    routes += [("POST", f"/v1/workspaces/{workspace}/{x}") for x in ("history?after=0", "files")]
     routes += [(m, f"/v1/workspaces/{workspace}") for m in ("GET", "PUT", "PATCH", "DELETE")]
     for method, path in routes:
         reply = peer.request(method, path, headers={"Authorization": None})
@@ -76,6 +78,19 @@ def test_a_peer_sees_only_its_own_runs_and_workspaces(host, peer):
     other.post_run("true", workspace=workspace).refused(404, "not_found")
     assert other.get("/v1/runs").ok() == {"runs": []}
     assert other.get("/v1/workspaces").ok() == {"workspaces": []}
+
+
+def test_a_peer_reaches_only_its_own_commits_history_and_files(host, peer):
+    other, workspace = host.invite("other"), peer.create_workspace()
+    run = peer.run("touch x; git add x; git commit -qm One", workspace=workspace, git={})["id"]
+    for call in [
+        ("GET", f"/v1/runs/{run}/commits"),
+        ("POST", f"/v1/workspaces/{workspace}/history?after=0", b""),
+        ("POST", f"/v1/workspaces/{workspace}/files", {"paths": ["x"]}),
+        ("DELETE", f"/v1/runs/{run}"),
+    ]:
+        other.request(*call).refused(404, "not_found")
+        assert peer.request(*call).status in (200, 204), call
 
 
 def test_a_new_peer_of_an_old_name_inherits_nothing(host, peer):
