@@ -4,6 +4,7 @@
 #include "base/json.h"
 #include "base/memory.h"
 #include "base/text.h"
+#include "transfer/git_formats.h"
 #include "transfer/slice.h"
 
 #define FOLDER "git/commits"
@@ -130,6 +131,8 @@ bool commits_file_read(const char *path, const struct object_store *store,
         return error_system(err, "cannot read %s", path);
     struct slice rest = {fd, 0, file.size};
     char count[MOST_LINE_BYTES + 1];
+    if (!git_format_check(&rest, COMMITS_FILE_NAME, "the file of the agent's commits", err))
+        return false;
     if (!read_line(&rest, count))
         return damaged(err);
     while (rest.size > 0) {

@@ -1,8 +1,8 @@
 /* client/git/commits_file.h: the agent's commits as a host returns them, and where they are kept.
  *
- * The file is a line with their number, and then objects as `git cat-file --batch` prints them.
- * Each commit, after its parents, is followed by a blob with what `git diff-tree -r -z` says of it
- * and its first parent, and by the files that this names. */
+ * The file is the line "guestroom-commits 1", a line with their number, and then objects as `git
+ * cat-file --batch` prints them. Each commit, after its parents, is followed by a blob with what
+ * `git diff-tree -r -z` says of it and its first parent, and by the files that this names. */
 #pragma once
 
 #include "client/git/object_store.h"

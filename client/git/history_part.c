@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "base/utf8.h"
+#include "transfer/git_formats.h"
 
 #include <string.h>
 
@@ -225,5 +226,7 @@ bool history_part_write(const struct project *project, struct commit_filter *fil
     json_decref(sent->told);
     sent->told = STEAL(part.now);
     buffer_add_byte(&part.lines, '\n');
-    return writer_write(to, part.lines.data, part.lines.size, err) && write_pack(&part, to, err);
+    AUTO_FREE char *first = text_format(HISTORY_PART_NAME " %d\n", GIT_FORMATS_VERSION);
+    return writer_write(to, first, strlen(first), err) &&
+           writer_write(to, part.lines.data, part.lines.size, err) && write_pack(&part, to, err);
 }

@@ -11,6 +11,7 @@
 #include "server/run/folders.h"
 #include "server/run/recorder.h"
 #include "transfer/edits/secret_search.h"
+#include "transfer/git_formats.h"
 #include "transfer/slice.h"
 #include "transfer/workspace/workspace.h"
 
@@ -79,6 +80,20 @@ static bool put_in_tree(struct repository *repository, const char *path, struct 
            error_system(err, "cannot make .git");
 }
 
+static bool check_parts(const char *workspace, int64_t parts, struct error *err) {
+    for (int64_t number = 1; number <= parts; number++) {
+        AUTO_FREE char *path = git_folder_file(workspace, GIT_HISTORY, number);
+        AUTO_CLOSE int fd = os_open(path, OPEN_READ);
+        struct file_stamp file;
+        if (fd < 0 || !os_stat_fd(fd, &file))
+            return error_system(err, "cannot read the history");
+        if (!git_format_check(&(struct slice){fd, 0, file.size}, HISTORY_PART_NAME,
+                              "a part of the history on the host", err))
+            return false;
+    }
+    return true;
+}
+
 static bool prepare(struct repository *repository, struct error *err) {
     struct run *run = repository->run;
     const struct policy *policy = &run->terms.policy;
@@ -88,6 +103,8 @@ static bool prepare(struct repository *repository, struct error *err) {
     if (parts != git_folder_count(run->lease->folder, GIT_HISTORY, NULL))
         return error_set(err, ERROR_WORKSPACE_CHANGED,
                          "the workspace does not hold that history; run it again");
+    if (!check_parts(run->lease->folder, parts, err))
+        return false;
     AUTO_FREE char *room = path_join(repository->room, "before");
     AUTO_FREE char *pipe = path_join(repository->scripts, "files");
     AUTO_SCRIPT_JAIL struct script_jail jail = {0};
@@ -170,11 +187,16 @@ static bool export_commits(const struct repository *repository, const char *path
         return false;
     if (has_secret)
         return error_set(err, ERROR_POLICY, "they hold a secret of the host");
-    char first_line[10] = "";
+    if (file.bytes == 0)
+        return true;
+    struct slice rest = {fd, 0, file.bytes};
+    if (!git_format_check(&rest, COMMITS_FILE_NAME, "their file", err))
+        return false;
+    char line[10] = "";
     size_t got = 0;
-    if (!os_read_at(fd, first_line, sizeof first_line - 1, 0, &got))
+    if (!os_read_at(fd, line, sizeof line - 1, rest.offset, &got))
         return error_system(err, "cannot read them");
-    *count = strtol(first_line, NULL, 10);
+    *count = strtol(line, NULL, 10);
     return true;
 }
 

@@ -213,6 +213,8 @@ def test_a_commit_replaces_no_file_that_stays_home(checkout):
         (b"\0good/file\0", b"\0.GIT/hook\0", "git's own folder"),
         (b"\0good/file\0", b"\0../../bad\0", "nothing was applied"),
         (b"\ncommitter ", b"\ncommittee ", "git finds fault"),
+        (b"guestroom-commits 1\n", b"guestroom-commits 2\n", "has version 2"),
+        (b"guestroom-commits 1\n", b"", "damaged"),
         (b"content\n", b"swapped\n", "damaged"),
         (b" blob 8\n", b" blob 99999\n", "damaged"),
     ],
@@ -225,6 +227,7 @@ def test_what_a_host_sends_as_commits_is_checked(checkout, old, new, refusal):
     file.write_bytes(honest.replace(old, new))
     assert refusal in checkout.cli("apply", "--commits", code=1).said
     assert show(checkout, "count-objects", "-v") == objects
+    assert file.read_bytes() == honest.replace(old, new)
     file.write_bytes(honest)
     assert checkout.json("apply", "--commits")["commits"] == 1
 

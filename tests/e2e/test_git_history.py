@@ -183,7 +183,20 @@ def test_the_host_takes_history_as_bytes_and_a_bad_one_fails_no_run(peer, host):
     peer.request("POST", route, b"x").refused(400, "bad_request")
     peer.request("POST", f"{route}?after=1", b"x").refused(409, "conflict")
     host.invite("other").request("POST", f"{route}?after=0", b"x").refused(404, "not_found")
-    assert peer.request("POST", f"{route}?after=0", b"\nPACK").ok() == {"parts": 1}
+    assert peer.request("POST", f"{route}?after=0", b"guestroom-history 1\n\nPACK").ok() == {"parts": 1}
     peer.post_run("true", workspace=workspace, git={"histroy": 1}).refused(400, "bad_request")
     result = peer.run("test ! -e .git", workspace=workspace, git={"history": 1})
     assert result["status"] == "succeeded" and "git failed" in result["notices"][0]
+
+
+@pytest.mark.parametrize("line, cause", [(b"guestroom-history 2\n", "version 2"), (b"", "damaged")])
+def test_a_part_of_another_version_is_refused_untouched(checkout, line, cause):
+    workspace = checkout.run("git commit -q --allow-empty -m Mine", *ALL)["workspace"]
+    part = checkout.peer.host.state / "workspaces" / workspace / "git/history/1"
+    sent = part.read_bytes()
+    other = line + sent.removeprefix(b"guestroom-history 1\n")
+    part.write_bytes(other)
+    result = checkout.run("test ! -e .git", "--continue")
+    assert cause in result["notices"][0] and part.read_bytes() == other
+    part.write_bytes(sent)
+    assert answer(checkout, SUBJECTS, "--continue")[:2] == ["Mine", "Third"]

@@ -123,7 +123,7 @@ snapshot() {
 }
 
 # A part is lines of "KIND VALUE [NAME]", an empty line, and a pack. A kept pack is never pruned,
-# so later parts can build on it.
+# so later parts can build on it. The server has checked the first line, which gives the version.
 import_parts() {
     imported=$(cat .git/objects/guestroom-parts 2>/dev/null) || imported=0
     while [ "$imported" -lt "$parts" ]; do
@@ -206,9 +206,9 @@ list_new() {
         awk -v ourselves=$ourselves '$1 != "commit" && $2 != ourselves { print $1 }'
 }
 
-# Prints their number, and then objects as `git cat-file --batch` does: for each commit itself, a
-# blob that lists its changes, and the files before and after. Nothing is compressed, so the host
-# can search it for its secrets.
+# Prints the format's version, their number, and then objects as `git cat-file --batch` does: for
+# each commit itself, a blob that lists its changes, and the files before and after. Nothing is
+# compressed, so the host can search it for its secrets.
 commits() {
     for tip in HEAD $(git for-each-ref --sort=-committerdate --format='%(refname)' refs/heads); do
         git rev-parse -q --verify "$tip" >/dev/null || continue
@@ -216,6 +216,7 @@ commits() {
         [ ! -s "$notes/new" ] || break
     done
     [ -s "$notes/new" ] || return 0
+    echo 'guestroom-commits 1'
     awk 'END { print NR }' "$notes/new"
     while read -r commit; do
         # One with no parent has amended the made-up commit.
