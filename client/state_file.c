@@ -24,8 +24,15 @@ bool state_file_load(const char *path, json_t **out, struct error *err) {
     return true;
 }
 
+bool state_file_may_replace(const char *path, struct error *err) {
+    AUTO_JSON json_t *stored = NULL;
+    return state_file_load(path, &stored, err) || err->code != ERROR_NEWER_FORMAT;
+}
+
 bool state_file_save(const char *path, json_t *object, enum durability durability,
                      struct error *err) {
+    if (!state_file_may_replace(path, err))
+        return false;
     json_object_set_new(object, "format", json_integer(STATE_FORMAT));
     AUTO_FREE char *text = json_to_text(object);
     return file_replace(path, text, strlen(text), durability, err);

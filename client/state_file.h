@@ -6,6 +6,8 @@
 
 /* A missing file is an empty object. One of a newer format is refused. */
 MUST_CHECK bool state_file_load(const char *path, json_t **out, struct error *err);
-/* Adds the format's version. */
+/* False for a file of a newer format. A damaged one may be replaced. */
+MUST_CHECK bool state_file_may_replace(const char *path, struct error *err);
+/* Adds the format's version. Never replaces a file of a newer format. */
 MUST_CHECK bool state_file_save(const char *path, json_t *object, enum durability durability,
                                 struct error *err);

@@ -190,10 +190,10 @@ bool agent_branch_make(const struct project *project, const struct run_record *r
                          "with `guestroom apply`",
                          run->id);
     AUTO(builder_free)
-    struct builder builder = {
-        .project = project, .sent = sent_history_load(sent), .made = json_object(), .branch = out};
+    struct builder builder = {.project = project, .made = json_object(), .branch = out};
     remove_tree(scratch);
-    if (!object_store_find(project, "--commits", &builder.store, err) ||
+    if (!sent_history_load(sent, &builder.sent, err) ||
+        !object_store_find(project, "--commits", &builder.store, err) ||
         !object_store_open(&builder.store, scratch, err) || !read_head(&builder, err) ||
         !commits_file_read(path, &builder.store, &builder.commits, err))
         return false;

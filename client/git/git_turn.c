@@ -20,7 +20,8 @@ bool git_turn_prepare(const struct remote *remote, const struct host_info *host_
     out->given = out->choice = given;
     if (given.extent == HISTORY_UNSAID && !survey->in_checkout)
         return true;
-    if (given.extent == HISTORY_UNSAID && !history_choice_load(remote->project, &out->choice, err))
+    if (given.extent == HISTORY_UNSAID ? !history_choice_load(remote->project, &out->choice, err)
+                                       : !history_choice_may_save(remote->project, err))
         return false;
     out->wanted = survey->in_checkout && host_info_has(host_info, "git");
     if (survey->in_checkout && !out->wanted) {
@@ -171,7 +172,8 @@ static bool send_history(struct sender *sender, struct error *err) {
     AUTO_FREE char *terms = text_format("%s %s %s", sender->upload->conversation->mirror.workspace,
                                         extent, store->prefix);
     sender->terms = utf8_printable(terms, UTF8_ONE_LINE);
-    sender->sent = sent_history_load(sender->folder);
+    if (!sent_history_load(sender->folder, &sender->sent, err))
+        return false;
     /* A file that now stays home must go from the host's copy too. */
     bool goes_on = text_equal(sender->sent.terms, sender->terms) && open_store(sender, err) &&
                    home_rules_still_hold(sender->rules, &sender->sent.verdicts);

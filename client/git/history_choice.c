@@ -39,6 +39,11 @@ bool history_choice_load(const struct project *project, struct history_choice *o
            history_choice_parse(json_get_text(stored, "history"), out, err);
 }
 
+bool history_choice_may_save(const struct project *project, struct error *err) {
+    AUTO_FREE char *path = path_join(project->folder, CHOICE_FILE);
+    return state_file_may_replace(path, err);
+}
+
 bool history_choice_save(const struct project *project, struct history_choice choice,
                          struct error *err) {
     AUTO_FREE char *path = path_join(project->folder, CHOICE_FILE);

@@ -19,5 +19,6 @@ char *history_choice_show(struct history_choice choice);
 /* What the project remembers, which is HISTORY_UNSAID at first. */
 MUST_CHECK bool history_choice_load(const struct project *project, struct history_choice *out,
                                     struct error *err);
+MUST_CHECK bool history_choice_may_save(const struct project *project, struct error *err);
 MUST_CHECK bool history_choice_save(const struct project *project, struct history_choice choice,
                                     struct error *err);

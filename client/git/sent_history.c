@@ -20,17 +20,20 @@ struct sent_history sent_history_empty(void) {
     return (struct sent_history){.commits = json_object(), .told = json_object()};
 }
 
-struct sent_history sent_history_load(const char *folder) {
+bool sent_history_load(const char *folder, struct sent_history *out, struct error *err) {
     AUTO_FREE char *record = path_join(folder, RECORD_FILE);
     AUTO_FREE char *verdicts = path_join(folder, VERDICTS_FILE);
     AUTO_JSON json_t *stored = NULL;
     struct sent_history sent = {0};
-    struct error err;
-    if (!state_file_load(record, &stored, &err) ||
-        json_unpack(stored, "{s{} s{}}", "commits", "told") != 0 ||
-        !file_read(verdicts, 1000 * MB, &sent.verdicts, &err)) {
+    bool loaded = state_file_load(record, &stored, err);
+    if (!loaded && err->code == ERROR_NEWER_FORMAT)
+        return false;
+    struct error missing;
+    if (!loaded || json_unpack(stored, "{s{} s{}}", "commits", "told") != 0 ||
+        !file_read(verdicts, 1000 * MB, &sent.verdicts, &missing)) {
         buffer_free(&sent.verdicts);
-        return sent_history_empty();
+        *out = sent_history_empty();
+        return true;
     }
     sent.terms = text_copy(json_get_text(stored, "terms"));
     sent.parts = json_get_integer(stored, "parts");
@@ -38,7 +41,8 @@ struct sent_history sent_history_load(const char *folder) {
     sent.told = json_incref(json_object_get(stored, "told"));
     sent.head = text_copy(json_get_text(stored, "head"));
     json_get_strings(stored, "cuts", &sent.cuts);
-    return sent;
+    *out = sent;
+    return true;
 }
 
 bool sent_history_save(const char *folder, const struct sent_history *sent, struct error *err) {

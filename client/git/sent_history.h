@@ -28,8 +28,8 @@ char *sent_history_folder(const struct project *project,
                           const struct client_conversation *conversation);
 
 struct sent_history sent_history_empty(void);
-/* Empty if it is missing or damaged. */
-struct sent_history sent_history_load(const char *folder);
+/* Empty if it is missing or damaged. One of a newer format is refused. */
+MUST_CHECK bool sent_history_load(const char *folder, struct sent_history *out, struct error *err);
 MUST_CHECK bool sent_history_save(const char *folder, const struct sent_history *sent,
                                   struct error *err);
 void sent_history_free(struct sent_history *sent);

@@ -135,7 +135,12 @@ bool home_open(struct home *home, struct run *run, const char *room, struct erro
     if (!lease->id)
         return true;
     AUTO_FREE char *stored = path_join(lease->folder, KEPT_HOME);
-    home->record = home_record_load(lease->folder);
+    if (!home_record_load(lease->folder, &home->record, err)) {
+        /* Nothing is put away over it. A run that keeps no home can do without. */
+        bool is_needed = home->lasts;
+        home->lasts = false;
+        return !is_needed;
+    }
     bool is_ready = make_ready(home, stored);
     if (!home->lasts)
         return true;

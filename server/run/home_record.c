@@ -7,22 +7,26 @@ enum { FORMAT = 1 };
 
 static const char file_name[] = "home.json";
 
-struct home_record home_record_load(const char *workspace) {
+bool home_record_load(const char *workspace, struct home_record *out, struct error *err) {
     AUTO_FREE char *path = path_join(workspace, file_name);
     AUTO_BUFFER struct buffer text = {0};
     struct error missing;
     AUTO_JSON json_t *stored =
         file_read(path, MB, &text, &missing) ? json_parse(text.data, text.size) : NULL;
-    struct home_record record = {0};
+    *out = (struct home_record){0};
+    if (json_get_integer(stored, "format") > FORMAT)
+        return error_set(err, ERROR_NEWER_FORMAT,
+                         "a newer guestroom kept this workspace's home; update the host's, or "
+                         "start over with --fresh");
     if (json_get_integer(stored, "format") != FORMAT || json_get_integer(stored, "bytes") < 0)
-        return record;
-    record.bytes = (uint64_t)json_get_integer(stored, "bytes");
-    record.setup = text_copy(json_get_text(stored, "setup"));
-    record.inputs = json_incref(json_object_get(stored, "inputs"));
-    record.ended_ms = json_get_integer(stored, "ended_ms");
-    json_get_strings(stored, "in_home", &record.in_home);
-    json_get_strings(stored, "in_project", &record.in_project);
-    return record;
+        return true;
+    out->bytes = (uint64_t)json_get_integer(stored, "bytes");
+    out->setup = text_copy(json_get_text(stored, "setup"));
+    out->inputs = json_incref(json_object_get(stored, "inputs"));
+    out->ended_ms = json_get_integer(stored, "ended_ms");
+    json_get_strings(stored, "in_home", &out->in_home);
+    json_get_strings(stored, "in_project", &out->in_project);
+    return true;
 }
 
 bool home_record_save(const char *workspace, const struct home_record *record, struct error *err) {
@@ -49,12 +53,15 @@ void home_record_free(struct home_record *record) {
 }
 
 uint64_t home_record_bytes(const char *workspace) {
-    AUTO_HOME_RECORD struct home_record record = home_record_load(workspace);
-    return record.bytes;
+    AUTO_HOME_RECORD struct home_record record = {0};
+    struct error newer;
+    return home_record_load(workspace, &record, &newer) ? record.bytes : 0;
 }
 
 bool home_record_forget_setup(const char *workspace, struct error *err) {
-    AUTO_HOME_RECORD struct home_record record = home_record_load(workspace);
+    AUTO_HOME_RECORD struct home_record record = {0};
+    if (!home_record_load(workspace, &record, err))
+        return false;
     AUTO_FREE char *setup = STEAL(record.setup);
     return !setup || home_record_save(workspace, &record, err);
 }

@@ -1,5 +1,6 @@
 /* server/run/home_record.h: what a workspace's folder notes of its home and its last setup.
- * A record that is missing, damaged or of a later format reads as empty, and setup runs again. */
+ * A record that is missing or damaged reads as empty, and setup runs again. A newer one is refused.
+ */
 #pragma once
 
 #include "base/json.h"
@@ -19,7 +20,7 @@ struct home_record {
 
 #define AUTO_HOME_RECORD AUTO(home_record_free)
 
-struct home_record home_record_load(const char *workspace);
+MUST_CHECK bool home_record_load(const char *workspace, struct home_record *out, struct error *err);
 MUST_CHECK bool home_record_save(const char *workspace, const struct home_record *record,
                                  struct error *err);
 void home_record_free(struct home_record *record);

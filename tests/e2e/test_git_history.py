@@ -200,3 +200,15 @@ def test_a_part_of_another_version_is_refused_untouched(checkout, line, cause):
     assert cause in result["notices"][0] and part.read_bytes() == other
     part.write_bytes(sent)
     assert answer(checkout, SUBJECTS, "--continue")[:2] == ["Mine", "Third"]
+
+
+@pytest.mark.parametrize("name", ["git.json", "git/sent-*/sent.json"])
+def test_a_newer_record_of_history_is_refused_untouched_and_a_damaged_one_replaced(checkout, name):
+    checkout.run("true", *ALL)
+    (file,) = checkout.memory().glob(name)
+    file.write_text('{"format": 2}')
+    for arguments in [(), ("--history", "1")]:
+        assert "newer guestroom" in checkout.cli("run", "shell", "true", *arguments, code=1).said
+        assert file.read_text() == '{"format": 2}'
+    file.write_text("{")
+    assert answer(checkout, SUBJECTS, *ALL) == ["Third", "Second", "First"]

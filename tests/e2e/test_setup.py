@@ -267,3 +267,29 @@ def test_setup_and_the_agent_can_both_use_git(client):
     settle(client, setup="mkdir deps; git ls-files > deps/files")
     client.git("init")
     assert answer(client, "cat deps/files; git status --short") == f".gitignore\n{FILE}"
+
+
+def test_a_newer_record_of_the_home_is_refused_and_both_stay_untouched(client):
+    workspace = client.run("echo cached > ~/cache")["workspace"]
+    record = client.peer.host.state / "workspaces" / workspace / "home.json"
+    ours = record.read_text()
+    record.write_text('{"format": 2}')
+    for arguments in [("--continue",), ()]:
+        assert "newer guestroom" in client.cli("run", "shell", "true", *arguments, code=1).said
+        assert record.read_text() == '{"format": 2}'
+    record.write_text(ours)
+    assert answer(client, "cat ~/cache", "--continue") == "cached"
+    record.write_text('{"format": 2}')
+    assert answer(client, "ls -A ~", "--fresh") == ""
+
+
+@pytest.mark.parametrize("name", ["agreed-settings.json", "pending-run.json"])
+def test_a_newer_state_file_is_refused_untouched(client, name):
+    settle(client, include=["deps"])
+    client.write({"deps/x": ""})
+    client.run("true", "--agree")
+    file = client.memory() / name
+    file.write_text('{"format": 2}')
+    for arguments in [(), ("--agree",)]:
+        assert "newer guestroom" in client.cli("run", "shell", "true", *arguments, code=1).said
+        assert file.read_text() == '{"format": 2}'
