@@ -183,7 +183,8 @@ def test_the_host_takes_history_as_bytes_and_a_bad_one_fails_no_run(peer, host):
     peer.request("POST", route, b"x").refused(400, "bad_request")
     peer.request("POST", f"{route}?after=1", b"x").refused(409, "conflict")
     host.invite("other").request("POST", f"{route}?after=0", b"x").refused(404, "not_found")
-    assert peer.request("POST", f"{route}?after=0", b"guestroom-history 1\n\nPACK").ok() == {"parts": 1}
+    part = b"guestroom-history 1\n\nPACK"
+    assert peer.request("POST", f"{route}?after=0", part).ok() == {"parts": 1}
     peer.post_run("true", workspace=workspace, git={"histroy": 1}).refused(400, "bad_request")
     result = peer.run("test ! -e .git", workspace=workspace, git={"history": 1})
     assert result["status"] == "succeeded" and "git failed" in result["notices"][0]

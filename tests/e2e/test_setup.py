@@ -293,3 +293,17 @@ def test_a_newer_state_file_is_refused_untouched(client, name):
     for arguments in [(), ("--agree",)]:
         assert "newer guestroom" in client.cli("run", "shell", "true", *arguments, code=1).said
         assert file.read_text() == '{"format": 2}'
+
+
+def test_newer_saved_attributes_stop_an_undo_and_stay_untouched(client):
+    client.write({"a": "0\n"})
+    client.run("echo 1 > a", "--apply")
+    (file,) = client.memory().glob("edits-*-attributes")
+    ours = file.read_bytes()
+    newer = ours[:8] + b"\2" + ours[9:]
+    file.write_bytes(newer)
+    assert "version 2" in client.cli("undo", code=1).said
+    assert file.read_bytes() == newer and (client.project / "a").read_text() == "1\n"
+    file.write_bytes(ours)
+    client.cli("undo")
+    assert (client.project / "a").read_text() == "0\n"
