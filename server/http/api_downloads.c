@@ -28,6 +28,9 @@ static const struct format zip = {"zip", "application/zip", JOB_ZIP};
 struct download {
     const struct request *request;
     struct worker *worker;
+    /* The worker's first byte, which is awaited before the status is chosen. */
+    char first;
+    size_t first_size;
     int file;
     uint64_t file_bytes;
     bool complete;
@@ -53,6 +56,12 @@ static struct download *download_new(struct request *request, struct worker *wor
 static bool read_export(void *context, void *bytes, size_t capacity, size_t *got,
                         struct error *err) {
     struct download *download = context;
+    if (download->first_size > 0) {
+        *(char *)bytes = download->first;
+        *got = 1;
+        download->first_size = 0;
+        return true;
+    }
     struct reader output = worker_output(download->worker);
     if (!reader_read(&output, bytes, capacity, got, err))
         return false;
@@ -100,11 +109,14 @@ static bool send_as(struct request *request, const struct format *format, struct
     struct worker *worker = NULL;
     if (!request_await_worker(request, err) || !worker_start(&job, &worker, err))
         return false;
+    struct download *download = download_new(request, worker, -1);
+    struct reader output = worker_output(worker);
+    if (!reader_read(&output, &download->first, 1, &download->first_size, err))
+        return false;
 
     AUTO_FREE char *name =
         text_format("attachment; filename=\"%s.%s\"", request->id, format->ending);
-    reply_stream(request, 200, format->type,
-                 (struct reader){read_export, download_new(request, worker, -1)});
+    reply_stream(request, 200, format->type, (struct reader){read_export, download});
     reply_header(request, "Content-Disposition", name);
     return true;
 }

@@ -7,7 +7,7 @@
 
 enum archive_type { WRITE_TAR, WRITE_TAR_GZ, WRITE_ZIP };
 
-/* Set `type` and `to` to start. */
+/* Set `type` and `to` to start. A zip without `to` goes nowhere, which tries its names out. */
 struct archive_writer {
     enum archive_type type;
     const struct writer *to;
