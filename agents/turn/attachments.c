@@ -94,6 +94,8 @@ bool attachments_end(struct attachments *all, struct error *err) {
 void attachments_free(struct attachments *all) {
     if (all->items)
         close(all->spool);
+    if (all->account)
+        all->release(all->account);
     for (size_t i = 0; all->items && i < all->count; i++)
         free(all->items[i].name);
     free(all->items);

@@ -21,6 +21,10 @@ struct attachments {
     uint64_t bytes;
     /* Open once there are `items`. */
     int spool;
+    /* The receiver's account of the spool's room, if it keeps one. It is released with the spool.
+     */
+    void *account;
+    void (*release)(void *account);
 };
 
 /* Each file is begun, written in pieces, and ended. `name` is the sender's, and may be NULL. */

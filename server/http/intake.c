@@ -8,8 +8,13 @@
 #include "server/run/access.h"
 #include "server/run/folders.h"
 #include "server/run/run_terms.h"
+#include "server/run/space.h"
 
-enum { MOST_FIELD_BYTES = 64 * 1024 };
+#define MOST_BYTES_OF_ALL_FIELDS (128 * MB)
+/* Every open request can pass its peer's share by one step, so the step is small. */
+enum { MOST_FIELD_BYTES = 64 * 1024, ATTACHMENT_STEP_BYTES = 16 * 1024 };
+
+static struct fair_pool form_fields;
 
 static void intake_free(void *state) {
     AUTO_FREE struct intake *intake = state;
@@ -19,6 +24,7 @@ static void intake_free(void *state) {
     form_free(intake->form);
     free(intake->field);
     buffer_free(&intake->value);
+    fair_claim_release(&intake->field_memory);
 }
 
 bool intake_open(struct request *request, struct intake **out, struct error *err) {
@@ -29,6 +35,7 @@ bool intake_open(struct request *request, struct intake **out, struct error *err
     struct intake *intake = memory_alloc(sizeof *intake);
     intake->request = request;
     intake->began_ms = os_steady_ms();
+    intake->field_memory = (struct fair_claim){&form_fields, .owner = request->peer.id};
     request_keep(request, intake, intake_free);
     *out = intake;
     return true;
@@ -59,6 +66,8 @@ static bool check_so_far(const struct intake *intake, struct error *err) {
 
 static bool write_field(void *context, const void *bytes, size_t size, struct error *err) {
     struct intake *intake = context;
+    if (!fair_claim_grow(&intake->field_memory, size, MOST_BYTES_OF_ALL_FIELDS, 0))
+        return fair_share_refuse("memory for forms", err);
     buffer_add(&intake->value, bytes, size);
     if (text_equal(intake->field, "prompt"))
         return run_request_check_prompt_size(intake->value.size, &intake->request->limits, err);
@@ -68,15 +77,38 @@ static bool write_field(void *context, const void *bytes, size_t size, struct er
                      intake->field);
 }
 
+static void release_account(void *account) {
+    lease_release(&(struct lease *){account});
+}
+
 static bool begin_attachment(struct intake *intake, const char *name, struct error *err) {
+    struct attachments *all = &intake->asked.inputs.attachments;
+    if (!all->account) {
+        /* A lease of their own makes them count as the peer's for as long as the run has them. */
+        struct lease *lease = lease_one_off(intake->request->service);
+        lease->peer_id = intake->request->peer.id;
+        all->account = lease;
+        all->release = release_account;
+    }
     AUTO_FREE char *rooms = path_join(intake->request->service->state, ROOMS);
-    return attachments_begin(&intake->asked.inputs.attachments, name, rooms, err);
+    return attachments_begin(all, name, rooms, err);
 }
 
 static bool write_attachment(void *context, const void *bytes, size_t size, struct error *err) {
     struct intake *intake = context;
-    return attachments_write(&intake->asked.inputs.attachments, bytes, size,
-                             intake->request->limits.upload_bytes, err);
+    const struct limits *limits = &intake->request->limits;
+    struct attachments *all = &intake->asked.inputs.attachments;
+    struct lease *lease = all->account;
+    for (size_t done = 0, piece = 0; done < size; done += piece) {
+        size_t rest_of_step = ATTACHMENT_STEP_BYTES - all->bytes % ATTACHMENT_STEP_BYTES;
+        piece = SMALLER(size - done, rest_of_step);
+        if (!attachments_write(all, (const char *)bytes + done, piece, limits->upload_bytes, err))
+            return false;
+        lease->bytes = all->bytes;
+        if (piece == rest_of_step && !space_check_attachments(lease, limits, err))
+            return false;
+    }
+    return true;
 }
 
 static bool begin_part(void *context, const char *name, struct writer *out, struct error *err) {

@@ -19,6 +19,8 @@ struct intake {
     /* The form's present part, unless that is the project. */
     char *field;
     struct buffer value;
+    /* For all of the form's fields so far. */
+    struct fair_claim field_memory;
 };
 
 /* Refuses new work on a host that is not taking any, and sets the body's limit. */

@@ -136,6 +136,18 @@ bool space_allow(const struct lease *lease, const struct limits *limits, int64_t
     return true;
 }
 
+bool space_check_attachments(const struct lease *lease, const struct limits *limits,
+                             struct error *err) {
+    int64_t allowed = 0;
+    if (!space_allow(lease, limits, &allowed, err))
+        return false;
+    if (limit_exceeded(allowed, lease->bytes))
+        return error_set(err, ERROR_DISK_FULL,
+                         "the attachments do not fit in your share of the host's disk; wait for "
+                         "your other runs, fetch or delete some results, or attach less");
+    return space_check_disk(lease->service, limits, err);
+}
+
 /* Leases idle workspaces until they would free `wanted` bytes. Only then are they given up, so
  * that a project which can't fit anyway costs nobody theirs. */
 static bool free_bytes(struct service *service, const struct string_list *idle, uint64_t wanted) {

@@ -17,6 +17,10 @@ MUST_CHECK bool space_check_disk(struct service *service, const struct limits *l
  * Drops fetched results as far as the upload under way needs it. */
 MUST_CHECK bool space_allow(const struct lease *lease, const struct limits *limits, int64_t *out,
                             struct error *err);
+/* For a one-off lease that stands for a run's attachments: ERROR_DISK_FULL if its bytes pass what
+ * space_allow gives, or the disk is below its floor. No workspace goes, as the run may need it. */
+MUST_CHECK bool space_check_attachments(const struct lease *lease, const struct limits *limits,
+                                        struct error *err);
 /* Brings the lease's peer within its share, for which its own idle workspaces go, the longest idle
  * first; else ERROR_DISK_FULL. Then drops fetched results until all fits. */
 MUST_CHECK bool space_make_fit(const struct lease *lease, const struct limits *limits,
