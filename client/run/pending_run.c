@@ -4,6 +4,7 @@
 #include "base/os/system.h"
 #include "base/text.h"
 #include "client/history_file.h"
+#include "client/state_file.h"
 
 /* A request may still be on its way when its sender is gone. It is waited for a little, and is
  * looked for by later commands until a host would have given up on it. */
@@ -21,7 +22,9 @@ bool pending_run_save(const struct project *project, const struct run_record *ru
 
 void pending_run_drop(const struct project *project) {
     AUTO_FREE char *path = file_of(project);
-    os_remove_file(path);
+    struct error newer;
+    if (state_file_may_replace(path, &newer))
+        os_remove_file(path);
 }
 
 static bool is_locked(const struct project *project) {

@@ -88,13 +88,18 @@ static int load_files(git_config *config, const struct git_folders *folders,
     return status;
 }
 
-static int take_entry(const git_config_entry *entry, void *settings) {
-    take_setting(settings, entry->name, entry->value);
-    return 0;
-}
+struct reading {
+    struct git_settings *settings;
+    /* The start of the names of the includes whose condition libgit2 cannot judge. */
+    const char *unjudged;
+};
 
-static int refuse_include(const git_config_entry *entry, void *unused) {
-    (void)unused;
+/* It filters by itself, since git_config_foreach_match leaks for each name in libgit2 1.5. */
+static int take_entry(const git_config_entry *entry, void *context) {
+    const struct reading *reading = context;
+    take_setting(reading->settings, entry->name, entry->value);
+    if (!text_starts_with(entry->name, reading->unjudged))
+        return 0;
     AUTO_FREE char *cause = text_format("only git can follow %s", entry->name);
     git_error_set_str(GIT_ERROR_CONFIG, cause);
     return -1;
@@ -108,12 +113,11 @@ static bool ask_library(const struct git_folders *folders, struct git_settings *
     git_buf path = {0};
     /* libgit2 takes a condition that it cannot judge for false. */
     const char *unjudged = git_repository_open_bare(&repository, folders->own) == 0
-                               ? "^includeif\\.hasconfig:"
-                               : "^includeif\\.";
+                               ? "includeif.hasconfig:"
+                               : "includeif.";
     bool read =
         git_config_new(&config) == 0 && load_files(config, folders, repository) == 0 &&
-        git_config_foreach_match(config, unjudged, refuse_include, NULL) == 0 &&
-        git_config_foreach_match(config, keys, take_entry, out) == 0 &&
+        git_config_foreach(config, take_entry, &(struct reading){out, unjudged}) == 0 &&
         (!out->excludes_file || git_config_get_path(&path, config, "core.excludesfile") == 0);
     if (read)
         text_replace(&out->excludes_file, path.ptr);

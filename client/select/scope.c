@@ -8,7 +8,6 @@
 #include "transfer/tree/entry_path.h"
 #include "transfer/tree/outside_rules.h"
 
-
 /* In here a "long" path starts at `base`, the top of the checkout that holds the project. */
 
 /* What holds of a path because of its own name or that of a folder above it. */

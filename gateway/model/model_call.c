@@ -164,8 +164,7 @@ static bool withdraw_report(struct model_call *call, struct error *err) {
 
 /* Some servers know no usage report, and refuse a call that asks for one. */
 static bool exchange_without_report_if_refused(struct model_call *call, struct error *err) {
-    if (!call->hides_report ||
-        (call->reply.status != 400 && call->reply.status != 422) ||
+    if (!call->hides_report || (call->reply.status != 400 && call->reply.status != 422) ||
         !strstr(buffer_text(&call->ready), "stream_options"))
         return true;
     upstream_close(STEAL(call->upstream));

@@ -124,7 +124,7 @@ def test_a_tool_that_speaks_another_api_gets_a_warning(stranger, model):
 OWN_SETTINGS = {
     ".codex/config.toml": b"model_provider = 'openai'\n",
     ".gemini/settings.json": b'{"security": {"auth": {"selectedType": "oauth-personal"}}}',
-    ".cline/data/settings/providers.json": b'{"version": 1, "lastUsedProvider": "cline", "providers": {}}',
+    ".cline/data/settings/providers.json": b'{"version": 1, "lastUsedProvider": "cline"}',
 }
 GEMINI = ["gemini", "--skip-trust", "-p", "Say hi"]
 
