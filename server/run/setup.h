@@ -7,4 +7,4 @@
 
 /* execution_run for a peer's run: with the workspace's home, the peer's variables, and setup first.
  * If setup fails, the agent is not started. */
-struct execution_outcome setup_and_execute(struct run *run, const struct execution_spec *spec);
+struct execution_outcome setup_and_execute(struct run *run, const struct execution_spec *asked);

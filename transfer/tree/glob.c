@@ -1,8 +1,6 @@
 #include "transfer/tree/glob.h"
 
 #include "base/memory.h"
-
-#include "base/memory.h"
 #include "base/text.h"
 
 #include <ctype.h>
