@@ -30,13 +30,19 @@ LISTED = {
 UUID = r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}"
 
 
+def with_names_sorted(text):
+    """Gemini lists its skills in the order in which it happened to read them, at home too."""
+    names = r"'[\w-]+'(, '[\w-]+')+(?=[])])"
+    return re.sub(names, lambda found: ", ".join(sorted(found[0].split(", "))), text)
+
+
 def tool_lines(tools):
     for tool in tools:
         if nested := tool.get("functionDeclarations") or tool.get("tools"):
             yield from tool_lines(nested)
         else:
             spec = tool.get("function", tool)
-            yield f"tool {spec.get('name') or spec.get('type')} {spec}"
+            yield f"tool {spec.get('name') or spec.get('type')} {with_names_sorted(str(spec))}"
 
 
 def text_lines(body):
