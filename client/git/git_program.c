@@ -4,6 +4,7 @@
 #include "base/memory.h"
 #include "base/os/process.h"
 #include "base/os/system.h"
+#include "base/program.h"
 #include "base/text.h"
 #include "transfer/tree/entry_path.h"
 
@@ -45,32 +46,17 @@ void git_program_add_environment(struct string_list *out) {
     }
 }
 
-struct listener {
-    const struct writer *output;
-    struct error failure;
-    char said[MOST_ERROR_BYTES + 1];
-};
-
-static void on_output(void *context, enum process_stream stream, const char *bytes, size_t size) {
-    struct listener *listener = context;
-    struct error err;
-    if (stream == PROCESS_STDERR)
-        strncat(listener->said, bytes, SMALLER(size, MOST_ERROR_BYTES - strlen(listener->said)));
-    else if (listener->output && !writer_write(listener->output, bytes, size, &err))
-        listener->failure = err;
-}
-
 static bool await_end(struct process *process, const struct git_call *call, struct error *err) {
-    struct listener listener = {.output = call->output};
+    struct program_output printed = {.to = call->output, .most_said = MOST_ERROR_BYTES};
     int exit_code = -1;
-    while (!process_wait(process, WATCH_EVERY_MS, on_output, &listener, &exit_code) &&
-           listener.failure.code == ERROR_NONE)
+    while (!process_wait(process, WATCH_EVERY_MS, program_output_take, &printed, &exit_code) &&
+           printed.failure.code == ERROR_NONE)
         if (os_interrupt_count() > 0)
             return error_set(err, ERROR_CANCELLED, "interrupted");
-    *err = listener.failure;
+    *err = printed.failure;
     return err->code == ERROR_NONE &&
            (exit_code == 0 || error_set(err, ERROR_CORRUPT_STATE, "git %s failed: %s",
-                                        call->words[0], text_trim(listener.said)));
+                                        call->words[0], text_trim(printed.said)));
 }
 
 bool git_program_run(const char *git, const char *folder, const struct git_call *call,

@@ -4,6 +4,7 @@
 #include "base/file.h"
 #include "base/memory.h"
 #include "base/os/system.h"
+#include "base/program.h"
 #include "base/text.h"
 #include "server/git/git_folder.h"
 #include "transfer/workspace/workspace.h"
@@ -84,21 +85,6 @@ void script_jail_free(struct script_jail *jail) {
     free(jail->scratch);
 }
 
-struct listener {
-    const struct writer *output;
-    struct error failure;
-    char said[MOST_ERROR_BYTES + 1];
-};
-
-static void on_output(void *context, enum process_stream stream, const char *bytes, size_t size) {
-    struct listener *listener = context;
-    struct error err;
-    if (stream == PROCESS_STDERR)
-        strncat(listener->said, bytes, SMALLER(size, MOST_ERROR_BYTES - strlen(listener->said)));
-    else if (listener->output && !writer_write(listener->output, bytes, size, &err))
-        listener->failure = err;
-}
-
 bool script_run(struct script_jail *jail, const struct run *run, const char *folder,
                 const char *step, struct stop_signal *stop, const struct writer *output,
                 struct error *err) {
@@ -113,18 +99,18 @@ bool script_run(struct script_jail *jail, const struct run *run, const char *fol
         return false;
     socket_close(unserved);
 
-    struct listener listener = {.output = output};
+    struct program_output printed = {.to = output, .most_said = MOST_ERROR_BYTES};
     struct jail_end end = {0};
     int64_t start = os_steady_ms();
-    while (!jail_wait(jail->jail, WATCH_EVERY_MS, on_output, &listener, &end) &&
-           listener.failure.code == ERROR_NONE) {
+    while (!jail_wait(jail->jail, WATCH_EVERY_MS, program_output_take, &printed, &end) &&
+           printed.failure.code == ERROR_NONE) {
         if (stop && !stop_signal_check(stop, err))
             return false;
         if (limit_exceeded(jail->policy.timeout * 1000, (uint64_t)(os_steady_ms() - start)))
             return error_set(err, ERROR_TIMED_OUT, "git took longer than the run's time limit");
     }
-    *err = listener.failure.code != ERROR_NONE ? listener.failure : end.failure;
+    *err = printed.failure.code != ERROR_NONE ? printed.failure : end.failure;
     return err->code == ERROR_NONE &&
            (end.exit_code == 0 ||
-            error_set(err, ERROR_SYSTEM, "git failed: %s", text_trim(listener.said)));
+            error_set(err, ERROR_SYSTEM, "git failed: %s", text_trim(printed.said)));
 }

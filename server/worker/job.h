@@ -13,10 +13,10 @@ enum job_kind {
     JOB_UPDATE,
     /* Writes the edits file. worker_collect sees it through. */
     JOB_COLLECT,
-    /* Gives the files as the peer sent them as its output (transfer/workspace/snapshot.h). */
-    JOB_SNAPSHOT,
     /* The same for named files, changed or not (transfer/workspace/extract.h). */
     JOB_EXTRACT,
+    /* Gives the files as the peer sent them as its output (transfer/workspace/snapshot.h). */
+    JOB_SNAPSHOT,
     /* These three give the edits file in another form as their output. */
     JOB_PATCH,
     JOB_TAR_GZ,
