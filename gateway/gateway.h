@@ -3,15 +3,13 @@
 #pragma once
 
 #include "base/os/socket.h"
+#include "gateway/model/call_account.h"
 #include "policy/limits.h"
 #include "policy/policy.h"
 #include "policy/share.h"
 
 /* Called from the gateway's threads, several at once. */
 struct gateway_listener {
-    /* Before each model call. A refusal goes back to the agent. */
-    bool (*may_call)(void *context, struct error *err);
-    void (*used)(void *context, struct usage usage);
     /* `target` is "host:port", a route, a tool or "model call". The same may come again and again.
      */
     void (*blocked)(void *context, const char *target, const char *reason);
@@ -33,6 +31,7 @@ struct gateway_spec {
     /* Only the jail can reach the listener, so the proxy asks for no password. */
     bool listener_is_private;
     struct gateway_listener listener;
+    struct call_account account;
 };
 
 struct gateway;

@@ -59,11 +59,6 @@ const char *share_kind_name(enum share_kind kind) {
     return kind == SHARE_AGENT ? "agent" : "provider";
 }
 
-struct usage usage_bounded(struct usage usage) {
-    return (struct usage){LARGER(0, SMALLER(usage.input_tokens, INT32_MAX)),
-                          LARGER(0, SMALLER(usage.output_tokens, INT32_MAX))};
-}
-
 const char *model_api_name(enum model_api api) {
     return api_names[api];
 }

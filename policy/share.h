@@ -29,12 +29,6 @@ struct share {
     struct string_list models;
 };
 
-struct usage {
-    /* Cached input counts too. */
-    int64_t input_tokens;
-    int64_t output_tokens;
-};
-
 #define AUTO_SHARE AUTO(share_free)
 
 void share_free(struct share *share);
@@ -43,9 +37,6 @@ bool share_equal(const struct share *a, const struct share *b);
 bool share_allows_model(const struct share *share, const char *model);
 /* "agent" or "provider". */
 const char *share_kind_name(enum share_kind kind);
-
-/* What a provider reports is not trusted to be small, or even positive. */
-struct usage usage_bounded(struct usage usage);
 
 /* "none", "anthropic", "openai" or "google". */
 const char *model_api_name(enum model_api api);

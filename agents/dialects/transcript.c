@@ -210,8 +210,8 @@ void transcript_usage(struct transcript *transcript, const json_t *usage, const 
     AUTO_STRINGS struct string_list names = {0};
     string_list_split(&names, inputs, ",");
     for (size_t i = 0; i < names.count; i++)
-        add_count(&transcript->usage.input_tokens, usage, names.items[i]);
-    add_count(&transcript->usage.output_tokens, usage, output);
+        add_count(&transcript->usage.count[USAGE_INPUT], usage, names.items[i]);
+    add_count(&transcript->usage.count[USAGE_OUTPUT], usage, output);
 }
 
 void transcript_succeed(struct transcript *transcript, const char *answer) {

@@ -6,6 +6,7 @@
 #include "base/json.h"
 #include "base/redactor.h"
 #include "policy/share.h"
+#include "policy/usage.h"
 
 enum verdict { VERDICT_NONE, VERDICT_SUCCEEDED, VERDICT_FAILED };
 enum tool_state { TOOL_STARTED, TOOL_DONE, TOOL_FAILED, TOOL_DENIED };

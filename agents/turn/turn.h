@@ -5,6 +5,7 @@
 #include "agents/agent.h"
 #include "agents/turn/inputs.h"
 #include "policy/launch.h"
+#include "policy/usage.h"
 
 /* What it points to is borrowed until the turn is freed. */
 struct turn_spec {

@@ -29,7 +29,7 @@ static void print_headlines(const json_t *view) {
 static void add_runs(struct table *table, const json_t *runs) {
     for (size_t i = 0; i < json_array_size(runs); i++) {
         AUTO_RUN_SUMMARY struct run_summary run = run_summary_from_json(json_array_get(runs, i));
-        int64_t tokens = run.usage.input_tokens + run.usage.output_tokens;
+        int64_t tokens = usage_tokens(run.usage);
         table_cell(table, STYLE_BOLD, "%s", run.peer);
         table_cell(table, STYLE_PLAIN, "%s", run.agent);
         table_cell(table, run.status == RUN_FAILED ? STYLE_BAD : STYLE_PLAIN, "%s",

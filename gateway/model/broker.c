@@ -38,7 +38,7 @@ static bool check_allowance(struct gateway_shared *shared, struct error *err) {
     const struct gateway_listener *listener = &shared->spec.listener;
     int64_t most = shared->spec.limits->calls_per_run;
     if (!limit_exceeded(most, (uint64_t)++shared->calls))
-        return listener->may_call(listener->context, err);
+        return true;
     error_format(err, ERROR_QUOTA,
                  "the agent used up the %" PRId64 " model calls that one run may make; split the "
                  "task, or ask the host to raise `guestroom limit --calls-per-run`",
@@ -56,13 +56,6 @@ static bool is_abandoned(void *context) {
 static void report_removed(void *connection, const char *tool) {
     jail_connection_report_blocked(connection, tool,
                                    "web search is off, so this hosted tool was removed");
-}
-
-static void report_used(void *context, struct usage usage) {
-    const struct jail_connection *connection = context;
-    const struct gateway_listener *listener = &connection->shared->spec.listener;
-    if (usage.input_tokens + usage.output_tokens > 0)
-        listener->used(listener->context, usage);
 }
 
 /* The run, by a number that no peer has. */
@@ -83,7 +76,7 @@ static bool open_call(struct jail_connection *connection, const struct http_requ
         .owner = owner_of(connection),
         .watch = {is_abandoned, connection, {connection->stream.socket, connection->stream.stop}},
         .removed = report_removed,
-        .used = report_used,
+        .account = spec->account,
     };
     if (model_call_open(&call, out, err))
         return true;

@@ -29,6 +29,9 @@ struct model_call {
     size_t body_size;
     /* The body asks for a usage report that the caller did not ask for. */
     bool hides_report;
+    struct call_plan plan;
+    /* The account is yet to be told of the end. */
+    bool is_admitted;
     struct upstream *upstream;
     struct model_reply reply;
     struct string_list secrets;
@@ -82,16 +85,22 @@ static void end_reply(struct model_call *call) {
     call->ended = true;
 }
 
-static void hang_up(struct model_call *call) {
-    if (!call->upstream)
-        return;
+static void report_usage(struct model_call *call) {
     struct usage usage = {0};
     if (route_spends_tokens(call->request.route->kind) && upstream_was_sent(call->upstream) &&
         upstream_status(call->upstream) < 300)
         usage = usage_meter_total(&call->meter, call->body_size, call->ended);
     upstream_close(STEAL(call->upstream));
-    if (call->request.used)
-        call->request.used(call->request.watch.context, usage);
+    call_account_used(&call->request.account, &call->plan,
+                      call->plan.models.count > 0 ? call->plan.models.items[0] : NULL, usage);
+}
+
+static void hang_up(struct model_call *call) {
+    if (call->upstream)
+        report_usage(call);
+    if (call->is_admitted)
+        call_account_ended(&call->request.account, &call->plan);
+    call->is_admitted = false;
 }
 
 static bool read_more(struct model_call *call, struct error *err) {
@@ -209,8 +218,10 @@ static bool prepare_body(struct model_call *call, struct error *err) {
         return false;
     for (size_t i = 0; i < body.removed_tools.count && request->removed; i++)
         request->removed(request->watch.context, body.removed_tools.items[i]);
+    string_list_add_all(&call->plan.models, &body.models);
     if (!call->body)
         return true;
+    call->plan.most.count[USAGE_INPUT] = (int64_t)call->body_size / 3;
     if (body.changed.data)
         replace_body(call, &body.changed);
     call->body_size = call->body->size;
@@ -221,6 +232,13 @@ static bool prepare_body(struct model_call *call, struct error *err) {
     return true;
 }
 
+static bool admit(struct model_call *call, struct error *err) {
+    call->plan.is_free = !route_spends_tokens(call->request.route->kind);
+    call->plan.watch = &call->request.watch;
+    call->is_admitted = call_account_admit(&call->request.account, &call->plan, err);
+    return call->is_admitted;
+}
+
 bool model_call_open(const struct model_request *request, struct model_call **out,
                      struct error *err) {
     struct model_call *call = memory_alloc(sizeof *call);
@@ -228,7 +246,7 @@ bool model_call_open(const struct model_request *request, struct model_call **ou
     call->body = route_takes_body(request->route->kind) ? request->body : NULL;
     call->body_size = call->body ? call->body->size : 0;
     call->redactor.secrets = &call->secrets;
-    if (!rewrite_body(call, prepare_body, err) || !exchange(call, err) ||
+    if (!rewrite_body(call, prepare_body, err) || !admit(call, err) || !exchange(call, err) ||
         !exchange_without_report_if_refused(call, err) || !accept_reply(call, err)) {
         model_call_close(call);
         return false;
@@ -263,6 +281,7 @@ void model_call_close(struct model_call *call) {
         return;
     hang_up(call);
     string_list_free(&call->reply.headers);
+    string_list_free(&call->plan.models);
     string_list_free(&call->secrets);
     buffer_free(&call->hider.line);
     buffer_free(&call->redactor.held);

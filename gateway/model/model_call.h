@@ -2,7 +2,7 @@
  * The relay and a jail's gateway both go through here, so they enforce the same rules. */
 #pragma once
 
-#include "gateway/http/upstream.h"
+#include "gateway/model/call_account.h"
 #include "gateway/model/model_route.h"
 
 /* What it points to is borrowed until the call is closed. */
@@ -18,11 +18,11 @@ struct model_request {
     /* Whose share of the provider's handshakes it takes. */
     int64_t owner;
     struct call_watch watch;
-    /* These two may be NULL, and get the watch's context. The first is told of each hosted tool. */
+    /* Told of each hosted tool, with the watch's context. May be NULL. */
     void (*removed)(void *context, const char *tool);
-    /* Called once for a call that went to the provider, however it ended: before a read reports
-     * the end, or else when the call fails to open or is closed. */
-    void (*used)(void *context, struct usage usage);
+    /* It has been told all before a read reports the end, or else when the call fails to open or
+     * is closed. */
+    struct call_account account;
 };
 
 struct model_reply {

@@ -13,6 +13,7 @@ static const char *const searching_models[] = {
 struct rules {
     const struct share *share;
     bool web_search;
+    struct string_list *models;
 };
 
 static bool is_shared(const struct share *share, const char *model) {
@@ -42,6 +43,8 @@ static bool check_model(const struct rules *rules, const char *model, struct err
                              "the model \"%.100s\" searches the web, and web search is off; use "
                              "another model",
                              model);
+    if (model && !string_list_has(rules->models, model))
+        string_list_add(rules->models, model);
     return true;
 }
 
@@ -109,7 +112,7 @@ static bool check_call(const struct rules *rules, const struct model_route *rout
 
 bool model_rules_apply(const struct share *share, bool web_search, const struct model_route *route,
                        struct span sent, struct model_body *out, struct error *err) {
-    const struct rules rules = {share, web_search};
+    const struct rules rules = {share, web_search, &out->models};
     if (route->model && !check_model(&rules, route->model, err))
         return false;
     if (!route_takes_body(route->kind))
@@ -133,6 +136,7 @@ bool model_rules_apply(const struct share *share, bool web_search, const struct 
 void model_body_free(struct model_body *body) {
     buffer_free(&body->changed);
     string_list_free(&body->removed_tools);
+    string_list_free(&body->models);
 }
 
 static void copy_shared_models(const struct share *share, struct span list, struct buffer *out) {

@@ -10,6 +10,8 @@ struct model_body {
     struct span bytes;
     struct buffer changed;
     struct string_list removed_tools;
+    /* Each that the call names, the one that it asks first. */
+    struct string_list models;
 };
 
 #define AUTO_MODEL_BODY AUTO(model_body_free)

@@ -143,5 +143,6 @@ struct usage usage_meter_total(const struct usage_meter *meter, size_t request_b
         input = estimate((int64_t)request_bytes);
     if (!reported || !reply_is_whole)
         output += estimate(meter->unreported_bytes);
-    return (struct usage){input, output};
+    return (struct usage){{[USAGE_INPUT] = input, [USAGE_OUTPUT] = output},
+                          !reported || !reply_is_whole};
 }

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "base/stream.h"
-#include "policy/share.h"
+#include "policy/usage.h"
 
 enum usage_count {
     COUNT_INPUT,

@@ -75,7 +75,7 @@ static bool add_spending(const struct request *request, json_t *host, struct err
     struct spending today;
     if (!usage_today(request->service->store, &request->peer, &today, err))
         return false;
-    int64_t tokens = today.usage.input_tokens + today.usage.output_tokens;
+    int64_t tokens = usage_tokens(today.usage);
     json_t *limits = limits_to_json(&request->limits);
     json_object_set_new(limits, "tokens_left", left_of(request->limits.tokens_per_day, tokens));
     json_object_set_new(limits, "runs_left", left_of(request->limits.runs_per_day, today.runs));

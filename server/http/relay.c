@@ -41,6 +41,7 @@ struct relay {
     /* What is left to send of the event that says so. */
     struct buffer last_event;
     bool is_cut;
+    bool is_counted;
 };
 
 static void relay_free(void *state) {
@@ -157,15 +158,19 @@ static bool is_abandoned(void *context) {
     return relay->withdrawn.code != ERROR_NONE || request_is_abandoned(relay->request);
 }
 
-static void record_usage(void *context, struct usage usage) {
-    const struct relay *relay = context;
+static void record_usage(void *context, const struct call_plan *plan, const char *model,
+                         struct usage usage) {
+    (void)plan, (void)model;
+    struct relay *relay = context;
     const struct request *request = relay->request;
     struct store *store = request->service->store;
     struct error err = {0};
-    if (!usage_add(store, &request->peer, (struct spending){usage, .calls = 1}, &err))
+    if (!usage_add(store, &request->peer, (struct spending){usage, .calls = !relay->is_counted},
+                   &err))
         log_add(store, "relay", request->peer.name, NULL,
-                "%" PRId64 " tokens of %s were not counted: %s",
-                usage.input_tokens + usage.output_tokens, relay->share.name, err.message);
+                "%" PRId64 " tokens of %s were not counted: %s", usage_tokens(usage),
+                relay->share.name, err.message);
+    relay->is_counted = true;
 }
 
 static void write_last_event(struct relay *relay) {
@@ -213,7 +218,7 @@ bool relay_handle(struct request *request, struct error *err) {
         .body = &relay->body.bytes,
         .owner = request->peer.id,
         .watch = {is_abandoned, relay, {request->socket, NO_SOCKET}},
-        .used = record_usage,
+        .account = {.used = record_usage, .context = relay},
     };
     if (!model_call_open(&call, &relay->call, err)) {
         if (relay->withdrawn.code != ERROR_NONE)

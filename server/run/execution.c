@@ -7,6 +7,7 @@
 #include "base/os/system.h"
 #include "base/random.h"
 #include "base/text.h"
+#include "base/thread.h"
 #include "gateway/gateway.h"
 #include "server/run/access.h"
 
@@ -15,6 +16,7 @@ enum {
     /* Some agents never exit after their result; others need a moment to save the conversation. */
     EXIT_GRACE_MS = 2000,
     STOPPED = -1,
+    MOST_MODELS = 16,
 };
 
 /* The layers borrow their specs, so these live as long as the execution. */
@@ -31,21 +33,53 @@ struct execution {
     struct turn *turn;
     struct gateway *gateway;
     uint64_t printed;
+    /* Guards the next two: the models that have answered, and the tokens of each. */
+    pthread_mutex_t lock;
+    struct string_list models;
+    int64_t model_tokens[MOST_MODELS];
 };
 
-static bool on_model_call(void *context, struct error *err) {
+static bool admit_call(void *context, struct call_plan *plan, struct error *err) {
     const struct execution_spec *spec = ((struct execution *)context)->spec;
-    if (spec->watcher.may_call(spec->watcher.context, err))
+    if (call_account_admit(&spec->watcher.account, plan, err))
         return true;
     /* Where the quota could not be read, only this call fails, and the agent may repeat it. */
-    if (!access_is_unknown(err))
+    if (!access_is_unknown(err) && err->code != ERROR_CANCELLED)
         stop_signal_raise(spec->stop, err);
     return false;
 }
 
-static void on_usage(void *context, struct usage usage) {
-    const struct execution_watcher *watcher = &((struct execution *)context)->spec->watcher;
-    watcher->used(watcher->context, usage);
+static void tally_model(struct execution *execution, const char *model, int64_t tokens) {
+    LOCK_SCOPE(&execution->lock);
+    size_t i = 0;
+    while (i < execution->models.count && !text_equal(execution->models.items[i], model))
+        i++;
+    if (i == MOST_MODELS)
+        return;
+    if (i == execution->models.count)
+        string_list_add(&execution->models, model);
+    execution->model_tokens[i] += tokens;
+}
+
+/* Agents give small jobs, such as a title or a search, to a second model. */
+static const char *busiest_model(const struct execution *execution) {
+    size_t best = 0;
+    for (size_t i = 1; i < execution->models.count; i++)
+        if (execution->model_tokens[i] > execution->model_tokens[best])
+            best = i;
+    return execution->models.count > 0 ? execution->models.items[best] : NULL;
+}
+
+static void on_usage(void *context, const struct call_plan *plan, const char *model,
+                     struct usage usage) {
+    struct execution *execution = context;
+    if (model && !usage_is_zero(usage))
+        tally_model(execution, model, usage_tokens(usage));
+    call_account_used(&execution->spec->watcher.account, plan, model, usage);
+}
+
+static void on_call_end(void *context, struct call_plan *plan) {
+    call_account_ended(&((struct execution *)context)->spec->watcher.account, plan);
 }
 
 static void on_blocked(void *context, const char *target, const char *reason) {
@@ -145,7 +179,8 @@ static bool start_agent(struct execution *execution, struct error *err) {
         .agent_hosts = turn_hosts(execution->turn),
         .key = execution->key,
         .listener_is_private = jail_view(execution->jail)->has_own_loopback,
-        .listener = {on_model_call, on_usage, on_blocked, on_doomed, execution},
+        .listener = {on_blocked, on_doomed, execution},
+        .account = {admit_call, on_usage, on_call_end, execution},
     };
     return gateway_open(&execution->gateway_spec, jail_listener, &execution->gateway, err);
 }
@@ -193,10 +228,13 @@ static void judge(struct execution *execution, int exit_code, struct execution_o
         stop_signal_check(spec->stop, &outcome->failure))
         outcome->failure = turn.failure;
     outcome->answer = text_copy(turn.answer);
-    outcome->model = text_copy(turn.model);
+    const char *model = busiest_model(execution);
+    if (!model)
+        model = spec->terms->model ? spec->terms->model : turn.model;
+    outcome->model = text_copy(model);
     string_list_add_all(&outcome->secrets, turn_secrets(execution->turn));
     if (spec->terms->share.api == API_NONE)
-        on_usage(execution, turn.usage);
+        call_account_used(&spec->watcher.account, NULL, turn.model, turn.usage);
 }
 
 struct execution_outcome execution_run(const struct execution_spec *spec) {
@@ -206,6 +244,7 @@ struct execution_outcome execution_run(const struct execution_spec *spec) {
         .scratch = path_join(spec->room, "scratch"),
         .aside = path_join(spec->room, "aside"),
         .key = random_hex(24),
+        .lock = PTHREAD_MUTEX_INITIALIZER,
     };
     struct execution_outcome outcome = {0};
     struct error err = {0};
@@ -232,6 +271,8 @@ struct execution_outcome execution_run(const struct execution_spec *spec) {
     free(execution.scratch);
     free(execution.aside);
     memory_free(execution.key);
+    string_list_free(&execution.models);
+    pthread_mutex_destroy(&execution.lock);
     return outcome;
 }
 

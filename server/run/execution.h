@@ -2,6 +2,7 @@
  * It knows nothing of peers or the store, so a peer's run and the operator's trial share it. */
 #pragma once
 
+#include "gateway/model/call_account.h"
 #include "server/run/run_terms.h"
 #include "server/run/stop_signal.h"
 
@@ -11,10 +12,9 @@ struct execution_watcher {
     /* "text", "tool", "output" or "notice". */
     void (*event)(void *context, const char *type, json_t *data);
     void (*blocked)(void *context, const char *target, const char *reason);
-    /* Before and after each model call. */
-    bool (*may_call)(void *context, struct error *err);
-    void (*used)(void *context, struct usage usage);
     void *context;
+    /* A refusal stops the run. */
+    struct call_account account;
 };
 
 struct execution_spec {
@@ -48,6 +48,8 @@ struct execution_outcome {
     int exit_code;
     /* NULL where the agent gave none. */
     char *answer;
+    /* The one that did most of the work, as the gateway saw it; else as it was asked for, or as the
+     * agent says. May be NULL. */
     char *model;
     /* What the room held that no result may. */
     struct string_list secrets;

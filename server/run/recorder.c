@@ -84,7 +84,8 @@ static void on_event(void *context, const char *type, json_t *data) {
 }
 
 /* Checked before a call and not after, so that an answer which was paid for is not thrown away. */
-static bool on_model_call(void *context, struct error *err) {
+static bool admit_call(void *context, struct call_plan *plan, struct error *err) {
+    (void)plan;
     const struct run *run = context;
     struct limits limits;
     return settings_limits(run->service->store, run->peer.name, &limits, err) &&
@@ -94,15 +95,16 @@ static bool on_model_call(void *context, struct error *err) {
 /* Returns the run's usage so far. */
 static struct usage add_usage(struct run *run, struct usage more) {
     LOCK_SCOPE(&run->mutex);
-    run->summary.usage.input_tokens += more.input_tokens;
-    run->summary.usage.output_tokens += more.output_tokens;
+    run->summary.usage = usage_sum(run->summary.usage, more);
     store_summary(run);
     return run->summary.usage;
 }
 
-static void on_usage(void *context, struct usage usage) {
+static void on_usage(void *context, const struct call_plan *plan, const char *model,
+                     struct usage usage) {
+    (void)plan, (void)model;
     struct run *run = context;
-    if (usage.input_tokens <= 0 && usage.output_tokens <= 0)
+    if (usage_is_zero(usage))
         return;
     struct error err;
     if (!usage_add(run->service->store, &run->peer, (struct spending){.usage = usage}, &err))
@@ -112,6 +114,6 @@ static void on_usage(void *context, struct usage usage) {
 }
 
 struct execution_watcher recorder_for(struct run *run) {
-    return (struct execution_watcher){on_started,    on_event, on_blocked,
-                                      on_model_call, on_usage, run};
+    return (struct execution_watcher){on_started, on_event, on_blocked, run,
+                                      .account = {admit_call, on_usage, NULL, run}};
 }

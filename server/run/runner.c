@@ -90,7 +90,7 @@ static void run_agent(struct work *work) {
                                                .watcher = recorder_for(run),
                                            });
     repository_close(repository, &work->outcome.secrets);
-    if (!run->terms.model)
+    if (work->outcome.model)
         note_model(run, work->outcome.model);
     note_lap(work, TIMING_AGENT);
 }
@@ -160,7 +160,7 @@ static void log_run(struct store *store, const struct run_summary *summary) {
                                        "usage", "isolation", "timing_ms", NULL};
     for (const char *const *field = kept; *field; field++)
         json_object_set(details, *field, json_object_get(object, *field));
-    int64_t tokens = summary->usage.input_tokens + summary->usage.output_tokens;
+    int64_t tokens = usage_tokens(summary->usage);
     int64_t duration_ms = summary->timing_ms[TIMING_TOTAL] - summary->timing_ms[TIMING_UPLOAD];
     log_add(store, "run", summary->peer, details, "%s %s: %s isolation, %s tokens, %.1f s, run %s",
             summary->agent, run_status_name(summary->status),

@@ -21,14 +21,10 @@ static void on_blocked(void *trial, const char *target, const char *reason) {
     ((struct trial *)trial)->blocked = true;
 }
 
-static bool on_model_call(void *trial, struct error *err) {
+static bool refuse_call(void *trial, struct call_plan *plan, struct error *err) {
+    (void)plan;
     ((struct trial *)trial)->called_model = true;
     return error_set(err, ERROR_POLICY, "a trial spends no tokens, so it can't call a model");
-}
-
-static void on_usage(void *context, struct usage usage) {
-    (void)context;
-    (void)usage;
 }
 
 static bool try_in(const char *state, const char *room, const struct run_terms *terms,
@@ -45,7 +41,7 @@ static bool try_in(const char *state, const char *room, const struct run_terms *
         .project = project,
         .room = room,
         .stop = &stop,
-        .watcher = {on_started, on_event, on_blocked, on_model_call, on_usage, out},
+        .watcher = {on_started, on_event, on_blocked, out, {refuse_call, .context = out}},
     });
     out->exit_code = outcome.exit_code;
     *err = outcome.failure;

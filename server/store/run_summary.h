@@ -4,6 +4,7 @@
 
 #include "policy/isolation.h"
 #include "policy/share.h"
+#include "policy/usage.h"
 
 /* From RUN_SUCCEEDED on, it has ended. */
 enum run_status {

@@ -8,13 +8,13 @@
 enum { DAY_SECONDS = 86400 };
 
 json_t *usage_to_json(struct usage usage) {
-    return json_pack("{sI sI}", "input_tokens", (json_int_t)usage.input_tokens, "output_tokens",
-                     (json_int_t)usage.output_tokens);
+    return json_pack("{sI sI}", "input_tokens", (json_int_t)usage_input_tokens(usage),
+                     "output_tokens", (json_int_t)usage_output_tokens(usage));
 }
 
 struct usage usage_from_json(const json_t *object) {
-    return (struct usage){json_get_integer(object, "input_tokens"),
-                          json_get_integer(object, "output_tokens")};
+    return (struct usage){.count = {[USAGE_INPUT] = json_get_integer(object, "input_tokens"),
+                                    [USAGE_OUTPUT] = json_get_integer(object, "output_tokens")}};
 }
 
 struct held_usage {
@@ -29,8 +29,7 @@ static int64_t present_day(void) {
 }
 
 static void add_spending(struct spending *sum, struct spending more) {
-    sum->usage.input_tokens += more.usage.input_tokens;
-    sum->usage.output_tokens += more.usage.output_tokens;
+    sum->usage = usage_sum(sum->usage, more.usage);
     sum->runs += more.runs;
     sum->calls += more.calls;
 }
@@ -49,9 +48,10 @@ static bool write_usage(struct store *store, const struct held_usage *held, stru
                    " ON CONFLICT (peer_id, day) DO UPDATE SET input_tokens = input_tokens + ?3,"
                    " output_tokens = output_tokens + ?4, runs = runs + ?5, calls = calls + ?6",
                    SQL_VALUES(sql_integer(held->peer.id), sql_text(held->peer.name),
-                              sql_integer(spent->usage.input_tokens),
-                              sql_integer(spent->usage.output_tokens), sql_integer(spent->runs),
-                              sql_integer(spent->calls), sql_integer(held->day * DAY_SECONDS)),
+                              sql_integer(usage_input_tokens(spent->usage)),
+                              sql_integer(usage_output_tokens(spent->usage)),
+                              sql_integer(spent->runs), sql_integer(spent->calls),
+                              sql_integer(held->day * DAY_SECONDS)),
                    err);
 }
 
@@ -137,8 +137,7 @@ bool usage_check_tokens(struct store *store, const struct peer *peer, const stru
     struct spending today;
     return limits->tokens_per_day == 0 ||
            (usage_today(store, peer, &today, err) &&
-            check_quota("tokens", today.usage.input_tokens + today.usage.output_tokens,
-                        limits->tokens_per_day, err));
+            check_quota("tokens", usage_tokens(today.usage), limits->tokens_per_day, err));
 }
 
 bool usage_check_runs(struct store *store, const struct peer *peer, const struct limits *limits,

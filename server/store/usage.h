@@ -2,7 +2,7 @@
 #pragma once
 
 #include "policy/limits.h"
-#include "policy/share.h"
+#include "policy/usage.h"
 #include "server/store/peers.h"
 
 struct spending {

@@ -33,8 +33,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     AUTO_BUFFER struct buffer pieces = {0};
     struct usage a = pass(reply, size, &whole);
     struct usage b = pass(reply, 1 + size % 7, &pieces);
-    if (a.input_tokens < 0 || a.output_tokens < 0 || a.input_tokens != b.input_tokens ||
-        a.output_tokens != b.output_tokens || whole.size != pieces.size ||
+    if (usage_input_tokens(a) < 0 || usage_output_tokens(a) < 0 ||
+        usage_input_tokens(a) != usage_input_tokens(b) ||
+        usage_output_tokens(a) != usage_output_tokens(b) || whole.size != pieces.size ||
         memcmp(whole.data, pieces.data, whole.size) != 0)
         abort();
     struct error err;

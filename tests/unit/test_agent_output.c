@@ -88,8 +88,8 @@ TEST(every_real_cli_gives_the_same_events_answer_and_usage) {
         assert_true(text_starts_with(seen.events.data, text));
         assert_contains(seen.events.data, "wc -c hello.txt | tee size.txt");
         assert_true(text_ends_with(seen.events.data, ">\nAdded hello.txt and size.txt.\n"));
-        assert_int_equal(seen.output.transcript.usage.input_tokens, 300);
-        assert_int_equal(seen.output.transcript.usage.output_tokens, 60);
+        assert_int_equal(usage_input_tokens(seen.output.transcript.usage), 300);
+        assert_int_equal(usage_output_tokens(seen.output.transcript.usage), 60);
     }
 }
 

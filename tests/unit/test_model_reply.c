@@ -14,8 +14,8 @@ static void assert_usage(const char *reply, bool whole, int64_t input, int64_t o
     for (const char *next = bytes.text; *next; next++)
         usage_meter_add(&meter, (struct span){next, 1});
     struct usage usage = usage_meter_total(&meter, REQUEST_BYTES, whole);
-    assert_int_equal(usage.input_tokens, input);
-    assert_int_equal(usage.output_tokens, output);
+    assert_int_equal(usage_input_tokens(usage), input);
+    assert_int_equal(usage_output_tokens(usage), output);
 }
 
 TEST(usage_is_read_in_each_dialect) {
