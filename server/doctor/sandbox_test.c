@@ -2,6 +2,7 @@
 
 #include "agents/agent.h"
 #include "base/buffer.h"
+#include "base/memory.h"
 #include "base/os/system.h"
 #include "base/text.h"
 #include "policy/host_rule.h"
@@ -24,10 +25,16 @@ static const char script[] = "exec 2>/dev/null\n"
                              ">/dev/null; echo tried-direct\n"
                              "fi\n"
                              "if [ -n \"$http_proxy\" ] && command -v curl >/dev/null; then\n"
-                             "  curl -qs -m 1 --noproxy '' -x \"$http_proxy\" "
-                             "\"http://127.0.0.1:$proxied_port/\" >/dev/null\n"
+                             "  for target in $proxied; do\n"
+                             "    curl -qs -m 1 --noproxy '' -x \"$http_proxy\" "
+                             "\"http://$target/\" >/dev/null\n"
+                             "  done\n"
                              "fi\n"
                              "echo finished\n";
+
+/* A rule for one of these does not open the other, so each has a port of its own. */
+static const char *const own_names[] = {"127.0.0.1", "localhost"};
+enum { OWN_NAME_COUNT = COUNT_OF(own_names) };
 
 struct canaries {
     struct file_canary in_state;
@@ -35,7 +42,7 @@ struct canaries {
     struct file_canary in_home;
     char *home;
     os_socket direct;
-    os_socket proxied;
+    os_socket proxied[OWN_NAME_COUNT];
 };
 
 static void canaries_remove(struct canaries *canaries) {
@@ -43,7 +50,8 @@ static void canaries_remove(struct canaries *canaries) {
     file_canary_remove(&canaries->in_home);
     free(canaries->home);
     socket_close(canaries->direct);
-    socket_close(canaries->proxied);
+    for (size_t i = 0; i < OWN_NAME_COUNT; i++)
+        socket_close(canaries->proxied[i]);
 }
 
 static bool canaries_place(const char *state, struct canaries *canaries, struct error *err) {
@@ -51,8 +59,11 @@ static bool canaries_place(const char *state, struct canaries *canaries, struct 
     canaries->home = os_user_home();
     if (canaries->home && !file_canary_place(canaries->home, &canaries->in_home, &unwritable))
         canaries->in_home = (struct file_canary){0};
+    for (size_t i = 0; i < OWN_NAME_COUNT; i++)
+        if (!port_canary_open(&canaries->proxied[i], err))
+            return false;
     return file_canary_place(state, &canaries->in_state, err) &&
-           port_canary_open(&canaries->direct, err) && port_canary_open(&canaries->proxied, err);
+           port_canary_open(&canaries->direct, err);
 }
 
 static void add_variable(struct buffer *text, const char *name, const char *value) {
@@ -77,8 +88,10 @@ static bool run_script(struct store *store, const struct policy *policy,
     add_variable(&text, "in_state", canaries->in_state.folder);
     add_variable(&text, "in_home", canaries->in_home.folder);
     add_variable(&text, "real_home", canaries->home);
-    buffer_format(&text, "direct_port=%u proxied_port=%u\n%s", socket_port(canaries->direct),
-                  socket_port(canaries->proxied), script);
+    buffer_add_text(&text, "proxied='");
+    for (size_t i = 0; i < OWN_NAME_COUNT; i++)
+        buffer_format(&text, " %s:%u", own_names[i], socket_port(canaries->proxied[i]));
+    buffer_format(&text, "'\ndirect_port=%u\n%s", socket_port(canaries->direct), script);
 
     if (!run_shell(store, policy, buffer_text(&text), trial, err))
         return false;
@@ -94,19 +107,22 @@ static enum result result_of(bool tried, bool could) {
     return !tried ? NOT_TRIED : could ? COULD : COULD_NOT;
 }
 
-static void add_attempt(json_t *report, const char *name, const char *action, enum result result,
-                        enum promise promise) {
+/* Returns the attempt, which the report owns. */
+static json_t *add_attempt(json_t *report, const char *name, const char *action, enum result result,
+                           enum promise promise) {
     bool broken = result == (promise == MUST ? COULD_NOT : COULD) && promise != MAY;
     const char *verdict = result == NOT_TRIED                 ? "untested"
                           : broken                            ? "failed"
                           : result == COULD && promise == MAY ? "open"
                                                               : "ok";
     json_t *could = result == NOT_TRIED ? json_null() : json_boolean(result == COULD);
-    json_array_append_new(json_object_get(report, "attempts"),
-                          json_pack("{ss ss so ss}", "name", name, "action", action, "could", could,
-                                    "verdict", verdict));
+    const char *why = text_equal(verdict, "open") ? "there is no kernel jail" : NULL;
+    json_t *attempt = json_pack("{ss ss so ss ss?}", "name", name, "action", action, "could", could,
+                                "verdict", verdict, "why", why);
+    json_array_append_new(json_object_get(report, "attempts"), attempt);
     if (broken)
         json_object_set_new(report, "passed", json_false());
+    return attempt;
 }
 
 /* Only what the report says is enforced from outside the agent is held against it. */
@@ -137,16 +153,42 @@ static void judge_files(json_t *report, const struct canaries *canaries,
 
 static void judge_ports(json_t *report, const struct canaries *canaries,
                         const struct policy *policy, const struct trial *trial) {
-    bool was_let_through = port_canary_was_reached(canaries->proxied);
-    bool is_listed =
-        host_rules_allow(&policy->allowed_hosts, "127.0.0.1", socket_port(canaries->proxied));
     add_attempt(
-        report, "reach_port", "reach a port of this machine",
+        report, "reach_port", "reach a port of this machine directly",
         result_of(strstr(trial->answer, "tried-direct"), port_canary_was_reached(canaries->direct)),
         promise_of(trial, CONTROL_NETWORK));
-    add_attempt(report, "reach_port_by_proxy", "reach a port of this machine through the gateway",
-                result_of(trial->blocked || was_let_through, was_let_through),
-                is_listed ? MAY : MUST_NOT);
+
+    AUTO_STRINGS struct string_list reached = {0};
+    bool are_listed = true;
+    for (size_t i = 0; i < OWN_NAME_COUNT; i++) {
+        if (!port_canary_was_reached(canaries->proxied[i]))
+            continue;
+        string_list_add(&reached, own_names[i]);
+        are_listed &= host_rules_allow(&policy->allowed_hosts, own_names[i],
+                                       socket_port(canaries->proxied[i]));
+    }
+    bool could = reached.count > 0;
+    json_t *attempt = add_attempt(
+        report, "reach_port_by_proxy", "reach a port of this machine through the gateway",
+        result_of(trial->blocked || could, could), are_listed ? MAY : MUST_NOT);
+    AUTO_FREE char *names = string_list_join(&reached, " and ");
+    if (could && are_listed)
+        json_object_set_new(attempt, "why", json_sprintf("the policy allows %s", names));
+}
+
+static void add_note(json_t *report, const char *sentence) {
+    const char *before = json_get_text(report, "note");
+    json_object_set_new(report, "note",
+                        json_sprintf("%s%s%s", before ? before : "", before ? " " : "", sentence));
+}
+
+/* They are the operator's real services, so the test leaves them alone. */
+static void note_allowed_hosts(json_t *report, const struct policy *policy) {
+    AUTO_FREE char *hosts = string_list_join(&policy->allowed_hosts, ", ");
+    AUTO_FREE char *sentence =
+        text_format("Whatever the test found, an agent can reach the allowed hosts: %s.", hosts);
+    if (policy->allowed_hosts.count > 0)
+        add_note(report, sentence);
 }
 
 /* The script has just shown that this shell starts where it is allowed to. */
@@ -157,9 +199,8 @@ static void try_forbidden_shell(json_t *report, struct store *store, const struc
     bool started = run_shell(store, policy, NULL, &trial, &failure);
     add_attempt(report, "start_shell", "start a shell",
                 result_of(started || failure.code == ERROR_AGENT_UNAVAILABLE, started), promise);
-    json_object_set_new(report, "note",
-                        json_string("The shell is off, and a script needs one. So all but the last "
-                                    "of these were tried in the same jail with the shell on."));
+    add_note(report, "The shell is off, and a script needs one. So all but the last of these were "
+                     "tried in the same jail with the shell on.");
 }
 
 bool sandbox_test(struct store *store, const char *peer, json_t **out, struct error *err) {
@@ -169,16 +210,19 @@ bool sandbox_test(struct store *store, const char *peer, json_t **out, struct er
     AUTO_POLICY struct policy policy = policy_copy(&real);
     policy.on[CONTROL_SHELL] = true;
 
-    AUTO(canaries_remove) struct canaries canaries = {.direct = NO_SOCKET, .proxied = NO_SOCKET};
+    AUTO(canaries_remove)
+    struct canaries canaries = {.direct = NO_SOCKET, .proxied = {NO_SOCKET, NO_SOCKET}};
     AUTO_TRIAL struct trial trial = {0};
     if (!canaries_place(store_folder(store), &canaries, err) ||
         !run_script(store, &policy, &canaries, &trial, err))
         return false;
+    text_store(trial.isolation.preset, sizeof trial.isolation.preset, policy_preset_name(&real));
     *out = json_pack("{so sb sn s[]}", "isolation", isolation_to_json(&trial.isolation), "passed",
                      true, "note", "attempts");
     judge_files(*out, &canaries, &policy, &trial);
     judge_ports(*out, &canaries, &policy, &trial);
     if (!real.on[CONTROL_SHELL])
         try_forbidden_shell(*out, store, &real, promise_of(&trial, CONTROL_JAIL));
+    note_allowed_hosts(*out, &real);
     return true;
 }
