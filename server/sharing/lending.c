@@ -126,11 +126,9 @@ static bool prepare_agent(struct store *store, const struct lending_request *req
     return true;
 }
 
-/* Whoever replaces or withdraws a key may believe that it is then out of use. */
-static bool note_copies(struct store *store, const char *name, const char *key,
-                        struct string_list *notes, struct error *err) {
+bool lending_key_holders(struct store *store, const char *name, const char *key,
+                         struct string_list *out, struct error *err) {
     AUTO_JSON json_t *rows = NULL;
-    AUTO_STRINGS struct string_list holders = {0};
     if (key && !shares_list(store, &rows, err))
         return false;
     for (size_t i = 0; i < json_array_size(rows); i++) {
@@ -138,8 +136,17 @@ static bool note_copies(struct store *store, const char *name, const char *key,
         if (!shares_get(store, json_get_text(json_array_get(rows, i), "name"), &other, err))
             return false;
         if (text_equal(other.key, key) && !text_equal(other.name, name))
-            string_list_add(&holders, other.name);
+            string_list_add(out, other.name);
     }
+    return true;
+}
+
+/* Whoever replaces or withdraws a key may believe that it is then out of use. */
+static bool note_copies(struct store *store, const char *name, const char *key,
+                        struct string_list *notes, struct error *err) {
+    AUTO_STRINGS struct string_list holders = {0};
+    if (!lending_key_holders(store, name, key, &holders, err))
+        return false;
     AUTO_FREE char *joined = string_list_join(&holders, ", ");
     if (holders.count > 0)
         string_list_format(notes, "The key that %s had is still used by %s.", name, joined);
@@ -159,7 +166,7 @@ bool lending_prepare(struct store *store, const struct lending_request *request,
         *share = share_copy(&lending->before);
     AUTO_FREE char *old_key = text_copy(share->key);
     text_replace(&share->name, name);
-    share->enabled = true;
+    share->enabled = !request->keep_switch || !lending->before.name || lending->before.enabled;
     if (agent ? !prepare_agent(store, request, agent, lending, err)
               : !prepare_provider(store, request, lending, err))
         return false;

@@ -14,13 +14,15 @@ struct lending_request {
     const char *base_url;
     /* For a provider that is not built in; "openai" at first. */
     const char *api;
-    /* Parted by commas; "all" or nothing allows any. */
+    /* Parted by commas, semicolons or spaces; "all" or nothing allows any. */
     const char *models;
     /* A key file's bytes or a paste, and what messages call it. */
     const struct buffer *key_text;
     const char *key_source;
     bool login;
     bool accept_terms;
+    /* A share that is switched off stays off. */
+    bool keep_switch;
 };
 
 /* Starts zeroed. */
@@ -41,12 +43,15 @@ struct lending {
  */
 MUST_CHECK bool lending_prepare(struct store *store, const struct lending_request *request,
                                 struct lending *lending, struct error *err);
-/* Starts an agent once in the jail, then stores the share, switched on. May add warnings.
+/* Starts an agent once in the jail, then stores the share. May add warnings.
  * ERROR_CONFLICT if the agent's share was changed, switched off or removed meanwhile. */
 MUST_CHECK bool lending_commit(struct store *store, const struct lending_request *request,
                                struct lending *lending, struct error *err);
 void lending_free(struct lending *lending);
 
+/* Adds the names of the shares, other than `name`, that have `key`, which may be NULL. */
+MUST_CHECK bool lending_key_holders(struct store *store, const char *name, const char *key,
+                                    struct string_list *out, struct error *err);
 /* Removes a share. Adds a note if others hold a copy of its key. */
 MUST_CHECK bool lending_end(struct store *store, const char *name, struct string_list *notes,
                             struct error *err);

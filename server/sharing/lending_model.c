@@ -92,7 +92,7 @@ static bool borrow_from_variable(struct key_places places, struct lending *lendi
 static void set_models(const char *typed, struct share *share) {
     AUTO_STRINGS struct string_list names = {0};
     if (!text_equal_loosely(typed, "all") && !text_equal_loosely(typed, "any"))
-        string_list_split(&names, typed, ", \n");
+        string_list_split(&names, typed, ",; \t\r\n\"'");
     string_list_free(&share->models);
     for (size_t i = 0; i < names.count; i++)
         if (!string_list_has(&share->models, names.items[i]))
