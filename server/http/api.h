@@ -9,6 +9,8 @@ extern const struct route api_routes[];
 route_step api_health, api_host;
 /* api_new_run.c */
 route_step api_new_run_begin, api_new_run;
+/* Replies with the error, and lets the operator see it too. */
+bool api_refuse_run(struct request *request, const struct error *err);
 /* api_runs.c */
 route_step api_list_runs, api_run, api_cancel_run, api_delete_run;
 /* api_events.c */

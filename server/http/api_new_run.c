@@ -9,6 +9,7 @@
 #include "server/run/run_terms.h"
 #include "server/run/runner.h"
 #include "server/run/space.h"
+#include "server/store/history.h"
 #include "server/store/runs.h"
 #include "server/worker/worker.h"
 
@@ -166,4 +167,9 @@ bool api_new_run(struct request *request, struct error *err) {
     AUTO_FREE char *location = text_format("/v1/runs/%s", id);
     reply_header(request, "Location", location);
     return true;
+}
+
+bool api_refuse_run(struct request *request, const struct error *err) {
+    history_note_refusal(request->service->store, &request->peer, err);
+    return reply_error(request, err);
 }

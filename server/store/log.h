@@ -6,8 +6,8 @@
 
 enum { LOG_MOST_ENTRIES = 20000 };
 
-/* `kind` is "server", "setting", "run", "relay" or "blocked". `peer` may be NULL. Takes `details`,
- * an object or NULL. A log that can't be written stops nothing. */
+/* `kind` is "server", "setting", "run", "refused", "relay" or "blocked". `peer` may be NULL. Takes
+ * `details`, an object or NULL. A log that can't be written stops nothing. */
 void log_add(struct store *store, const char *kind, const char *peer, json_t *details,
              const char *format, ...) PRINTF_LIKE(5);
 
