@@ -5,7 +5,10 @@
 #include "cli/terminal/table.h"
 #include "policy/host_rule.h"
 #include "sandbox/toolchains/toolchains.h"
+#include "server/instance.h"
+#include "server/sharing/older_policy.h"
 #include "server/sharing/overview.h"
+#include "server/store/runs.h"
 
 static const struct {
     const char *flag;
@@ -184,25 +187,53 @@ static void print_policy(const char *peer, const struct policy *policy, const js
     host_print_isolation(isolation, 15);
 }
 
+/* A server that crashed leaves its runs unfinished until the next one starts. */
+static bool list_live_runs(struct store *store, json_t **out, struct error *err) {
+    AUTO_RUN_SUMMARIES struct run_summaries runs = {0};
+    if (instance_is_running(store_folder(store)) && !runs_unfinished(store, &runs, err))
+        return false;
+    *out = run_summaries_to_json(&runs, FOR_OPERATOR);
+    return true;
+}
+
+static void print_older_runs(const json_t *runs) {
+    for (size_t i = 0; i < json_array_size(runs); i++) {
+        const json_t *run = json_array_get(runs, i);
+        const char *id = json_get_text(run, "id");
+        AUTO_STRINGS struct string_list keeps = {0};
+        json_get_strings(run, "keeps", &keeps);
+        AUTO_FREE char *joined = string_list_join(&keeps, ", ");
+        AUTO_FREE char *text = text_format("\nA run of %s began under an older policy, and still "
+                                           "has %s. To end it: guestroom stop %s",
+                                           json_get_text(run, "peer"), joined, id);
+        output_paragraph(stdout, STYLE_WARN, 0, text);
+    }
+}
+
 static bool run_policy(struct invocation *call, struct error *err) {
     const char *peer = invocation_value(call, "peer");
     AUTO_STORE struct store *store = NULL;
     AUTO_POLICY struct policy policy = {0};
     AUTO_JSON json_t *layer = NULL;
+    AUTO_JSON json_t *runs = NULL;
+    AUTO_JSON json_t *older = NULL;
     if (!host_open(call, &store, err) ||
         !layer_change(call, store, LAYER_POLICY, read_flags, err) ||
         !settings_policy(store, peer, &policy, err) ||
-        !settings_layer(store, LAYER_POLICY, peer, &layer, err))
+        !settings_layer(store, LAYER_POLICY, peer, &layer, err) ||
+        !list_live_runs(store, &runs, err) || !older_policy_runs(store, runs, &older, err))
         return false;
 
     AUTO_JSON json_t *report = policy_to_json_for_operator(&policy);
     json_object_set(report, "overrides", layer);
+    json_object_set(report, "runs_under_older_policy", older);
     json_object_set_new(report, "isolation", overview_isolation(store, &policy));
     json_object_set_new(report, "toolchains",
                         toolchains_describe(&policy.tools, store_folder(store)));
     if (host_print_json(call, NULL, report))
         return true;
     print_policy(peer, &policy, report);
+    print_older_runs(older);
     return layer_print_overrides(call, store, LAYER_POLICY, err);
 }
 

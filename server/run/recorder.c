@@ -26,6 +26,8 @@ static void note_start(struct run *run, const struct isolation *isolation, const
     run->summary.status = RUN_RUNNING;
     run->summary.started = true;
     run->summary.isolation = *isolation;
+    json_decref(run->summary.policy);
+    run->summary.policy = policy_to_json_for_operator(&run->terms.policy);
     text_replace(&run->summary.project_path, project_path);
     string_list_add_all(early_notices, &run->summary.notices);
     store_summary(run);

@@ -43,6 +43,7 @@ void run_summary_free(struct run_summary *summary) {
     }
     free(summary->blocked);
     string_list_free(&summary->notices);
+    json_decref(summary->policy);
     free(summary->project_path);
     free(summary->id);
     free(summary->peer);
@@ -102,7 +103,7 @@ json_t *run_summary_to_json(const struct run_summary *summary, enum audience aud
     bool failed = summary->failure.code != ERROR_NONE;
     int64_t version = summary->workspace_version;
     /* clang-format off */
-    return json_pack("{ss? ss so so sI so ss? so so so? so ss? so? so* so* so so*}",
+    return json_pack("{ss? ss so so sI so ss? so so so? so ss? so? so* so* so so* so*}",
         "id", summary->id,
         "status", run_status_name(summary->status),
         "agent", json_text(summary->agent),
@@ -119,6 +120,7 @@ json_t *run_summary_to_json(const struct run_summary *summary, enum audience aud
         "commits", summary->commits > 0 ? json_integer(summary->commits) : NULL,
         "project_path", summary->project_path ? json_text(summary->project_path) : NULL,
         "notices", json_from_strings(&summary->notices),
+        "policy", audience == FOR_OPERATOR ? json_incref(summary->policy) : NULL,
         "peer", audience == FOR_OPERATOR ? json_text(summary->peer) : NULL);
     /* clang-format on */
 }
@@ -155,6 +157,7 @@ struct run_summary run_summary_from_json(const json_t *object) {
     for (size_t i = 0; i < json_array_size(blocked); i++)
         run_summary_add_blocked(&summary, json_get_text(json_array_get(blocked, i), "target"),
                                 json_get_text(json_array_get(blocked, i), "reason"));
+    summary.policy = json_incref(json_object_get(object, "policy"));
     summary.commits = json_get_integer(object, "commits");
     json_get_strings(object, "notices", &summary.notices);
     summary.project_path = text_copy(json_get_text(object, "project_path"));

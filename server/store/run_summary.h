@@ -43,6 +43,8 @@ struct run_summary {
     /* Whether its agent was started, without which it has no isolation. */
     bool started;
     struct isolation isolation;
+    /* While it runs: the policy that it began with, as the operator sees one. */
+    json_t *policy;
     /* Where its agent saw the project. */
     char *project_path;
     struct blocked_target {
@@ -72,7 +74,7 @@ bool run_summary_add_blocked(struct run_summary *summary, const char *target, co
 void run_summary_end(struct run_summary *summary, const struct error *failure);
 bool run_summary_has_ended(const struct run_summary *summary);
 
-/* Only the operator's has "peer". */
+/* Only the operator's has "peer" and "policy". */
 enum audience { FOR_PEER, FOR_OPERATOR };
 json_t *run_summary_to_json(const struct run_summary *summary, enum audience audience);
 /* Takes a whole result too. */

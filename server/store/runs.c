@@ -29,7 +29,7 @@ bool runs_add(struct store *store, const struct peer *peer, const char *idempote
 }
 
 bool runs_update(struct store *store, const struct run_summary *summary, struct error *err) {
-    AUTO_JSON json_t *object = run_summary_to_json(summary, FOR_PEER);
+    AUTO_JSON json_t *object = run_summary_to_json(summary, FOR_OPERATOR);
     return sql_run(store, "UPDATE runs SET summary = ? WHERE id = ?",
                    SQL_VALUES(sql_json(object), sql_text(summary->id)), err);
 }
