@@ -114,18 +114,36 @@ static bool is_text(const struct buffer *bytes) {
     return lines <= LINES_MOST && strlen(buffer_text(bytes)) == bytes->size;
 }
 
-static bool write_body(const struct edits *edits, const struct edit *edit, const struct writer *to,
-                       struct error *err) {
-    AUTO_BUFFER struct buffer before = {0};
-    AUTO_BUFFER struct buffer after = {0};
-    struct writer to_before = writer_to_buffer(&before);
-    struct writer to_after = writer_to_buffer(&after);
+/* Sets *as_text to whether the edit is shown as lines. */
+static bool load_texts(const struct edits *edits, const struct edit *edit, struct buffer *before,
+                       struct buffer *after, bool *as_text, struct error *err) {
+    struct writer to_before = writer_to_buffer(before);
+    struct writer to_after = writer_to_buffer(after);
     bool small = LARGER(edit->before.size, edit->after.size) <= TEXT_MOST;
     if (small && !(edits_copy_version(edits, &edit->before, &to_before, err) &&
                    edits_copy_version(edits, &edit->after, &to_after, err)))
         return false;
+    *as_text = small && is_text(before) && is_text(after);
+    return true;
+}
 
-    if (small && is_text(&before) && is_text(&after)) {
+bool patch_hunks_of(const struct edits *edits, const struct edit *edit, struct buffer *out,
+                    bool *as_text, struct error *err) {
+    AUTO_BUFFER struct buffer before = {0};
+    AUTO_BUFFER struct buffer after = {0};
+    struct writer to = writer_to_buffer(out);
+    return load_texts(edits, edit, &before, &after, as_text, err) &&
+           (!*as_text || patch_write_hunks(&before, &after, &to, err));
+}
+
+static bool write_body(const struct edits *edits, const struct edit *edit, const struct writer *to,
+                       struct error *err) {
+    AUTO_BUFFER struct buffer before = {0};
+    AUTO_BUFFER struct buffer after = {0};
+    bool as_text = false;
+    if (!load_texts(edits, edit, &before, &after, &as_text, err))
+        return false;
+    if (as_text) {
         AUTO_BUFFER struct buffer names = {0};
         add_name_line(&names, "--- ", "a/", edit->path, &edit->before);
         add_name_line(&names, "+++ ", "b/", edit->path, &edit->after);
