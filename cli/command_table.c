@@ -38,7 +38,9 @@ bool command_find_flag(const struct command *command, const char *name, const st
     AUTO_STRINGS struct string_list names = {0};
     for (size_t i = 0; command_flag_at(command, i); i++) {
         const struct flag *flag = command_flag_at(command, i);
-        if (text_equal_loosely(flag->name, name)) {
+        /* As in git. */
+        bool is_short_form = text_equal(name, "p") && text_equal(flag->name, "patch");
+        if (is_short_form || text_equal_loosely(flag->name, name)) {
             *out = flag;
             return true;
         }

@@ -9,6 +9,10 @@ static bool takes_file(const struct flag *flag) {
     return text_equal(flag->value, "FILE") || text_equal(flag->value, "PATH");
 }
 
+static bool takes_paths(const struct command *command) {
+    return command->operands && strstr(command->operands, "PATH");
+}
+
 static bool takes_folder(const struct flag *flag) {
     return text_equal(flag->value, "DIR");
 }
@@ -50,7 +54,8 @@ static void bash_command(const struct command *command) {
         else if (words)
             printf("        --%s) words='%s' ;;\n", flag->name, words);
     }
-    printf("        *) words='%s%s' ;;\n        esac ;;\n",
+    printf("        *) %swords='%s%s' ;;\n        esac ;;\n",
+           takes_paths(command) ? "compopt -o default 2>/dev/null; " : "",
            command->choices ? command->choices : "", buffer_text(&names));
 }
 
@@ -99,7 +104,10 @@ static void print_zsh(const struct command *const *commands) {
         printf("    %s) _arguments", command->name);
         for (size_t j = 0; command_flag_at(command, j); j++)
             zsh_flag(command_flag_at(command, j));
-        printf(" \\\n        '*:argument:(%s)' ;;\n", command->choices ? command->choices : "");
+        if (takes_paths(command))
+            printf(" \\\n        '*:path:_files' ;;\n");
+        else
+            printf(" \\\n        '*:argument:(%s)' ;;\n", command->choices ? command->choices : "");
     }
     puts("    esac\n}\n\n"
          "if [[ $funcstack[1] == _guestroom ]]; then _guestroom \"$@\"\n"
@@ -129,6 +137,8 @@ static void print_fish(const struct command *const *commands) {
         AUTO_FREE char *summary = quoted(command->summary, "\\");
         printf("complete -c guestroom -n __fish_use_subcommand -a %s -d '%s'\n", command->name,
                summary);
+        if (takes_paths(command))
+            printf("complete -c guestroom -n '__guestroom_is %s' -F\n", command->name);
         if (command->choices)
             printf("complete -c guestroom -n '__guestroom_is %s' -a '%s'\n", command->name,
                    command->choices);

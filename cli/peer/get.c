@@ -1,36 +1,19 @@
 /* cli/peer/get.c: get. */
-#include "base/file.h"
 #include "base/os/system.h"
-#include "base/text.h"
 #include "cli/peer/commands.h"
 #include "cli/peer/finish.h"
 #include "cli/peer/report.h"
 #include "client/apply/hazards.h"
+#include "client/apply/pathspec.h"
 #include "client/apply/transaction.h"
 #include "client/run/get_files.h"
 #include "transfer/tree/entry_path.h"
 
-/* From the project's top. The file need not exist here, so it goes by the text alone. */
 static bool add_path(const struct project *project, const char *typed, struct string_list *out,
                      struct error *err) {
-    AUTO_FREE char *folder = os_real_path(".");
-    if (!folder)
-        return error_system(err, "cannot find the current folder");
-    AUTO_FREE char *tidy = text_copy(typed);
-    for (char *slash; text_equal(os_name(), "windows") && (slash = strchr(tidy, '\\'));)
-        *slash = '/';
-    bool is_absolute = *tidy == '/' || entry_path_is_within(tidy, project->root);
-    const char *rest = tidy;
-    for (; text_starts_with(rest, "../"); rest += strlen("../")) {
-        AUTO_FREE char *inner = folder;
-        folder = path_parent(inner);
-    }
-    AUTO_FREE char *whole = is_absolute ? text_copy(tidy) : path_join(folder, rest);
-    if (!entry_path_is_within(whole, project->root))
-        return error_set(err, ERROR_USAGE, "%s is outside the project; give a path in it", typed);
-    char *path = whole + strlen(project->root);
-    path += *path == '/';
-    entry_path_tidy(path);
+    AUTO_FREE char *path = NULL;
+    if (!pathspec_resolve(project, typed, &path, err))
+        return false;
     if (*path == '\0')
         return error_set(err, ERROR_USAGE, "name files or folders, and not the whole project");
     string_list_add(out, path);

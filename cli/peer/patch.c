@@ -10,6 +10,7 @@
 
 /* A patch on its way to a terminal. */
 struct painter {
+    FILE *stream;
     struct buffer line;
     enum { IN_HEADER, IN_HUNK, IN_BINARY } place;
 };
@@ -30,9 +31,9 @@ static void paint_line(struct painter *painter) {
                                                    : STYLE_PLAIN;
     if (text_starts_with(line, "GIT binary patch")) {
         painter->place = IN_BINARY;
-        output_line("(binary, or too large to show)");
+        output_print(painter->stream, STYLE_PLAIN, "(binary, or too large to show)\n");
     } else if (painter->place != IN_BINARY && !text_starts_with(line, "index ")) {
-        output_print(stdout, style, "%s\n", line);
+        output_print(painter->stream, style, "%s\n", line);
     }
     buffer_resize(&painter->line, 0);
 }
@@ -57,12 +58,22 @@ static bool pass_exactly(void *context, const void *bytes, size_t size, struct e
     return error_system(err, "cannot write the patch");
 }
 
-bool patch_print(const struct edits *edits, struct error *err) {
-    bool reader_left = false;
-    if (!os_is_terminal(stdout))
-        return patch_write(edits, &(struct writer){pass_exactly, &reader_left}, err) || reader_left;
-    struct painter painter = {0};
+bool patch_show(FILE *stream, const struct edits *edits, struct error *err) {
+    struct painter painter = {.stream = stream};
     bool written = patch_write(edits, &(struct writer){paint, &painter}, err);
     buffer_free(&painter.line);
     return written;
+}
+
+void patch_show_text(FILE *stream, const char *text) {
+    struct painter painter = {.stream = stream};
+    paint(&painter, text, strlen(text), NULL);
+    buffer_free(&painter.line);
+}
+
+bool patch_print(const struct edits *edits, struct error *err) {
+    bool reader_left = false;
+    if (os_is_terminal(stdout))
+        return patch_show(stdout, edits, err);
+    return patch_write(edits, &(struct writer){pass_exactly, &reader_left}, err) || reader_left;
 }

@@ -147,6 +147,24 @@ const struct edit *edits_lookup(const struct edits *edits, const char *path) {
     return bsearch(path, edits->changes, edits->change_count, sizeof(struct edit), compare_edit);
 }
 
+static size_t count_before(const struct edits *edits, const char *path) {
+    size_t low = 0;
+    for (size_t high = edits->change_count; low < high;) {
+        size_t middle = low + (high - low) / 2;
+        if (strcmp(edits->changes[middle].path, path) < 0)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+struct edit_range edits_below(const struct edits *edits, const char *folder) {
+    AUTO_FREE char *first = text_format("%s/", folder);
+    AUTO_FREE char *end = text_format("%s%c", folder, '/' + 1);
+    return (struct edit_range){count_before(edits, first), count_before(edits, end)};
+}
+
 bool edits_put_file_above(const struct edits *edits, const char *path) {
     for (const char *slash = path; *slash && (slash = strchr(slash + 1, '/'));) {
         AUTO_FREE char *above = text_copy_part(path, (size_t)(slash - path));

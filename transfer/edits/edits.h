@@ -50,6 +50,12 @@ void edits_release(struct edits **owner);
 
 /* NULL if the edits leave the path alone. */
 const struct edit *edits_lookup(const struct edits *edits, const char *path);
+/* The edits below a folder, which lie side by side. */
+struct edit_range {
+    size_t first;
+    size_t end;
+};
+struct edit_range edits_below(const struct edits *edits, const char *folder);
 /* Whether they leave a file or link where `path` needs a folder. */
 bool edits_put_file_above(const struct edits *edits, const char *path);
 

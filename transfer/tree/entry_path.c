@@ -29,6 +29,26 @@ void entry_path_tidy(char *name) {
     *end = '\0';
 }
 
+bool entry_path_resolve(char *name) {
+    entry_path_tidy(name);
+    char *first = name + (*name == '/');
+    for (char *part = first; *part;) {
+        size_t length = strcspn(part, "/");
+        char *next = part + length + (part[length] != '\0');
+        if (!part_is(part, length, "..")) {
+            part = next;
+            continue;
+        }
+        if (part == first)
+            return false;
+        for (part--; part > first && part[-1] != '/';)
+            part--;
+        memmove(part, next, strlen(next) + 1);
+    }
+    entry_path_tidy(name);
+    return true;
+}
+
 static bool check_part(const char *path, const char *part, size_t length, const char *os,
                        struct error *err) {
     if (length == 0 || part_is(part, length, ".") || part_is(part, length, ".."))

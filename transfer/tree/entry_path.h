@@ -11,6 +11,9 @@ enum { ENTRY_NAME_MOST = 255, ENTRY_PATH_MOST = 4095 };
 /* Drops the empty and "." parts of an archive's name, in place. The top folder becomes "". */
 void entry_path_tidy(char *name);
 
+/* The same, and each ".." takes the part before it away. False if there is none to take. */
+bool entry_path_resolve(char *name);
+
 /* Takes only a tidy, relative path with no ".." part, which a host or peer on `os` (as os_name
  * gives it) can hold. ERROR_TOO_LARGE for one that is too long, else ERROR_UNSAFE_PATH. */
 MUST_CHECK bool entry_path_check(const char *path, const char *os, struct error *err);
