@@ -8,6 +8,7 @@
 
 enum grant_kind {
     GRANT_READ_FILE,
+    GRANT_READ_TREE,
     /* To read, write, make and remove the plain files in a folder, but to make no link there. */
     GRANT_FILES,
     /* To do all that a project needs below a folder, but not to replace the folder itself. */

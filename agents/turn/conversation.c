@@ -97,6 +97,14 @@ static json_t *keep_session(const struct conversation *conversation, const char 
     return json_null();
 }
 
+/* Takes `session`. */
+static bool write_history(const char *folder, json_t *turns, json_t *session, struct error *err) {
+    AUTO_JSON json_t *history =
+        json_pack("{si sO so}", "format", FORMAT, "turns", turns, "session", session);
+    AUTO_FREE char *text = json_to_text(history);
+    return inside_write(folder, history_name, text, strlen(text), err);
+}
+
 bool conversation_add(struct conversation *conversation, const char *prompt, const char *answer,
                       const char *session, struct error *err) {
     if (!conversation->folder)
@@ -104,14 +112,44 @@ bool conversation_add(struct conversation *conversation, const char *prompt, con
     if (!folder_make(conversation->folder, err))
         return false;
     add_turn(conversation->turns, prompt, answer);
-    AUTO_JSON json_t *history =
-        json_pack("{si sO so}", "format", FORMAT, "turns", conversation->turns, "session",
-                  keep_session(conversation, session));
-    AUTO_FREE char *text = json_to_text(history);
-    return inside_write(conversation->folder, history_name, text, strlen(text), err);
+    return write_history(conversation->folder, conversation->turns,
+                         keep_session(conversation, session), err);
 }
 
 void conversation_free(struct conversation *conversation) {
     json_decref(conversation->turns);
     free(conversation->session);
+}
+
+bool conversation_parse(const char *text, json_t **out, struct error *err) {
+    enum { MOST_TURNS = 1000 };
+    bool fits = strlen(text) <= TRANSCRIPT_MOST_BYTES;
+    AUTO_JSON json_t *turns = fits ? json_parse(text, strlen(text)) : NULL;
+    if (!fits || json_array_size(turns) > MOST_TURNS)
+        return error_set(err, ERROR_BAD_REQUEST,
+                         "it is over 1 MB or %d turns; send only the latest turns", MOST_TURNS);
+    bool valid = json_is_array(turns);
+    for (size_t i = 0; valid && i < json_array_size(turns); i++) {
+        const json_t *turn = json_array_get(turns, i);
+        valid = json_get_text(turn, "agent") && json_get_text(turn, "prompt") &&
+                json_get_text(turn, "answer");
+    }
+    if (!valid)
+        return error_set(err, ERROR_BAD_REQUEST,
+                         "it must be a list of objects with the strings \"agent\", \"prompt\" and "
+                         "\"answer\"");
+    *out = STEAL(turns);
+    return true;
+}
+
+bool conversation_replace(const char *folder, const json_t *transcript, struct error *err) {
+    AUTO_JSON json_t *turns = json_array();
+    for (size_t i = 0; i < json_array_size(transcript); i++) {
+        const json_t *turn = json_array_get(transcript, i);
+        /* As in a conversation that was held here, a script is no part of it. */
+        if (!text_equal(text_of(turn, "agent"), "shell"))
+            add_turn(turns, text_of(turn, "prompt"), text_of(turn, "answer"));
+    }
+    return (remove_tree(folder) || error_system(err, "cannot replace the conversation")) &&
+           folder_make(folder, err) && write_history(folder, turns, json_null(), err);
 }

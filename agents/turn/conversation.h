@@ -4,6 +4,8 @@
 
 #include "agents/descriptor/descriptor.h"
 
+enum { TRANSCRIPT_MOST_BYTES = 1024 * 1024 };
+
 struct conversation {
     /* Borrowed. With a NULL folder nothing is read or kept. */
     const char *folder;
@@ -25,3 +27,9 @@ char *conversation_prompt(const struct conversation *conversation, const char *p
 MUST_CHECK bool conversation_add(struct conversation *conversation, const char *prompt,
                                  const char *answer, const char *session, struct error *err);
 void conversation_free(struct conversation *conversation);
+
+/* Reads a conversation as its peer kept it: [{"agent", "prompt", "answer"}], the oldest first. */
+MUST_CHECK bool conversation_parse(const char *text, json_t **out, struct error *err);
+/* Makes the folder hold those turns, and nothing of what it held. */
+MUST_CHECK bool conversation_replace(const char *folder, const json_t *transcript,
+                                     struct error *err);

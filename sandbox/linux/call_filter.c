@@ -6,6 +6,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <linux/filter.h>
+#include <linux/fs.h>
 #include <linux/seccomp.h>
 #include <sched.h>
 #include <seccomp.h>
@@ -66,6 +67,7 @@ static const char *const file_work[] = {
     "rename",
     "renameat",
     "renameat2",
+    "linkat",
     "symlinkat",
     "readlinkat",
     "chmod",
@@ -146,9 +148,11 @@ static bool add_files_only_rules(scmp_filter_ctx filter) {
     /* Later commands can have a signal sent to another process. */
     struct scmp_arg_cmp flags = SCMP_A1(SCMP_CMP_LE, F_GETFL, 0);
     struct scmp_arg_cmp copy = SCMP_A1(SCMP_CMP_EQ, F_DUPFD_CLOEXEC, 0);
+    struct scmp_arg_cmp reflink = SCMP_A1(SCMP_CMP_MASKED_EQ, UINT32_MAX, FICLONE);
     return add_all(filter, file_work, COUNT_OF(file_work), SCMP_ACT_ALLOW) == 0 &&
            seccomp_rule_add_array(filter, SCMP_ACT_ALLOW, SCMP_SYS(clone), 1, &thread) == 0 &&
            seccomp_rule_add_array(filter, SCMP_ACT_ALLOW, SCMP_SYS(fcntl), 1, &flags) == 0 &&
+           seccomp_rule_add_array(filter, SCMP_ACT_ALLOW, SCMP_SYS(ioctl), 1, &reflink) == 0 &&
            seccomp_rule_add_array(filter, SCMP_ACT_ALLOW, SCMP_SYS(fcntl), 1, &copy) == 0;
 }
 

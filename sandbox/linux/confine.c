@@ -35,6 +35,7 @@ void confine_prepare(void) {
 
 static bool confine_files(const struct grant *grants, size_t count) {
     static const uint64_t rights[] = {[GRANT_READ_FILE] = MAY_READ_FILE,
+                                      [GRANT_READ_TREE] = MAY_READ_FILE | MAY_LIST,
                                       [GRANT_FILES] = FILES_RIGHTS,
                                       [GRANT_TREE] = TREE_RIGHTS};
     struct landlock rules;

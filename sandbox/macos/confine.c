@@ -25,6 +25,7 @@ bool confine_self(const struct grant *grants, size_t count, int64_t memory_bytes
                   struct error *err) {
     static const char *const rules[] = {
         [GRANT_READ_FILE] = "(allow file-read* (literal granted))",
+        [GRANT_READ_TREE] = "(allow file-read* (subpath granted))",
         [GRANT_FILES] =
             "(allow file-read* (subpath granted))"
             "(allow file-write* (require-all (subpath granted) (vnode-type REGULAR-FILE)))",

@@ -1,6 +1,7 @@
 /* POST /v1/runs. */
 #include "server/http/api.h"
 
+#include "agents/turn/conversation.h"
 #include "base/os/system.h"
 #include "base/text.h"
 #include "server/http/intake.h"
@@ -47,10 +48,10 @@ static bool expect_json(struct request *request, struct error *err) {
                          "application/json");
     uint64_t prompt = (uint64_t)request->limits.prompt_bytes;
     uint64_t attached = (uint64_t)ATTACHMENTS_MOST_BYTES / 3 * 4;
-    return prompt == 0 ||
-           request_limit_body(request,
-                              prompt * MOST_BYTES_PER_ESCAPE + attached + OTHER_FIELDS_BYTES,
-                              "request, with its prompt and attachments,", err);
+    return prompt == 0 || request_limit_body(request,
+                                             prompt * MOST_BYTES_PER_ESCAPE + attached +
+                                                 TRANSCRIPT_MOST_BYTES + OTHER_FIELDS_BYTES,
+                                             "request, with its prompt and attachments,", err);
 }
 
 bool api_new_run_begin(struct request *request, struct error *err) {

@@ -1,5 +1,6 @@
 #include "server/http/intake.h"
 
+#include "agents/turn/conversation.h"
 #include "base/encoding.h"
 #include "base/file.h"
 #include "base/memory.h"
@@ -71,7 +72,10 @@ static bool write_field(void *context, const void *bytes, size_t size, struct er
     buffer_add(&intake->value, bytes, size);
     if (text_equal(intake->field, "prompt"))
         return run_request_check_prompt_size(intake->value.size, &intake->request->limits, err);
-    return intake->value.size <= MOST_FIELD_BYTES ||
+    /* A transcript that is too long is refused by name once it has ended. */
+    size_t most =
+        text_equal(intake->field, "transcript") ? 2 * TRANSCRIPT_MOST_BYTES : MOST_FIELD_BYTES;
+    return intake->value.size <= most ||
            error_set(err, ERROR_BAD_REQUEST,
                      "the field \"%.100s\" is too long; an archive goes in the field \"project\"",
                      intake->field);

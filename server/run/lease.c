@@ -2,7 +2,9 @@
 
 #include "base/file.h"
 #include "base/memory.h"
+#include "base/os/system.h"
 #include "base/text.h"
+#include "base/thread.h"
 #include "server/run/folders.h"
 #include "server/run/home_record.h"
 #include "server/store/workspaces.h"
@@ -10,7 +12,10 @@
 
 struct leases {
     pthread_mutex_t mutex;
+    /* A lease or a pin has gone, or copies are admitted. */
+    pthread_cond_t changed;
     struct lease *first;
+    struct pin *pins;
     /* An object whose keys are the ids for which lease_is_verified. */
     json_t *verified;
 };
@@ -18,12 +23,14 @@ struct leases {
 struct leases *leases_new(void) {
     struct leases *leases = memory_alloc(sizeof *leases);
     pthread_mutex_init(&leases->mutex, NULL);
+    pthread_cond_init(&leases->changed, NULL);
     leases->verified = json_object();
     return leases;
 }
 
 void leases_free(struct leases *leases) {
     pthread_mutex_destroy(&leases->mutex);
+    pthread_cond_destroy(&leases->changed);
     json_decref(leases->verified);
     free(leases);
 }
@@ -66,13 +73,34 @@ struct lease *lease_one_off(struct service *service) {
     return lease;
 }
 
-static bool claim(struct service *service, const char *id, struct lease **out, struct error *err) {
-    LOCK_SCOPE(&service->leases->mutex);
-    for (const struct lease *other = service->leases->first; other; other = other->next)
-        if (text_equal(other->id, id))
-            return error_set(
-                err, ERROR_WORKSPACE_IN_USE,
-                "the workspace is in use by a run or an upload; wait for it, or cancel it");
+/* These two with the leases locked. */
+static const struct lease *find_lease(const struct leases *leases, const char *id) {
+    const struct lease *lease = leases->first;
+    while (lease && !text_equal(lease->id, id))
+        lease = lease->next;
+    return lease;
+}
+
+static bool is_pinned(const struct leases *leases, const char *id) {
+    const struct pin *pin = leases->pins;
+    while (pin && !text_equal(pin->id, id))
+        pin = pin->next;
+    return pin != NULL;
+}
+
+static bool in_use(struct error *err) {
+    return error_set(err, ERROR_WORKSPACE_IN_USE,
+                     "the workspace is in use by a run or an upload; wait for it, or cancel it");
+}
+
+static bool claim(struct service *service, const char *id, bool waits, struct lease **out,
+                  struct error *err) {
+    struct leases *leases = service->leases;
+    LOCK_SCOPE(&leases->mutex);
+    while (waits && !find_lease(leases, id) && is_pinned(leases, id))
+        pthread_cond_wait(&leases->changed, &leases->mutex);
+    if (find_lease(leases, id) || is_pinned(leases, id))
+        return in_use(err);
     *out = enlist(service, WORKSPACES, id);
     (*out)->id = text_copy(id);
     (*out)->conversation = path_join((*out)->folder, CONVERSATION);
@@ -83,7 +111,7 @@ bool lease_new(struct service *service, const struct peer *peer, struct lease **
                struct error *err) {
     AUTO_FREE char *id = folder_new_id();
     AUTO_LEASE struct lease *lease = NULL;
-    if (!claim(service, id, &lease, err) || !workspaces_add(service->store, peer, id, err))
+    if (!claim(service, id, false, &lease, err) || !workspaces_add(service->store, peer, id, err))
         return false;
     lease->doomed = true;
     *out = STEAL(lease);
@@ -96,7 +124,8 @@ bool lease_take(struct service *service, const struct peer *peer, const char *id
     struct workspace_record record;
     AUTO_LEASE struct lease *lease = NULL;
     if (!workspaces_get(service->store, peer, id, &record, err) ||
-        !claim(service, id, &lease, err) || !workspaces_get(service->store, peer, id, &record, err))
+        !claim(service, id, peer != NULL, &lease, err) ||
+        !workspaces_get(service->store, peer, id, &record, err))
         return false;
     lease->version = record.version;
     lease->bytes = record.bytes;
@@ -187,6 +216,21 @@ bool lease_roll_back(struct store *store, const char *id) {
     return false;
 }
 
+void lease_admit_copies(struct lease *lease) {
+    struct leases *leases = lease->service->leases;
+    LOCK_SCOPE(&leases->mutex);
+    lease->copy_version = lease->version;
+    pthread_cond_broadcast(&leases->changed);
+}
+
+void lease_bar_copies(struct lease *lease) {
+    struct leases *leases = lease->service->leases;
+    LOCK_SCOPE(&leases->mutex);
+    lease->copy_version = 0;
+    while (is_pinned(leases, lease->id))
+        pthread_cond_wait(&leases->changed, &leases->mutex);
+}
+
 static void give_back(const struct lease *lease, bool is_whole) {
     struct leases *leases = lease->service->leases;
     LOCK_SCOPE(&leases->mutex);
@@ -196,6 +240,7 @@ static void give_back(const struct lease *lease, bool is_whole) {
     while (*link != lease)
         link = &(*link)->next;
     *link = lease->next;
+    pthread_cond_broadcast(&leases->changed);
 }
 
 /* On a full disk the record can't go first. The tree then may only if it is not listed as whole. */
@@ -209,6 +254,7 @@ void lease_release(struct lease **owner) {
     AUTO_FREE struct lease *lease = STEAL(*owner);
     if (!lease)
         return;
+    lease_bar_copies(lease);
     bool is_whole = !lease->doomed && !lease->changing;
     if (lease->doomed && unlist(lease))
         folder_discard(lease->folder);
@@ -220,4 +266,61 @@ void lease_release(struct lease **owner) {
     free(lease->id);
     free(lease->folder);
     free(lease->conversation);
+}
+
+static bool enlist_pin(struct service *service, const char *id, struct pin **out,
+                       struct error *err) {
+    enum { PATIENCE_MS = 30 * 1000, LOOK_EVERY_MS = 100 };
+    struct leases *leases = service->leases;
+    LOCK_SCOPE(&leases->mutex);
+    const struct lease *lease = NULL;
+    for (int64_t start = os_steady_ms();;) {
+        lease = find_lease(leases, id);
+        bool barred = lease && lease->copy_version == 0;
+        if (!barred && !is_pinned(leases, id))
+            break;
+        /* An upload takes as long as its peer likes. */
+        if (barred && (lease->packed_before >= 0 || os_steady_ms() - start > PATIENCE_MS))
+            return in_use(err);
+        thread_wait_ms(&leases->changed, &leases->mutex, LOOK_EVERY_MS);
+    }
+    *out = memory_alloc(sizeof **out);
+    **out = (struct pin){service,
+                         text_copy(id),
+                         folder_path(service->state, WORKSPACES, id),
+                         .version = lease ? lease->copy_version : 0,
+                         .idle = !lease,
+                         .next = leases->pins};
+    leases->pins = *out;
+    return true;
+}
+
+bool pin_take(struct service *service, const struct peer *peer, const char *id, struct pin **out,
+              struct error *err) {
+    struct workspace_record record;
+    AUTO_PIN struct pin *pin = NULL;
+    if (!workspaces_get(service->store, peer, id, &record, err) ||
+        !enlist_pin(service, id, &pin, err) ||
+        !workspaces_get(service->store, peer, id, &record, err))
+        return false;
+    if (pin->idle)
+        pin->version = record.version;
+    pin->bytes = record.bytes;
+    *out = STEAL(pin);
+    return true;
+}
+
+void pin_release(struct pin **owner) {
+    AUTO_FREE struct pin *pin = STEAL(*owner);
+    if (!pin)
+        return;
+    struct leases *leases = pin->service->leases;
+    LOCK_SCOPE(&leases->mutex);
+    struct pin **link = &leases->pins;
+    while (*link != pin)
+        link = &(*link)->next;
+    *link = pin->next;
+    pthread_cond_broadcast(&leases->changed);
+    free(pin->id);
+    free(pin->folder);
 }

@@ -41,6 +41,8 @@ struct lease {
     bool staging;
     /* Whether the folder goes when the lease does. */
     bool doomed;
+    /* The version that a copy gets while this is held, or 0 if none may be made. Guarded. */
+    int64_t copy_version;
     struct lease *next;
 };
 
@@ -50,7 +52,8 @@ struct lease *lease_one_off(struct service *service);
 /* A new kept workspace, which goes again unless a change of it ends well. */
 MUST_CHECK bool lease_new(struct service *service, const struct peer *peer, struct lease **out,
                           struct error *err);
-/* ERROR_NOT_FOUND, or ERROR_WORKSPACE_IN_USE. A NULL peer takes anyone's. */
+/* ERROR_NOT_FOUND, or ERROR_WORKSPACE_IN_USE. It waits for a pin to go. A NULL peer takes anyone's,
+ * and does not wait. */
 MUST_CHECK bool lease_take(struct service *service, const struct peer *peer, const char *id,
                            struct lease **out, struct error *err);
 /* ERROR_WORKSPACE_CHANGED unless the last change ended and the tree is, if `version` is not 0, at
@@ -72,6 +75,11 @@ MUST_CHECK bool lease_begin_upload(struct lease *lease, const struct peer *peer,
 uint64_t lease_incoming_bytes(const struct lease *lease);
 MUST_CHECK bool lease_end_change(struct lease *lease, uint64_t disk_bytes, struct error *err);
 
+/* Between these two, the pack and the index stay as they are, and the workspace may be pinned. The
+ * first comes before a change begins, and the second waits for a pin to go. */
+void lease_admit_copies(struct lease *lease);
+void lease_bar_copies(struct lease *lease);
+
 /* Accepts a pointer to NULL. */
 void lease_release(struct lease **owner);
 
@@ -81,3 +89,24 @@ void lease_discard_tree(struct store *store, const char *id);
 /* After an upload that did not end: frees what it stored, and discards a tree that it had touched.
  * False in that case. */
 bool lease_roll_back(struct store *store, const char *id);
+
+/* Holds a kept workspace still while it is copied. A workspace has one pin at a time. */
+struct pin {
+    struct service *service;
+    char *id;
+    char *folder;
+    /* What the pack and the index hold; 0 if they are in no known state. */
+    int64_t version;
+    uint64_t bytes;
+    /* No run has it, so its tree and its home hold still too. */
+    bool idle;
+    struct pin *next;
+};
+
+#define AUTO_PIN AUTO(pin_release)
+
+/* ERROR_NOT_FOUND, or ERROR_WORKSPACE_IN_USE during an upload. It waits out other uses. */
+MUST_CHECK bool pin_take(struct service *service, const struct peer *peer, const char *id,
+                         struct pin **out, struct error *err);
+/* Accepts a pointer to NULL. */
+void pin_release(struct pin **owner);

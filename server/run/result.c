@@ -7,8 +7,8 @@ enum { BLOCK_BYTES = 64 * 1024 };
 
 void result_format_blank(const struct run_summary *summary, struct buffer *out) {
     AUTO_JSON json_t *result = run_summary_to_json(summary, FOR_PEER);
-    AUTO_JSON json_t *blanks =
-        json_pack("{ss s[] s[] s[] ss}", "answer", "", "denied", "changes", "omitted", "patch", "");
+    AUTO_JSON json_t *blanks = json_pack("{ss s[] sn s[] s[] ss}", "answer", "", "denied", "check",
+                                         "changes", "omitted", "patch", "");
     json_object_update(result, blanks);
     AUTO_FREE char *text = json_to_text(result);
     buffer_format(out, "%s\n", text);
@@ -81,10 +81,12 @@ static bool write_fields(struct output *output, json_t *head, const struct edits
 }
 
 bool result_write(const char *path, const struct run_summary *summary, const char *answer,
-                  json_t *denied, const struct edits *edits, const char *patch, struct error *err) {
+                  json_t *denied, json_t *check, const struct edits *edits, const char *patch,
+                  struct error *err) {
     AUTO_JSON json_t *head = run_summary_to_json(summary, FOR_PEER);
     json_object_set_new(head, "answer", json_text(answer ? answer : ""));
     json_object_set(head, "denied", denied);
+    json_object_set(head, "check", check ? check : json_null());
     AUTO_FREE char *draft = text_format("%s.draft", path);
     struct output output = {.fd = os_open(draft, OPEN_TRUNCATE)};
     if (output.fd < 0)

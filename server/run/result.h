@@ -11,5 +11,5 @@ void result_format_blank(const struct run_summary *summary, struct buffer *out);
 /* Writes the result file in one step, a change at a time, since there may be very many. `answer`,
  * `edits` and `patch` may be NULL. */
 MUST_CHECK bool result_write(const char *path, const struct run_summary *summary,
-                             const char *answer, json_t *denied, const struct edits *edits,
-                             const char *patch, struct error *err);
+                             const char *answer, json_t *denied, json_t *check,
+                             const struct edits *edits, const char *patch, struct error *err);

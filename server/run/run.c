@@ -54,6 +54,7 @@ void run_release(struct run **owner) {
     pthread_cond_destroy(&run->changed);
     run_summary_free(&run->summary);
     json_decref(run->denied);
+    json_decref(run->check);
     free(run);
 }
 

@@ -23,6 +23,8 @@ struct run {
     bool waited;
     struct lease *lease;
     struct stop_signal stop;
+    /* The result's "check", once that has run. */
+    json_t *check;
 
     /* The rest is guarded. */
     pthread_mutex_t mutex;

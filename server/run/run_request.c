@@ -1,6 +1,7 @@
 #include "server/run/run_request.h"
 
 #include "agents/agent.h"
+#include "agents/turn/conversation.h"
 #include "base/memory.h"
 #include "base/text.h"
 #include "policy/peer_variables.h"
@@ -55,10 +56,22 @@ static bool set_env(struct run_request *asked, const char *value, struct error *
                : error_set(err, ERROR_BAD_REQUEST, "it must be a JSON object of names and values");
 }
 
-static bool set_setup(struct run_request *asked, const char *value, struct error *err) {
-    asked->setup = *value ? text_copy(value) : NULL;
+static bool set_command(char **command, const char *value, struct error *err) {
+    *command = *value ? text_copy(value) : NULL;
     return strlen(value) <= 16 * KB ||
            error_set(err, ERROR_BAD_REQUEST, "it is over 16 KB; put it in a script of the project");
+}
+
+static bool set_setup(struct run_request *asked, const char *value, struct error *err) {
+    return set_command(&asked->setup, value, err);
+}
+
+static bool set_check(struct run_request *asked, const char *value, struct error *err) {
+    return set_command(&asked->check, value, err);
+}
+
+static bool set_transcript(struct run_request *asked, const char *value, struct error *err) {
+    return conversation_parse(value, &asked->transcript, err);
 }
 
 static bool set_setup_inputs(struct run_request *asked, const char *value, struct error *err) {
@@ -113,6 +126,8 @@ static const struct field {
     {"keep_home", set_keep_home, false},
     {"setup", set_setup, true},
     {"setup_inputs", set_setup_inputs, false},
+    {"check", set_check, true},
+    {"transcript", set_transcript, false},
 };
 
 static bool find_field(const char *name, const struct field **out, struct error *err) {
@@ -205,6 +220,8 @@ void run_request_free(struct run_request *asked) {
     json_decref(asked->env);
     free(asked->setup);
     json_decref(asked->setup_inputs);
+    free(asked->check);
+    json_decref(asked->transcript);
     free(asked->workspace);
     json_decref(asked->policy);
     *asked = (struct run_request){0};

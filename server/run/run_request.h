@@ -20,6 +20,10 @@ struct run_request {
     /* A shell command, and an object of the paths that it depends on, each with any hash. */
     char *setup;
     json_t *setup_inputs;
+    /* A shell command that judges the agent's edits. */
+    char *check;
+    /* As conversation_parse gives it. It replaces the workspace's conversation. */
+    json_t *transcript;
     char *workspace;
     int64_t workspace_version;
     bool new_conversation;

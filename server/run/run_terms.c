@@ -17,6 +17,13 @@ static bool choose_model(struct run_terms *terms, const char *wanted, struct err
     return true;
 }
 
+static bool may_check(const struct policy *policy, struct error *err) {
+    return policy->on[CONTROL_SHELL] ||
+           error_set(err, ERROR_POLICY,
+                     "a check is a shell command, and the policy has the shell off; run without "
+                     "the check, or ask the host to turn the shell on");
+}
+
 static bool load_agent(const char *state, const char *name, struct agent **out, struct error *err) {
     if (agent_load(state, name, out, err))
         return true;
@@ -36,6 +43,7 @@ bool run_terms_decide(struct store *store, const struct peer *peer, const struct
         !settings_policy(store, peer->name, &out->policy, err) ||
         (asked->policy && !policy_tighten(&out->policy, asked->policy, err)) ||
         !agent_check_policy(out->agent, &out->policy, err) ||
+        (asked->check && !may_check(&out->policy, err)) ||
         !turn_inputs_check(&asked->inputs, out->agent, err) ||
         !jail_choose(state, &out->policy, &out->jail, err))
         return false;

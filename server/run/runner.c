@@ -105,6 +105,7 @@ static bool collect_changes(struct work *work, struct error *err) {
                            .keep = run->lease->id != NULL,
                            .ignore_rules = run->asked.ignore_rules};
     uint64_t bytes = 0;
+    lease_bar_copies(run->lease);
     /* An agent that failed may have filled the disk from its home. */
     if (!run->lease->id || work->outcome.failure.code != ERROR_NONE)
         folder_discard(work->room);
@@ -132,6 +133,7 @@ static void add_failure(struct work *work, const struct error *err) {
 
 static void perform(struct work *work) {
     struct error err = {0};
+    lease_admit_copies(work->run->lease);
     if (!get_turn(work, &err) || !lease_begin_change(work->run->lease, &err)) {
         add_failure(work, &err);
         return;
@@ -203,8 +205,8 @@ static void store_result(struct work *work, int64_t workspace_version) {
     AUTO_FREE char *path = folder_result_file(run->service->state, run->id, RESULT_FILE);
     AUTO_FREE char *patch = inline_patch(work);
     struct error err;
-    if (!result_write(path, &summary, work->outcome.answer, run->denied, work->edits, patch,
-                      &err)) {
+    if (!result_write(path, &summary, work->outcome.answer, run->denied, run->check, work->edits,
+                      patch, &err)) {
         add_failure(work, &err);
         run_summary_end(&summary, &work->outcome.failure);
     }

@@ -1,5 +1,6 @@
 #include "server/run/setup.h"
 
+#include "agents/turn/conversation.h"
 #include "agents/turn/inside.h"
 #include "base/file.h"
 #include "base/memory.h"
@@ -7,6 +8,8 @@
 #include "base/text.h"
 #include "base/utf8.h"
 #include "policy/peer_variables.h"
+#include "server/run/check.h"
+#include "server/run/command.h"
 #include "server/run/folders.h"
 #include "server/run/home.h"
 #include "server/run/recorder.h"
@@ -52,25 +55,15 @@ static bool explain_failure(const struct run *run, const struct execution_outcom
                      *tail ? ". Its output ended: " : "", tail);
 }
 
-/* It is a turn of the shell agent, whether or not the host shares that. */
 static bool run_command(struct run *run, const struct execution_spec *for_agent,
                         struct error *err) {
-    AUTO_AGENT struct agent *shell = NULL;
-    if (!agent_load(for_agent->state, "shell", &shell, err))
-        return false;
-    const struct run_terms terms = {shell, .policy = run->terms.policy, .limits = run->terms.limits,
-                                    .jail = run->terms.jail};
     AUTO_FREE char *room = path_join(for_agent->room, "setup");
     struct execution_spec spec = *for_agent;
-    spec.terms = &terms;
     spec.prompt = run->asked.setup;
-    spec.inputs = (struct turn_inputs){0};
     spec.room = room;
-    spec.conversation = NULL;
     spec.watcher.started = on_started;
     spec.watcher.event = on_event;
-    AUTO_OUTCOME struct execution_outcome outcome = execution_run(&spec);
-    folder_discard(room);
+    AUTO_OUTCOME struct execution_outcome outcome = command_run(&spec);
     return outcome.failure.code == ERROR_NONE || explain_failure(run, &outcome, err);
 }
 
@@ -179,10 +172,20 @@ struct execution_outcome setup_and_execute(struct run *run, const struct executi
     struct execution_spec spec = *asked;
     spec.home = home.path;
     spec.variables = &variables;
-    if (opened && set_up(run, &home, &spec, &err) && home_clear_for_agent(&home, &err))
+    AUTO_FREE char *one_off = path_join(asked->room, CONVERSATION);
+    if (run->asked.transcript && !spec.conversation)
+        spec.conversation = one_off;
+    if (opened &&
+        (!run->asked.transcript ||
+         conversation_replace(spec.conversation, run->asked.transcript, &err)) &&
+        set_up(run, &home, &spec, &err) && home_clear_for_agent(&home, &err)) {
+        int64_t start_ms = os_steady_ms();
         outcome = execution_run(&spec);
-    else
+        spec.spent_ms += os_steady_ms() - start_ms;
+        check_edits(run, &home, &spec, &outcome);
+    } else {
         outcome.failure = err;
+    }
     home_close(&home, &outcome.secrets, &outcome.failure);
     return outcome;
 }

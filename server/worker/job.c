@@ -11,6 +11,7 @@
 #include "transfer/edits/export.h"
 #include "transfer/edits/patch.h"
 #include "transfer/git_library.h"
+#include "transfer/workspace/copy/files.h"
 #include "transfer/workspace/extract.h"
 #include "transfer/workspace/snapshot.h"
 #include "transfer/workspace/workspace.h"
@@ -23,6 +24,7 @@ struct work {
     const char *edits_path;
     const char *ignore_rules;
     const char *paths;
+    const char *source;
     struct workspace *workspace;
 };
 
@@ -50,12 +52,14 @@ static bool send_result(const struct work *work, const struct job_result *result
 static bool confine(const struct work *work, struct error *err) {
     AUTO_FREE char *project = work->folder ? workspace_project_path(work->folder) : NULL;
     AUTO_FREE char *results = work->edits_path ? path_parent(work->edits_path) : NULL;
-    struct grant grants[3];
+    struct grant grants[4];
     size_t count = 0;
     if (work->folder) {
         grants[count++] = (struct grant){work->folder, GRANT_FILES};
         grants[count++] = (struct grant){project, GRANT_TREE};
     }
+    if (work->source)
+        grants[count++] = (struct grant){work->source, GRANT_READ_TREE};
     if (work->edits_path)
         grants[count++] = work->head.kind == JOB_COLLECT || work->head.kind == JOB_EXTRACT
                               ? (struct grant){results, GRANT_FILES}
@@ -157,6 +161,8 @@ static bool perform(struct work *work, struct error *err) {
         return extract(work, err);
     case JOB_SNAPSHOT:
         return write_snapshot(work, err);
+    case JOB_COPY_TREE:
+        return folder_copy(work->source, work->folder, WORKSPACE_TREE, &work->head.limits, err);
     default:
         return export(work, err);
     }
@@ -174,6 +180,7 @@ static bool receive_job(struct work *work, struct string_list *paths, struct err
     work->edits_path = *paths->items[1] ? paths->items[1] : NULL;
     work->ignore_rules = *paths->items[2] ? paths->items[2] : NULL;
     work->paths = paths->items[3];
+    work->source = *paths->items[4] ? paths->items[4] : NULL;
     return true;
 }
 

@@ -17,6 +17,8 @@ enum job_kind {
     JOB_EXTRACT,
     /* Gives the files as the peer sent them as its output (transfer/workspace/snapshot.h). */
     JOB_SNAPSHOT,
+    /* Fills the workspace's tree, and nothing else of it, with the source's as it lies. */
+    JOB_COPY_TREE,
     /* These three give the edits file in another form as their output. */
     JOB_PATCH,
     JOB_TAR_GZ,
@@ -25,7 +27,7 @@ enum job_kind {
 
 struct tree_job {
     enum job_kind kind;
-    /* The worker sees these two and nothing else. Either may be NULL. */
+    /* The worker sees only the paths that its job names. Any may be NULL. */
     const char *workspace;
     const char *edits;
     struct limits limits;
@@ -35,6 +37,8 @@ struct tree_job {
     const char *ignore_rules;
     /* For JOB_EXTRACT: the JSON of {"paths": [...]}. */
     const char *paths;
+    /* For a copy: the folder of another workspace, which the worker may read. */
+    const char *source;
 };
 
 /* The whole life of a worker's process, and of the spawner before it. */

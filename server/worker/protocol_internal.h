@@ -13,7 +13,7 @@
 #include "server/worker/job.h"
 
 /* Where a program's file can be replaced under a running server, the two sides may differ. */
-#define PROTOCOL_VERSION GUESTROOM_VERSION "/3"
+#define PROTOCOL_VERSION GUESTROOM_VERSION "/4"
 
 struct job_head {
     char version[32];

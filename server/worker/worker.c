@@ -99,6 +99,7 @@ bool worker_start(const struct tree_job *job, struct worker **out, struct error 
     string_list_add(&paths, job->edits ? job->edits : "");
     string_list_add(&paths, job->ignore_rules ? job->ignore_rules : "");
     string_list_add(&paths, job->paths ? job->paths : "");
+    string_list_add(&paths, job->source ? job->source : "");
     if (!subprocess_write(&process, head, sizeof *head) || !protocol_send_list(&process, &paths))
         return explain_silence(worker, err);
     *out = STEAL(worker);

@@ -101,3 +101,34 @@ def test_a_conversation_from_a_later_release_is_refused_untouched(host, peer, tu
     history.write_text('{"format": 2}')
     result = peer.run("Second", agent="claude", workspace=turn.workspace)
     assert (result["error_code"], history.read_text()) == ("newer_format", '{"format": 2}')
+
+
+def told(number, agent="codex"):
+    return {"agent": agent, "prompt": f"Question {number}", "answer": f"Answer {number}"}
+
+
+def test_a_transcript_replaces_the_conversation_which_goes_on_from_it(turn):
+    turn("First")
+    second = turn("Second", transcript=[told(1), told(2, "shell"), told(3)])
+    assert (second["resumed"], second["found"]) == (None, [])
+    prompt = second["prompt"]
+    assert prompt.index("Question 1") < prompt.index("Answer 3") < prompt.index("Second")
+    assert "First" not in prompt and "Question 2" not in prompt
+    assert turn("Third")["resumed"] == "session-1"
+    assert turn("Fourth", transcript=[])["prompt"] == "Fourth"
+
+
+def test_a_long_transcript_in_a_form_keeps_its_latest_turns(host, peer):
+    share_stub(host, "finish(prompt)")
+    turns = [{**told(number), "answer": "x" * 1000} for number in range(500)]
+    prompt = peer.run("Now", agent="claude", transcript=json.dumps(turns))["answer"]
+    assert "Question 499\n" in prompt and "Question 1\n" not in prompt
+
+
+@pytest.mark.parametrize(
+    ("transcript", "cause"),
+    [({}, "a list"), ([{"prompt": "x"}], "a list"), ([told(0)] * 1001, "1000 turns")],
+)
+def test_a_bad_transcript_is_refused_by_name(peer, transcript, cause):
+    reply = peer.post_run("true", transcript=json.dumps(transcript))
+    assert cause in reply.refused(400, "bad_request").partition("transcript:")[2]

@@ -6,7 +6,7 @@ enum { CHECK_EVERY_BYTES = 512 * 1024 };
 
 static bool check_disk(struct headroom *room, uint64_t more_bytes, struct error *err) {
     room->unchecked_bytes = 0;
-    struct disk_amount made = placer_made(room->placer);
+    struct disk_amount made = room->placer ? placer_made(room->placer) : room->added;
     struct disk_amount to_come = {room->added.bytes - made.bytes + more_bytes,
                                   room->added.inodes - made.inodes};
     struct disk disk = os_disk(room->folder);

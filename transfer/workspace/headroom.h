@@ -10,6 +10,7 @@
 struct headroom {
     const char *folder;
     const struct limits *limits;
+    /* NULL where each entry is made before the next is added. */
     const struct placer *placer;
     /* What the upload adds to the tree. All that the placer has not made is still to come. */
     struct disk_amount added;

@@ -8,7 +8,8 @@
 
 struct workspace;
 
-/* The path of the project's tree in a workspace's folder. */
+/* The name of the project's tree in a workspace's folder, and its path. */
+#define WORKSPACE_TREE "project"
 char *workspace_project_path(const char *folder);
 /* Makes the folder and the top of its tree, or mends what an agent did to that. Nothing else here
  * needs the right to. */
