@@ -4,24 +4,25 @@
  *   size of it all (2, big-endian) | the pin's hash (32) | host:port, a space, token | sum (4)
  *
  * The sum is the start of the SHA-256 of what comes before it. The size tells where the invite
- * ends, so words around it do no harm. */
+ * ends, so words around it do no harm.
+ *
+ * More addresses follow as "-also1-" and a second block, which release 0.1 takes for such words:
+ *
+ *   size of it all (2) | host:port of each, parted by spaces | sum (4) */
 #include "auth/invite.h"
 
 #include "auth/crypto.h"
+#include "auth/host_url.h"
 #include "auth/identity.h"
 #include "base/encoding.h"
 #include "base/memory.h"
 #include "base/text.h"
 
 #define NAME "guestroom"
+#define MORE "also1"
 #define SCHEME "https://"
 
-enum {
-    SIZE_BYTES = 2,
-    HEAD_BYTES = SIZE_BYTES + CRYPTO_HASH_BYTES,
-    SUM_BYTES = 4,
-    MOST_BYTES = 1024
-};
+enum { SIZE_BYTES = 2, SUM_BYTES = 4, MOST_BYTES = 4096 };
 
 static const char alphabet[] = "abcdefghijklmnopqrstuvwxyz234567";
 
@@ -51,21 +52,35 @@ static void base32_decode(const char *text, struct buffer *out) {
     }
 }
 
-char *invite_encode(const struct invite *invite) {
+static void add_block(const struct buffer *content, struct buffer *text) {
     AUTO_BUFFER struct buffer bytes = {0};
-    buffer_add(&bytes, "\0\0", SIZE_BYTES);
-    if (!base64_decode(invite->pin + strlen(PIN_PREFIX), &bytes) || bytes.size != HEAD_BYTES)
-        abort();
-    buffer_format(&bytes, "%s %s", invite->url + strlen(SCHEME), invite->token);
-    bytes.data[0] = (char)((bytes.size + SUM_BYTES) >> 8);
-    bytes.data[1] = (char)(bytes.size + SUM_BYTES);
+    size_t size = SIZE_BYTES + content->size + SUM_BYTES;
+    buffer_add(&bytes, (uint8_t[]){(uint8_t)(size >> 8), (uint8_t)size}, SIZE_BYTES);
+    buffer_add(&bytes, content->data, content->size);
     uint8_t sum[CRYPTO_HASH_BYTES];
     crypto_sha256(bytes.data, bytes.size, sum);
     buffer_add(&bytes, sum, SUM_BYTES);
+    base32_encode(&bytes, text);
+}
 
+char *invite_encode(const struct invite *invite) {
+    AUTO_BUFFER struct buffer fields = {0};
+    if (!base64_decode(invite->pin + strlen(PIN_PREFIX), &fields) ||
+        fields.size != CRYPTO_HASH_BYTES)
+        abort();
+    buffer_format(&fields, "%s %s", invite->url + strlen(SCHEME), invite->token);
     struct buffer text = {0};
     buffer_add_text(&text, NAME "1-");
-    base32_encode(&bytes, &text);
+    add_block(&fields, &text);
+
+    AUTO_BUFFER struct buffer more = {0};
+    for (size_t i = 0; i < invite->other_urls.count; i++)
+        buffer_format(&more, "%s%s", i > 0 ? " " : "",
+                      invite->other_urls.items[i] + strlen(SCHEME));
+    if (more.size > 0) {
+        buffer_add_text(&text, "-" MORE "-");
+        add_block(&more, &text);
+    }
     return buffer_take(&text);
 }
 
@@ -87,26 +102,13 @@ static bool damaged(struct error *err) {
                      "one");
 }
 
-static bool read_fields(const char *bytes, size_t size, struct invite *out, struct error *err) {
-    AUTO_FREE char *address = text_copy_part(bytes + HEAD_BYTES, size - HEAD_BYTES);
-    char *token = strchr(address, ' ');
-    if (!token)
-        return damaged(err);
-    *token++ = '\0';
-    if (!is_address(address) || !is_made_of(token, "-_"))
-        return damaged(err);
-    AUTO_FREE char *hash = base64_encode(bytes + SIZE_BYTES, CRYPTO_HASH_BYTES);
-    *out = (struct invite){text_format(SCHEME "%s", address), text_format(PIN_PREFIX "%s", hash),
-                           text_copy(token)};
-    return true;
-}
-
-static bool read_invite(const char *letters, struct invite *out, struct error *err) {
+/* Moves *letters past the block. */
+static bool read_block(const char **letters, struct buffer *content, struct error *err) {
     AUTO_BUFFER struct buffer bytes = {0};
-    base32_decode(letters, &bytes);
+    base32_decode(*letters, &bytes);
     const unsigned char *head = (const unsigned char *)buffer_text(&bytes);
     size_t size = bytes.size < SIZE_BYTES ? MOST_BYTES : (size_t)head[0] << 8 | head[1];
-    if (size <= HEAD_BYTES + SUM_BYTES || size > MOST_BYTES)
+    if (size <= SIZE_BYTES + SUM_BYTES || size > MOST_BYTES)
         return damaged(err);
     if (size > bytes.size)
         return error_set(err, ERROR_BAD_REQUEST,
@@ -115,7 +117,52 @@ static bool read_invite(const char *letters, struct invite *out, struct error *e
     crypto_sha256(head, size - SUM_BYTES, sum);
     if (memcmp(sum, head + size - SUM_BYTES, SUM_BYTES) != 0)
         return damaged(err);
-    return read_fields(bytes.data, size - SUM_BYTES, out, err);
+    buffer_add(content, head + SIZE_BYTES, size - SIZE_BYTES - SUM_BYTES);
+    *letters += (size * 8 + 4) / 5;
+    return true;
+}
+
+static bool read_fields(const struct buffer *fields, struct invite *out, struct error *err) {
+    if (fields->size <= CRYPTO_HASH_BYTES)
+        return damaged(err);
+    char *address = fields->data + CRYPTO_HASH_BYTES;
+    char *token = strchr(address, ' ');
+    if (!token)
+        return damaged(err);
+    *token++ = '\0';
+    if (!is_address(address) || !is_made_of(token, "-_"))
+        return damaged(err);
+    AUTO_FREE char *hash = base64_encode(fields->data, CRYPTO_HASH_BYTES);
+    out->url = text_format(SCHEME "%s", address);
+    out->pin = text_format(PIN_PREFIX "%s", hash);
+    out->token = text_copy(token);
+    return true;
+}
+
+static bool read_other_urls(const char *letters, struct string_list *out, struct error *err) {
+    AUTO_BUFFER struct buffer more = {0};
+    AUTO_STRINGS struct string_list addresses = {0};
+    if (!read_block(&letters, &more, err))
+        return false;
+    string_list_split(&addresses, buffer_text(&more), " ");
+    for (size_t i = 0; i < SMALLER(addresses.count, HOST_URLS_MOST - 1); i++) {
+        if (!is_address(addresses.items[i]))
+            return damaged(err);
+        string_list_format(out, SCHEME "%s", addresses.items[i]);
+    }
+    return true;
+}
+
+static bool read_invite(const char *letters, struct invite *out, struct error *err) {
+    AUTO_BUFFER struct buffer fields = {0};
+    AUTO_INVITE struct invite invite = {0};
+    if (!read_block(&letters, &fields, err) || !read_fields(&fields, &invite, err) ||
+        (text_starts_with(letters, MORE) &&
+         !read_other_urls(letters + strlen(MORE), &invite.other_urls, err)))
+        return false;
+    *out = invite;
+    invite = (struct invite){0};
+    return true;
 }
 
 /* Drops line breaks, quote marks, invisible characters and all else that wrapping adds. */
@@ -151,5 +198,6 @@ void invite_free(struct invite *invite) {
     free(invite->url);
     free(invite->pin);
     memory_free(invite->token);
+    string_list_free(&invite->other_urls);
     *invite = (struct invite){0};
 }

@@ -1,14 +1,15 @@
 /* auth/invite.h: one string that tells a peer where the host is, its key, and the peer's token. */
 #pragma once
 
-#include "base/cleanup.h"
-#include "base/error.h"
+#include "base/string_list.h"
 
 struct invite {
     /* "https://host:port", with no final slash. */
     char *url;
     char *pin;
     char *token;
+    /* More addresses of the same host, of the same form. */
+    struct string_list other_urls;
 };
 
 #define AUTO_INVITE AUTO(invite_free)

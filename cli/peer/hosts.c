@@ -101,8 +101,9 @@ static bool read_invite(const struct invocation *call, struct invite *out, struc
 }
 
 static bool print_host_info_json(const struct host *host, json_t *host_info) {
+    AUTO_FREE char *url = addresses_current(host->addresses);
     json_object_set_new(host_info, "name", json_text(host->name));
-    json_object_set_new(host_info, "url", json_text(host->url));
+    json_object_set_new(host_info, "url", json_text(url));
     output_json(host_info);
     return true;
 }
@@ -118,13 +119,14 @@ static bool join(struct invocation *call, struct error *err) {
         !hosts_add(invocation_state(call), &host, name != NULL, &joined, err))
         return false;
 
+    AUTO_FREE char *url = addresses_current(host.addresses);
     if (joined.key_changed)
         output_warning("%s had another key when you last joined; only the new one is trusted now",
-                       host.url);
+                       invite.url);
     if (invocation_has(call, "json"))
         return print_host_info_json(&host, host_info.json);
     output_print(stdout, STYLE_GOOD, "Joined %s", host.name);
-    output_line(" at %s\n", host.url);
+    output_line(" at %s\n", url);
     show_host(&host, &host_info);
     if (joined.is_default)
         suggest_first_step(&host_info);
@@ -148,8 +150,32 @@ static void show_hosts(const json_t *hosts) {
         if (json_get_flag(host, "default"))
             table_cell(&table, STYLE_DIM, "default");
         table_end_row(&table);
+        AUTO_STRINGS struct string_list urls = {0};
+        json_get_strings(host, "urls", &urls);
+        for (size_t other = 1; other < urls.count; other++) {
+            table_cell(&table, STYLE_PLAIN, "%s", "");
+            table_cell(&table, STYLE_DIM, "%s", urls.items[other]);
+            table_end_row(&table);
+        }
     }
     table_print(&table, stdout);
+}
+
+/* Also takes the order of `git remote set-url`: --set-url NAME URL. */
+static bool set_url(const struct invocation *call, struct error *err) {
+    const char *state = invocation_state(call);
+    const char *operand = invocation_operand(call, 0);
+    const char *name = operand ? operand : invocation_value(call, "host");
+    AUTO_STRINGS struct string_list values = {0};
+    invocation_values(call, "set-url", &values);
+    if (values.count == 0)
+        return !name || error_set(err, ERROR_USAGE, "name a host only with --set-url URL");
+    AUTO_FREE char *typed = string_list_join(&values, " ");
+    AUTO_HOST struct host named = {0};
+    if (operand && hosts_find(state, typed, &named, &(struct error){0}) &&
+        text_equal_any_case(named.name, typed))
+        return hosts_set_urls(state, named.name, operand, err);
+    return hosts_set_urls(state, name, typed, err);
 }
 
 static bool list_hosts(struct invocation *call, struct error *err) {
@@ -157,7 +183,7 @@ static bool list_hosts(struct invocation *call, struct error *err) {
     const char *removed = invocation_value(call, "remove");
     const char *preferred = invocation_value(call, "default");
     AUTO_JSON json_t *hosts = NULL;
-    if ((preferred && !hosts_set_default(state, preferred, err)) ||
+    if (!set_url(call, err) || (preferred && !hosts_set_default(state, preferred, err)) ||
         (removed && !hosts_remove(state, removed, err)) || !hosts_list(state, &hosts, err))
         return false;
     AUTO_JSON json_t *report = json_pack("{sO}", "hosts", hosts);
@@ -176,7 +202,8 @@ static bool list_models(struct invocation *call, struct error *err) {
         return false;
     if (invocation_has(call, "json"))
         return print_host_info_json(&host, host_info.json);
-    output_line("%s at %s\n", host.name, host.url);
+    AUTO_FREE char *url = addresses_current(host.addresses);
+    output_line("%s at %s\n", host.name, url);
     show_host(&host, &host_info);
     return true;
 }
@@ -199,12 +226,19 @@ const struct command join_command = {
 const struct command hosts_command = {
     .name = "hosts",
     .side = SIDE_PEER,
-    .operands = "",
+    .operands = "[NAME]",
+    .most_operands = 1,
     .summary = "List the hosts that you have joined",
     .details = "A command uses the host that --host names, or else the default. A project that "
-               "has had a run stays with that run's host.",
+               "has had a run stays with that run's host.\n"
+               "A host's first address is the one that answered last; the others are tried when it "
+               "fails. If none works any more, ask its owner what `guestroom reach` shows:\n"
+               "  guestroom hosts NAME --set-url https://ADDRESS:PORT",
     .flags = (const struct flag[]){{"default", "NAME", "Make this host the default"},
                                    {"remove", "NAME", "Forget this host and your token for it"},
+                                   {"set-url", "URL",
+                                    "Use this address instead of the invite's; may be repeated"},
+                                   {"host", "NAME", "The host for --set-url, if not the default"},
                                    JSON_FLAG,
                                    {0}},
     .run = list_hosts,

@@ -4,10 +4,10 @@
 #include "base/os/system.h"
 #include "base/text.h"
 #include "base/units.h"
+#include "client/remote/race.h"
 
 enum {
     TICK_MS = 50,
-    CONNECT_SECONDS = 15,
     /* A host that is only waiting sends a comment every 15 seconds. */
     SILENCE_MS = 60 * 1000,
     /* A host's last words on an upload come once it has put away all that it received. */
@@ -55,36 +55,12 @@ void connection_release(struct connection **owner) {
     free(connection);
 }
 
-void connection_aim(CURL *curl, const struct host *host, const char *path) {
-    AUTO_FREE char *url = text_format("%s%s", host->url, path);
-    curl_easy_setopt(curl, CURLOPT_URL, url);
-    curl_easy_setopt(curl, CURLOPT_HTTP_VERSION, (long)CURL_HTTP_VERSION_1_1);
-    curl_easy_setopt(curl, CURLOPT_SSLVERSION, (long)CURL_SSLVERSION_TLSv1_2);
-    curl_easy_setopt(curl, CURLOPT_USERAGENT, "guestroom/" GUESTROOM_VERSION);
-    curl_easy_setopt(curl, CURLOPT_CONNECTTIMEOUT, (long)CONNECT_SECONDS);
-    curl_easy_setopt(curl, CURLOPT_TCP_KEEPALIVE, 1L);
-    curl_easy_setopt(curl, CURLOPT_NOSIGNAL, 1L);
-
-    /* The pin takes the place of the authorities, so they are turned off only once it is set. */
-    if (curl_easy_setopt(curl, CURLOPT_PINNEDPUBLICKEY, host->pin) != CURLE_OK)
-        return;
-    curl_easy_setopt(curl, CURLOPT_SSL_VERIFYPEER, 0L);
-    curl_easy_setopt(curl, CURLOPT_SSL_VERIFYHOST, 0L);
-    /* Or else they are loaded all the same, which takes longer than a whole turn. */
-    curl_easy_setopt(curl, CURLOPT_CAINFO, NULL);
-    curl_easy_setopt(curl, CURLOPT_CAPATH, NULL);
+bool connection_explain(CURLcode code, const struct host *host, struct error *err) {
+    return race_explain_host(host, code, err);
 }
 
-bool connection_explain(CURLcode code, const struct host *host, struct error *err) {
-    if (code == CURLE_SSL_PINNEDPUBKEYNOTMATCH)
-        return error_set(err, ERROR_PIN_MISMATCH,
-                         "THE HOST'S KEY HAS CHANGED: the server at %s does not hold the key that "
-                         "its invite named. Someone may be posing as it, so nothing was sent. If "
-                         "its owner says that the key is new, join again with a new invite",
-                         host->url);
-    return error_set(err, ERROR_UNREACHABLE,
-                     "cannot reach %s: %s; check your network, and that the host is serving",
-                     host->url, curl_easy_strerror(code));
+void connection_learn(const struct connection *connection, const json_t *urls) {
+    addresses_learn(connection->host->addresses, urls);
 }
 
 struct refusal refusal_read(const json_t *json) {
@@ -173,18 +149,11 @@ static bool may_go_on(struct connection *connection, struct exchange *exchange) 
 }
 
 /* curl_easy_perform would notice an interrupt only once a second. */
-static CURLcode perform(struct connection *connection, struct exchange *exchange) {
-    curl_multi_add_handle(connection->multi, connection->curl);
-    int running = 1;
-    while (running && may_go_on(connection, exchange) &&
-           curl_multi_perform(connection->multi, &running) == CURLM_OK)
-        if (running)
-            curl_multi_poll(connection->multi, NULL, 0, TICK_MS, NULL);
-
-    int waiting = 0;
-    const CURLMsg *done = curl_multi_info_read(connection->multi, &waiting);
-    CURLcode code = done ? done->data.result : CURLE_ABORTED_BY_CALLBACK;
-    curl_multi_remove_handle(connection->multi, connection->curl);
+static CURLcode perform(struct connection *connection, struct exchange *exchange,
+                        struct race *race) {
+    CURLcode code = CURLE_ABORTED_BY_CALLBACK;
+    while (may_go_on(connection, exchange) && !race_step(race, &code))
+        curl_multi_poll(connection->multi, NULL, 0, TICK_MS, NULL);
     return code;
 }
 
@@ -197,7 +166,7 @@ static bool pass_on_refusal(const struct exchange *exchange, const struct host *
         return error_set(err, status >= 502 ? ERROR_UNREACHABLE : ERROR_SYSTEM,
                          "%s answered with status %ld and no reason; check that it is a guestroom "
                          "host",
-                         host->url, status);
+                         host->name, status);
     return connection_refusal(refusal, host, err);
 }
 
@@ -207,14 +176,13 @@ bool connection_call(struct connection *connection, const struct call *call,
     struct exchange exchange = {.curl = curl, .call = call, .to = to, .active_ms = os_steady_ms()};
     struct curl_slist *headers = headers_of(call, connection->host);
     curl_easy_reset(curl);
-    connection_aim(curl, connection->host, call->path);
     curl_easy_setopt(curl, CURLOPT_CUSTOMREQUEST, call->method);
     curl_easy_setopt(curl, CURLOPT_HTTPHEADER, headers);
     curl_easy_setopt(curl, CURLOPT_WRITEFUNCTION, receive);
     curl_easy_setopt(curl, CURLOPT_WRITEDATA, &exchange);
     set_body(&exchange);
-    CURLcode code = perform(connection, &exchange);
-    curl_slist_free_all(headers);
+    struct race *race = race_begin(connection->multi, curl, connection->host, call->path);
+    CURLcode code = perform(connection, &exchange, race);
 
     bool answered = false;
     if (exchange.failure.code != ERROR_NONE)
@@ -222,7 +190,9 @@ bool connection_call(struct connection *connection, const struct call *call,
     else if (status_of(curl) >= 300)
         pass_on_refusal(&exchange, connection->host, err);
     else
-        answered = code == CURLE_OK || connection_explain(code, connection->host, err);
+        answered = code == CURLE_OK || race_explain(race, code, err);
+    race_end(race);
+    curl_slist_free_all(headers);
     buffer_free(&exchange.refusal);
     return answered;
 }

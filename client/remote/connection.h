@@ -56,8 +56,8 @@ bool connection_was_accepted(const struct connection *connection);
  * A tunnel's near end is on loopback too, but the host then sees another port than ours. */
 bool connection_is_local(const struct connection *connection, int64_t caller_port);
 
-/* For a caller with a handle of its own: aims it at `path`, trusting the host's key and no other.
- */
-void connection_aim(CURL *curl, const struct host *host, const char *path);
-/* Always false: says what a failure of such a handle means. */
+/* Takes note of the "urls" that the host says it has now. */
+void connection_learn(const struct connection *connection, const json_t *urls);
+
+/* Always false: says what a failure with that code means. */
 bool connection_explain(CURLcode code, const struct host *host, struct error *err);

@@ -29,6 +29,7 @@ bool host_info_fetch(struct connection *connection, struct host_info *out, struc
     json_t *json = NULL;
     if (!connection_call_json(connection, &call, &json, err))
         return false;
+    connection_learn(connection, json_object_get(json, "urls"));
     const json_t *limits = json_object_get(json, "limits");
     struct isolation_info isolation = isolation_info_read(json_object_get(json, "isolation"));
     *out = (struct host_info){

@@ -2,7 +2,7 @@
 
 #include "base/memory.h"
 #include "base/text.h"
-#include "client/remote/connection.h"
+#include "client/remote/race.h"
 
 enum { HANG_UP_CHECK_MS = 100 };
 
@@ -12,6 +12,7 @@ struct forward {
     CURLM *multi;
     CURL *curl;
 
+    struct race *race;
     struct curl_slist *request_headers;
     struct forward_answer answer;
     /* libcurl is driven only once this is empty, so it stays small. */
@@ -29,7 +30,7 @@ struct forward *forward_new(const struct host *host, os_socket caller) {
 }
 
 void forward_end(struct forward *forward) {
-    curl_multi_remove_handle(forward->multi, forward->curl);
+    race_end(STEAL(forward->race));
     curl_easy_reset(forward->curl);
     curl_slist_free_all(STEAL(forward->request_headers));
     string_list_free(&forward->answer.headers);
@@ -71,11 +72,8 @@ static void drive(struct forward *forward, bool for_body) {
             return;
         if (!first)
             curl_multi_poll(forward->multi, NULL, 0, HANG_UP_CHECK_MS, NULL);
-        int count = 0;
-        bool failed = curl_multi_perform(forward->multi, &count) != CURLM_OK;
-        const CURLMsg *done = curl_multi_info_read(forward->multi, &count);
-        forward->ended = done || failed || socket_is_hung_up(forward->caller);
-        forward->code = done ? done->data.result : CURLE_ABORTED_BY_CALLBACK;
+        forward->ended =
+            race_step(forward->race, &forward->code) || socket_is_hung_up(forward->caller);
     }
 }
 
@@ -89,7 +87,6 @@ bool forward_begin(struct forward *forward, const char *method, const char *path
         list = curl_slist_append(list, headers->items[i]);
     forward->request_headers = list;
 
-    connection_aim(curl, forward->host, path);
     curl_easy_setopt(curl, CURLOPT_PATH_AS_IS, 1L);
     curl_easy_setopt(curl, CURLOPT_HTTPHEADER, list);
     if (body->size > 0 || text_equal(method, "POST")) {
@@ -103,11 +100,11 @@ bool forward_begin(struct forward *forward, const char *method, const char *path
     curl_easy_setopt(curl, CURLOPT_HEADERDATA, forward);
     curl_easy_setopt(curl, CURLOPT_WRITEFUNCTION, take_body);
     curl_easy_setopt(curl, CURLOPT_WRITEDATA, forward);
-    curl_multi_add_handle(forward->multi, curl);
+    forward->race = race_begin(forward->multi, curl, forward->host, path);
 
     drive(forward, false);
     *out = &forward->answer;
-    return forward->answer.status != 0 || connection_explain(forward->code, forward->host, err);
+    return forward->answer.status != 0 || race_explain(forward->race, forward->code, err);
 }
 
 bool forward_read(struct forward *forward, char *bytes, size_t capacity, size_t *got) {

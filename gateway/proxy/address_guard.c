@@ -105,6 +105,10 @@ const char *address_guard(const struct ip_address *address, const struct ip_rang
     return kind;
 }
 
+bool ip_is_private(const struct ip_address *address) {
+    return kind_of(address) == private;
+}
+
 bool host_is_loopback(const char *host) {
     struct ip_address address;
     return ip_parse(host, &address) ? kind_of(&address) == loopback : text_equal(host, "localhost");

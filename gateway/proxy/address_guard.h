@@ -12,6 +12,8 @@ MUST_CHECK bool ip_range_parse(const char *text, struct ip_range *out);
 const char *address_guard(const struct ip_address *address, const struct ip_range *local,
                           size_t local_count);
 
+/* One of a local network or a VPN, which the internet does not route. */
+bool ip_is_private(const struct ip_address *address);
 /* "localhost" or a loopback address, spelled as in an authority. */
 bool host_is_loopback(const char *host);
 /* Whether only a public DNS server could know this name: for one that the host can't resolve. */

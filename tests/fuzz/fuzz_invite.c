@@ -15,7 +15,7 @@ static void check_text(const char *text) {
     AUTO_FREE char *again = invite_encode(&first);
     if (strpbrk(first.token, " \r\n") || !invite_decode(again, &second, &err) ||
         !text_equal(first.url, second.url) || !text_equal(first.pin, second.pin) ||
-        !text_equal(first.token, second.token))
+        !text_equal(first.token, second.token) || first.other_urls.count != second.other_urls.count)
         abort();
 }
 
@@ -25,8 +25,12 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
 
     /* A fuzzer can't guess the sum, so the text also goes inside a well-formed invite. */
     AUTO_FREE char *url = text_format("https://%.*s", (int)(size / 2), text);
-    AUTO_FREE char *wrapped = invite_encode(&(struct invite){
-        url, "sha256//47DEQpj8HBSa+/TImW+5JCeuQeRkm5NMpJWZG3hSuFU=", text + size / 2});
+    struct invite invite = {
+        url, "sha256//47DEQpj8HBSa+/TImW+5JCeuQeRkm5NMpJWZG3hSuFU=", .token = text + size / 2};
+    AUTO_FREE char *wrapped = invite_encode(&invite);
     check_text(wrapped);
+    invite.other_urls = (struct string_list){(char *[]){url}, .count = 1};
+    AUTO_FREE char *with_more = invite_encode(&invite);
+    check_text(with_more);
     return 0;
 }

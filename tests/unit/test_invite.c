@@ -108,6 +108,33 @@ TEST(an_invite_can_not_carry_a_header_or_a_path) {
     }
 }
 
+TEST(more_addresses_follow_the_form_of_version_1) {
+    struct invite several = sample;
+    string_list_add(&several.other_urls, "https://192.168.1.20:7443");
+    string_list_add(&several.other_urls, "https://host.test");
+    char *text = invite_encode(&several);
+    assert_true(text_starts_with(text, encoded));
+
+    struct invite read = {0};
+    char *wrapped = text_format("`%s`, and have fun", text);
+    assert_true(invite_decode(wrapped, &read, &(struct error){0}));
+    assert_int_equal(read.other_urls.count, 2);
+    assert_string_equal(read.other_urls.items[1], "https://host.test");
+    while (strlen(text) > strlen(encoded) + strlen("-also1-")) {
+        text[strlen(text) - 1] = '\0';
+        assert_refused(text, "cut short");
+    }
+
+    string_list_add(&several.other_urls, "https://user@example.com/path");
+    char *forged = invite_encode(&several);
+    assert_refused(forged, "damaged");
+    string_list_free(&several.other_urls);
+    invite_free(&read);
+    free(forged);
+    free(wrapped);
+    free(text);
+}
+
 TEST(tokens_are_long_and_differ_and_are_stored_as_sha256) {
     char *first = token_new();
     char *second = token_new();
@@ -130,6 +157,7 @@ int main(void) {
         cmocka_unit_test(one_wrong_letter_is_noticed),
         cmocka_unit_test(other_text_and_newer_invites_are_named),
         cmocka_unit_test(an_invite_can_not_carry_a_header_or_a_path),
+        cmocka_unit_test(more_addresses_follow_the_form_of_version_1),
         cmocka_unit_test(tokens_are_long_and_differ_and_are_stored_as_sha256),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
