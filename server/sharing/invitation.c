@@ -5,7 +5,7 @@
 #include "base/text.h"
 #include "policy/host_rule.h"
 #include "server/instance.h"
-#include "server/sharing/reach.h"
+#include "server/reach/interfaces.h"
 #include "server/store/peers.h"
 #include "server/store/settings.h"
 

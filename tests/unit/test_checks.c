@@ -2,7 +2,7 @@
 #include "tests/unit/unit.h"
 
 #include "server/doctor/checks_internal.h"
-#include "server/sharing/reach.h"
+#include "server/reach/interfaces.h"
 
 /* Takes `checks`. */
 static void assert_finding(json_t *checks, const char *status, const char *words) {

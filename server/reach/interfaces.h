@@ -1,4 +1,4 @@
-/* server/sharing/reach.h: by which address a peer is likeliest to reach this machine.
+/* server/reach/interfaces.h: by which address a peer is likeliest to reach this machine.
  * It reads the list of interfaces, and sends nothing. */
 #pragma once
 

@@ -1,4 +1,4 @@
-#include "server/sharing/reach.h"
+#include "server/reach/interfaces.h"
 
 #include "base/text.h"
 
