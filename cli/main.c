@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "cli/help.h"
 #include "cli/host/commands.h"
+#include "cli/host/reach.h"
 #include "cli/invocation.h"
 #include "cli/peer/commands.h"
 #include "cli/terminal/output.h"
@@ -12,8 +13,8 @@ enum { EXIT_USAGE = 2 };
 
 static const struct command *const commands[] = {
     /* The host's. */
-    &share_command, &unshare_command, &serve_command, &invite_command, &peers_command,
-    &revoke_command, &policy_command, &limit_command, &status_command, &log_command,
+    &share_command, &unshare_command, &serve_command, &invite_command, &reach_command,
+    &peers_command, &revoke_command, &policy_command, &limit_command, &status_command, &log_command,
     &doctor_command, &settings_command,
     /* The peer's. */
     &join_command, &hosts_command, &models_command, &run_command, &diff_command, &apply_command,

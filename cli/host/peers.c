@@ -2,37 +2,23 @@
 #include "cli/host/commands.h"
 
 #include "base/text.h"
+#include "cli/host/reach.h"
 #include "cli/terminal/table.h"
 #include "server/instance.h"
 #include "server/sharing/invitation.h"
 #include "server/sharing/overview.h"
 #include "server/store/peers.h"
 
-static void print_address(const json_t *invitation, bool was_given) {
-    AUTO_STRINGS struct string_list others = {0};
-    json_get_strings(invitation, "other_urls", &others);
-    AUTO_FREE char *joined = string_list_join(&others, ", ");
-    const char *reach = json_get_text(invitation, "reach");
-
-    AUTO_BUFFER struct buffer text = {0};
-    buffer_format(&text, "It leads to %s", json_get_text(invitation, "url"));
-    if (reach)
-        buffer_format(&text, ", which works only on %s",
-                      text_equal(reach, "this machine") ? reach : "your local network or VPN");
-    buffer_add_text(&text, ".");
-    if (others.count > 0)
-        buffer_format(&text, " This machine is also %s.", joined);
-    if (!was_given)
-        buffer_add_text(&text, " For another address, revoke the peer and invite it with --url.");
-    output_paragraph(stdout, STYLE_PLAIN, 0, buffer_text(&text));
-}
-
 static bool run_invite(struct invocation *call, struct error *err) {
     const char *name = invocation_operand(call, 0);
     AUTO_STORE struct store *store = NULL;
     AUTO_JSON json_t *invitation = NULL;
-    if (!host_open(call, &store, err) ||
-        !invitation_make(store, name, invocation_value(call, "url"), &invitation, err))
+    AUTO_JSON json_t *reach = NULL;
+    AUTO_STRINGS struct string_list urls = {0};
+    invocation_values(call, "url", &urls);
+    AUTO_FREE char *typed = urls.count > 0 ? string_list_join(&urls, " ") : NULL;
+    if (!host_open(call, &store, err) || (!typed && !host_await_reach(store, &reach, err)) ||
+        !invitation_make(store, name, typed, &invitation, err))
         return false;
     if (host_print_json(call, NULL, invitation))
         return true;
@@ -40,7 +26,9 @@ static bool run_invite(struct invocation *call, struct error *err) {
     output_line("Send %s this line, privately. It is their key, and is not shown again.\n", name);
     output_print(stdout, STYLE_ACCENT, "  guestroom join %s\n\n",
                  json_get_text(invitation, "invite"));
-    print_address(invitation, invocation_has(call, "url"));
+    output_line("It leads to:");
+    host_print_addresses(invitation);
+    host_warn_of_failed_ways(reach);
     if (!instance_is_running(store_folder(store)))
         output_line("They can join once you run `guestroom serve`.");
     return true;
@@ -97,11 +85,12 @@ const struct command invite_command = {
     .least_operands = 1,
     .most_operands = 1,
     .summary = "Add a peer, and print the invite to send them",
-    .details = "An invite holds this host's address, the pin of its key, and the peer's own token. "
-               "Whoever has it is that peer, until you revoke them.",
+    .details =
+        "An invite holds this host's addresses, the pin of its key, and the peer's own token. "
+        "Whoever has it is that peer, until you revoke them.",
     .flags =
         (const struct flag[]){
-            {"url", "URL", "How the peer reaches this machine, if not by its own address"},
+            {"url", "URL", "Use this address, not those of `guestroom reach`; may be repeated"},
             {"json", NULL, "Print JSON, with the url, pin and token for curl"},
             {0},
         },

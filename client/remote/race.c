@@ -177,18 +177,18 @@ static bool is_local(const char *url) {
            ip_is_private(&address);
 }
 
-static bool key_has_changed(const char *url, struct error *err) {
+static bool key_has_changed(const char *url, const char *tried, struct error *err) {
     return error_set(err, ERROR_PIN_MISMATCH,
                      "THE HOST'S KEY HAS CHANGED: the server at %s does not hold the key that "
                      "its invite named. Someone may be posing as it, so nothing was sent. If "
-                     "its owner says that the key is new, join again with a new invite",
-                     url);
+                     "its owner says that the key is new, join again with a new invite%s%s",
+                     url, *tried ? ". Tried:" : "", tried);
 }
 
 bool race_explain_host(const struct host *host, CURLcode code, struct error *err) {
     AUTO_FREE char *url = addresses_current(host->addresses);
     if (code == CURLE_SSL_PINNEDPUBKEYNOTMATCH)
-        return key_has_changed(url, err);
+        return key_has_changed(url, "", err);
     return error_set(err, ERROR_UNREACHABLE,
                      "cannot reach %s: %s; check your network, and that the host is serving", url,
                      curl_easy_strerror(code));
@@ -214,10 +214,6 @@ static const char *failure_in_words(CURLcode code) {
 bool race_explain(const struct race *race, CURLcode code, struct error *err) {
     if (race->connected || race->chosen > 0 || race->lanes[0].failure == CURLE_OK)
         return race_explain_host(race->host, code, err);
-    /* At another address, such as a private one on another network, a stranger is no surprise. */
-    if (code == CURLE_SSL_PINNEDPUBKEYNOTMATCH)
-        return key_has_changed(race->urls.items[0], err);
-
     AUTO_BUFFER struct buffer tried = {0};
     bool all_local = true;
     for (size_t i = 0; i < race->urls.count; i++) {
@@ -225,6 +221,10 @@ bool race_explain(const struct race *race, CURLcode code, struct error *err) {
                       failure_in_words(race->lanes[i].failure));
         all_local = all_local && is_local(race->urls.items[i]);
     }
+    /* At another address, such as a private one on another network, a stranger is no surprise. */
+    if (code == CURLE_SSL_PINNEDPUBKEYNOTMATCH)
+        return key_has_changed(race->urls.items[0], race->urls.count > 1 ? buffer_text(&tried) : "",
+                               err);
     return error_set(
         err, ERROR_UNREACHABLE,
         "cannot reach %s. Tried:%s\nCheck your network, and ask its owner whether `guestroom "

@@ -7,7 +7,7 @@
 #include "gateway/proxy/address_guard.h"
 #include "policy/host_rule.h"
 #include "server/instance.h"
-#include "server/sharing/invitation.h"
+#include "server/reach/status.h"
 #include "server/store/settings.h"
 
 #define DAY_MS INT64_C(86400000)
@@ -51,7 +51,7 @@ void check_port(json_t *checks, struct store *store, const char *platform) {
     AUTO_SOCKET os_socket trial = NO_SOCKET;
     struct error failure;
     bool running = instance_is_running(store_folder(store));
-    if (!invitation_listen_address(store, &address, &failure) ||
+    if (!reach_listen_address(store, &address, &failure) ||
         (!running && !socket_listen(address, &trial, &failure))) {
         check_add(checks, "port", CHECK_WARNING, "%s", failure.message);
         return;

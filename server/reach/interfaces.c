@@ -1,5 +1,6 @@
 #include "server/reach/interfaces.h"
 
+#include "auth/host_url.h"
 #include "base/text.h"
 
 /* From the likeliest down. */
@@ -25,18 +26,27 @@ static enum kind kind_of(const struct ip_address *address) {
     return is_routed ? KIND_IPV6 : KIND_USELESS;
 }
 
-bool reach_is_wildcard(const char *host) {
-    return text_equal(host, "0.0.0.0") || text_equal(host, "::");
+/* Tailscale's two ranges. Carriers use the first too. */
+static bool is_like_tailnet(const struct ip_address *address) {
+    return ip_is_v4(address) ? address->bytes[12] == 100 && address->bytes[13] >> 6 == 1
+                             : memcmp(address->bytes, "\xfd\x7a\x11\x5c\xa1\xe0", 6) == 0;
 }
 
-const char *reach_describe(const char *host) {
+struct reach reach_describe(const char *host) {
     struct ip_address address;
     if (!ip_parse(text_equal(host, "localhost") ? "127.0.0.1" : host, &address))
-        return NULL;
+        return (struct reach){NULL, "It is a name, which was not looked up or tried."};
     enum kind kind = kind_of(&address);
+    if (kind == KIND_LOOPBACK)
+        return (struct reach){REACH_MACHINE, "It is a loopback address."};
     if (kind == KIND_PUBLIC || (kind == KIND_IPV6 && address.bytes[0] >> 5 == 1))
-        return NULL;
-    return kind == KIND_LOOPBACK ? "this machine" : "local network";
+        return (struct reach){REACH_INTERNET, "It is a public address. It was not tried from "
+                                              "outside, and a firewall may block it."};
+    if (is_like_tailnet(&address))
+        return (struct reach){REACH_LOCAL, "It lies in a range that tailnets and carriers use, "
+                                           "which the internet does not route."};
+    return (struct reach){REACH_LOCAL,
+                          "It is a private address, which the internet does not route."};
 }
 
 void reach_rank(const struct ip_range *own, size_t count, bool with_ipv6, struct string_list *out) {
@@ -49,7 +59,7 @@ void reach_rank(const struct ip_range *own, size_t count, bool with_ipv6, struct
 }
 
 void reach_list_hosts(const char *host, struct string_list *out) {
-    if (!reach_is_wildcard(host)) {
+    if (!host_is_wildcard(host)) {
         string_list_add(out, host);
         return;
     }

@@ -5,10 +5,19 @@
 #include "base/os/socket.h"
 #include "base/string_list.h"
 
-/* 0.0.0.0 or :: */
-bool reach_is_wildcard(const char *host);
-/* "this machine" or "local network"; NULL for a public address or a name. */
-const char *reach_describe(const char *host);
+#define REACH_MACHINE "this machine"
+#define REACH_LOCAL "local network"
+#define REACH_INTERNET "internet"
+
+struct reach {
+    /* One of those three, or NULL for a name. */
+    const char *who;
+    /* A sentence on how that is known. */
+    const char *how;
+};
+
+/* What an address alone says of who can call it. */
+struct reach reach_describe(const char *host);
 
 /* Adds at least one host for a server that listens on `host`, the likeliest first. */
 void reach_list_hosts(const char *host, struct string_list *out);

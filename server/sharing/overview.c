@@ -4,7 +4,7 @@
 #include "sandbox/probe/probe.h"
 #include "sandbox/toolchains/toolchains.h"
 #include "server/instance.h"
-#include "server/sharing/invitation.h"
+#include "server/reach/status.h"
 #include "server/store/runs.h"
 #include "server/store/settings.h"
 #include "server/store/shares.h"
@@ -123,8 +123,7 @@ bool overview(struct store *store, json_t **out, struct error *err) {
     AUTO_POLICY struct policy policy = {0};
     AUTO_JSON json_t *shares = NULL;
     AUTO_JSON json_t *peers = NULL;
-    if (!settings_sharing(store, &sharing, err) ||
-        !invitation_listen_address(store, &address, err) ||
+    if (!settings_sharing(store, &sharing, err) || !reach_listen_address(store, &address, err) ||
         !settings_policy(store, NULL, &policy, err) || !shares_list(store, &shares, err) ||
         !overview_peers(store, &peers, err))
         return false;
