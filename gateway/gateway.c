@@ -135,14 +135,20 @@ bool gateway_open(const struct gateway_spec *spec, os_socket jail_listener, stru
     return true;
 }
 
-void gateway_close(struct gateway *gateway) {
-    if (!gateway)
-        return;
+os_socket gateway_suspend(struct gateway *gateway) {
     socket_end_writing(gateway->stopper);
     pthread_join(gateway->acceptor, NULL);
     pthread_mutex_lock(&gateway->lock);
     while (gateway->connection_count > 0)
         pthread_cond_wait(&gateway->connection_ended, &gateway->lock);
     pthread_mutex_unlock(&gateway->lock);
+    os_socket jail_listener = gateway->jail_listener.socket;
+    gateway->jail_listener.socket = NO_SOCKET;
     gateway_free(gateway);
+    return jail_listener;
+}
+
+void gateway_close(struct gateway *gateway) {
+    if (gateway)
+        socket_close(gateway_suspend(gateway));
 }

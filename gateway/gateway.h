@@ -41,3 +41,5 @@ MUST_CHECK bool gateway_open(const struct gateway_spec *spec, os_socket jail_lis
                              struct gateway **out, struct error *err);
 /* Ends every connection at once. No listener is called after it returns. Accepts NULL. */
 void gateway_close(struct gateway *gateway);
+/* The same, but hands back the listener, on which nothing is served until it is opened again. */
+os_socket gateway_suspend(struct gateway *gateway);

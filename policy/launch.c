@@ -1,7 +1,7 @@
 #include "policy/launch.h"
 
 struct launch launch_copy(const struct launch *launch) {
-    struct launch copy = {0};
+    struct launch copy = {.input_stays_open = launch->input_stays_open};
     string_list_add_all(&copy.arguments, &launch->arguments);
     string_list_add_all(&copy.environment, &launch->environment);
     buffer_add(&copy.input, buffer_text(&launch->input), launch->input.size);

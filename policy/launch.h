@@ -19,8 +19,9 @@ struct launch {
     struct string_list arguments;
     /* NAME=VALUE, over the jail's own variables (HOME, PATH, the proxy's and so on). */
     struct string_list environment;
-    /* All of its standard input. */
+    /* All of its standard input, unless that stays open. */
     struct buffer input;
+    bool input_stays_open;
     /* The agent's own files and folders, by resolved path: shown read-only at the same path. */
     struct string_list readable;
     /* What may still be started with the shell off: files, or folders of them. Each is readable

@@ -45,6 +45,12 @@ struct jail {
     struct jail_end end;
 };
 
+struct jail_freezer {
+    bool (*freeze)(struct jail *jail);
+    bool (*is_intact)(const struct jail *jail);
+    void (*thaw)(struct jail *jail);
+};
+
 struct jail_backend {
     const char *mechanism;
     /* NULL where the program sees the host's own paths and loopback. */
@@ -57,6 +63,8 @@ struct jail_backend {
     /* Called once, even after a failed start. Returns when none of the jail's processes is left.
      * Fails if the jail broke down before its program ended. */
     bool (*stop)(struct jail *jail, struct error *err);
+    /* May be NULL. */
+    const struct jail_freezer *freezer;
 
     /* The rest is for the probe, so the soft jail has none of it. */
     /* The path of the program that makes the jail, or NULL. */

@@ -12,6 +12,8 @@ struct bounds;
  * process_tree_list. */
 struct bounds *bounds_begin(const struct jail_spec *spec, pid_t head, const char *mark,
                             bool has_own_segments);
+/* The jail's helper, from which all of the program's processes descend. */
+pid_t bounds_helper(const struct bounds *bounds);
 /* `segment_bytes` is what a jail with System V segments of its own has in them, and `named_bytes`
  * what the watchdog last found on disk. */
 MUST_CHECK bool bounds_check(struct bounds *bounds, uint64_t segment_bytes, uint64_t named_bytes,

@@ -18,6 +18,7 @@ struct bounds {
     const char *mark;
     /* NULL leaves it to the watchdog. */
     char *cgroup;
+    pid_t helper;
     struct held_files held;
     int64_t next_weighing_ms;
 };
@@ -42,11 +43,15 @@ struct bounds *bounds_begin(const struct jail_spec *spec, pid_t head, const char
 
     /* The helper is the youngest so far, and the program will inherit from it. */
     AUTO_PROCESS_TREE struct process_tree tree = process_tree_list(head, mark, SIZE_MAX);
-    pid_t helper = tree.count > 0 ? tree.members[tree.count - 1] : head;
-    volunteer_for_killing(helper);
+    bounds->helper = tree.count > 0 ? tree.members[tree.count - 1] : head;
+    volunteer_for_killing(bounds->helper);
     if (cgroup_of_server())
-        bounds->cgroup = cgroup_make(cgroup_of_server(), helper, spec->limits);
+        bounds->cgroup = cgroup_make(cgroup_of_server(), bounds->helper, spec->limits);
     return bounds;
+}
+
+pid_t bounds_helper(const struct bounds *bounds) {
+    return bounds->helper;
 }
 
 /* Nothing if it is not due: an old figure might count memory that has since moved. */

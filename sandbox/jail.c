@@ -159,6 +159,28 @@ void jail_wake(struct jail *jail) {
     process_wake(jail->process);
 }
 
+void jail_send(struct jail *jail, const struct buffer *bytes) {
+    process_send(jail->process, bytes);
+}
+
+void jail_end_input(struct jail *jail) {
+    process_end_input(jail->process);
+}
+
+bool jail_freeze(struct jail *jail) {
+    return jail->running && jail->backend->freezer && jail->backend->freezer->freeze(jail);
+}
+
+bool jail_is_intact(const struct jail *jail) {
+    return jail->backend->freezer->is_intact(jail);
+}
+
+void jail_thaw(struct jail *jail) {
+    /* What others have written to the disk meanwhile is not its doing. */
+    jail->watchdog = watchdog_start(&jail->spec);
+    jail->backend->freezer->thaw(jail);
+}
+
 void jail_stop(struct jail *jail) {
     if (!jail->running)
         return;

@@ -1,7 +1,7 @@
 /* sandbox/jail.h: runs one program under a policy. Callers never ask which OS they are on.
  *
- * One thread calls create, start, wait (again and again), stop and destroy, since bubblewrap
- * dies with the thread that started it. */
+ * One thread at a time uses it. The thread that starts it must outlive it, since bubblewrap dies
+ * with that thread. */
 #pragma once
 
 #include "base/os/process.h"
@@ -46,12 +46,23 @@ MUST_CHECK bool jail_start(struct jail *jail, const struct launch *launch, os_so
 /* After the start: claims only what was set up. */
 struct jail_facts jail_describe(const struct jail *jail);
 
+/* For a launch whose input stays open, as process_send and process_end_input. */
+void jail_send(struct jail *jail, const struct buffer *bytes);
+void jail_end_input(struct jail *jail);
+
 /* Feeds the input, passes on output and watches the limits. Returns true once the program has
  * ended and its output is drained; false after some output, a jail_wake, or `most_ms`. */
 bool jail_wait(struct jail *jail, int64_t most_ms, process_listener *listen, void *context,
                struct jail_end *out);
 /* The one call for other threads: makes the present or next jail_wait return. */
 void jail_wake(struct jail *jail);
+
+/* Returns true once none of the program's processes can run. False if this kind of jail can't be
+ * frozen, or one of them would not stop; it is then fit only to be stopped. */
+MUST_CHECK bool jail_freeze(struct jail *jail);
+/* Whether all that was frozen still is. */
+bool jail_is_intact(const struct jail *jail);
+void jail_thaw(struct jail *jail);
 
 /* Returns once none of the jail's processes is left. */
 void jail_stop(struct jail *jail);

@@ -27,3 +27,4 @@ MUST_CHECK bool supervisor_start_outside(struct jail *jail, const struct string_
 /* For struct jail_backend. */
 bool supervisor_check(struct jail *jail, struct error *err);
 bool supervisor_stop(struct jail *jail, struct error *err);
+extern const struct jail_freezer supervisor_freezer;

@@ -6,6 +6,7 @@
 #include "base/os/system.h"
 #include "base/text.h"
 #include "sandbox/bounds.h"
+#include "sandbox/freeze.h"
 #include "sandbox/helper/protocol.h"
 #include "sandbox/helper_file.h"
 
@@ -25,6 +26,7 @@ struct supervisor {
     /* As the helper has reported. */
     uint64_t segment_bytes;
     bool has_ended;
+    struct process_tree frozen;
 };
 
 /* False if the helper is gone or silent. */
@@ -113,6 +115,7 @@ static bool spawn(struct jail *jail, const struct supervisor_spec *spec, struct 
         .arguments = spec->command,
         .environment = &(struct string_list){0},
         .input = spec->input,
+        .input_stays_open = jail->launch.input_stays_open,
         .descriptors = descriptors,
         .descriptor_count = count,
     };
@@ -199,5 +202,26 @@ bool supervisor_stop(struct jail *jail, struct error *err) {
     bounds_end(supervisor->bounds);
     close(supervisor->link);
     free(supervisor->mark);
+    process_tree_free(&supervisor->frozen);
     return orderly || error_set(err, ERROR_SYSTEM, "the jail was killed before its program ended");
 }
+
+/* The helper goes on, so that it can still end them. */
+static bool freeze(struct jail *jail) {
+    struct supervisor *supervisor = jail->own;
+    return freeze_descendants(bounds_helper(supervisor->bounds), &supervisor->frozen);
+}
+
+static bool is_intact(const struct jail *jail) {
+    return freeze_holds(&((const struct supervisor *)jail->own)->frozen);
+}
+
+static void thaw(struct jail *jail) {
+    struct process_tree *frozen = &((struct supervisor *)jail->own)->frozen;
+    /* Children first, so that no shell finds a job of its own stopped. */
+    for (size_t i = frozen->count; i-- > 0;)
+        kill(frozen->members[i], SIGCONT);
+    process_tree_free(frozen);
+}
+
+const struct jail_freezer supervisor_freezer = {freeze, is_intact, thaw};

@@ -20,8 +20,9 @@ struct process_spec {
     const struct string_list *arguments;
     /* All of it: nothing is inherited. */
     const struct string_list *environment;
-    /* All of its standard input, or NULL. Borrowed until the process is freed. */
+    /* Its standard input, or NULL. Unless that stays open for process_send, this is all of it. */
     const struct buffer *input;
+    bool input_stays_open;
 
     /* POSIX alone: descriptors that it gets as 3, 4 and so on. */
     const int *descriptors;
@@ -42,6 +43,10 @@ MUST_CHECK bool process_new(struct process **out, struct error *err);
 MUST_CHECK bool process_start(struct process *process, const struct process_spec *spec,
                               struct error *err);
 int64_t process_id(const struct process *process);
+
+/* Adds to an input that stays open, or ends it after what was added. Neither waits. */
+void process_send(struct process *process, const struct buffer *bytes);
+void process_end_input(struct process *process);
 
 /* Feeds the input and passes on output, or drops it if `listen` is NULL. Returns true, then and
  * ever after, once the program has ended and its output is drained; false after some output, a

@@ -261,6 +261,7 @@ const struct jail_backend *const jail_kernel = &(const struct jail_backend){
     .start = start,
     .check = supervisor_check,
     .stop = supervisor_stop,
+    .freezer = &supervisor_freezer,
     .find_program = find_program,
     .diagnose = diagnose_bubblewrap,
     .has_landlock = has_landlock,

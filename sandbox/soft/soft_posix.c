@@ -10,4 +10,5 @@ const struct jail_backend jail_soft = {
     .start = start,
     .check = supervisor_check,
     .stop = supervisor_stop,
+    .freezer = &supervisor_freezer,
 };

@@ -35,6 +35,7 @@ static bool start(struct jail *jail, const struct launch *launch, struct error *
         .arguments = &arguments,
         .environment = &jail->environment,
         .input = &launch->input,
+        .input_stays_open = launch->input_stays_open,
         .folder = jail->view.project,
         .memory_bytes = jail->spec.limits->memory_bytes,
         .processes = jail->spec.limits->processes,

@@ -21,8 +21,9 @@ struct process {
     /* Each is -1 once it is closed. */
     int sources[SOURCE_COUNT];
     int waker;
-    const struct buffer *input;
+    struct buffer input;
     size_t fed;
+    bool input_stays_open;
     bool reaped;
     int exit_code;
 };
@@ -73,10 +74,23 @@ bool process_start(struct process *process, const struct process_spec *spec, str
         return error_system(err, "cannot start %s", spec->arguments->items[0]);
     process->id = id;
     process->sources[EXIT] = os_watch_child(id);
-    process->input = spec->input;
-    if (!spec->input || spec->input->size == 0)
-        os_close(&process->sources[INPUT]);
+    if (spec->input)
+        process_send(process, spec->input);
+    process->input_stays_open = true;
+    if (!spec->input_stays_open)
+        process_end_input(process);
     return true;
+}
+
+void process_send(struct process *process, const struct buffer *bytes) {
+    if (process->sources[INPUT] >= 0 && bytes->size > 0)
+        buffer_add(&process->input, bytes->data, bytes->size);
+}
+
+void process_end_input(struct process *process) {
+    process->input_stays_open = false;
+    if (process->input.size == 0)
+        os_close(&process->sources[INPUT]);
 }
 
 int64_t process_id(const struct process *process) {
@@ -88,12 +102,17 @@ static bool may_retry(void) {
 }
 
 static void feed(struct process *process) {
-    const struct buffer *input = process->input;
+    struct buffer *input = &process->input;
     ssize_t put = write(process->sources[INPUT], input->data + process->fed,
                         SMALLER(input->size - process->fed, BLOCK));
     if (put > 0)
         process->fed += (size_t)put;
-    if (process->fed == input->size || (put < 0 && !may_retry()))
+    bool is_broken = put < 0 && !may_retry();
+    if (process->fed < input->size && !is_broken)
+        return;
+    buffer_free(input);
+    process->fed = 0;
+    if (is_broken || !process->input_stays_open)
         os_close(&process->sources[INPUT]);
 }
 
@@ -130,6 +149,8 @@ static bool await_activity(struct process *process, int64_t most_ms) {
     struct pollfd polled[SOURCE_COUNT];
     for (int i = 0; i < SOURCE_COUNT; i++)
         polled[i] = (struct pollfd){process->sources[i], i == INPUT ? POLLOUT : POLLIN, 0};
+    if (process->input.size == 0)
+        polled[INPUT].fd = -1;
     poll(polled, SOURCE_COUNT, (int)SMALLER(most_ms, INT32_MAX));
 
     if (polled[INPUT].revents)
@@ -188,5 +209,6 @@ void process_free(struct process *process) {
     for (int i = 0; i < SOURCE_COUNT; i++)
         os_close(&process->sources[i]);
     close(process->waker);
+    buffer_free(&process->input);
     free(process);
 }

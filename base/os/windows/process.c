@@ -9,7 +9,7 @@
 
 enum { BLOCK = 64 * 1024, OUTPUT_COUNT = 2, DRAIN_MS = 1000 };
 
-/* Our end of a pipe. While it is open, one read or write is under way on it. */
+/* Our end of a pipe. While it is open, one read, or at most one write, is under way on it. */
 struct pipe {
     HANDLE handle;
     OVERLAPPED transfer;
@@ -24,8 +24,11 @@ struct process {
     int64_t drain_deadline;
 
     struct pipe input;
-    const struct buffer *unsent;
+    /* What is being written must not move, so what is added meanwhile waits apart. */
+    struct buffer writing;
     size_t sent;
+    struct buffer unsent;
+    bool input_stays_open;
 
     struct pipe outputs[OUTPUT_COUNT];
     char blocks[OUTPUT_COUNT][BLOCK];
@@ -79,12 +82,36 @@ static bool pipe_finish(struct pipe *pipe, DWORD *size) {
 
 static void begin_writing(struct process *process) {
     struct pipe *pipe = &process->input;
-    size_t left = process->unsent ? process->unsent->size - process->sent : 0;
-    if (left == 0)
-        pipe_close(pipe);
-    else
-        close_unless_begun(pipe, WriteFile(pipe->handle, process->unsent->data + process->sent,
+    if (process->sent == process->writing.size) {
+        buffer_free(&process->writing);
+        process->writing = process->unsent;
+        process->unsent = (struct buffer){0};
+        process->sent = 0;
+    }
+    size_t left = process->writing.size - process->sent;
+    if (left > 0)
+        close_unless_begun(pipe, WriteFile(pipe->handle, process->writing.data + process->sent,
                                            (DWORD)SMALLER(left, BLOCK), NULL, &pipe->transfer));
+    else if (!process->input_stays_open)
+        pipe_close(pipe);
+}
+
+static bool is_writing(const struct process *process) {
+    return process->writing.size > 0;
+}
+
+void process_send(struct process *process, const struct buffer *bytes) {
+    if (!process->input.handle || bytes->size == 0)
+        return;
+    buffer_add(&process->unsent, bytes->data, bytes->size);
+    if (!is_writing(process))
+        begin_writing(process);
+}
+
+void process_end_input(struct process *process) {
+    process->input_stays_open = false;
+    if (!is_writing(process))
+        pipe_close(&process->input);
 }
 
 static void begin_reading(struct process *process, enum process_stream stream) {
@@ -132,8 +159,11 @@ bool process_start(struct process *process, const struct process_spec *spec, str
     if (!enter_job(process, &started))
         return error_system(err, "cannot put %s in a Job Object", program);
 
-    process->unsent = spec->input;
-    begin_writing(process);
+    process->input_stays_open = true;
+    if (spec->input)
+        process_send(process, spec->input);
+    if (!spec->input_stays_open)
+        process_end_input(process);
     begin_reading(process, PROCESS_STDOUT);
     begin_reading(process, PROCESS_STDERR);
     return true;
@@ -150,7 +180,7 @@ const struct job *process_job(const struct process *process) {
 /* Returns whether there was output. */
 static bool exchange(struct process *process, process_listener *listen, void *context) {
     DWORD size = 0;
-    if (pipe_finish(&process->input, &size)) {
+    if (is_writing(process) && pipe_finish(&process->input, &size)) {
         process->sent += size;
         begin_writing(process);
     }
@@ -171,7 +201,7 @@ static bool await_news(const struct process *process, int64_t deadline) {
     const struct pipe *pipes[] = {&process->input, &process->outputs[0], &process->outputs[1]};
     HANDLE awaited[2 + COUNT_OF(pipes)] = {process->woken, process->handle};
     DWORD count = process->drain_deadline ? 1 : 2;
-    for (size_t i = 0; i < COUNT_OF(pipes); i++)
+    for (size_t i = is_writing(process) ? 0 : 1; i < COUNT_OF(pipes); i++)
         if (pipes[i]->handle)
             awaited[count++] = pipes[i]->transfer.hEvent;
     if (process->drain_deadline)
@@ -223,6 +253,8 @@ void process_free(struct process *process) {
     pipe_close(&process->input);
     pipe_close(&process->outputs[PROCESS_STDOUT]);
     pipe_close(&process->outputs[PROCESS_STDERR]);
+    buffer_free(&process->writing);
+    buffer_free(&process->unsent);
     job_free(&process->job);
     handle_release(&process->handle);
     handle_release(&process->woken);
