@@ -17,6 +17,7 @@ struct file_stamp {
     uint64_t size;
     uint64_t disk_bytes;
     uint64_t inode;
+    uint64_t links;
     int64_t mtime_ns;
     int64_t ctime_ns;
 };

@@ -33,6 +33,7 @@ const struct route api_routes[] = {
                                                              .begin = api_update_workspace_begin,
                                                              .refuse = api_refuse_run},
     {"DELETE", "/v1/workspaces/{id}", admit_workspace_owner, .handle = api_delete_workspace},
+    {"POST",   "/v1/workspaces/{id}/copy",  admit_workspace_owner, .handle = api_copy_workspace},
     {"POST",   "/v1/workspaces/{id}/files", admit_workspace_owner, .handle = api_workspace_files},
     {"POST",   "/v1/workspaces/{id}/history", admit_workspace_owner, .handle = api_history,
                                                                      .begin = api_history_begin},

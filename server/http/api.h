@@ -23,6 +23,7 @@ route_step api_history_begin, api_history, api_commits;
 route_step api_workspace_files;
 /* api_workspaces.c */
 route_step api_list_workspaces, api_workspace, api_delete_workspace, api_workspace_uploaded;
+route_step api_copy_workspace;
 route_step api_new_workspace_begin, api_replace_workspace_begin, api_update_workspace_begin;
 
 /* Answers that several routes give, about a run of the request's peer. */

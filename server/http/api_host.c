@@ -14,8 +14,9 @@
 
 /* What a client must not send to, or expect of, a host that does not list it. */
 static const char *const features[] = {
-    "check",        "transcript", "delete_run", "env",         "setup",  "keep_home", "files",
-    "ignore_rules", "safe_moves", "git",        "attachments", "effort", "verbose",   NULL,
+    "copy_workspace", "check",   "transcript",   "delete_run", "env", "setup",
+    "keep_home",      "files",   "ignore_rules", "safe_moves", "git", "attachments",
+    "effort",         "verbose", NULL,
 };
 
 bool api_health(struct request *request, struct error *err) {

@@ -12,7 +12,6 @@
 #include "server/run/space.h"
 #include "server/store/history.h"
 #include "server/store/runs.h"
-#include "server/worker/worker.h"
 
 enum { MOST_KEY_BYTES = 255, MOST_BYTES_PER_ESCAPE = 6, OTHER_FIELDS_BYTES = 64 * 1024 };
 
@@ -87,20 +86,12 @@ static bool read_run_request(struct intake *intake, struct error *err) {
     return read && run_request_check(&intake->asked, intake->upload != NULL, &request->limits, err);
 }
 
-static bool verify(const struct lease *lease, const struct limits *limits, struct error *err) {
-    if (!lease_is_verified(lease) &&
-        !worker_run(&(struct tree_job){JOB_CHECK, lease->folder, .limits = *limits}, err))
-        return false;
-    lease_note_verified(lease);
-    return true;
-}
-
 static bool take_workspace(struct intake *intake, struct error *err) {
     const struct request *request = intake->request;
     const struct run_request *asked = &intake->asked;
     return lease_take(request->service, &request->peer, asked->workspace, &intake->lease, err) &&
            lease_check_version(intake->lease, asked->workspace_version, err) &&
-           verify(intake->lease, &request->limits, err) &&
+           lease_verify(intake->lease, &request->limits, err) &&
            space_make_fit(intake->lease, &request->limits, err);
 }
 

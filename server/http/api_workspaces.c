@@ -2,8 +2,10 @@
 #include "server/http/api.h"
 
 #include "base/text.h"
+#include "server/copy/copy.h"
 #include "server/http/intake.h"
 #include "server/http/reply.h"
+#include "server/run/access.h"
 #include "server/store/workspaces.h"
 
 bool api_list_workspaces(struct request *request, struct error *err) {
@@ -37,6 +39,30 @@ bool api_delete_workspace(struct request *request, struct error *err) {
         return false;
     lease->doomed = true;
     return reply_bytes(request, 204, NULL, "", 0);
+}
+
+/* 0 if any version will do. */
+static bool read_version(const struct request *request, int64_t *out, struct error *err) {
+    AUTO_JSON json_t *body = NULL;
+    if (request->body.size > 0 && !request_json(request, &body, err))
+        return false;
+    const json_t *version = json_object_get(body, "version");
+    *out = json_integer_value(version);
+    return json_object_size(body) == (*out > 0 || json_is_null(version)) ||
+           error_set(err, ERROR_BAD_REQUEST,
+                     "the body must be empty, or {\"version\": N} with the workspace's version");
+}
+
+bool api_copy_workspace(struct request *request, struct error *err) {
+    struct service *service = request->service;
+    AUTO_LEASE struct lease *lease = NULL;
+    int64_t version = 0;
+    return read_version(request, &version, err) && service_check_open(service, err) &&
+           access_check(service->store, &request->peer, err) &&
+           request_await_worker(request, err) &&
+           copy_make(service, &request->peer, &request->limits, request->id, version, &lease,
+                     err) &&
+           reply_workspace(request, lease->id, 201, err);
 }
 
 static bool expect_archive(struct intake *intake, struct error *err) {

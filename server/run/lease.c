@@ -5,9 +5,11 @@
 #include "base/os/system.h"
 #include "base/text.h"
 #include "base/thread.h"
+#include "server/copy/family.h"
 #include "server/run/folders.h"
 #include "server/run/home_record.h"
 #include "server/store/workspaces.h"
+#include "server/worker/worker.h"
 #include "transfer/workspace/workspace.h"
 
 struct leases {
@@ -16,7 +18,7 @@ struct leases {
     pthread_cond_t changed;
     struct lease *first;
     struct pin *pins;
-    /* An object whose keys are the ids for which lease_is_verified. */
+    /* An object whose keys are the ids for which lease_verify has nothing to do. */
     json_t *verified;
 };
 
@@ -127,7 +129,7 @@ bool lease_take(struct service *service, const struct peer *peer, const char *id
         !claim(service, id, peer != NULL, &lease, err) ||
         !workspaces_get(service->store, peer, id, &record, err))
         return false;
-    lease->version = record.version;
+    lease->version = lease->saved_version = record.version;
     lease->bytes = record.bytes;
     lease->peer_id = peer ? peer->id : 0;
     *out = STEAL(lease);
@@ -147,14 +149,22 @@ bool lease_check_version(const struct lease *lease, int64_t version, struct erro
     return true;
 }
 
-bool lease_is_verified(const struct lease *lease) {
+static bool is_verified(const struct lease *lease) {
     LOCK_SCOPE(&lease->service->leases->mutex);
     return json_object_get(lease->service->leases->verified, lease->id) != NULL;
 }
 
-void lease_note_verified(const struct lease *lease) {
+static void note_verified(const struct lease *lease) {
     LOCK_SCOPE(&lease->service->leases->mutex);
     json_object_set_new(lease->service->leases->verified, lease->id, json_true());
+}
+
+bool lease_verify(const struct lease *lease, const struct limits *limits, struct error *err) {
+    if (!is_verified(lease) &&
+        !worker_run(&(struct tree_job){JOB_CHECK, lease->folder, .limits = *limits}, err))
+        return false;
+    note_verified(lease);
+    return true;
 }
 
 bool lease_begin_change(struct lease *lease, struct error *err) {
@@ -183,9 +193,19 @@ bool lease_begin_upload(struct lease *lease, const struct peer *peer, bool repla
     return true;
 }
 
+/* An upload of the whole project ends a copy's use of its base. */
+static uint64_t shared_bytes(const struct lease *lease) {
+    AUTO_FREE char *base = workspace_base_path(lease->folder);
+    uint64_t charge = family_charge(lease->folder);
+    if (charge == 0 || file_exists(base))
+        return charge;
+    family_leave(lease->service->store, lease->folder);
+    return 0;
+}
+
 bool lease_end_change(struct lease *lease, uint64_t disk_bytes, struct error *err) {
     lease->packed_before = -1;
-    disk_bytes += lease->id ? home_record_bytes(lease->folder) : 0;
+    disk_bytes += lease->id ? home_record_bytes(lease->folder) + shared_bytes(lease) : 0;
     lease->bytes = disk_bytes;
     if (lease->id) {
         if (!workspaces_end_change(lease->service->store, lease->id, disk_bytes, &lease->version,
@@ -193,7 +213,8 @@ bool lease_end_change(struct lease *lease, uint64_t disk_bytes, struct error *er
             return false;
         if (lease->staging)
             workspace_confirm(lease->folder);
-        lease_note_verified(lease);
+        lease->saved_version = lease->version;
+        note_verified(lease);
         lease->doomed = false;
     }
     lease->changing = lease->staging = false;
@@ -203,6 +224,7 @@ bool lease_end_change(struct lease *lease, uint64_t disk_bytes, struct error *er
 void lease_discard_tree(struct store *store, const char *id) {
     AUTO_FREE char *folder = folder_path(store_folder(store), WORKSPACES, id);
     struct error err;
+    family_leave(store, folder);
     folder_keep_only(folder, CONVERSATION);
     if (!workspaces_note_emptied(store, id, &err))
         fprintf(stderr, "guestroom: %s\n", err.message);
@@ -219,7 +241,7 @@ bool lease_roll_back(struct store *store, const char *id) {
 void lease_admit_copies(struct lease *lease) {
     struct leases *leases = lease->service->leases;
     LOCK_SCOPE(&leases->mutex);
-    lease->copy_version = lease->version;
+    lease->copy_version = lease->saved_version;
     pthread_cond_broadcast(&leases->changed);
 }
 
@@ -256,12 +278,14 @@ void lease_release(struct lease **owner) {
         return;
     lease_bar_copies(lease);
     bool is_whole = !lease->doomed && !lease->changing;
-    if (lease->doomed && unlist(lease))
+    if (lease->doomed && unlist(lease)) {
+        family_leave(lease->service->store, lease->folder);
         folder_discard(lease->folder);
-    else if (lease->changing)
+    } else if (lease->changing) {
         lease_discard_tree(lease->service->store, lease->id);
-    else if (lease->staging)
+    } else if (lease->staging) {
         is_whole = lease_roll_back(lease->service->store, lease->id);
+    }
     give_back(lease, is_whole);
     free(lease->id);
     free(lease->folder);

@@ -2,6 +2,7 @@
  * A kept workspace is the host's side of a conversation: its tree, and what the agent remembers. */
 #pragma once
 
+#include "policy/limits.h"
 #include "server/service.h"
 #include "server/store/peers.h"
 
@@ -29,6 +30,8 @@ struct lease {
     char *conversation;
     /* 0 while the tree is in no known state. */
     int64_t version;
+    /* The same, but a change that has only begun leaves it as it is. */
+    int64_t saved_version;
     /* Other threads read these three. */
     _Atomic uint64_t bytes;
     /* 0 for a one-off project until its upload begins, and for a lease taken for no peer. */
@@ -60,10 +63,10 @@ MUST_CHECK bool lease_take(struct service *service, const struct peer *peer, con
  * that version. */
 MUST_CHECK bool lease_check_version(const struct lease *lease, int64_t version, struct error *err);
 
-/* Whether this server has itself saved or checked the workspace as it is now. If not, a power cut
- * may have harmed it. */
-bool lease_is_verified(const struct lease *lease);
-void lease_note_verified(const struct lease *lease);
+/* A power cut may have harmed a workspace that this server has not itself saved or checked as it is
+ * now. Such a one is checked. */
+MUST_CHECK bool lease_verify(const struct lease *lease, const struct limits *limits,
+                             struct error *err);
 
 /* Bracket every change of the tree, so that one that is cut short is never taken for whole. */
 MUST_CHECK bool lease_begin_change(struct lease *lease, struct error *err);
@@ -76,7 +79,7 @@ uint64_t lease_incoming_bytes(const struct lease *lease);
 MUST_CHECK bool lease_end_change(struct lease *lease, uint64_t disk_bytes, struct error *err);
 
 /* Between these two, the pack and the index stay as they are, and the workspace may be pinned. The
- * first comes before a change begins, and the second waits for a pin to go. */
+ * second waits for a pin to go. */
 void lease_admit_copies(struct lease *lease);
 void lease_bar_copies(struct lease *lease);
 

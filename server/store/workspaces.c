@@ -47,6 +47,13 @@ bool workspaces_end_change(struct store *store, const char *id, uint64_t bytes, 
     return true;
 }
 
+bool workspaces_add_bytes(struct store *store, const char *id, int64_t more, struct error *err) {
+    return sql_run(store,
+                   "UPDATE workspaces SET bytes = bytes + ?"
+                   " WHERE id = ? AND bytes > 0 AND bytes + ? > 0",
+                   SQL_VALUES(sql_integer(more), sql_text(id), sql_integer(more)), err);
+}
+
 bool workspaces_note_emptied(struct store *store, const char *id, struct error *err) {
     return sql_run(store, "UPDATE workspaces SET whole = FALSE, bytes = 0 WHERE id = ?",
                    SQL_VALUES(sql_text(id)), err);

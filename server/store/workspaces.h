@@ -20,6 +20,9 @@ MUST_CHECK bool workspaces_begin_change(struct store *store, const char *id, str
 /* Gives it its next version. */
 MUST_CHECK bool workspaces_end_change(struct store *store, const char *id, uint64_t bytes,
                                       int64_t *version, struct error *err);
+/* `more` may be negative. One that holds nothing is left so. */
+MUST_CHECK bool workspaces_add_bytes(struct store *store, const char *id, int64_t more,
+                                     struct error *err);
 MUST_CHECK bool workspaces_note_emptied(struct store *store, const char *id, struct error *err);
 MUST_CHECK bool workspaces_remove(struct store *store, const char *id, struct error *err);
 /* Those whose first upload never ended, so that no peer has their id. */

@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "sandbox/confine.h"
 #include "server/git/git_folder.h"
+#include "server/run/folders.h"
 #include "transfer/archive/archive_library.h"
 #include "transfer/batcher.h"
 #include "transfer/edits/export.h"
@@ -25,7 +26,9 @@ struct work {
     const char *ignore_rules;
     const char *paths;
     const char *source;
+    const char *donor;
     struct workspace *workspace;
+    struct copy_result copy;
 };
 
 static bool server_is_gone(struct error *err) {
@@ -52,7 +55,9 @@ static bool send_result(const struct work *work, const struct job_result *result
 static bool confine(const struct work *work, struct error *err) {
     AUTO_FREE char *project = work->folder ? workspace_project_path(work->folder) : NULL;
     AUTO_FREE char *results = work->edits_path ? path_parent(work->edits_path) : NULL;
-    struct grant grants[4];
+    AUTO_FREE char *home = work->head.kind == JOB_COPY ? path_join(work->folder, KEPT_HOME) : NULL;
+    AUTO_FREE char *donated = work->donor ? workspace_project_path(work->donor) : NULL;
+    struct grant grants[7];
     size_t count = 0;
     if (work->folder) {
         grants[count++] = (struct grant){work->folder, GRANT_FILES};
@@ -60,6 +65,13 @@ static bool confine(const struct work *work, struct error *err) {
     }
     if (work->source)
         grants[count++] = (struct grant){work->source, GRANT_READ_TREE};
+    if (home)
+        grants[count++] = (struct grant){home, GRANT_TREE};
+    /* Landlock allows no link by which a file would gain rights. */
+    if (donated) {
+        grants[count++] = (struct grant){work->donor, GRANT_READ_TREE};
+        grants[count++] = (struct grant){donated, GRANT_TREE};
+    }
     if (work->edits_path)
         grants[count++] = work->head.kind == JOB_COLLECT || work->head.kind == JOB_EXTRACT
                               ? (struct grant){results, GRANT_FILES}
@@ -146,6 +158,17 @@ static bool write_snapshot(struct work *work, struct error *err) {
                           err);
 }
 
+static bool copy(struct work *work, struct error *err) {
+    const struct job_head *head = &work->head;
+    const struct copy_spec spec = {work->source, work->donor, head->source_is_idle, head->reflinks,
+                                   &head->limits};
+    AUTO_FREE char *home = path_join(work->folder, KEPT_HOME);
+    return open_workspace(work, err) && workspace_copy(work->workspace, &spec, &work->copy, err) &&
+           workspace_save(work->workspace, err) &&
+           (!file_exists(home) ||
+            folder_copy(work->source, work->folder, KEPT_HOME, &head->limits, err));
+}
+
 static bool perform(struct work *work, struct error *err) {
     switch (work->head.kind) {
     case JOB_TRY:
@@ -161,6 +184,11 @@ static bool perform(struct work *work, struct error *err) {
         return extract(work, err);
     case JOB_SNAPSHOT:
         return write_snapshot(work, err);
+    case JOB_COPY:
+        return copy(work, err);
+    case JOB_UNSHARE:
+        return open_workspace(work, err) &&
+               workspace_unshare(work->workspace, &work->head.limits, err);
     case JOB_COPY_TREE:
         return folder_copy(work->source, work->folder, WORKSPACE_TREE, &work->head.limits, err);
     default:
@@ -181,6 +209,7 @@ static bool receive_job(struct work *work, struct string_list *paths, struct err
     work->ignore_rules = *paths->items[2] ? paths->items[2] : NULL;
     work->paths = paths->items[3];
     work->source = *paths->items[4] ? paths->items[4] : NULL;
+    work->donor = *paths->items[5] ? paths->items[5] : NULL;
     return true;
 }
 
@@ -200,5 +229,6 @@ void job_serve(void) {
         result.failure = err;
     else if (work.workspace)
         result.disk_bytes = workspace_disk_bytes(work.workspace);
+    result.copy = work.copy;
     _Exit(send_result(&work, &result) ? EXIT_SUCCESS : EXIT_FAILURE);
 }

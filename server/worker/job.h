@@ -17,6 +17,9 @@ enum job_kind {
     JOB_EXTRACT,
     /* Gives the files as the peer sent them as its output (transfer/workspace/snapshot.h). */
     JOB_SNAPSHOT,
+    /* Makes the workspace from the source. If it has a folder for a home, that is filled too. */
+    JOB_COPY,
+    JOB_UNSHARE,
     /* Fills the workspace's tree, and nothing else of it, with the source's as it lies. */
     JOB_COPY_TREE,
     /* These three give the edits file in another form as their output. */
@@ -39,6 +42,10 @@ struct tree_job {
     const char *paths;
     /* For a copy: the folder of another workspace, which the worker may read. */
     const char *source;
+    /* For JOB_COPY, as transfer/workspace/copy/copy.h has them. */
+    const char *donor;
+    bool source_is_idle;
+    bool reflinks;
 };
 
 /* The whole life of a worker's process, and of the spawner before it. */

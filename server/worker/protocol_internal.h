@@ -11,6 +11,7 @@
 #include "base/os/subprocess.h"
 #include "base/stream.h"
 #include "server/worker/job.h"
+#include "transfer/workspace/copy/copy.h"
 
 /* Where a program's file can be replaced under a running server, the two sides may differ. */
 #define PROTOCOL_VERSION GUESTROOM_VERSION "/4"
@@ -19,7 +20,7 @@ struct job_head {
     char version[32];
     enum job_kind kind;
     struct limits limits;
-    bool keep;
+    bool keep, source_is_idle, reflinks;
     uint64_t server_id;
 };
 
@@ -28,6 +29,7 @@ struct job_result {
     struct error failure;
     /* What the workspace takes. */
     uint64_t disk_bytes;
+    struct copy_result copy;
 };
 
 /* All that a worker may take. */

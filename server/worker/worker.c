@@ -93,6 +93,8 @@ bool worker_start(const struct tree_job *job, struct worker **out, struct error 
     head->kind = job->kind;
     head->limits = job->limits;
     head->keep = job->keep;
+    head->source_is_idle = job->source_is_idle;
+    head->reflinks = job->reflinks;
     head->server_id = server_id;
     AUTO_STRINGS struct string_list paths = {0};
     string_list_add(&paths, job->workspace ? job->workspace : "");
@@ -100,6 +102,7 @@ bool worker_start(const struct tree_job *job, struct worker **out, struct error 
     string_list_add(&paths, job->ignore_rules ? job->ignore_rules : "");
     string_list_add(&paths, job->paths ? job->paths : "");
     string_list_add(&paths, job->source ? job->source : "");
+    string_list_add(&paths, job->donor ? job->donor : "");
     if (!subprocess_write(&process, head, sizeof *head) || !protocol_send_list(&process, &paths))
         return explain_silence(worker, err);
     *out = STEAL(worker);
@@ -132,6 +135,15 @@ bool worker_finish(struct worker *worker, uint64_t *disk_bytes, struct error *er
 bool worker_run(const struct tree_job *job, struct error *err) {
     AUTO_WORKER struct worker *worker = NULL;
     return worker_start(job, &worker, err) && worker_finish(worker, NULL, err);
+}
+
+bool worker_copy(const struct tree_job *job, uint64_t *disk_bytes, struct copy_result *out,
+                 struct error *err) {
+    AUTO_WORKER struct worker *worker = NULL;
+    if (!worker_start(job, &worker, err) || !worker_finish(worker, disk_bytes, err))
+        return false;
+    *out = worker->result.copy;
+    return true;
 }
 
 static bool collect_without_secrets(const struct tree_job *job, const struct string_list *secrets,

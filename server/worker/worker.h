@@ -8,6 +8,7 @@
 
 #include "base/stream.h"
 #include "server/worker/job.h"
+#include "transfer/workspace/copy/copy.h"
 
 struct worker;
 
@@ -25,6 +26,9 @@ MUST_CHECK bool worker_finish(struct worker *worker, uint64_t *disk_bytes, struc
 
 /* A whole job that has no input or output. */
 MUST_CHECK bool worker_run(const struct tree_job *job, struct error *err);
+/* A whole JOB_COPY. */
+MUST_CHECK bool worker_copy(const struct tree_job *job, uint64_t *disk_bytes,
+                            struct copy_result *out, struct error *err);
 /* A whole JOB_COLLECT or JOB_EXTRACT. The edits file appears only once none of `secrets` is in it.
  */
 MUST_CHECK bool worker_collect(const struct tree_job *job, const struct string_list *secrets,

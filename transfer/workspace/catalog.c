@@ -130,6 +130,8 @@ struct catalog_totals catalog_sum(const struct catalog *catalog) {
         totals.entries += !record->withheld;
         totals.bytes += record_has_bytes(record) ? record->size : 0;
         totals.disk_bytes += (uint64_t)(record->kind == FILE_FOLDER ? 4 : record->disk_kb) * 1024;
+        totals.base_bytes += record->in_base ? record->size : 0;
+        totals.shared_disk_bytes += record->shared ? (uint64_t)record->disk_kb * 1024 : 0;
     }
     return totals;
 }
@@ -139,6 +141,7 @@ bool record_has_bytes(const struct record *record) {
 }
 
 void record_set_stamp(struct record *record, const struct file_stamp *stamp) {
+    record->shared = record->shared && record->inode == stamp->inode;
     record->inode = stamp->inode;
     record->mtime_ns = stamp->mtime_ns;
     record->ctime_ns = stamp->ctime_ns;

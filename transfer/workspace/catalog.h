@@ -32,7 +32,10 @@ struct record {
     uint8_t diverged;
     /* If it is withheld: an enum omit_reason, or 0 where that was not recorded. */
     uint8_t omitted_for;
-    uint8_t unused;
+    /* Its bytes lie in the base, and not in the workspace's own pack. */
+    bool in_base : 1;
+    /* The file is a hard link whose space is counted once for all the copies that have it. */
+    bool shared : 1;
 };
 
 struct catalog {
@@ -51,6 +54,8 @@ struct catalog_totals {
     /* Of what the peer has too. */
     uint64_t entries, bytes;
     uint64_t disk_bytes;
+    /* The parts of those two that are in the base, and shared. */
+    uint64_t base_bytes, shared_disk_bytes;
     uint64_t dropped;
 };
 

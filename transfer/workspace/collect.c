@@ -145,6 +145,7 @@ static void withhold(const struct collector *collector, const struct finding *fo
     }
     if (found->known != 0 && !entry_path_is_git(found->path)) {
         catalog->records[found->known].diverged = true;
+        catalog->records[found->known].shared = false;
         catalog->records[found->known].disk_kb = (uint32_t)(found->stamp.disk_bytes / 1024);
     } else if (found->reason != OMIT_TOO_DEEP) {
         struct record *record = catalog_put(catalog, found->path, found->stamp.kind);
@@ -174,6 +175,7 @@ static bool collect_finding(const struct collector *collector, struct finding *f
     record_set_stamp(record, &found->stamp);
     record->offset = bytes.offset;
     record->size = bytes.size;
+    record->in_base = found->same_bytes && old.in_base;
     record->executable = found->executable;
 
     struct file_version before;

@@ -15,14 +15,16 @@ static bool same_streams(const struct reader *a, const struct reader *b) {
     return true;
 }
 
+bool compare_slice(struct slice bytes, enum file_kind kind, const struct walk_entry *entry) {
+    if (entry->stamp.kind != kind || (kind != FILE_LINK && entry->stamp.size != bytes.size))
+        return false;
+    struct reader before = slice_reader(&bytes);
+    AUTO_CONTENT struct content now = CONTENT_CLOSED;
+    return content_open(entry->parent, entry->name, kind, bytes.size, &now) &&
+           same_streams(&before, &now.reader);
+}
+
 bool compare_bytes(const struct workspace *workspace, const struct record *record,
                    const struct walk_entry *entry) {
-    if (entry->stamp.kind != record->kind ||
-        (record->kind != FILE_LINK && entry->stamp.size != record->size))
-        return false;
-    struct slice packed = workspace_bytes_of(workspace, record);
-    struct reader before = slice_reader(&packed);
-    AUTO_CONTENT struct content now = CONTENT_CLOSED;
-    return content_open(entry->parent, entry->name, record->kind, record->size, &now) &&
-           same_streams(&before, &now.reader);
+    return compare_slice(workspace_bytes_of(workspace, record), record->kind, entry);
 }

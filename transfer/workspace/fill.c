@@ -23,7 +23,8 @@ static void start_afresh(struct workspace *workspace) {
     catalog_free(&workspace->catalog);
     workspace->catalog = catalog_new();
     cleanup_close(&workspace->pack.fd);
-    workspace->pack.fd = -1;
+    cleanup_close(&workspace->base);
+    workspace->pack.fd = workspace->base = -1;
 }
 
 static bool open_pack(struct workspace *workspace, const char *path, struct error *err) {
@@ -31,7 +32,7 @@ static bool open_pack(struct workspace *workspace, const char *path, struct erro
     return workspace->pack.fd >= 0 || error_system(err, "cannot open %s", path);
 }
 
-static bool clear(const struct workspace *workspace, const struct dir *top, struct error *err) {
+static bool clear(struct workspace *workspace, const struct dir *top, struct error *err) {
     AUTO_STRINGS struct string_list names = {0};
     if (!folder_list(workspace->project, &names, err))
         return false;
@@ -39,7 +40,11 @@ static bool clear(const struct workspace *workspace, const struct dir *top, stru
     bool cleared = remove_tree(workspace->index_path) && remove_tree(workspace->pack_path);
     for (size_t i = 0; cleared && i < names.count; i++)
         cleared = remove_tree_at(top, names.items[i]);
-    return cleared || error_system(err, "cannot clear %s", workspace->folder);
+    AUTO_FREE char *base = workspace_base_path(workspace->folder);
+    AUTO_FREE char *mark = workspace_mark_path(workspace->folder);
+    workspace->is_shared = false;
+    return (cleared && remove_tree(base) && remove_tree(mark)) ||
+           error_system(err, "cannot clear %s", workspace->folder);
 }
 
 static bool replace(struct workspace *workspace, const struct unpack_spec *spec,

@@ -8,7 +8,7 @@
 
 _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "the index is memory, little-endian");
 
-static const struct binary_format format = {"GR-INDEX", 1, "the workspace", ERROR_CORRUPT_STATE};
+static const struct binary_format format = {"GR-INDEX", 2, "the workspace", ERROR_CORRUPT_STATE};
 
 struct head {
     char mark[BINARY_MARK_BYTES];
@@ -121,7 +121,10 @@ bool index_save(const struct workspace *workspace, struct error *err) {
                         .verified_ns = workspace->verified_ns,
                         .server_id = workspace->server_id};
     AUTO_BUFFER struct buffer mark = {0};
-    binary_add_mark(&mark, &format);
+    /* Version 2 adds only what comes with a base, so an older host can read all the others. */
+    struct binary_format needed = format;
+    needed.version = workspace->base >= 0 ? 2 : 1;
+    binary_add_mark(&mark, &needed);
     memcpy(head.mark, mark.data, sizeof head.mark);
     head.checksum = checksum(&head, catalog);
 

@@ -106,7 +106,7 @@ static bool is_ignored(const struct scanner *scanner, const struct walk_entry *e
 static bool is_untouched(const struct workspace *workspace, const struct record *record,
                          const struct file_stamp *stamp) {
     return record->kind == FILE_FOLDER ||
-           (record_has_stamp(record, stamp) && !record->diverged &&
+           (workspace_has_stamp(workspace, record, stamp) && !record->diverged &&
             (record->withheld || record->ctime_ns < workspace->verified_ns));
 }
 

@@ -108,6 +108,7 @@ static bool add_file(struct unpacker *unpacker, const char *path, struct record 
     struct record *record = catalog_put(unpacker->catalog, path, content.kind);
     record->offset = content.offset;
     record->size = content.size;
+    record->in_base = content.in_base;
     record->executable = content.executable && content.kind == FILE_REGULAR;
     record->mtime_ns = unpacker->mode == UNPACK_PROJECT ? content.mtime_ns : 0;
     return make(unpacker, record, err);

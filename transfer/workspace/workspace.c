@@ -6,10 +6,13 @@
 #include "base/remove.h"
 #include "base/text.h"
 #include "policy/disk_floor.h"
+#include "policy/shared_tree.h"
 #include "transfer/tree/cursor.h"
 #include "transfer/workspace/index_file.h"
 
-static const char tree_name[] = "project";
+#include <errno.h>
+
+static const char tree_name[] = WORKSPACE_TREE;
 static const char pack_name[] = "pack";
 static const char index_name[] = "index";
 /* An empty file, there from an upload's first touch of the tree until its new version is recorded.
@@ -18,6 +21,14 @@ static const char touched_name[] = "touched";
 
 char *workspace_project_path(const char *folder) {
     return path_join(folder, tree_name);
+}
+
+char *workspace_base_path(const char *folder) {
+    return path_join(folder, "base");
+}
+
+char *workspace_mark_path(const char *folder) {
+    return path_join(folder, WORKSPACE_TREE SHARED_TREE_SUFFIX);
 }
 
 bool workspace_prepare(const char *folder, struct error *err) {
@@ -41,11 +52,16 @@ bool workspace_open_tree(const struct workspace *workspace, struct dir **out, st
  * They must not pass for an agent's edits. */
 static bool survived(const struct workspace *workspace, const struct dir *top) {
     struct file_stamp stamp;
-    if (!os_stat_fd(workspace->pack.fd, &stamp) || stamp.size < workspace->pack.written)
+    struct file_stamp base = {0};
+    if (!os_stat_fd(workspace->pack.fd, &stamp) || stamp.size < workspace->pack.written ||
+        (workspace->base >= 0 && !os_stat_fd(workspace->base, &base)))
         return false;
     AUTO_CURSOR struct cursor *cursor = cursor_new(top);
     for (size_t i = 0; i < workspace->catalog.count; i++) {
         const struct record *record = &workspace->catalog.records[i];
+        if (record_has_bytes(record) && record->in_base &&
+            record->offset + record->size > base.size)
+            return false;
         if (!record_has_bytes(record) || record->diverged)
             continue;
         const char *path = catalog_path(&workspace->catalog, record);
@@ -75,8 +91,25 @@ static bool load(struct workspace *workspace, struct error *err) {
     return index_save(workspace, err);
 }
 
-bool workspace_open(const char *folder, uint64_t server_id, struct workspace **out,
-                    struct error *err) {
+static bool load_to_read(struct workspace *workspace, struct error *err) {
+    enum index_state index = INDEX_MISSING;
+    if (!index_load(workspace, &index, err))
+        return false;
+    workspace->pack.fd = os_open(workspace->pack_path, OPEN_READ);
+    workspace->whole = index == INDEX_OF_THIS_SERVER && workspace->pack.fd >= 0;
+    return workspace_check_whole(workspace, err);
+}
+
+static bool open_base(struct workspace *workspace, struct error *err) {
+    AUTO_FREE char *base = workspace_base_path(workspace->folder);
+    AUTO_FREE char *mark = workspace_mark_path(workspace->folder);
+    workspace->is_shared = file_exists(mark);
+    workspace->base = os_open(base, OPEN_READ);
+    return workspace->base >= 0 || errno == ENOENT || error_system(err, "cannot open %s", base);
+}
+
+static bool open_with(bool (*loader)(struct workspace *, struct error *), const char *folder,
+                      uint64_t server_id, struct workspace **out, struct error *err) {
     struct workspace *workspace = memory_alloc(sizeof *workspace);
     *workspace = (struct workspace){.folder = text_copy(folder),
                                     .project = workspace_project_path(folder),
@@ -85,7 +118,7 @@ bool workspace_open(const char *folder, uint64_t server_id, struct workspace **o
                                     .server_id = server_id,
                                     .catalog = catalog_new(),
                                     .pack = {.fd = -1}};
-    if (!load(workspace, err)) {
+    if (!open_base(workspace, err) || !loader(workspace, err)) {
         workspace_close(workspace);
         return false;
     }
@@ -93,10 +126,21 @@ bool workspace_open(const char *folder, uint64_t server_id, struct workspace **o
     return true;
 }
 
+bool workspace_open(const char *folder, uint64_t server_id, struct workspace **out,
+                    struct error *err) {
+    return open_with(load, folder, server_id, out, err);
+}
+
+bool workspace_open_to_read(const char *folder, uint64_t server_id, struct workspace **out,
+                            struct error *err) {
+    return open_with(load_to_read, folder, server_id, out, err);
+}
+
 void workspace_close(struct workspace *workspace) {
     if (!workspace)
         return;
     cleanup_close(&workspace->pack.fd);
+    cleanup_close(&workspace->base);
     appender_free(&workspace->pack);
     catalog_free(&workspace->catalog);
     free(workspace->index_path);
@@ -109,12 +153,22 @@ void workspace_close(struct workspace *workspace) {
 uint64_t workspace_disk_bytes(const struct workspace *workspace) {
     const struct catalog *catalog = &workspace->catalog;
     uint64_t index_bytes = catalog->count * sizeof(struct record) + catalog->paths.size;
-    return catalog_sum(catalog).disk_bytes + workspace->unlisted_bytes + workspace->pack.written +
-           index_bytes;
+    struct catalog_totals totals = catalog_sum(catalog);
+    return totals.disk_bytes - totals.shared_disk_bytes + workspace->unlisted_bytes +
+           workspace->pack.written + index_bytes;
 }
 
 struct slice workspace_bytes_of(const struct workspace *workspace, const struct record *record) {
-    return (struct slice){workspace->pack.fd, record->offset, record->size};
+    return (struct slice){record->in_base ? workspace->base : workspace->pack.fd, record->offset,
+                          record->size};
+}
+
+bool workspace_has_stamp(const struct workspace *workspace, const struct record *record,
+                         const struct file_stamp *stamp) {
+    struct file_stamp compared = *stamp;
+    if (workspace->is_shared && stamp->links > 1)
+        compared.ctime_ns = record->ctime_ns;
+    return record_has_stamp(record, &compared);
 }
 
 bool workspace_check_whole(const struct workspace *workspace, struct error *err) {
@@ -143,8 +197,9 @@ static bool copy_live_bytes(const struct workspace *workspace, struct appender *
         const struct record *record = &workspace->catalog.records[i];
         struct slice bytes = workspace_bytes_of(workspace, record);
         struct reader from = slice_reader(&bytes);
-        struct slice copied = {0};
-        if (record_has_bytes(record) && !appender_add(to, &from, record->size, &copied, err))
+        struct slice copied = bytes;
+        if (record_has_bytes(record) && !record->in_base &&
+            !appender_add(to, &from, record->size, &copied, err))
             return false;
         offsets[i] = copied.offset;
     }
@@ -185,9 +240,9 @@ bool workspace_save(struct workspace *workspace, struct error *err) {
     struct catalog_totals totals = catalog_sum(&workspace->catalog);
     if (totals.dropped > workspace->catalog.count / 2)
         catalog_shrink(&workspace->catalog);
-    bool mostly_dead = workspace->pack.written > 2 * totals.bytes + MB;
-    return (!mostly_dead || !has_room_for(workspace, totals.bytes) ||
-            compact_pack(workspace, err)) &&
+    uint64_t live_bytes = totals.bytes - totals.base_bytes;
+    bool mostly_dead = workspace->pack.written > 2 * live_bytes + MB;
+    return (!mostly_dead || !has_room_for(workspace, live_bytes) || compact_pack(workspace, err)) &&
            index_save(workspace, err);
 }
 
@@ -195,6 +250,11 @@ static uint64_t size_of(const char *folder, const char *name) {
     AUTO_FREE char *path = path_join(folder, name);
     struct file_stamp stamp;
     return os_stat(path, &stamp) ? stamp.size : 0;
+}
+
+char *workspace_base_for_copy(const char *folder) {
+    AUTO_FREE char *base = workspace_base_path(folder);
+    return file_exists(base) ? STEAL(base) : path_join(folder, pack_name);
 }
 
 uint64_t workspace_packed_bytes(const char *folder) {

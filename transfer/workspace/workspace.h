@@ -11,6 +11,9 @@ struct workspace;
 /* The name of the project's tree in a workspace's folder, and its path. */
 #define WORKSPACE_TREE "project"
 char *workspace_project_path(const char *folder);
+/* The paths of its base, which a large copy has, and of the mark of a shared tree. */
+char *workspace_base_path(const char *folder);
+char *workspace_mark_path(const char *folder);
 /* Makes the folder and the top of its tree, or mends what an agent did to that. Nothing else here
  * needs the right to. */
 MUST_CHECK bool workspace_prepare(const char *folder, struct error *err);
@@ -22,6 +25,7 @@ MUST_CHECK bool workspace_open(const char *folder, uint64_t server_id, struct wo
 /* Leaves the folder as it is. Accepts NULL. */
 void workspace_close(struct workspace *workspace);
 
+/* Without its base and its shared files. */
 uint64_t workspace_disk_bytes(const struct workspace *workspace);
 /* A failed fill, update or collect, a crash or a power cut can leave the tree in no known state.
  * This then fails with ERROR_WORKSPACE_CHANGED, as do all the calls below but a fill. */
@@ -62,6 +66,8 @@ MUST_CHECK bool workspace_trim(struct workspace *workspace, const struct limits 
 
 /* The rest is for the owner of the folder, and reads nothing that a peer wrote. */
 
+/* The file that is to be the base of a copy of it. */
+char *workspace_base_for_copy(const char *folder);
 /* Grows as an upload is unpacked. */
 uint64_t workspace_packed_bytes(const char *folder);
 /* Once an upload has failed or was killed: frees what it had stored. False if it had begun to

@@ -1,6 +1,7 @@
 /* transfer/workspace/workspace_internal.h: the inside of a workspace, for the files that implement
  * it. Its folder holds the tree, a pack of each file's bytes as the peer has them, and an index,
- * which is the saved catalog. */
+ * which is the saved catalog. A large copy also has a base: a hard link to the pack of the
+ * workspace that it began from. A pack only grows, so what a copy reads there stays as it is. */
 #pragma once
 
 #include "base/os/dir.h"
@@ -19,6 +20,10 @@ struct workspace {
     uint64_t server_id;
     struct catalog catalog;
     struct appender pack;
+    /* For reading, or -1. */
+    int base;
+    /* As policy/shared_tree.h has it. */
+    bool is_shared;
     /* The file system's time when the stamps were last known to be true. A file whose ctime is not
      * before it could be written again within the same tick, so only its bytes can tell. */
     int64_t verified_ns;
@@ -30,9 +35,15 @@ struct workspace {
     bool whole;
 };
 
+/* Only to read its catalog and its pack, which must be whole and known to this server. */
+MUST_CHECK bool workspace_open_to_read(const char *folder, uint64_t server_id,
+                                       struct workspace **out, struct error *err);
 MUST_CHECK bool workspace_open_tree(const struct workspace *workspace, struct dir **out,
                                     struct error *err);
 struct slice workspace_bytes_of(const struct workspace *workspace, const struct record *record);
+/* As record_has_stamp, but a shared file's ctime also moves when a copy comes or goes. */
+bool workspace_has_stamp(const struct workspace *workspace, const struct record *record,
+                         const struct file_stamp *stamp);
 
 /* Before an upload first touches a tree that was whole. See workspace_roll_back. */
 MUST_CHECK bool workspace_mark_touched(const struct workspace *workspace, struct error *err);

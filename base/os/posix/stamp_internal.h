@@ -29,6 +29,7 @@ static inline struct file_stamp stamp_from_stat(const struct stat *status) {
         .size = (uint64_t)status->st_size,
         .disk_bytes = (uint64_t)status->st_blocks * 512,
         .inode = status->st_ino,
+        .links = status->st_nlink,
         .mtime_ns = nanoseconds(status->st_mtim),
         .ctime_ns = nanoseconds(status->st_ctim),
     };

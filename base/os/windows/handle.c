@@ -64,6 +64,7 @@ bool handle_stamp(HANDLE handle, struct file_stamp *out) {
         .size = size,
         .disk_bytes = (size + CLUSTER - 1) / CLUSTER * CLUSTER,
         .inode = (uint64_t)file.nFileIndexHigh << 32 | file.nFileIndexLow,
+        .links = file.nNumberOfLinks,
         .mtime_ns = nanoseconds(times.LastWriteTime),
         .ctime_ns = nanoseconds(times.ChangeTime),
     };

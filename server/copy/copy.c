@@ -1,0 +1,186 @@
+#include "server/copy/copy.h"
+
+#include "base/file.h"
+#include "base/os/clone.h"
+#include "base/text.h"
+#include "server/copy/family.h"
+#include "server/git/git_folder.h"
+#include "server/run/folders.h"
+#include "server/run/home_record.h"
+#include "server/run/space.h"
+#include "server/store/workspaces.h"
+#include "server/worker/worker.h"
+
+struct copying {
+    const struct peer *peer;
+    struct lease *lease;
+    struct pin *source;
+    /* A member of the family that the copy joins, if that is not the source. */
+    struct pin *other;
+    const char *relative;
+    bool has_base, is_shared;
+    struct home_record home;
+};
+
+static void copying_free(struct copying *copying) {
+    pin_release(&copying->other);
+    pin_release(&copying->source);
+    home_record_free(&copying->home);
+    lease_release(&copying->lease);
+}
+
+bool copy_is_shared(const char *folder) {
+    AUTO_FREE char *mark = workspace_mark_path(folder);
+    return file_exists(mark);
+}
+
+static bool check_source(const struct pin *source, int64_t version, const struct limits *limits,
+                         struct error *err) {
+    const struct lease as_pinned = {source->service, source->id, source->folder,
+                                    .version = source->version};
+    return lease_check_version(&as_pinned, version, err) && lease_verify(&as_pinned, limits, err);
+}
+
+static bool has_reflinks(const char *folder) {
+    static const char name[] = "reflink";
+    AUTO_CLOSE int fd = os_open_scratch(folder);
+    AUTO_DIR struct dir *dir = dir_open(folder);
+    bool cloned = fd >= 0 && dir && os_write(fd, "x", 1) && dir_clone_file(fd, dir, name);
+    return cloned && dir_remove_file(dir, name);
+}
+
+static uint64_t base_inode(const char *folder) {
+    AUTO_FREE char *base = workspace_base_path(folder);
+    struct file_stamp stamp;
+    return os_stat(base, &stamp) ? stamp.inode : 0;
+}
+
+static bool is_relative(const struct copying *copying, const char *folder) {
+    return base_inode(folder) == base_inode(copying->lease->folder) && family_has(folder) &&
+           copy_is_shared(folder) == copying->is_shared;
+}
+
+/* An uploaded tree is never shared, since its own runs write to it. Its first copy is. */
+static bool find_relative(struct copying *copying, struct error *err) {
+    struct service *service = copying->lease->service;
+    AUTO_STRINGS struct string_list ids = {0};
+    if (is_relative(copying, copying->source->folder))
+        copying->relative = copying->source->folder;
+    /* Only one whose source is no relative waits for one that is, so two never wait on each other.
+     */
+    else if ((copying->is_shared ? !copy_is_shared(copying->source->folder)
+                                 : !family_has(copying->source->folder)) &&
+             !workspaces_of_peer(service->store, copying->peer->id, &ids, err))
+        return false;
+    for (size_t i = 0; !copying->relative && i < ids.count; i++) {
+        AUTO_FREE char *folder = folder_path(service->state, WORKSPACES, ids.items[i]);
+        struct error in_use;
+        if (!is_relative(copying, folder) ||
+            !pin_take(service, copying->peer, ids.items[i], &copying->other, &in_use))
+            continue;
+        if (copying->other->version > 0 && is_relative(copying, folder))
+            copying->relative = copying->other->folder;
+        else
+            pin_release(&copying->other);
+    }
+    return true;
+}
+
+static bool plan_sharing(struct copying *copying, bool reflinks, struct error *err) {
+    const struct pin *source = copying->source;
+    const char *folder = copying->lease->folder;
+    AUTO_FREE char *theirs = workspace_base_for_copy(source->folder);
+    AUTO_FREE char *base = workspace_base_path(folder);
+    bool is_large = source->bytes >= LARGE_WORKSPACE_BYTES + home_record_bytes(source->folder) ||
+                    family_has(source->folder);
+    copying->has_base = is_large && os_link(theirs, base);
+    if (!copying->has_base)
+        return true;
+    (void)reflinks;
+    return find_relative(copying, err);
+}
+
+/* A home that a run has, or that a newer guestroom kept, stays behind. */
+static bool plan_home(struct copying *copying, struct error *err) {
+    AUTO_FREE char *theirs = path_join(copying->source->folder, KEPT_HOME);
+    AUTO_FREE char *own = path_join(copying->lease->folder, KEPT_HOME);
+    struct error newer;
+    return !copying->source->idle ||
+           !home_record_load(copying->source->folder, &copying->home, &newer) ||
+           !file_exists(theirs) || folder_make(own, err);
+}
+
+/* These files never change. A run in the source may be dropping them, and then the copy has none.
+ */
+static uint64_t link_git_files(const struct copying *copying, const char *list) {
+    const char *folder = copying->lease->folder;
+    int64_t count = git_folder_count(copying->source->folder, list, NULL);
+    AUTO_FREE char *own_list = path_join(folder, list);
+    struct error unheard;
+    bool linked = count > 0 && folder_make(own_list, &unheard);
+    for (int64_t number = 1; linked && number <= count; number++) {
+        AUTO_FREE char *theirs = git_folder_file(copying->source->folder, list, number);
+        AUTO_FREE char *own = git_folder_file(folder, list, number);
+        linked = os_link(theirs, own);
+    }
+    if (!linked)
+        git_folder_discard(folder, list);
+    uint64_t bytes = 0;
+    git_folder_count(folder, list, &bytes);
+    return bytes;
+}
+
+static bool fill(struct copying *copying, const struct limits *limits, struct error *err) {
+    struct lease *lease = copying->lease;
+    struct tree_job job = {JOB_COPY, lease->folder, .limits = *limits,
+                           .source = copying->source->folder,
+                           .source_is_idle = copying->source->idle};
+    lease->peer_id = copying->peer->id;
+    if (!space_allow(lease, limits, &job.limits.disk_bytes, err) ||
+        !folder_make(lease->folder, err))
+        return false;
+    job.reflinks = has_reflinks(lease->folder);
+    if (!plan_sharing(copying, job.reflinks, err) || !plan_home(copying, err))
+        return false;
+    job.donor = copying->is_shared ? copying->relative : NULL;
+    uint64_t bytes = 0;
+    struct copy_result result;
+    if (!worker_copy(&job, &bytes, &result, err))
+        return false;
+    if (result.is_partial)
+        free(STEAL(copying->home.setup));
+    bytes += link_git_files(copying, GIT_HISTORY) + link_git_files(copying, GIT_UNAPPLIED);
+    return home_record_save(lease->folder, &copying->home, err) &&
+           (!copying->has_base ||
+            (copying->relative
+                 ? family_join(lease->service->store, lease->folder, copying->relative, err)
+                 : family_found(lease->folder, result.shared_bytes, err))) &&
+           lease_end_change(lease, bytes, err);
+}
+
+bool copy_make(struct service *service, const struct peer *peer, const struct limits *limits,
+               const char *id, int64_t version, struct lease **out, struct error *err) {
+    AUTO(copying_free) struct copying copying = {.peer = peer};
+    if (!space_check_disk(service, limits, err) ||
+        !pin_take(service, peer, id, &copying.source, err) ||
+        !check_source(copying.source, version, limits, err) ||
+        !lease_new(service, peer, &copying.lease, err) || !fill(&copying, limits, err))
+        return false;
+    /* The source is still pinned, so it does not make way for its own copy. */
+    if (!space_make_fit(copying.lease, limits, err)) {
+        copying.lease->doomed = true;
+        return false;
+    }
+    *out = STEAL(copying.lease);
+    return true;
+}
+
+bool copy_unshare(struct lease *lease, const struct limits *limits, struct error *err) {
+    if (!copy_is_shared(lease->folder))
+        return true;
+    lease_bar_copies(lease);
+    if (!worker_run(&(struct tree_job){JOB_UNSHARE, lease->folder, .limits = *limits}, err))
+        return error_prefix(err, "the workspace cannot get files of its own");
+    lease_admit_copies(lease);
+    return true;
+}

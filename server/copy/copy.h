@@ -1,0 +1,21 @@
+/* server/copy/copy.h: gives a peer a new workspace with the files of one that it has.
+ *
+ * A small one is copied whole. A large one shares the source's pack. Its tree is made of reflinks
+ * where the disk has them, else of hard links where jails can have overlays, else of new files. */
+#pragma once
+
+#include "server/run/lease.h"
+
+/* From this size on, a workspace is worth the ways in which an overlay differs from a disk. */
+#define LARGE_WORKSPACE_BYTES ((uint64_t)(64 * MB))
+
+/* `version` is the source's, or 0 for any. */
+MUST_CHECK bool copy_make(struct service *service, const struct peer *peer,
+                          const struct limits *limits, const char *id, int64_t version,
+                          struct lease **out, struct error *err);
+
+/* As policy/shared_tree.h has it. */
+bool copy_is_shared(const char *folder);
+/* Within a change: gives a shared tree files of its own, so that jails get it without an overlay.
+ * After a failure the change must not be ended. */
+MUST_CHECK bool copy_unshare(struct lease *lease, const struct limits *limits, struct error *err);

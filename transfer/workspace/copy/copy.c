@@ -1,0 +1,200 @@
+/* The catalog and the pack say what the copy holds. A tree only ever saves writing a file. */
+#include "transfer/workspace/copy/copy.h"
+
+#include "base/file.h"
+#include "base/os/clone.h"
+#include "base/text.h"
+#include "transfer/workspace/compare.h"
+#include "transfer/workspace/copy/files.h"
+#include "transfer/workspace/omissions.h"
+
+#include <errno.h>
+
+struct copier {
+    struct workspace *workspace;
+    const struct copy_spec *spec;
+    /* In the three trees. The donor's may be NULL. */
+    struct cursor *cursor, *source, *donor;
+    struct placer *placer;
+    struct headroom room;
+    struct file_copier files;
+    bool is_partial;
+};
+
+static void close_source(struct workspace **source) {
+    workspace_close(*source);
+}
+
+static bool take_catalog(struct copier *copier, struct error *err) {
+    struct workspace *workspace = copier->workspace;
+    AUTO(close_source) struct workspace *source = NULL;
+    if (!workspace_open_to_read(copier->spec->source, workspace->server_id, &source, err))
+        return false;
+    copier->is_partial = !copier->spec->source_is_idle || source->unlisted_bytes > 0;
+    catalog_free(&workspace->catalog);
+    workspace->catalog = source->catalog;
+    source->catalog = (struct catalog){0};
+    for (size_t i = 1; i < workspace->catalog.count; i++) {
+        struct record *record = &workspace->catalog.records[i];
+        if (!record_has_bytes(record))
+            continue;
+        /* Stamps of the tick in which the source was saved prove nothing. */
+        if (record->ctime_ns >= source->verified_ns)
+            record->inode = 0;
+        struct slice bytes = workspace_bytes_of(source, record);
+        record->in_base = workspace->base >= 0 && (record->in_base || source->base < 0);
+        if (record->in_base)
+            continue;
+        struct reader packed = slice_reader(&bytes);
+        struct reader from = headroom_reader(&(struct headroom_reader){&copier->room, &packed});
+        struct slice added;
+        if (!appender_add(&workspace->pack, &from, record->size, &added, err))
+            return false;
+        if (added.size < record->size)
+            return workspace_check_whole(workspace, err);
+        record->offset = added.offset;
+    }
+    /* After a power cut, an earlier index would have the source write over this base. */
+    bool gives_base = workspace->base >= 0 && source->base < 0;
+    AUTO_CLOSE int index = gives_base ? os_open(source->index_path, OPEN_READ) : -1;
+    if (index >= 0 && !os_sync(index) && errno == EIO)
+        return error_system(err, "cannot store %s", source->index_path);
+    return appender_flush(&workspace->pack, err);
+}
+
+static bool find(struct cursor *cursor, const char *path, struct walk_entry *out) {
+    *out = (struct walk_entry){path, path_name(path), .parent = cursor_parent(cursor, path)};
+    return out->parent && dir_stat(out->parent, out->name, &out->stamp);
+}
+
+/* Nothing may ever have to change the mode of a linked file. */
+static bool looks_right(const struct record *record, const struct file_stamp *stamp) {
+    return stamp->kind == FILE_REGULAR && stamp->size == record->size &&
+           stamp->mtime_ns == record->mtime_ns && stamp->mode == record->mode &&
+           (stamp->mode & 0400);
+}
+
+static bool has_right_bytes(const struct copier *copier, const struct record *record,
+                            const struct walk_entry *made) {
+    if (!record->withheld)
+        return compare_bytes(copier->workspace, record, made);
+    const struct dir *parent = cursor_parent(copier->source, made->path);
+    AUTO_CLOSE int fd = parent ? dir_open_file(parent, made->name) : -1;
+    return fd >= 0 && compare_slice((struct slice){fd, 0, record->size}, FILE_REGULAR, made);
+}
+
+/* The other tree may be changing, so it is the new name that is judged. */
+static bool reuse(const struct copier *copier, struct record *record, const char *path) {
+    const struct copy_spec *spec = copier->spec;
+    const struct dir *to = cursor_parent(copier->cursor, path);
+    struct walk_entry found;
+    if (record->kind != FILE_REGULAR || !to || (!spec->donor && !spec->reflinks) ||
+        !find(spec->donor ? copier->donor : copier->source, path, &found) ||
+        !looks_right(record, &found.stamp) ||
+        !(spec->donor ? dir_link_file(found.parent, found.name, to, found.name)
+                      : file_clone(found.parent, found.name, &found.stamp, to, found.name)))
+        return false;
+    struct walk_entry made;
+    bool is_own_donor = text_equal(spec->donor, spec->source);
+    bool is_right =
+        find(copier->cursor, path, &made) && looks_right(record, &made.stamp) &&
+        ((is_own_donor && made.stamp.inode == record->inode) ||
+         (!spec->donor && spec->source_is_idle && record_has_stamp(record, &found.stamp)) ||
+         has_right_bytes(copier, record, &made));
+    if (!is_right) {
+        dir_remove_file(to, found.name);
+        return false;
+    }
+    record_set_stamp(record, &made.stamp);
+    record->shared = spec->donor && (record->shared || !is_own_donor);
+    return true;
+}
+
+/* What held a secret of the host stays where it is. */
+static bool is_carried(const struct copier *copier, const struct record *record) {
+    return !record->withheld || (copier->spec->source_is_idle && record->kind != FILE_SPECIAL &&
+                                 record->omitted_for != OMIT_SECRET);
+}
+
+static bool copy_withheld(struct copier *copier, struct record *record, const char *path,
+                          struct error *err) {
+    struct walk_entry found;
+    if (!find(copier->source, path, &found) || found.stamp.kind != record->kind) {
+        catalog_drop(&copier->workspace->catalog, record);
+        return true;
+    }
+    const struct dir *to = cursor_parent(copier->cursor, path);
+    struct file_stamp made;
+    if (to &&
+        !file_copy(&copier->files, found.parent, found.name, &found.stamp, to, found.name, err))
+        return false;
+    if (!to || !dir_stat(to, found.name, &made))
+        return error_system(err, "cannot copy \"%.300s\"", path);
+    record_set_stamp(record, &made);
+    return true;
+}
+
+static bool make_entry(struct copier *copier, struct record *record, struct error *err) {
+    const char *path = catalog_path(&copier->workspace->catalog, record);
+    if (!is_carried(copier, record)) {
+        copier->is_partial |= record->kind != FILE_SPECIAL;
+        catalog_drop(&copier->workspace->catalog, record);
+        return true;
+    }
+    /* The copy has the peer's version, which must look new to a build. */
+    if (record->diverged)
+        record->mtime_ns = 0;
+    else if (reuse(copier, record, path))
+        return true;
+    record->diverged = record->shared = false;
+    if (record->withheld && record->kind != FILE_FOLDER)
+        return copy_withheld(copier, record, path, err);
+    return headroom_add_entry(&copier->room, record->kind == FILE_FOLDER ? 0 : record->size, err) &&
+           placer_add(copier->placer, copier->cursor, record, err);
+}
+
+static struct dir *open_tree(const char *folder) {
+    AUTO_DIR struct dir *dir = folder ? dir_open(folder) : NULL;
+    return dir ? dir_open_child(dir, WORKSPACE_TREE) : NULL;
+}
+
+bool workspace_copy(struct workspace *workspace, const struct copy_spec *spec,
+                    struct copy_result *out, struct error *err) {
+    AUTO_DIR struct dir *top = open_tree(workspace->folder);
+    AUTO_DIR struct dir *source_top = open_tree(spec->source);
+    AUTO_DIR struct dir *donor_top = open_tree(spec->donor);
+    if (!top || !source_top || (spec->donor && !donor_top))
+        return error_system(err, "cannot open the workspace");
+    AUTO_CURSOR struct cursor *cursor = cursor_new(top);
+    AUTO_CURSOR struct cursor *source = cursor_new(source_top);
+    AUTO_CURSOR struct cursor *donor = donor_top ? cursor_new(donor_top) : NULL;
+    AUTO_PLACER struct placer *placer = placer_new(workspace, top);
+    struct copier copier = {workspace,
+                            spec,
+                            cursor,
+                            source,
+                            donor,
+                            placer,
+                            .room = {workspace->folder, spec->limits, placer},
+                            .files = {{workspace->folder, spec->limits}, !spec->reflinks}};
+    if (!take_catalog(&copier, err))
+        return false;
+    struct catalog *catalog = &workspace->catalog;
+    /* A folder's record comes before those of all that is in it. */
+    for (size_t i = 1; i < catalog->count; i++)
+        if (catalog->records[i].kind != FILE_NONE &&
+            !make_entry(&copier, &catalog->records[i], err))
+            return false;
+    if (!placer_wait(placer, err))
+        return false;
+    /* The first shared tree holds the files that later copies link. */
+    for (size_t i = 1; workspace->is_shared && !spec->donor && i < catalog->count; i++)
+        catalog->records[i].shared = catalog->records[i].kind == FILE_REGULAR;
+
+    struct file_stamp base = {0};
+    if (workspace->base >= 0 && !os_stat_fd(workspace->base, &base))
+        return error_system(err, "cannot open the workspace");
+    *out =
+        (struct copy_result){base.size + catalog_sum(catalog).shared_disk_bytes, copier.is_partial};
+    return workspace_end_change(workspace, err);
+}
