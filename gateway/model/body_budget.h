@@ -16,7 +16,6 @@ struct body_budget {
 };
 
 struct held_body {
-    /* The body stays charged at the size that it was sent in, whatever then replaces these. */
     struct buffer bytes;
     size_t most_bytes;
     struct fair_claim claim;

@@ -6,45 +6,49 @@
 /* A longer line is no report, so it is not held back. */
 enum { MOST_REPORT_BYTES = 8 * 1024 };
 
-/* Opens an object with the members of `object` but one, ready for a member more. */
-static void open_without(struct span object, const char *name, struct buffer *out) {
-    buffer_add_byte(out, '{');
-    size_t start = out->size;
-    for (struct json_walk walk = json_walk(object); json_next(&walk);)
-        if (walk.in_object && !text_equal_loosely(walk.name, name))
-            json_copy_entry(out, &walk);
-    if (out->size > start)
-        buffer_add_byte(out, ',');
+static struct span object_in(const struct buffer *call) {
+    size_t space = strspn(call->data, " \n\r\t");
+    return (struct span){call->data + space, call->size - space};
 }
 
-bool chat_usage_ask(struct span call, struct buffer *out) {
-    if (!json_span_parse(call, &call) || !json_span_is(json_span_get(call, "stream"), "true"))
+static void erase_members(struct span object, const char *name) {
+    for (struct json_walk walk = json_walk(object); json_next_named(&walk, name);)
+        json_erase_entry(&walk);
+}
+
+bool chat_usage_ask(struct buffer *call) {
+    bool streams = false;
+    struct span options = {"", 0};
+    struct json_walk walk = json_walk(object_in(call));
+    while (json_next(&walk))
+        if (text_equal_loosely(walk.name, "stream"))
+            streams = json_span_is(walk.value, "true");
+        else if (text_equal_loosely(walk.name, "stream_options"))
+            options = walk.value;
+    if (!streams || json_span_is(json_span_get(options, "include_usage"), "true"))
         return false;
-    struct span options = json_span_get(call, "stream_options");
-    if (json_span_is(json_span_get(options, "include_usage"), "true"))
-        return false;
-    open_without(call, "stream_options", out);
-    buffer_add_text(out, "\"stream_options\":");
-    open_without(options, "include_usage", out);
-    buffer_add_text(out, "\"include_usage\":true}}");
+
+    /* It goes at the end, so that a large body is neither moved nor held twice. */
+    AUTO_BUFFER struct buffer ending = {0};
+    buffer_add_text(&ending, ",\"stream_options\":{");
+    for (struct json_walk option = json_walk(options); option.in_object && json_next(&option);)
+        if (!text_equal_loosely(option.name, "include_usage"))
+            json_copy_entry(&ending, &option);
+    buffer_format(&ending, "%s\"include_usage\":true}}",
+                  text_ends_with(ending.data, "{") ? "" : ",");
+    if (options.size > 0)
+        erase_members(object_in(call), "stream_options");
+    buffer_resize(call, (size_t)(walk.rest.data - call->data));
+    buffer_add(call, ending.data, ending.size);
     return true;
 }
 
-static void close_object(struct buffer *out) {
-    if (out->data[out->size - 1] == ',')
-        buffer_resize(out, out->size - 1);
-    buffer_add_byte(out, '}');
-}
-
-void chat_usage_withdraw(struct span call, struct buffer *out) {
-    struct span options = json_span_get(call, "stream_options");
-    open_without(call, "stream_options", out);
-    if (!json_span_is(options, "{\"include_usage\":true}")) {
-        buffer_add_text(out, "\"stream_options\":");
-        open_without(options, "include_usage", out);
-        close_object(out);
-    }
-    close_object(out);
+void chat_usage_withdraw(struct buffer *call) {
+    struct span options = json_span_get(object_in(call), "stream_options");
+    if (json_span_is(options, "{\"include_usage\":true}"))
+        erase_members(object_in(call), "stream_options");
+    else
+        erase_members(options, "include_usage");
 }
 
 static bool is_report(const struct buffer *line) {

@@ -5,10 +5,10 @@
 
 #include "base/stream.h"
 
-/* Writes the call with the report turned on. False if it does not stream, or asks already. */
-bool chat_usage_ask(struct span call, struct buffer *out);
-/* Writes a call that chat_usage_ask wrote, without the request for a report. */
-void chat_usage_withdraw(struct span call, struct buffer *out);
+/* Turns the report on in a JSON object. False if it does not stream, or asks already. */
+bool chat_usage_ask(struct buffer *call);
+/* Takes out again what chat_usage_ask put in. */
+void chat_usage_withdraw(struct buffer *call);
 
 /* Zeroed at the start of a stream. */
 struct usage_hider {

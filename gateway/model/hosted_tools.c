@@ -2,206 +2,123 @@
 
 #include "base/memory.h"
 #include "base/text.h"
-#include "gateway/model/json_span.h"
 #include "gateway/patterns.h"
 
-enum { MOST_NAMED = 32, MOST_NAME_BYTES = 80 };
+#define TYPES(...) ((const char *const[]){__VA_ARGS__, NULL})
 
-/* Anthropic's and OpenAI's types of tool that the caller runs, or that only search other tools. */
-static const char *const local_types[] = {
-    "function",      "custom",    "namespace", "local_shell",  "apply_patch", "bash_*",
-    "text_editor_*", "computer*", "memory_*",  "tool_search*", NULL,
+/* Anthropic's, OpenAI's, xAI's and OpenRouter's. */
+static const char *const *const types[] = {
+    [TOOL_LOCAL] = TYPES("function", "custom", "namespace", "local_shell", "apply_patch",
+                         "bash_20*", "text_editor_20*", "computer*", "browser_toolset_*",
+                         "memory_*", "wait_*", "tool_search*", "tool_reference", "tool_definition"),
+    [TOOL_HOSTED] = TYPES("web_fetch_20*", "code_execution_20*", "code_interpreter", "file_search",
+                          "programmatic_tool_calling", "mcp", "mcp_toolset*", "mcp_tool_reference",
+                          "openrouter:web_fetch", "openrouter:datetime"),
+    [TOOL_SEARCH] = TYPES("web_search", "web_search_20*", "web_search_preview*", "x_search",
+                          "openrouter:web_search"),
+    [TOOL_OF_MODEL] = TYPES("advisor_20*", "image_generation", "openrouter:advisor",
+                            "openrouter:image_generation"),
 };
 
-/* Fields of the call itself that bring a hosted tool, at Anthropic, OpenAI and their imitators. */
-static const char *const hosted_fields[] = {
-    "mcp_servers",       "container",     "web_search_options",
-    "search_parameters", "enable_search", "plugins",
+static const struct {
+    const char *name;
+    enum tool_class class;
+} google_tools[] = {
+    {"functionDeclarations", TOOL_LOCAL}, {"computerUse", TOOL_LOCAL},
+    {"googleSearch", TOOL_SEARCH},        {"googleSearchRetrieval", TOOL_SEARCH},
+    {"googleMaps", TOOL_HOSTED},          {"urlContext", TOOL_HOSTED},
+    {"codeExecution", TOOL_HOSTED},       {"fileSearch", TOOL_HOSTED},
+    {"mcpServers", TOOL_HOSTED},
 };
 
-struct sieve {
-    enum model_api api;
-    struct buffer *out;
-    struct string_list *removed;
+/* The others, such as "fusion" and "auto-router", pick models. */
+static const char *const plain_plugins[] = {
+    "file-parser", "response-healing", "context-compression", "moderation", NULL,
 };
 
-static void copy_object(const struct sieve *sieve, struct span object);
-
-static bool is_named(const struct json_walk *member, const char *name) {
-    return text_equal_loosely(member->name, name);
+void tool_type_read(struct span object, char type[TOOL_TYPE_SIZE]) {
+    type[0] = '\0';
+    for (struct json_walk walk = json_walk(object); json_next_named(&walk, "type");) {
+        char found[TOOL_TYPE_SIZE];
+        if (json_span_is(walk.value, "null"))
+            continue;
+        json_span_store(walk.value, found, sizeof found);
+        bool is_clear = *found && (!*type || text_equal(type, found));
+        text_store(type, TOOL_TYPE_SIZE, is_clear ? found : "unclear type");
+    }
 }
 
-static bool is_unset(struct span value) {
-    return json_span_is(value, "null") || json_span_is(value, "false") || json_span_is(value, "[]");
-}
-
-static void note_removed(const struct sieve *sieve, const char *name) {
-    char shown[MOST_NAME_BYTES];
-    text_store(shown, sizeof shown, text_is_empty(name) ? "unknown tool" : name);
-    if (sieve->removed->count < MOST_NAMED && !string_list_has(sieve->removed, shown))
-        string_list_add(sieve->removed, shown);
+static enum tool_class class_of_type(const char *type) {
+    for (enum tool_class class = TOOL_LOCAL; class < COUNT_OF(types); class ++)
+        if (patterns_match(types[class], type))
+            return class;
+    return TOOL_UNKNOWN;
 }
 
 /* OpenAI's shell runs at the caller, unless it is given a container. */
 static bool is_local_shell(struct span tool) {
-    for (struct json_walk walk = json_walk(tool); json_next_named(&walk, "environment");)
-        if (!is_unset(walk.value) && !json_span_is(json_span_get(walk.value, "type"), "\"local\""))
+    for (struct json_walk walk = json_walk(tool); json_next_named(&walk, "environment");) {
+        char type[TOOL_TYPE_SIZE];
+        tool_type_read(walk.value, type);
+        if (!json_span_is_unset(walk.value) && !text_equal(type, "local"))
             return false;
+    }
     return true;
 }
 
-static bool keep_typed_tool(const struct sieve *sieve, struct span tool) {
-    bool typed = false;
-    for (struct json_walk walk = json_walk(tool); json_next_named(&walk, "type");) {
-        if (json_span_is(walk.value, "null"))
-            continue;
-        AUTO_FREE char *type = json_span_text(walk.value);
-        if (text_equal(type, "shell") ? !is_local_shell(tool)
-                                      : !patterns_match(local_types, type)) {
-            note_removed(sieve, type);
-            return false;
-        }
-        typed = true;
-    }
+enum tool_class tool_classify(struct span tool, const char *type) {
+    if (text_equal(type, "shell"))
+        return is_local_shell(tool) ? TOOL_LOCAL : TOOL_HOSTED;
+    if (*type)
+        return class_of_type(type);
     /* Anthropic's own functions have a name and no type. */
-    if (typed || !is_unset(json_span_get(tool, "name")))
-        return true;
-    note_removed(sieve, NULL);
-    return false;
+    struct json_walk walk = json_walk(tool);
+    return json_next_named(&walk, "name") ? TOOL_LOCAL : TOOL_UNKNOWN;
 }
 
-static void copy_typed_tool(const struct sieve *sieve, const struct json_walk *item) {
-    if (keep_typed_tool(sieve, item->value)) {
-        json_copy_label(sieve->out, item);
-        copy_object(sieve, item->value);
-    }
+enum tool_class tool_classify_field(const char *name) {
+    for (size_t i = 0; i < COUNT_OF(google_tools); i++)
+        if (text_equal_loosely(name, google_tools[i].name))
+            return google_tools[i].class;
+    return TOOL_UNKNOWN;
 }
 
-/* At Google a tool has no type: each of its fields is a tool. */
-static void copy_google_tool(const struct sieve *sieve, const struct json_walk *item) {
-    size_t start = sieve->out->size;
-    bool kept = false;
-    json_copy_label(sieve->out, item);
-    buffer_add_byte(sieve->out, '{');
-    for (struct json_walk walk = json_walk(item->value); json_next(&walk);) {
-        if (is_named(&walk, "function_declarations") || is_named(&walk, "computer_use")) {
-            json_copy_entry(sieve->out, &walk);
-            kept = true;
-        } else if (!is_unset(walk.value)) {
-            note_removed(sieve, walk.name);
-        }
-    }
-    buffer_add_byte(sieve->out, '}');
-    if (!kept)
-        buffer_resize(sieve->out, start);
+enum tool_class tool_classify_plugin(const char *id) {
+    if (text_equal(id, "web"))
+        return TOOL_SEARCH;
+    return patterns_match(plain_plugins, id) ? TOOL_HOSTED : TOOL_UNKNOWN;
 }
 
-/* Returns whether any tool is left. Google takes one tool in place of a list. */
-static bool copy_tools(const struct sieve *sieve, const struct json_walk *member) {
-    void (*copy)(const struct sieve *, const struct json_walk *) =
-        sieve->api == API_GOOGLE ? copy_google_tool : copy_typed_tool;
-    json_copy_label(sieve->out, member);
-    buffer_add_byte(sieve->out, '[');
-    size_t start = sieve->out->size;
-    if (json_span_is_array(member->value))
-        for (struct json_walk walk = json_walk(member->value); json_next(&walk);)
-            copy(sieve, &walk);
-    else
-        copy(sieve, &(struct json_walk){.label = {"", 0}, .value = member->value});
-    bool any = sieve->out->size > start;
-    buffer_add_byte(sieve->out, ']');
-    return any;
+bool tool_type_is_hosted(const char *type) {
+    enum tool_class class = class_of_type(type);
+    if (class != TOOL_UNKNOWN)
+        return class != TOOL_LOCAL;
+    /* Anthropic puts a date on each of its tools, and on no part of a message. */
+    const char *end = strrchr(type, '_');
+    return text_starts_with(type, "openrouter:") ||
+           (text_starts_with(end, "_20") && strspn(end + 1, "0123456789") == strlen("20260101"));
 }
 
-static bool declares_tools(const struct json_walk *member) {
-    return is_named(member, "tools") && !is_unset(member->value);
-}
-
-/* For whatever may hold tools of its own: a namespace, an item of the input, a choice of tools. */
-static void copy_object(const struct sieve *sieve, struct span object) {
-    if (!json_span_is_object(object)) {
-        buffer_add(sieve->out, object.data, object.size);
-        return;
-    }
-    buffer_add_byte(sieve->out, '{');
-    for (struct json_walk walk = json_walk(object); json_next(&walk);) {
-        if (declares_tools(&walk))
-            copy_tools(sieve, &walk);
-        else
-            json_copy_entry(sieve->out, &walk);
-    }
-    buffer_add_byte(sieve->out, '}');
-}
-
-static void copy_history(const struct sieve *sieve, const struct json_walk *member) {
-    json_copy_label(sieve->out, member);
-    if (!json_span_is_array(member->value)) {
-        copy_object(sieve, member->value);
-        return;
-    }
-    buffer_add_byte(sieve->out, '[');
-    for (struct json_walk walk = json_walk(member->value); json_next(&walk);) {
-        json_copy_label(sieve->out, &walk);
-        copy_object(sieve, walk.value);
-    }
-    buffer_add_byte(sieve->out, ']');
-}
-
-static bool is_hosted_field(const struct json_walk *member) {
-    for (size_t i = 0; i < COUNT_OF(hosted_fields); i++)
-        if (is_named(member, hosted_fields[i]))
-            return !is_unset(member->value);
-    return false;
-}
-
-static bool is_about_tools(const struct json_walk *member) {
-    return is_named(member, "tool_choice") || is_named(member, "parallel_tool_calls") ||
-           is_named(member, "tool_config");
+static bool is_about_tools(const char *name) {
+    return text_equal_loosely(name, "tool_choice") || text_equal_loosely(name, "tool_config") ||
+           text_equal_loosely(name, "parallel_tool_calls");
 }
 
 /* A choice has a tool's type, or Anthropic's name for it: "web_search" for "web_search_20250305".
  */
-static bool chooses_removed_tool(const struct sieve *sieve, struct span choice) {
+static bool chooses_removed_tool(const struct string_list *removed, struct span choice) {
     AUTO_FREE char *type = json_span_text(json_span_get(choice, "type"));
     AUTO_FREE char *name = json_span_text(json_span_get(choice, "name"));
     AUTO_FREE char *dated = text_format("%s_20", name ? name : "");
-    for (size_t i = 0; i < sieve->removed->count; i++) {
-        const char *removed = sieve->removed->items[i];
-        if (text_equal(removed, type) || text_starts_with(removed, dated))
+    for (size_t i = 0; i < removed->count; i++) {
+        if (text_equal(removed->items[i], type) || text_starts_with(removed->items[i], dated))
             return true;
     }
     return false;
 }
 
-/* Providers refuse a call that says how to use tools that it does not have. */
-static void copy_tool_settings(const struct sieve *sieve, struct span call) {
+void tool_settings_erase(struct span call, const struct string_list *removed, bool none_left) {
     for (struct json_walk walk = json_walk(call); json_next(&walk);)
-        if (is_about_tools(&walk) && !chooses_removed_tool(sieve, walk.value)) {
-            json_copy_label(sieve->out, &walk);
-            copy_object(sieve, walk.value);
-        }
-}
-
-void hosted_tools_remove(enum model_api api, struct span call, struct buffer *out,
-                         struct string_list *removed) {
-    const struct sieve sieve = {api, out, removed};
-    bool emptied = false;
-    buffer_add_byte(out, '{');
-    for (struct json_walk walk = json_walk(call); json_next(&walk);) {
-        size_t start = out->size;
-        if (is_hosted_field(&walk)) {
-            note_removed(&sieve, walk.name);
-        } else if (declares_tools(&walk)) {
-            emptied = !copy_tools(&sieve, &walk);
-            if (emptied)
-                buffer_resize(out, start);
-        } else if (is_named(&walk, "input") || is_named(&walk, "messages")) {
-            copy_history(&sieve, &walk);
-        } else if (!is_about_tools(&walk)) {
-            json_copy_entry(out, &walk);
-        }
-    }
-    if (!emptied)
-        copy_tool_settings(&sieve, call);
-    buffer_add_byte(out, '}');
+        if (is_about_tools(walk.name) && (none_left || chooses_removed_tool(removed, walk.value)))
+            json_erase_entry(&walk);
 }

@@ -1,5 +1,6 @@
 #include "gateway/model/json_span.h"
 
+#include "base/memory.h"
 #include "base/text.h"
 #include "base/utf8.h"
 
@@ -18,8 +19,12 @@ static bool starts_with_any(const struct span *text, const char *characters) {
     return text->size > 0 && text->data[0] != '\0' && strchr(characters, text->data[0]);
 }
 
+static bool is_space(char next) {
+    return next == ' ' || next == '\n' || next == '\r' || next == '\t';
+}
+
 static void skip_space(struct span *text) {
-    while (starts_with_any(text, " \n\r\t"))
+    while (text->size > 0 && is_space(text->data[0]))
         advance(text, 1);
 }
 
@@ -53,15 +58,7 @@ static bool read_name(struct span *text, char *name, size_t capacity) {
     const char *start = text->data;
     if (!skip_string(text))
         return false;
-    struct span quoted = span_until(start, text);
-    if (name || memchr(quoted.data, '\\', quoted.size)) {
-        AUTO_FREE char *decoded = json_span_text(quoted);
-        if (!decoded)
-            return false;
-        if (name)
-            text_store(name, capacity, decoded);
-    }
-    return take(text, ':');
+    return json_span_store(span_until(start, text), name, capacity) && take(text, ':');
 }
 
 static bool skip_word(struct span *text) {
@@ -78,8 +75,9 @@ static bool skip_value(struct span *text, unsigned depth) {
     char close = object ? '}' : ']';
     if (take(text, close))
         return true;
+    char unused[1];
     do {
-        if (depth == MOST_DEPTH || (object && !read_name(text, NULL, 0)) ||
+        if (depth == MOST_DEPTH || (object && !read_name(text, unused, sizeof unused)) ||
             !skip_value(text, depth + 1))
             return false;
     } while (take(text, ','));
@@ -104,8 +102,26 @@ bool json_span_is_array(struct span value) {
     return starts_with_any(&value, "[");
 }
 
+bool json_span_is_string(struct span value) {
+    return starts_with_any(&value, "\"");
+}
+
 bool json_span_is(struct span value, const char *literal) {
     return value.size == strlen(literal) && memcmp(value.data, literal, value.size) == 0;
+}
+
+bool json_span_is_unset(struct span value) {
+    if (!json_span_is_array(value))
+        return starts_with_any(&value, "nf");
+    advance(&value, 1);
+    return take(&value, ']');
+}
+
+int64_t json_span_count(struct span value) {
+    char digits[32] = "";
+    memcpy(digits, value.data, SMALLER(value.size, sizeof digits - 1));
+    double count = strtod(digits, NULL);
+    return count > 0 ? (int64_t)SMALLER(count, 1e9) : 0;
 }
 
 static bool decode_unit(struct span *text, struct buffer *out) {
@@ -135,7 +151,7 @@ static bool decode_escape(struct span *text, struct buffer *out) {
 }
 
 char *json_span_text(struct span value) {
-    if (!starts_with_any(&value, "\""))
+    if (!json_span_is_string(value))
         return NULL;
     AUTO_BUFFER struct buffer text = {0};
     for (struct span rest = {value.data + 1, value.size - 2}; rest.size > 0;) {
@@ -151,26 +167,56 @@ char *json_span_text(struct span value) {
     return buffer_take(&text);
 }
 
+bool json_span_store(struct span value, char *text, size_t capacity) {
+    text[0] = '\0';
+    if (!json_span_is_string(value))
+        return true;
+    if (!memchr(value.data, '\\', value.size) && !memchr(value.data, '\0', value.size)) {
+        size_t size = SMALLER(value.size - 2, capacity - 1);
+        memcpy(text, value.data + 1, size);
+        text[size] = '\0';
+        return true;
+    }
+    AUTO_FREE char *decoded = json_span_text(value);
+    if (decoded)
+        text_store(text, capacity, decoded);
+    return decoded != NULL;
+}
+
 struct json_walk json_walk(struct span container) {
     struct json_walk walk = {.rest = {"", 0}, .in_object = json_span_is_object(container)};
     if (walk.in_object || json_span_is_array(container))
-        walk.rest = (struct span){container.data + 1, container.size - 2};
+        walk.rest = (struct span){container.data + 1, container.size - 1};
     return walk;
 }
 
-bool json_next(struct json_walk *walk) {
+bool json_begin_entry(struct json_walk *walk) {
     struct span *rest = &walk->rest;
     take(rest, ',');
     skip_space(rest);
     const char *start = rest->data;
-    if (rest->size == 0 || (walk->in_object && !read_name(rest, walk->name, sizeof walk->name)))
+    if (rest->size == 0 || starts_with_any(rest, "}]") ||
+        (walk->in_object && !read_name(rest, walk->name, sizeof walk->name)))
         return false;
     skip_space(rest);
     walk->label = span_until(start, rest);
-    start = rest->data;
-    bool found = skip_value(rest, 0);
-    walk->value = span_until(start, rest);
-    return found;
+    walk->value = *rest;
+    return true;
+}
+
+void json_end_entry(struct json_walk *walk, const struct json_walk *inner) {
+    if (inner)
+        advance(&walk->rest, (size_t)(inner->rest.data + 1 - walk->rest.data));
+    else
+        skip_value(&walk->rest, 0);
+    walk->value = span_until(walk->value.data, &walk->rest);
+}
+
+bool json_next(struct json_walk *walk) {
+    if (!json_begin_entry(walk))
+        return false;
+    json_end_entry(walk, NULL);
+    return true;
 }
 
 bool json_next_named(struct json_walk *walk, const char *name) {
@@ -185,6 +231,17 @@ struct span json_span_get(struct span object, const char *name) {
     for (struct json_walk walk = json_walk(object); json_next_named(&walk, name);)
         value = walk.value;
     return value;
+}
+
+void json_erase_entry(const struct json_walk *walk) {
+    char *start = (char *)walk->label.data;
+    struct span rest = walk->rest;
+    if (!take(&rest, ',')) {
+        while (is_space(start[-1]))
+            start--;
+        start -= start[-1] == ',';
+    }
+    memset(start, ' ', (size_t)(rest.data - start));
 }
 
 void json_copy_label(struct buffer *out, const struct json_walk *walk) {

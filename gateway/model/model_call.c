@@ -7,6 +7,7 @@
 #include "gateway/model/chat_usage.h"
 #include "gateway/model/model_error.h"
 #include "gateway/model/model_headers.h"
+#include "gateway/model/model_list.h"
 #include "gateway/model/model_rules.h"
 #include "gateway/model/usage_meter.h"
 
@@ -15,18 +16,14 @@ enum {
     MOST_WHOLE_BYTES = 16 * 1024 * 1024,
     /* Local servers take a word such as "ollama" for a key, which a model must be free to write. */
     LEAST_KEY_IN_ANSWERS = 12,
-    LARGE_BODY_BYTES = 1024 * 1024,
+    MOST_HELD_ERROR_BYTES = 64 * 1024,
 };
-
-/* A body is held twice while it is rewritten, so the large ones take turns. */
-static pthread_mutex_t rewriting = PTHREAD_MUTEX_INITIALIZER;
 
 struct model_call {
     struct model_request request;
     /* NULL for a route that takes none. */
     struct buffer *body;
-    /* Before the next was added. */
-    size_t body_size;
+    int64_t likely_input;
     /* The body asks for a usage report that the caller did not ask for. */
     bool hides_report;
     struct call_plan plan;
@@ -36,13 +33,17 @@ struct model_call {
     struct model_reply reply;
     struct string_list secrets;
 
-    /* The reply passes through these three, in this order, into `ready`. */
+    /* The reply passes through these four, in this order, into `ready`. */
     struct usage_meter meter;
     struct usage_hider hider;
+    /* Only an error does, a line at a time. */
+    struct buffer error_line;
     struct redactor redactor;
     struct buffer ready;
     size_t ready_taken;
     bool ended;
+    /* By the provider or the network. */
+    bool broken;
 };
 
 static void *resize_block(void *block, size_t size) {
@@ -67,6 +68,24 @@ static struct span span_of(const struct buffer *buffer) {
     return (struct span){buffer_text(buffer), buffer->size};
 }
 
+static void release_error(struct model_call *call) {
+    AUTO_BUFFER struct buffer shown = {0};
+    model_error_hide_account(span_of(&call->error_line), &shown);
+    buffer_free(&call->error_line);
+    redactor_feed(&call->redactor, shown.data, shown.size, &call->ready);
+}
+
+static void show(struct model_call *call, struct span bytes) {
+    if (call->reply.status < 300 && !call->meter.failed) {
+        redactor_feed(&call->redactor, bytes.data, bytes.size, &call->ready);
+        return;
+    }
+    buffer_add(&call->error_line, bytes.data, bytes.size);
+    if ((bytes.size > 0 && bytes.data[bytes.size - 1] == '\n') ||
+        call->error_line.size > MOST_HELD_ERROR_BYTES)
+        release_error(call);
+}
+
 static void pass_on(struct model_call *call, struct span bytes) {
     usage_meter_add(&call->meter, bytes);
     AUTO_BUFFER struct buffer shown = {0};
@@ -74,25 +93,38 @@ static void pass_on(struct model_call *call, struct span bytes) {
         usage_hider_add(&call->hider, bytes, &shown);
         bytes = span_of(&shown);
     }
-    redactor_feed(&call->redactor, bytes.data, bytes.size, &call->ready);
+    show(call, bytes);
 }
 
 static void end_reply(struct model_call *call) {
     AUTO_BUFFER struct buffer shown = {0};
     usage_hider_finish(&call->hider, &shown);
-    redactor_feed(&call->redactor, shown.data, shown.size, &call->ready);
+    show(call, span_of(&shown));
+    release_error(call);
     redactor_finish(&call->redactor, &call->ready);
     call->ended = true;
 }
 
 static void report_usage(struct model_call *call) {
-    struct usage usage = {0};
-    if (route_spends_tokens(call->request.route->kind) && upstream_was_sent(call->upstream) &&
-        upstream_status(call->upstream) < 300)
-        usage = usage_meter_total(&call->meter, call->body_size, call->ended);
+    const struct call_account *account = &call->request.account;
+    const char *asked = call->plan.models.count > 0 ? call->plan.models.items[0] : NULL;
+    bool may_cost = !call->plan.is_free && upstream_was_sent(call->upstream) &&
+                    upstream_status(call->upstream) < 300;
     upstream_close(STEAL(call->upstream));
-    call_account_used(&call->request.account, &call->plan,
-                      call->plan.models.count > 0 ? call->plan.models.items[0] : NULL, usage);
+    if (!may_cost) {
+        call_account_used(account, &call->plan, asked, (struct usage){0});
+        return;
+    }
+    usage_meter_finish(&call->meter, call->likely_input,
+                       call->ended    ? REPLY_WHOLE
+                       : call->broken ? REPLY_BROKEN
+                                      : REPLY_ABANDONED);
+    for (size_t i = 0; i < call->meter.pass_count; i++) {
+        const struct model_pass *pass = &call->meter.passes[i];
+        AUTO_FREE char *model =
+            secrets_redact(&call->secrets, model_bare_name(call->request.share, pass->model));
+        call_account_used(account, &call->plan, *model ? model : asked, usage_bounded(pass->usage));
+    }
 }
 
 static void hang_up(struct model_call *call) {
@@ -103,10 +135,16 @@ static void hang_up(struct model_call *call) {
     call->is_admitted = false;
 }
 
+/* Always false. */
+static bool note_failure(struct model_call *call, const struct error *err) {
+    call->broken = err->code != ERROR_CANCELLED;
+    return false;
+}
+
 static bool read_more(struct model_call *call, struct error *err) {
     struct span bytes;
     if (!upstream_read(call->upstream, &bytes, err))
-        return false;
+        return note_failure(call, err);
     if (bytes.size > 0)
         pass_on(call, bytes);
     else
@@ -140,35 +178,12 @@ static bool exchange(struct model_call *call, struct error *err) {
     };
     if (!model_headers_for_provider(share, call->request.headers, &headers, err) ||
         !upstream_open(&request, &call->upstream, err) || !upstream_await_head(call->upstream, err))
-        return false;
+        return note_failure(call, err);
     call->reply.status = upstream_status(call->upstream);
     bool failed = call->reply.status >= 300;
     if (share->key && (failed || strlen(share->key) >= LEAST_KEY_IN_ANSWERS))
         secrets_add(&call->secrets, share->key);
     return !failed || read_whole(call, err);
-}
-
-static void replace_body(struct model_call *call, struct buffer *changed) {
-    buffer_free(call->body);
-    *call->body = *changed;
-    *changed = (struct buffer){0};
-}
-
-static bool rewrite_body(struct model_call *call,
-                         bool (*rewrite)(struct model_call *, struct error *), struct error *err) {
-    if (call->body_size < LARGE_BODY_BYTES)
-        return rewrite(call, err);
-    LOCK_SCOPE(&rewriting);
-    return rewrite(call, err);
-}
-
-static bool withdraw_report(struct model_call *call, struct error *err) {
-    (void)err;
-    struct buffer changed = {0};
-    chat_usage_withdraw(span_of(call->body), &changed);
-    replace_body(call, &changed);
-    call->hides_report = false;
-    return true;
 }
 
 /* Some servers know no usage report, and refuse a call that asks for one. */
@@ -178,9 +193,11 @@ static bool exchange_without_report_if_refused(struct model_call *call, struct e
         return true;
     upstream_close(STEAL(call->upstream));
     buffer_free(&call->ready);
-    call->meter = (struct usage_meter){0};
+    usage_meter_free(&call->meter);
     call->ended = false;
-    return rewrite_body(call, withdraw_report, err) && exchange(call, err);
+    chat_usage_withdraw(call->body);
+    call->hides_report = false;
+    return exchange(call, err);
 }
 
 static bool filter_model_list(struct model_call *call, struct error *err) {
@@ -212,29 +229,24 @@ static bool accept_reply(struct model_call *call, struct error *err) {
 
 static bool prepare_body(struct model_call *call, struct error *err) {
     const struct model_request *request = &call->request;
-    AUTO_MODEL_BODY struct model_body body = {0};
-    if (!model_rules_apply(request->share, request->web_search, request->route,
-                           call->body ? span_of(call->body) : (struct span){"", 0}, &body, err))
+    AUTO_FINDINGS struct call_findings found = {0};
+    if (!model_rules_apply(request->share, request->web_search, request->route, call->body, &found,
+                           err))
         return false;
-    for (size_t i = 0; i < body.removed_tools.count && request->removed; i++)
-        request->removed(request->watch.context, body.removed_tools.items[i]);
-    string_list_add_all(&call->plan.models, &body.models);
-    if (!call->body)
-        return true;
-    call->plan.most.count[USAGE_INPUT] = (int64_t)call->body_size / 3;
-    if (body.changed.data)
-        replace_body(call, &body.changed);
-    call->body_size = call->body->size;
-    call->hides_report =
-        request->route->kind == ROUTE_CHAT && chat_usage_ask(span_of(call->body), &body.changed);
-    if (call->hides_report)
-        replace_body(call, &body.changed);
+    for (size_t i = 0; i < found.removed_tools.count && request->removed; i++)
+        request->removed(request->watch.context, found.removed_tools.items[i]);
+    call->plan = (struct call_plan){
+        .is_free = !route_spends_tokens(request->route->kind),
+        .most = call_size_most(&found.size),
+        .watch = &request->watch,
+    };
+    string_list_add_all(&call->plan.models, &found.models);
+    call->likely_input = call_size_likely_input(&found.size);
+    call->hides_report = request->route->kind == ROUTE_CHAT && chat_usage_ask(call->body);
     return true;
 }
 
 static bool admit(struct model_call *call, struct error *err) {
-    call->plan.is_free = !route_spends_tokens(call->request.route->kind);
-    call->plan.watch = &call->request.watch;
     call->is_admitted = call_account_admit(&call->request.account, &call->plan, err);
     return call->is_admitted;
 }
@@ -244,9 +256,8 @@ bool model_call_open(const struct model_request *request, struct model_call **ou
     struct model_call *call = memory_alloc(sizeof *call);
     call->request = *request;
     call->body = route_takes_body(request->route->kind) ? request->body : NULL;
-    call->body_size = call->body ? call->body->size : 0;
     call->redactor.secrets = &call->secrets;
-    if (!rewrite_body(call, prepare_body, err) || !admit(call, err) || !exchange(call, err) ||
+    if (!prepare_body(call, err) || !admit(call, err) || !exchange(call, err) ||
         !exchange_without_report_if_refused(call, err) || !accept_reply(call, err)) {
         model_call_close(call);
         return false;
@@ -283,6 +294,8 @@ void model_call_close(struct model_call *call) {
     string_list_free(&call->reply.headers);
     string_list_free(&call->plan.models);
     string_list_free(&call->secrets);
+    usage_meter_free(&call->meter);
+    buffer_free(&call->error_line);
     buffer_free(&call->hider.line);
     buffer_free(&call->redactor.held);
     buffer_free(&call->ready);

@@ -13,7 +13,7 @@ struct model_request {
     const struct model_route *route;
     /* "Name: value", as they were sent. */
     const struct string_list *headers;
-    /* It is replaced where it must change, so that it is not held twice. May be NULL. */
+    /* It is changed where it lies, so that it is not held twice. May be NULL. */
     struct buffer *body;
     /* Whose share of the provider's handshakes it takes. */
     int64_t owner;

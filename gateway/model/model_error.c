@@ -2,6 +2,19 @@
 
 #include "base/memory.h"
 #include "base/text.h"
+#include "gateway/patterns.h"
+
+#include <ctype.h>
+
+#define WORKSPACE_HEADER "anthropic-workspace-id"
+#define WORKSPACE_KEY "a key that was made inside a workspace"
+
+/* An id starts with one of the first, or follows one of the second. */
+static const char *const id_prefixes[] = {"org-*", "org_*", "proj_*", "wrkspc_*", "user_*", NULL};
+static const char *const id_labels[] = {
+    "org",      "org_id", "organization*", "organisation*", "team*", "workspace*", "account*",
+    "project*", NULL,
+};
 
 /* Google and xAI answer a bad key with 400 or 403. */
 static const char *const bad_key_signs[] = {
@@ -46,6 +59,13 @@ static char *without_masked_words(const char *message) {
 
 bool model_error_check_key(const struct share *share, unsigned status, const char *body,
                            struct error *err) {
+    if (status == 400 && strstr(body, WORKSPACE_HEADER))
+        return error_set(err, ERROR_HOST_KEY,
+                         "the host's key for %s belongs to no one workspace, so the provider wants "
+                         "the header " WORKSPACE_HEADER ", which is not relayed; your own token is "
+                         "fine, and the host can set " WORKSPACE_KEY " with `guestroom share %s "
+                         "--key-file FILE`",
+                         share->name, share->name);
     if (!refuses_key(status, body))
         return true;
     AUTO_JSON json_t *reply = json_parse(body, strlen(body));
@@ -58,6 +78,47 @@ bool model_error_check_key(const struct share *share, unsigned status, const cha
                      "is fine, and the host can set a working key with `guestroom share %s "
                      "--key-file FILE`",
                      share->name, status, said, share->name);
+}
+
+const char *model_error_wanted_key(const struct error *err) {
+    return strstr(err->message, WORKSPACE_KEY) ? WORKSPACE_KEY : "a working key";
+}
+
+static bool is_word_byte(char next) {
+    return isalnum((unsigned char)next) || next == '-' || next == '_';
+}
+
+/* Neither "user_location" nor "your organization: 30,000 tokens" holds one. */
+static bool is_account_id(const char *word, const char *word_before) {
+    size_t length = strlen(word);
+    if (length < 8)
+        return false;
+    if (patterns_match(id_prefixes, word))
+        return word[3] == '-' || strpbrk(word, "0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZ");
+    return patterns_match(id_labels, word_before) && strspn(word, "0123456789abcdef-") == length;
+}
+
+void model_error_hide_account(struct span error, struct buffer *out) {
+    char before[64] = "";
+    for (size_t at = 0, size; at < error.size; at += size) {
+        const char *start = error.data + at;
+        for (size = 0; at + size < error.size && is_word_byte(start[size]);)
+            size++;
+        if (size == 0) {
+            /* The "n" of a "\n" starts no word. */
+            size = *start == '\\' && at + 1 < error.size ? 2 : 1;
+            buffer_add(out, start, size);
+            continue;
+        }
+        char word[sizeof before] = "";
+        memcpy(word, start, SMALLER(size, sizeof word - 1));
+        /* A number may be one of JSON's own, and must then stay a number. */
+        if (is_account_id(word, before))
+            buffer_add_text(out, strspn(word, "0123456789") == size ? "0" : "[redacted]");
+        else
+            buffer_add(out, start, size);
+        memcpy(before, word, sizeof before);
+    }
 }
 
 unsigned model_error_status(const struct error *err) {

@@ -18,6 +18,8 @@ static const char *const request_headers[] = {
     "originator",
     "session_id",
     "session-id",
+    "x-codex-turn-state",
+    "x-openai-internal-codex-responses-lite",
     "x-grok-conv-id",
     "http-referer",
     "x-title",
@@ -26,8 +28,9 @@ static const char *const request_headers[] = {
 
 /* None that sets a cookie or names the host's account. */
 static const char *const reply_headers[] = {
-    "content-type", "cache-control", "retry-after",           "retry-after-ms", "x-should-retry",
-    "request-id",   "x-request-id",  "anthropic-ratelimit-*", "x-ratelimit-*",  NULL,
+    "content-type",   "cache-control",      "retry-after",  "retry-after-ms",
+    "x-should-retry", "request-id",         "x-request-id", "anthropic-ratelimit-*",
+    "x-ratelimit-*",  "x-codex-turn-state", NULL,
 };
 
 static const char *const key_labels[] = {

@@ -132,6 +132,12 @@ bool model_route_find(const struct share *share, const char *method, const char 
         *out = (struct model_route){row->kind, buffer_take(&url), model};
         return true;
     }
+    if (share->api == API_GOOGLE && text_starts_with(path, "/interactions"))
+        return error_set(
+            err, ERROR_BLOCKED,
+            "Google's interactions are not relayed, since they are stored in the host's "
+            "account and can run agents that it could neither count nor end; call "
+            ":generateContent instead");
     return error_set(err, ERROR_BLOCKED,
                      "%.16s %.200s is not relayed: the host lends only inference and the model "
                      "list of %s",

@@ -24,7 +24,12 @@ static struct usage pass(struct span reply, size_t piece_size, struct buffer *ou
     redactor_finish(&redactor, out);
     if (shown.size > reply.size || text_find_bytes(out->data, out->size, secret, strlen(secret)))
         abort();
-    return usage_meter_total(&meter, 0, false);
+    usage_meter_finish(&meter, 0, REPLY_ABANDONED);
+    struct usage sum = {0};
+    for (size_t i = 0; i < meter.pass_count; i++)
+        sum = usage_sum(sum, meter.passes[i].usage);
+    usage_meter_free(&meter);
+    return sum;
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
@@ -33,11 +38,13 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     AUTO_BUFFER struct buffer pieces = {0};
     struct usage a = pass(reply, size, &whole);
     struct usage b = pass(reply, 1 + size % 7, &pieces);
-    if (usage_input_tokens(a) < 0 || usage_output_tokens(a) < 0 ||
-        usage_input_tokens(a) != usage_input_tokens(b) ||
-        usage_output_tokens(a) != usage_output_tokens(b) || whole.size != pieces.size ||
-        memcmp(whole.data, pieces.data, whole.size) != 0)
+    for (enum usage_kind kind = 0; kind < USAGE_KINDS; kind++)
+        if (a.count[kind] < 0 || a.count[kind] != b.count[kind])
+            abort();
+    if (whole.size != pieces.size || memcmp(whole.data, pieces.data, whole.size) != 0)
         abort();
+    AUTO_BUFFER struct buffer hidden = {0};
+    model_error_hide_account(reply, &hidden);
     struct error err;
     if (model_error_check_key(&(struct share){.name = "fuzz"}, 401, whole.data, &err))
         abort();

@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "gateway/model/chat_usage.h"
 #include "gateway/model/json_span.h"
+#include "gateway/model/model_list.h"
 #include "gateway/model/model_rules.h"
 
 static json_t *load(struct span bytes) {
@@ -22,7 +23,8 @@ static bool has_search(enum model_api api, const json_t *holder) {
     return false;
 }
 
-static void check_passed(enum model_api api, struct span sent, struct span passed) {
+static void check_passed(enum model_api api, struct span sent, const struct buffer *body) {
+    const struct span passed = {body->data, body->size};
     AUTO_JSON json_t *before = load(sent);
     AUTO_JSON json_t *after = load(passed);
     const json_t *input = json_object_get(after, "input");
@@ -41,19 +43,23 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     for (enum model_api api = API_OPENAI; api <= API_GOOGLE; api++) {
         const struct share share = {
             .name = "fuzz", .api = api, .models = {(char *[]){"small", NULL}, 1}};
-        AUTO_MODEL_BODY struct model_body body = {0};
-        AUTO_BUFFER struct buffer asking = {0};
+        AUTO_FINDINGS struct call_findings found = {0};
+        AUTO_BUFFER struct buffer body = {0};
         AUTO_BUFFER struct buffer list = {0};
         struct span value;
         struct error err;
         if (model_list_filter(&share, sent, &list, &err) &&
             !json_span_parse((struct span){list.data, list.size}, &value))
             abort();
-        if (!model_rules_apply(&share, false, &(struct model_route){0}, sent, &body, &err))
+        buffer_add(&body, data, size);
+        if (!model_rules_apply(&share, false, &(struct model_route){0}, &body, &found, &err))
             continue;
-        check_passed(api, sent, body.bytes);
-        if (chat_usage_ask(body.bytes, &asking))
-            check_passed(api, sent, (struct span){asking.data, asking.size});
+        check_passed(api, sent, &body);
+        if (!chat_usage_ask(&body))
+            continue;
+        check_passed(api, sent, &body);
+        chat_usage_withdraw(&body);
+        check_passed(api, sent, &body);
     }
     return 0;
 }
