@@ -20,14 +20,17 @@ A tool step may add "say", and any step may add:
                        stream; go on at release(), and note it if the caller hangs up first
     "break_after": N   hang up after N events
     "headers": {...}   add to the answer, such as Retry-After
+    "model": NAME      answer as this model, not as the one that was asked
+    "usage": {...}     report these: input, cache_read, cache_write, cache_write_hour, output and
+                       searches, each in the dialect's own words
 
 The step's index is the number of tool results since the last user prompt, so the server keeps
 no state but what "first_fail" has left, and runs can overlap.
 Past the last step it says "Done.". If the CLI offers no fitting
 tool, the call is made under a stock name: the CLI reports an error and the script goes on.
 A request that offers none of the known tools (a title, a plain chat) gets the first step that
-calls no tool. Every answer reports 100 input and 20 output tokens; a chat stream does so only when
-it is asked to.
+calls no tool. An answer reports 100 input and 20 output tokens; a chat stream does so only when
+it is asked to. With caching on, it also reports a cache read of its conversation's earlier input.
 
 The end of the path picks the dialect: /messages (Anthropic), /chat/completions and /responses
 (OpenAI), :generateContent and :streamGenerateContent (Gemini). GET .../models lists the models.

@@ -19,6 +19,7 @@ def main() -> None:
     parser.add_argument("--root", metavar="DIR", help="the project's folder as the CLI sees it")
     parser.add_argument("--key", help="answer 401 to any other key")
     parser.add_argument("--models", metavar="A,B", default="mock-model", help="the models listed")
+    parser.add_argument("--caching", action="store_true", help="report a prompt cache")
     parser.add_argument("--log", action="store_true", help="print each request as a line of JSON")
     options = parser.parse_args()
 
@@ -33,7 +34,15 @@ def main() -> None:
     try:
         script = json.loads(options.script.read_text(encoding="utf-8"))
         models = options.models.split(",")
-        model = MockModel(script, options.key, models, options.root, options.port, record=record)
+        model = MockModel(
+            script,
+            options.key,
+            models,
+            options.root,
+            options.port,
+            record=record,
+            caching=options.caching,
+        )
     except (OSError, TypeError, ValueError) as error:
         parser.error(f"cannot serve {options.script}: {error}")
     print(model.port, flush=True)

@@ -4,7 +4,7 @@ import json
 import time
 import uuid
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from .conversation import Json
 
@@ -20,6 +20,30 @@ ERROR_TYPES = {
 
 
 @dataclass
+class Usage:
+    """No token stands under two kinds. Each dialect reports what it has a word for."""
+
+    input: int = TOKENS_IN
+    cache_read: int = 0
+    cache_write: int = 0
+    cache_write_hour: int = 0
+    output: int = TOKENS_OUT
+    searches: int = 0
+
+    @property
+    def written(self) -> int:
+        return self.cache_write + self.cache_write_hour
+
+    @property
+    def all_input(self) -> int:
+        return self.input + self.cache_read + self.written
+
+    @property
+    def details(self) -> Json:
+        return {"cached_tokens": self.cache_read, "cache_write_tokens": self.written}
+
+
+@dataclass
 class Turn:
     """What the model says next, in no dialect. `input` is a string for a free-form tool."""
 
@@ -28,6 +52,7 @@ class Turn:
     usage_asked: bool = False
     tool: str = ""
     input: Json | str = ""
+    usage: Usage = field(default_factory=Usage)
 
 
 def new_id(prefix: str) -> str:
@@ -57,20 +82,33 @@ def anthropic(turn: Turn) -> Answer:
             )
         )
     stop = {"stop_reason": "tool_use" if turn.tool else "end_turn", "stop_sequence": None}
-    usage = {"input_tokens": TOKENS_IN, "output_tokens": TOKENS_OUT}
+    used = turn.usage
+    at_end = {
+        "output_tokens": used.output,
+        "server_tool_use": {"web_search_requests": used.searches, "web_fetch_requests": 0},
+    }
+    at_start = {
+        "input_tokens": used.input,
+        "cache_read_input_tokens": used.cache_read,
+        "cache_creation_input_tokens": used.written,
+        "cache_creation": {
+            "ephemeral_5m_input_tokens": used.cache_write,
+            "ephemeral_1h_input_tokens": used.cache_write_hour,
+        },
+    }
     whole: Json = {
         "id": new_id("msg"),
         "type": "message",
         "role": "assistant",
         "model": turn.model,
         "content": [block for block, _, _ in blocks],
-        "usage": usage,
+        "usage": at_start | at_end,
         **stop,
     }
     opening: Json = whole | {
         "content": [],
         "stop_reason": None,
-        "usage": usage | {"output_tokens": 1},
+        "usage": at_start | {"output_tokens": 1},
     }
     events: list[Json | str] = [{"type": "message_start", "message": opening}]
     for index, (block, emptied, delta) in enumerate(blocks):
@@ -80,7 +118,7 @@ def anthropic(turn: Turn) -> Answer:
             {"type": "content_block_stop", "index": index},
         ]
     events += [
-        {"type": "message_delta", "delta": stop, "usage": {"output_tokens": TOKENS_OUT}},
+        {"type": "message_delta", "delta": stop, "usage": at_end},
         {"type": "message_stop"},
     ]
     return whole, events
@@ -95,9 +133,10 @@ def chat_completions(turn: Turn) -> Answer:
         ]
     finish = "tool_calls" if turn.tool else "stop"
     usage = {
-        "prompt_tokens": TOKENS_IN,
-        "completion_tokens": TOKENS_OUT,
-        "total_tokens": TOKENS_IN + TOKENS_OUT,
+        "prompt_tokens": turn.usage.all_input,
+        "prompt_tokens_details": turn.usage.details,
+        "completion_tokens": turn.usage.output,
+        "total_tokens": turn.usage.all_input + turn.usage.output,
     }
     head = {"id": new_id("chatcmpl"), "created": int(time.time()), "model": turn.model}
     whole = head | {
@@ -131,7 +170,7 @@ def responses(turn: Turn) -> Answer:
             )
         )
     if turn.tool:
-        kind, field, payload = (
+        kind, name, payload = (
             ("custom_tool_call", "input", turn.input)
             if isinstance(turn.input, str)
             else ("function_call", "arguments", json.dumps(turn.input))
@@ -143,20 +182,22 @@ def responses(turn: Turn) -> Answer:
                     "id": new_id("fc"),
                     "call_id": new_id("call"),
                     "name": turn.tool,
-                    field: payload,
+                    name: payload,
                 },
-                {field: ""},
-                {"type": f"response.{kind}_{field}.delta", "delta": payload},
+                {name: ""},
+                {"type": f"response.{kind}_{name}.delta", "delta": payload},
             )
         )
     usage = {
-        "input_tokens": TOKENS_IN,
-        "input_tokens_details": {"cached_tokens": 0},
-        "output_tokens": TOKENS_OUT,
+        "input_tokens": turn.usage.all_input,
+        "input_tokens_details": turn.usage.details,
+        "output_tokens": turn.usage.output,
         "output_tokens_details": {"reasoning_tokens": 0},
-        "total_tokens": TOKENS_IN + TOKENS_OUT,
+        "total_tokens": turn.usage.all_input + turn.usage.output,
     }
     output = [item | {"status": "completed"} for item, _, _ in items]
+    search = {"type": "web_search_call", "status": "completed", "action": {"type": "search"}}
+    output += [search | {"id": new_id("ws")} for _ in range(turn.usage.searches)]
     whole = {
         "id": new_id("resp"),
         "object": "response",
@@ -187,14 +228,17 @@ def gemini(turn: Turn) -> Answer:
     if turn.tool:
         parts.append({"functionCall": {"name": turn.tool, "args": turn.input}})
     candidate = {"index": 0, "content": {"role": "model", "parts": parts}, "finishReason": "STOP"}
+    if turn.usage.searches:
+        candidate["groundingMetadata"] = {"webSearchQueries": ["a query"] * turn.usage.searches}
     whole = {
         "candidates": [candidate],
         "modelVersion": turn.model,
         "responseId": new_id("resp"),
         "usageMetadata": {
-            "promptTokenCount": TOKENS_IN,
-            "candidatesTokenCount": TOKENS_OUT,
-            "totalTokenCount": TOKENS_IN + TOKENS_OUT,
+            "promptTokenCount": turn.usage.all_input,
+            "cachedContentTokenCount": turn.usage.cache_read,
+            "candidatesTokenCount": turn.usage.output,
+            "totalTokenCount": turn.usage.all_input + turn.usage.output,
         },
     }
     return whole, [whole]

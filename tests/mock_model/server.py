@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import json
+import re
 import select
 import socketserver
 import ssl
@@ -16,6 +17,7 @@ from typing import Any
 from urllib.parse import parse_qs, urlsplit
 
 from . import dialects
+from .cache import Cache
 from .conversation import Json, all_tools, stated_directory
 from .script import calls_tool, check_script, choose_step, tool_call
 
@@ -49,7 +51,7 @@ class MockModel(socketserver.ThreadingTCPServer):
     """As a context manager it serves from a thread. `script` and `key` may be changed meanwhile.
 
     With a `key`, any other gets 401. `root` is the project's folder as the CLI sees it, for a CLI
-    that does not say so.
+    that does not say so. With `caching`, a conversation that goes on reads from a prompt cache.
     """
 
     allow_reuse_address = daemon_threads = True
@@ -64,11 +66,13 @@ class MockModel(socketserver.ThreadingTCPServer):
         port: int = 0,
         tls: ssl.SSLContext | None = None,
         record: Callable[[Request], None] | None = None,
+        caching: bool = False,
     ):
         self.script = check_script(list(script))
         self.key, self.models, self.root = key, list(models), root
         self.requests: list[Request] = []
         self.record = record or self.requests.append
+        self.cache = Cache() if caching else None
         self.released = threading.Event()
         super().__init__(("127.0.0.1", port), Handler)
         if tls:
@@ -157,9 +161,12 @@ class Handler(BaseHTTPRequestHandler):
             return
         time.sleep(step.get("delay", 0))
         usage_asked = bool((body.get("stream_options") or {}).get("include_usage"))
-        turn = dialects.Turn(
-            body.get("model") or self.server.models[0], step.get("say", ""), usage_asked
-        )
+        in_path = re.search(r"/models/([^:]+):", self.path)
+        asked = body.get("model") or (in_path[1] if in_path else self.server.models[0])
+        turn = dialects.Turn(step.get("model", asked), step.get("say", ""), usage_asked)
+        turn.usage = dialects.Usage(**step.get("usage", {}))
+        if self.server.cache is not None and "usage" not in step:
+            turn.usage = self.server.cache.use(asked, body, dialect is dialects.anthropic)
         if calls_tool(step):
             root = self.server.root or stated_directory(body)
             turn.tool, turn.input = tool_call(step, tools, root)
