@@ -1,6 +1,5 @@
 #include "client/project.h"
 
-#include "base/encoding.h"
 #include "base/file.h"
 #include "base/memory.h"
 #include "base/os/system.h"
@@ -10,28 +9,53 @@
 #include "client/history_file.h"
 #include "client/select/checkout.h"
 #include "transfer/tree/entry_path.h"
-#include "transfer/tree/fingerprint.h"
 
-#define HISTORY_FILE "project.json"
+#include <errno.h>
 
-/* Long enough for another command's apply, and short enough not to seem stuck behind its run. */
-enum { LOCK_WAIT_MS = 2000, LOCK_RETRY_MS = 20 };
-
-static char *short_name_for(const char *text) {
-    return hex_encode(fingerprint_of(text, strlen(text)).bytes, 12);
-}
+enum { LOCK_QUIET_MS = 2000, LONGEST_NAP_MS = 20, DRAFT_LIFE_MS = 10 * 60 * 1000 };
 
 static char *folder_for(const char *state, const char *root) {
     AUTO_FREE char *name = short_name_for(root);
     return text_format("%s/client/projects/%s", state, name);
 }
 
-static bool climb_to_runs(struct project *project, struct error *err) {
+void project_list_pending(const char *folder, struct string_list *out) {
+    AUTO_STRINGS struct string_list names = {0};
+    struct error has_none;
+    if (!folder_list(folder, &names, &has_none))
+        return;
+    for (size_t i = 0; i < names.count; i++)
+        if (text_starts_with(names.items[i], PENDING_PREFIX) &&
+            text_ends_with(names.items[i], ".json"))
+            string_list_adopt(out, path_join(folder, names.items[i]));
+}
+
+static bool read_history(struct project *project, struct error *err) {
+    AUTO_FREE char *path = path_join(project->folder, HISTORY_FILE);
+    return history_file_load(path, &project->history, err);
+}
+
+static bool enter(struct project *project, struct error *err) {
+    free(project->folder);
+    project->folder = folder_for(project->state, project->root);
+    history_free(&project->history);
+    return read_history(project, err);
+}
+
+static bool has_runs(const struct project *project, enum project_search search) {
+    for (const struct run_record *run = project->history.latest; run; run = run->earlier)
+        if (search == PROJECT_WITH_RUNS || !agent_is_shell(run->agent))
+            return true;
+    AUTO_STRINGS struct string_list pending = {0};
+    project_list_pending(project->folder, &pending);
+    return pending.count > 0;
+}
+
+static bool climb_to_runs(struct project *project, enum project_search search, struct error *err) {
     for (;;) {
-        AUTO_FREE char *folder = folder_for(project->state, project->root);
-        AUTO_FREE char *history = path_join(folder, HISTORY_FILE);
-        AUTO_FREE char *pending = path_join(folder, PENDING_RUN_FILE);
-        if (file_exists(history) || file_exists(pending))
+        if (!enter(project, err))
+            return false;
+        if (has_runs(project, search))
             return true;
         AUTO_FREE char *parent = path_parent(project->root);
         if (text_equal(parent, project->root))
@@ -58,12 +82,6 @@ static void close_if_inside(struct project *project, const char *path) {
         string_list_add(&project->closed, path + strlen(project->root) + 1);
 }
 
-static bool read_history(struct project *project, struct error *err) {
-    AUTO_FREE char *path = path_join(project->folder, HISTORY_FILE);
-    history_free(&project->history);
-    return history_file_load(path, &project->history, err);
-}
-
 bool project_open(const char *state, enum project_search search, void (*notify)(const char *text),
                   struct project **out, struct error *err) {
     AUTO_PROJECT struct project *project = memory_alloc(sizeof *project);
@@ -72,9 +90,9 @@ bool project_open(const char *state, enum project_search search, void (*notify)(
         return error_system(err, "cannot tell which folder this is");
     project->state = os_real_path(state);
     project->state = project->state ? project->state : text_copy(state);
-    if (!(search == PROJECT_HERE ? check_is_project(project, err) : climb_to_runs(project, err)))
+    if (!(search == PROJECT_HERE ? check_is_project(project, err) && enter(project, err)
+                                 : climb_to_runs(project, search, err)))
         return false;
-    project->folder = folder_for(project->state, project->root);
     project->top = dir_open(project->root);
     if (!project->top)
         return error_system(err, "cannot open %s", project->root);
@@ -84,8 +102,6 @@ bool project_open(const char *state, enum project_search search, void (*notify)(
     if (checkout)
         close_if_inside(project, checkout_store(checkout));
     checkout_close(checkout);
-    if (!read_history(project, err))
-        return false;
     *out = STEAL(project);
     return true;
 }
@@ -104,40 +120,79 @@ void project_release(struct project **owner) {
     free(project);
 }
 
+static bool await_lock(const struct project *project, int fd, struct error *err) {
+    int interrupts = os_interrupt_count();
+    int64_t tell_ms = os_steady_ms() + LOCK_QUIET_MS;
+    for (int nap_ms = 1; !os_lock(fd, false); nap_ms = SMALLER(2 * nap_ms, LONGEST_NAP_MS)) {
+        if (errno == ENOLCK || errno == ENOTSUP)
+            return error_system(err, "cannot lock %s", project->folder);
+        if (os_interrupt_count() > interrupts)
+            return error_set(err, ERROR_CANCELLED, "interrupted");
+        if (os_steady_ms() > tell_ms) {
+            project_notify(project, "waiting for another guestroom command in this project");
+            tell_ms = INT64_MAX;
+        }
+        os_sleep_ms(nap_ms);
+    }
+    return true;
+}
+
 bool project_lock(struct project *project, struct error *err) {
+    if (project->lock >= 0)
+        return true;
     AUTO_FREE char *path = path_join(project->folder, "lock");
     if (!folder_make(project->folder, err))
         return false;
-    project->lock = os_open(path, OPEN_UPDATE);
-    if (project->lock < 0)
+    AUTO_CLOSE int fd = os_open(path, OPEN_UPDATE);
+    if (fd < 0)
         return error_system(err, "cannot open %s", path);
-    for (int waited = 0; !os_lock(project->lock, false); waited += LOCK_RETRY_MS) {
-        if (waited >= LOCK_WAIT_MS)
-            return error_set(err, ERROR_BUSY,
-                             "another guestroom command is at work in this project; wait for it, "
-                             "or end its run with: guestroom cancel");
-        os_sleep_ms(LOCK_RETRY_MS);
-    }
-    return read_history(project, err);
+    if (!await_lock(project, fd, err) || !read_history(project, err))
+        return false;
+    project->lock = steal_fd(&fd);
+    return true;
 }
 
 void project_unlock(struct project *project) {
     AUTO_CLOSE int lock = steal_fd(&project->lock);
 }
 
-bool project_save(const struct project *project, struct error *err) {
+static bool is_abandoned(const char *path) {
+    struct file_stamp stamp;
+    return os_stat(path, &stamp) && os_now_ms() - stamp.mtime_ns / 1000000 > DRAFT_LIFE_MS;
+}
+
+static void remove_leftovers(struct project *project, const struct string_list *names) {
+    AUTO_STRINGS struct string_list needed = {0};
+    history_list_files(&project->history, &needed);
+    string_list_sort(&needed);
+    for (size_t i = 0, next = 0; i < names->count; i++) {
+        const char *name = names->items[i];
+        while (next < needed.count && strcmp(needed.items[next], name) < 0)
+            next++;
+        bool is_needed = next < needed.count && text_equal(needed.items[next], name);
+        AUTO_FREE char *path = path_join(project->folder, name);
+        if (text_starts_with(name, "edits-") ? !is_needed
+                                             : text_ends_with(name, ".tmp") && is_abandoned(path))
+            os_remove_file(path);
+    }
+    struct string_list *forgotten = &project->history.forgotten;
+    for (size_t i = 0; i < forgotten->count; i++) {
+        AUTO_FREE char *request = project_run_path(project, forgotten->items[i], REQUEST_ENDING);
+        AUTO_FREE char *result = project_run_path(project, forgotten->items[i], RESULT_ENDING);
+        os_remove_file(request);
+        os_remove_file(result);
+    }
+    string_list_free(forgotten);
+}
+
+bool project_save(struct project *project, struct error *err) {
     AUTO_FREE char *path = path_join(project->folder, HISTORY_FILE);
     AUTO_STRINGS struct string_list names = {0};
+    project->history.tree_version += project->history.applying.journal != NULL;
     if (!folder_list(project->folder, &names, err) ||
         !history_file_save(path, project->root, &project->history, err))
         return false;
-    for (size_t i = 0; i < names.count; i++) {
-        const char *name = names.items[i];
-        AUTO_FREE char *leftover = path_join(project->folder, name);
-        if (text_ends_with(name, ".tmp") ||
-            (text_starts_with(name, "edits-") && !history_needs_file(&project->history, name)))
-            os_remove_file(leftover);
-    }
+    remove_leftovers(project, &names);
     return true;
 }
 
@@ -148,6 +203,19 @@ char *project_edits_path(const struct project *project, const char *name) {
 char *project_new_edits_path(const struct project *project) {
     AUTO_FREE char *unique = random_hex(8);
     return text_format("%s/edits-%s", project->folder, unique);
+}
+
+char *project_new_draft_path(const struct project *project) {
+    AUTO_FREE char *unique = random_hex(8);
+    return text_format("%s/%s.tmp", project->folder, unique);
+}
+
+char *project_run_path(const struct project *project, const char *id, const char *ending) {
+    return text_format("%s/runs/%s%s", project->folder, id, ending);
+}
+
+char *project_run_flag(const struct project *project, const struct run_record *run) {
+    return run == project->history.latest ? text_copy("") : text_format(" --run %.8s", run->id);
 }
 
 /* Versions that share bytes would let a small download fill a disk. */
@@ -173,24 +241,27 @@ bool project_open_edits(const struct project *project, const char *name, struct 
     return edits_open(path, out, err) && check_holds_all(*out, err);
 }
 
-static char *mirror_file(const struct project *project,
-                         const struct client_conversation *conversation) {
-    AUTO_FREE char *name = short_name_for(conversation->host_url);
-    return text_format("%s/mirror-%s", project->folder, name);
+char *project_mirror_path(const struct project *project, const char *slot) {
+    return text_format("%s/mirror-%s", project->folder, slot);
 }
 
-bool project_load_mirror(const struct project *project, struct client_conversation *conversation,
+bool project_load_mirror(const struct project *project, const char *slot, struct mirror *mirror,
                          struct error *err) {
-    AUTO_FREE char *path = mirror_file(project, conversation);
-    mirror_clear(&conversation->mirror);
-    conversation->mirror = (struct mirror){0};
-    return mirror_load(path, &conversation->mirror, err);
+    AUTO_FREE char *path = slot ? project_mirror_path(project, slot) : NULL;
+    mirror_clear(mirror);
+    *mirror = (struct mirror){0};
+    return !path || mirror_load(path, mirror, err);
 }
 
-bool project_save_mirror(const struct project *project, struct client_conversation *conversation,
+bool project_save_mirror(const struct project *project, const char *slot, struct mirror *mirror,
                          struct error *err) {
-    AUTO_FREE char *path = mirror_file(project, conversation);
-    return mirror_save(path, &conversation->mirror, err);
+    AUTO_FREE char *path = project_mirror_path(project, slot);
+    return mirror_save(path, mirror, err);
+}
+
+void project_forget_mirror(const struct project *project, const char *slot) {
+    AUTO_FREE char *path = project_mirror_path(project, slot);
+    os_remove_file(path);
 }
 
 bool project_is_news(const struct project *project, const char *name, const char *text) {

@@ -4,6 +4,14 @@
 #include "base/file.h"
 #include "base/json.h"
 
+enum { STATE_FILE_MOST = 256 * MB };
+
+/* For a file whose format has versions from 1 to `newest`. The others here have only the first. */
+MUST_CHECK bool state_file_parse(const char *path, const struct buffer *text, int newest,
+                                 json_t **out, struct error *err);
+/* Always false. */
+bool state_file_is_damaged(const char *path, struct error *err);
+
 /* A missing file is an empty object. One of a newer format is refused. */
 MUST_CHECK bool state_file_load(const char *path, json_t **out, struct error *err);
 /* False for a file of a newer format. A damaged one may be replaced. */

@@ -20,8 +20,8 @@ static bool find_run(const struct invocation *call, struct project **project,
                      struct run_record **run, struct error *err) {
     if (!open_locked(call, project, err))
         return false;
-    pending_run_try_to_recover(*project);
-    return history_find(&(*project)->history, invocation_value(call, "run"), run, err);
+    return pending_run_try_to_recover(*project, err) &&
+           history_find(&(*project)->history, invocation_value(call, "run"), run, err);
 }
 
 static bool open_run(const struct invocation *call, struct project **project,

@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "cli/peer/report.h"
 #include "client/apply/hazards.h"
+#include "client/apply/transaction.h"
 
 void finish_print_apply(FILE *stream, const char *verb, const struct apply_report *report) {
     AUTO_FREE char *title =
@@ -69,7 +70,7 @@ static bool pass_on_failure(const struct result_info *result, struct error *err)
 bool finish_run(const struct invocation *call, struct project *project, struct run_record *run,
                 const struct result_info *result, struct error *err) {
     AUTO_EDITS struct edits *edits = NULL;
-    if (!project_open_edits(project, run->edits, &edits, err))
+    if (!transaction_lock(project, err) || !project_open_edits(project, run->edits, &edits, err))
         return false;
     AUTO_PATHS struct path_list hazards = hazards_list(edits);
     AUTO_APPLY_REPORT struct apply_report report = {0};
@@ -77,6 +78,7 @@ bool finish_run(const struct invocation *call, struct project *project, struct r
     bool applies = done && invocation_has(call, "apply") && run->state == RUN_UNAPPLIED;
     if (applies)
         done = apply_run(project, run, false, &report, err);
+    project_unlock(project);
 
     if (invocation_has(call, "json")) {
         json_t *apply = applies ? json_object() : json_null();

@@ -5,12 +5,14 @@
 #include "cli/peer/finish.h"
 #include "cli/peer/live.h"
 #include "cli/peer/report.h"
-#include "client/apply/transaction.h"
 #include "client/run/fetch_edits.h"
 #include "client/run/pending_run.h"
 
 static bool find_running(struct project *project, struct run_record **run, struct error *err) {
-    return pending_run_recover(project, err) && history_find(&project->history, NULL, run, err) &&
+    bool found =
+        pending_run_recover(project, err) && history_find(&project->history, NULL, run, err);
+    project_unlock(project);
+    return found &&
            ((*run)->state == RUN_RUNNING ||
             error_set(err, ERROR_NOT_FOUND,
                       "this project's latest run is over; `guestroom diff` shows what it did"));
@@ -24,7 +26,7 @@ static bool cancel(struct invocation *call, struct error *err) {
     struct run_record *run = NULL;
     if (!project_open(invocation_state(call), PROJECT_WITH_RUNS, report_notice, &project, err) ||
         !find_running(project, &run, err) ||
-        !remote_open(project, run->conversation->host_url, (struct watcher){0}, &remote, err) ||
+        !remote_open(project, run->host_url, (struct watcher){0}, &remote, err) ||
         !follow_cancel(&remote, run, &result, err))
         return false;
     bool in_time = result.status == RESULT_PENDING || result.status == RESULT_CANCELLED;
@@ -45,12 +47,13 @@ static bool follow(struct invocation *call, struct error *err) {
     struct live live = {.silent = invocation_has(call, "json")};
     struct run_record *run = NULL;
     if (!project_open(invocation_state(call), PROJECT_WITH_RUNS, report_notice, &project, err) ||
-        !transaction_lock(project, err) || !find_running(project, &run, err) ||
-        !remote_open(project, run->conversation->host_url, live_watcher(&live), &remote, err))
+        !find_running(project, &run, err) ||
+        !remote_open(project, run->host_url, live_watcher(&live), &remote, err))
         return false;
     os_catch_interrupts();
     bool fetched =
         follow_run(&remote, NULL, run, &result, err) && fetch_edits(&remote, run, &result, err);
+    project_unlock(project);
     live_end(&live, result.answer);
     return fetched && finish_run(call, project, run, &result, err);
 }

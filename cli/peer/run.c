@@ -12,7 +12,6 @@
 #include "cli/peer/live.h"
 #include "cli/peer/report.h"
 #include "cli/peer/settings.h"
-#include "client/apply/transaction.h"
 #include "client/run/client_run.h"
 
 static bool read_prompt(const char *operand, struct buffer *prompt, struct error *err) {
@@ -138,8 +137,7 @@ static bool run_and_report(const struct invocation *call, struct project *projec
     AUTO_CLIENT_RUN struct client_run client_run = {0};
     struct live live = {.silent = invocation_has(call, "json"), .upload = &client_run.upload};
     AUTO_JSON json_t *outputs = live.outputs = options->inputs->verbose ? json_array() : NULL;
-    if (!transaction_lock(project, err) ||
-        !client_run_prepare(&client_run, project, options, live_watcher(&live), err) ||
+    if (!client_run_prepare(&client_run, project, options, live_watcher(&live), err) ||
         !announce(call, &client_run, err))
         return false;
     bool warned = inputs_warn_if_unread();

@@ -71,8 +71,8 @@ bool apply_run(struct project *project, struct run_record *run, bool markers,
 
     run->state = RUN_APPLIED;
     if (plan.acting > 0) {
-        plan_record(&plan, &project->history.applied);
-        project->history.applied.run_id = text_copy(run->id);
+        plan_record(&plan, history_push_apply(&project->history));
+        project->history.applied->run_id = text_copy(run->id);
     }
     return project_save(project, err);
 }
@@ -118,15 +118,14 @@ bool apply_fetched(struct project *project, struct edits *files, bool replaces,
     if (!execute_plan(project, &plan, remedy, report, err))
         return false;
     if (differs)
-        plan_record(&plan, &project->history.applied);
+        plan_record(&plan, history_push_apply(&project->history));
     return project_save(project, err);
 }
 
 bool apply_undo(struct project *project, struct apply_report *report, struct error *err) {
-    struct apply_record *applied = &project->history.applied;
-    if (!applied->journal)
-        return error_set(err, ERROR_NOT_FOUND,
-                         "there is no apply to take back; only the last one can be, and once");
+    struct apply_record *applied = project->history.applied;
+    if (!applied)
+        return error_set(err, ERROR_NOT_FOUND, "there is no apply to take back");
     const char *remedy = "undo would drop your work there; put that back as the apply left it, "
                          "or revert by hand";
     AUTO_FREE char *path = project_edits_path(project, applied->journal);
@@ -141,6 +140,6 @@ bool apply_undo(struct project *project, struct apply_report *report, struct err
     struct run_record *run = history_with_id(&project->history, applied->run_id);
     if (run)
         run->state = RUN_UNDONE;
-    apply_record_clear(applied);
+    history_pop_apply(&project->history);
     return project_save(project, err);
 }

@@ -16,6 +16,8 @@ struct found_path {
 };
 
 struct apply_record {
+    /* In the history's stack of applies. */
+    struct apply_record *earlier;
     /* The name of an edits file. NULL if there is no record. */
     char *journal;
     /* In the journal's order. */
@@ -23,11 +25,14 @@ struct apply_record {
     size_t found_count;
     /* Whose edits they were; set once the apply is complete. */
     char *run_id;
+    /* The name of that run's edits file before the apply, or NULL. */
+    char *run_edits;
 };
 
 static inline void apply_record_clear(struct apply_record *record) {
     free(record->journal);
     free(record->found);
     free(record->run_id);
-    *record = (struct apply_record){0};
+    free(record->run_edits);
+    *record = (struct apply_record){.earlier = record->earlier};
 }

@@ -69,11 +69,12 @@ bool guard_kept_files(const struct project *project, const struct plan *plan,
                       const struct run_record *run, struct error *err) {
     AUTO_SURVEY struct survey survey = {0};
     AUTO(refusals_free) struct refusals refusals = {0};
-    if (!project_load_mirror(project, run->conversation, err))
+    AUTO_MIRROR struct mirror mirror = {0};
+    if (!project_load_mirror(project, run->holds_slot ? run->slot : NULL, &mirror, err))
         return false;
 
     for (const struct step *step = plan->steps; step < plan->steps + plan->count; step++) {
-        const struct mirror_entry *known = mirror_find(&run->conversation->mirror, step->path);
+        const struct mirror_entry *known = mirror_find(&mirror, step->path);
         if (!step_acts(step) || step->yours.kind == FILE_NONE || (known && known->shared))
             continue;
         /* The file did not go to the host. It may be newer than the run, so look again. */

@@ -183,7 +183,7 @@ bool agent_branch_make(const struct project *project, const struct run_record *r
                        struct agent_branch *out, struct error *err) {
     AUTO_FREE char *path = commits_file_path(project, run->id);
     AUTO_FREE char *scratch = path_join(project->folder, "git/incoming");
-    AUTO_FREE char *sent = sent_history_folder(project, run->conversation);
+    AUTO_FREE char *sent = sent_history_folder(project, run->slot);
     if (!file_exists(path))
         return error_set(err, ERROR_NOT_FOUND,
                          "run %s returned no commits; ask the agent to commit, or take its edits "

@@ -22,7 +22,8 @@ bool commits_file_make_room(const struct project *project, struct error *err) {
         return false;
     for (size_t i = 0; i < ids.count; i++) {
         AUTO_FREE char *path = path_join(folder, ids.items[i]);
-        if (!history_with_id(&project->history, ids.items[i]))
+        const struct run_record *run = history_with_id(&project->history, ids.items[i]);
+        if (!run || run->expired)
             os_remove_file(path);
     }
     return true;

@@ -93,7 +93,7 @@ static bool post(const struct sender *sender, int fd, uint64_t size, struct erro
                          amount_show(upload->host_info->limits.upload_bytes, UNIT_BYTES).text,
                          upload->remote->host.name);
     AUTO_FREE char *path = text_format("/v1/workspaces/%s/history?after=%" PRId64,
-                                       upload->conversation->mirror.workspace, sender->sent.parts);
+                                       upload->slot->mirror.workspace, sender->sent.parts);
     struct progress progress = {upload->remote, {fd, 0, size}, size};
     struct reader bytes = slice_reader(&progress.left);
     const struct call call = {"POST", path, .upload = &bytes, .tick = tick, .context = &progress};
@@ -169,8 +169,8 @@ static bool may_try_anew(struct sender *sender, bool was_whole, const struct err
 static bool send_history(struct sender *sender, struct error *err) {
     const struct object_store *store = &sender->turn->store;
     AUTO_FREE char *extent = history_choice_show(sender->turn->choice);
-    AUTO_FREE char *terms = text_format("%s %s %s", sender->upload->conversation->mirror.workspace,
-                                        extent, store->prefix);
+    AUTO_FREE char *terms =
+        text_format("%s %s %s", sender->upload->slot->mirror.workspace, extent, store->prefix);
     sender->terms = utf8_printable(terms, UTF8_ONE_LINE);
     if (!sent_history_load(sender->folder, &sender->sent, err))
         return false;
@@ -189,11 +189,11 @@ static bool send_history(struct sender *sender, struct error *err) {
 }
 
 bool git_turn_send(struct git_turn *turn, struct sync *upload, const struct run_record *run,
-                   bool continues, json_t *request, struct error *err) {
+                   bool goes_on, json_t *request, struct error *err) {
     const struct project *project = upload->remote->project;
     AUTO(sender_free) struct sender sender = {turn, upload, .run = run};
     if (turn->wanted && sends_history(turn)) {
-        sender.folder = sent_history_folder(project, upload->conversation);
+        sender.folder = sent_history_folder(project, upload->slot->name);
         if (!send_history(&sender, err)) {
             if (err->code == ERROR_TOO_LARGE || err->code == ERROR_CORRUPT_STATE)
                 error_format(err, err->code, "%s; send less with --history N, or --history none",
@@ -201,13 +201,12 @@ bool git_turn_send(struct git_turn *turn, struct sync *upload, const struct run_
             return error_prefix(err, "cannot send the history");
         }
     }
-    const struct run_record *last = project->history.latest;
-    bool keep = continues && last && last->state != RUN_DISCARDED && last->state != RUN_UNDONE;
+    const struct run_record *last = run->conversation->last;
+    bool keep = goes_on && last->state != RUN_DISCARDED && last->state != RUN_UNDONE;
     if (turn->wanted)
         json_object_set_new(request, "git",
                             json_pack("{sI sb sb}", "history", (json_int_t)sender.sent.parts,
-                                      "keep", keep, "unapplied",
-                                      upload->conversation->unapplied != NULL));
+                                      "keep", keep, "unapplied", upload->slot->unapplied != NULL));
     return turn->given.extent == HISTORY_UNSAID || history_choice_save(project, turn->given, err);
 }
 

@@ -21,8 +21,8 @@ MUST_CHECK bool git_turn_prepare(const struct remote *remote, const struct host_
                                  const struct survey *survey, struct history_choice given,
                                  struct git_turn *out, struct error *err);
 /* Once the workspace holds the files. Adds to the upload's bytes, and sets "git" in the run's
- * request. */
+ * request. `goes_on` if the conversation's last turn was in this workspace. */
 MUST_CHECK bool git_turn_send(struct git_turn *turn, struct sync *upload,
-                              const struct run_record *run, bool continues, json_t *request,
+                              const struct run_record *run, bool goes_on, json_t *request,
                               struct error *err);
 void git_turn_free(struct git_turn *turn);

@@ -1,6 +1,6 @@
 #include "client/git/sent_history.h"
 
-#include "base/encoding.h"
+#include "base/remove.h"
 #include "base/text.h"
 #include "client/state_file.h"
 
@@ -9,11 +9,8 @@
 #define RECORD_FILE "sent.json"
 #define VERDICTS_FILE "verdicts"
 
-char *sent_history_folder(const struct project *project,
-                          const struct client_conversation *conversation) {
-    const char *url = conversation->host_url;
-    AUTO_FREE char *name = hex_encode(fingerprint_of(url, strlen(url)).bytes, 12);
-    return text_format("%s/git/sent-%s", project->folder, name);
+char *sent_history_folder(const struct project *project, const char *slot) {
+    return text_format("%s/git/sent-%s", project->folder, slot);
 }
 
 struct sent_history sent_history_empty(void) {
@@ -55,6 +52,41 @@ bool sent_history_save(const char *folder, const struct sent_history *sent, stru
     return file_replace(verdicts, buffer_text(&sent->verdicts), sent->verdicts.size,
                         SURVIVE_POWER_CUT, err) &&
            state_file_save(record, stored, SURVIVE_CRASH, err);
+}
+
+/* Objects never change, so two folders can share them. */
+static bool link_objects(const char *from, const char *to, struct error *err) {
+    AUTO_STRINGS struct string_list names = {0};
+    if (!folder_list(from, &names, err) || !folder_make(to, err))
+        return false;
+    for (size_t i = 0; i < names.count; i++) {
+        AUTO_FREE char *source = path_join(from, names.items[i]);
+        AUTO_FREE char *copy = path_join(to, names.items[i]);
+        struct file_stamp stamp;
+        if (text_equal(names.items[i], "info"))
+            continue;
+        if (!os_stat(source, &stamp) ||
+            !(stamp.kind == FILE_FOLDER ? link_objects(source, copy, err) : os_link(source, copy)))
+            return false;
+    }
+    return true;
+}
+
+void sent_history_copy(const struct project *project, const char *from_slot,
+                       const char *from_workspace, const char *to_slot, const char *to_workspace) {
+    AUTO_FREE char *from = sent_history_folder(project, from_slot);
+    AUTO_FREE char *to = sent_history_folder(project, to_slot);
+    AUTO_FREE char *from_objects = path_join(from, "objects");
+    AUTO_FREE char *to_objects = path_join(to, "objects");
+    AUTO_SENT_HISTORY struct sent_history sent = {0};
+    struct error harmless;
+    if (!sent_history_load(from, &sent, &harmless) || !text_starts_with(sent.terms, from_workspace))
+        return;
+    AUTO_FREE char *terms = sent.terms;
+    sent.terms = text_format("%s%s", to_workspace, terms + strlen(from_workspace));
+    if (!remove_tree(to) || !link_objects(from_objects, to_objects, &harmless) ||
+        !sent_history_save(to, &sent, &harmless))
+        remove_tree(to);
 }
 
 void sent_history_free(struct sent_history *sent) {

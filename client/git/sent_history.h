@@ -24,8 +24,10 @@ struct sent_history {
 #define AUTO_SENT_HISTORY AUTO(sent_history_free)
 
 /* It holds the record, and is the object store for the commits that were rewritten. */
-char *sent_history_folder(const struct project *project,
-                          const struct client_conversation *conversation);
+char *sent_history_folder(const struct project *project, const char *slot);
+/* For a workspace that the host has copied, with its history. A failure costs only an upload. */
+void sent_history_copy(const struct project *project, const char *from_slot,
+                       const char *from_workspace, const char *to_slot, const char *to_workspace);
 
 struct sent_history sent_history_empty(void);
 /* Empty if it is missing or damaged. One of a newer format is refused. */

@@ -1,67 +1,105 @@
 #include "client/run/client_run.h"
 
-#include "base/memory.h"
 #include "base/os/system.h"
 #include "base/text.h"
 #include "base/thread.h"
+#include "client/apply/transaction.h"
+#include "client/run/context.h"
 #include "client/run/fetch_edits.h"
 #include "client/run/follow.h"
 #include "client/run/pending_run.h"
+#include "client/run/run_files.h"
 #include "client/run/setup_inputs.h"
 #include "client/run/unapplied.h"
 
-enum { UPLOADS_MOST = 4, HELD_NAPS_MOST = 40, HELD_NAP_MS = 50 };
+enum { UPLOADS_MOST = 4, COPIES_MOST = 8, HELD_NAPS_MOST = 40, HELD_NAP_MS = 50 };
 
-static bool catch_up(struct project *project, bool continues, struct error *err) {
-    if (pending_run_recover(project, err) &&
-        fetch_edits_of_left_run(project, project->history.latest, err))
+static bool goes_on(const struct client_run_options *options) {
+    return options->continues || options->resume;
+}
+
+/* A new conversation can do without knowing what became of an earlier request. */
+static bool recover_pending(struct project *project, bool is_needed, struct error *err) {
+    if (pending_run_recover(project, err))
         return true;
-    if (continues || err->code == ERROR_NOT_FINISHED || err->code == ERROR_NEWER_FORMAT)
+    if (is_needed || err->code == ERROR_NEWER_FORMAT)
         return false;
     project_notify(project, "%s", err->message);
-    return true;
+    return transaction_lock(project, err);
+}
+
+static bool choose_conversation(struct client_run *client_run, struct project *project,
+                                struct error *err) {
+    const struct client_run_options *options = &client_run->options;
+    struct run_record *earlier = options->continues ? project->history.latest : NULL;
+    while (earlier && agent_is_shell(earlier->agent) && !agent_is_shell(options->agent))
+        earlier = earlier->earlier;
+    if (options->resume && !history_find(&project->history, options->resume, &earlier, err))
+        return false;
+    if (options->continues && !earlier)
+        project_notify(project, "this project has had no conversation to continue; starting one%s",
+                       project->history.latest ? " from where the last script left off" : "");
+    if (options->continues && !earlier)
+        earlier = project->history.latest;
+    struct client_conversation *conversation = client_run->run->conversation =
+        earlier ? earlier->conversation : history_new_conversation(&project->history, NULL);
+    return fetch_edits_of_left_run(project, conversation->last, err) ||
+           (err->code == ERROR_NOT_FINISHED &&
+            error_prefix(err, "a conversation takes one turn at a time"));
 }
 
 static bool open_remote(struct client_run *client_run, struct project *project,
                         struct watcher watcher, struct error *err) {
-    const struct run_record *last = project->history.latest;
+    const struct run_record *last = client_run->run->conversation->last;
+    last = last ? last : project->history.latest;
     if (client_run->options.host || !last)
         return remote_open(project, client_run->options.host, watcher, &client_run->remote, err);
-    return remote_open(project, last->conversation->host_url, watcher, &client_run->remote, err) ||
+    return remote_open(project, last->host_url, watcher, &client_run->remote, err) ||
            error_prefix(err, "name a host with --host, since this project's last one is gone");
 }
 
-static bool cannot_continue(const struct client_run *client_run, struct error *err) {
-    return error_set(
-        err, ERROR_CONFLICT,
-        "%s no longer holds the last run's unapplied edits, so the agent can't go on "
-        "from them. They are safe here: first run `guestroom apply`, or `guestroom discard`",
-        client_run->remote.host.name);
+static const char *unapplied_name(const struct client_run *client_run) {
+    const struct run_record *last = client_run->run->conversation->last;
+    return last && last->state == RUN_UNAPPLIED ? last->edits : NULL;
 }
 
-static bool pick_up_conversation(struct client_run *client_run, struct error *err) {
+static void add_includes(struct run_record *run, const struct string_list *includes) {
+    for (size_t i = 0; i < includes->count; i++)
+        if (!string_list_has(&run->includes, includes->items[i]))
+            string_list_add(&run->includes, includes->items[i]);
+}
+
+/* Notes what the turn starts from, while the project is locked. */
+static bool take_stock(struct client_run *client_run, struct error *err) {
     const struct project *project = client_run->remote.project;
-    struct client_conversation *conversation = client_run->run->conversation;
-    const struct run_record *last = project->history.latest;
+    struct run_record *run = client_run->run;
+    const struct run_record *last = run->conversation->last;
+    const char *name = unapplied_name(client_run);
     if (last)
-        string_list_add_all(&client_run->run->includes, &last->includes);
-    if (*conversation->mirror.workspace == '\0')
-        project_notify(project, "this project has had no conversation on %s; starting one",
-                       client_run->remote.host.name);
-    if (!last || last->state != RUN_UNAPPLIED)
-        return true;
-    if (!project_open_edits(project, last->edits, &conversation->unapplied, err))
+        add_includes(run, &last->includes);
+    add_includes(run, client_run->options.includes);
+    client_run->tree_version = project->history.tree_version;
+    text_replace(&client_run->unapplied_name, name);
+    text_replace(&run->builds_on, name ? last->id : NULL);
+    edits_release(&client_run->slot.unapplied);
+    return !name || project_open_edits(project, name, &client_run->slot.unapplied, err);
+}
+
+static bool claim_slot(struct client_run *client_run, enum slot_wish wish, struct error *err) {
+    struct slot *slot = &client_run->slot;
+    if (!slot_claim(slot, &client_run->remote, client_run->run->conversation,
+                    client_run->options.fresh ? SLOT_FRESH : wish, err) ||
+        !take_stock(client_run, err))
         return false;
-    if (!unapplied_is_in(conversation->unapplied, &conversation->mirror))
-        return cannot_continue(client_run, err);
-    unapplied_notify_unseen(project, conversation->unapplied);
-    client_run->run->builds_on = text_copy(last->id);
+    project_unlock(client_run->remote.project);
+    if (slot->mirror.version == 0 || client_run->options.fresh)
+        mirror_clear(&slot->mirror);
     return true;
 }
 
 static bool survey(struct client_run *client_run, struct error *err) {
     return survey_project(client_run->remote.project, &client_run->run->includes,
-                          &client_run->run->conversation->mirror, &client_run->survey, err);
+                          &client_run->slot.mirror, &client_run->survey, err);
 }
 
 struct survey_job {
@@ -107,6 +145,16 @@ static bool check_host_info(struct client_run *client_run, struct error *err) {
                        "%s has an older guestroom, which runs no setup and keeps no home; the "
                        "agent starts without the project's setup",
                        host->name);
+    if (client_run->options.check && !host_info_has(info, "check")) {
+        if (!client_run->options.check_is_optional)
+            return error_set(err, ERROR_USAGE,
+                             "%s has an older guestroom, which runs no check, so nothing was "
+                             "sent; ask its owner to upgrade, or leave out --check",
+                             host->name);
+        project_notify(client_run->remote.project, "%s has an older guestroom, which runs no check",
+                       host->name);
+        client_run->options.check = NULL;
+    }
     if (!run_inputs_check(client_run->options.inputs, info, host->name, client_run->agent, err))
         return false;
     return host_info_check_limits(info, host->name, client_run->options.prompt, &client_run->survey,
@@ -116,23 +164,44 @@ static bool check_host_info(struct client_run *client_run, struct error *err) {
 bool client_run_prepare(struct client_run *client_run, struct project *project,
                         const struct client_run_options *options, struct watcher watcher,
                         struct error *err) {
-    struct run_record *run = memory_alloc(sizeof *run);
-    *client_run = (struct client_run){.options = *options, .run = run};
-    if (!catch_up(project, options->continues, err) ||
-        !open_remote(client_run, project, watcher, err))
+    *client_run =
+        (struct client_run){.options = *options, .run = history_new_run(&project->history)};
+    bool claimed = recover_pending(project, goes_on(options), err) &&
+                   choose_conversation(client_run, project, err) &&
+                   open_remote(client_run, project, watcher, err) &&
+                   fetch_edits_of_ended_runs(&client_run->remote, false, err) &&
+                   claim_slot(client_run, SLOT_MAY_COPY, err);
+    project_unlock(project);
+    if (!claimed)
         return false;
-    run->conversation = history_conversation(&project->history, client_run->remote.host.url);
-    if (!project_load_mirror(project, run->conversation, err) ||
-        (options->continues && !pick_up_conversation(client_run, err)))
-        return false;
-    if (run->conversation->mirror.version == 0 || options->fresh)
-        mirror_clear(&run->conversation->mirror);
-    for (size_t i = 0; i < options->includes->count; i++)
-        if (!string_list_has(&run->includes, options->includes->items[i]))
-            string_list_add(&run->includes, options->includes->items[i]);
+    if (client_run->slot.unapplied)
+        unapplied_notify_unseen(project, client_run->slot.unapplied);
     return survey_and_ask(client_run, err) && check_host_info(client_run, err) &&
            git_turn_prepare(&client_run->remote, &client_run->host_info, &client_run->survey,
                             options->history, &client_run->git, err);
+}
+
+/* Has the host fill a new slot from another, or else finds a slot that needs no copy. */
+static bool copy_workspace(struct client_run *client_run, struct error *err) {
+    struct remote *remote = &client_run->remote;
+    for (int tries = 1; client_run->slot.source; tries++) {
+        bool may_copy = host_info_has(&client_run->host_info, "copy_workspace");
+        if (may_copy && slot_copy(&client_run->slot, remote, err))
+            break;
+        enum error_code code = may_copy ? err->code : ERROR_NONE;
+        if (code == ERROR_CANCELLED || code == ERROR_UNREACHABLE)
+            return false;
+        /* The source's run has ended, and its mirror follows once its edits are here. */
+        if (code == ERROR_WORKSPACE_CHANGED && !fetch_edits_of_ended_runs(remote, true, err))
+            return false;
+        may_copy =
+            tries < COPIES_MOST && (code == ERROR_WORKSPACE_CHANGED ||
+                                    code == ERROR_WORKSPACE_IN_USE || code == ERROR_NOT_FOUND);
+        if (!claim_slot(client_run, may_copy ? SLOT_MAY_COPY : SLOT_NO_COPY, err) ||
+            !survey(client_run, err))
+            return false;
+    }
+    return true;
 }
 
 /* What has gone wrong in sending the project so far. */
@@ -149,7 +218,7 @@ static bool may_send_again(struct client_run *client_run, struct setbacks *setba
     /* If only the answer to a delta was lost, the workspace is one version on, and the same delta
      * does it no harm. One that the host has emptied is refused again. */
     if (failure == ERROR_WORKSPACE_CHANGED && setbacks->in_doubt) {
-        client_run->run->conversation->mirror.version++;
+        client_run->slot.mirror.version++;
         setbacks->in_doubt = false;
         return true;
     }
@@ -167,15 +236,33 @@ static bool may_send_again(struct client_run *client_run, struct setbacks *setba
            setbacks->lost_uploads < UPLOADS_MOST && remote_wait_to_retry(remote);
 }
 
-static bool send_project(struct client_run *client_run, struct error *err) {
+static bool send_surveyed(struct client_run *client_run, struct error *err) {
     struct remote *remote = &client_run->remote;
-    const struct run_record *run = client_run->run;
+    struct slot *slot = &client_run->slot;
     for (struct setbacks setbacks = {0}; !sync_project(&client_run->upload, err);)
         if (!may_send_again(client_run, &setbacks, err->code))
             return false;
     remote->lost_ms = 0;
-    run->conversation->mirror.has_included = run->includes.count > 0;
-    return project_save_mirror(remote->project, run->conversation, err);
+    slot->mirror.has_included = client_run->run->includes.count > 0;
+    return project_save_mirror(remote->project, slot->name, &slot->mirror, err);
+}
+
+static bool is_up_to_date(const struct client_run *client_run) {
+    const char *name = unapplied_name(client_run);
+    return client_run->tree_version == client_run->remote.project->history.tree_version &&
+           (name ? text_equal(name, client_run->unapplied_name) : !client_run->unapplied_name);
+}
+
+/* The files are read without the lock, so another command may have been halfway through an apply.
+ * What that changed is then sent with the lock held. */
+static bool send_project(struct client_run *client_run, struct error *err) {
+    struct project *project = client_run->remote.project;
+    bool sent =
+        send_surveyed(client_run, err) && transaction_lock(project, err) &&
+        (is_up_to_date(client_run) || (take_stock(client_run, err) && survey(client_run, err) &&
+                                       send_surveyed(client_run, err)));
+    project_unlock(project);
+    return sent;
 }
 
 static void add_setup(const struct client_run *client_run, json_t *request) {
@@ -188,86 +275,107 @@ static void add_setup(const struct client_run *client_run, json_t *request) {
         return;
     json_object_set_new(request, "setup", json_string(options->setup));
     json_object_set_new(request, "setup_inputs",
-                        setup_inputs_list(&client_run->run->conversation->mirror, options->setup));
+                        setup_inputs_list(&client_run->slot.mirror, options->setup));
+}
+
+/* NULL if this is the workspace as the conversation's last turn left it, or there was no turn. */
+static char *why_rebuilt(const struct client_run *client_run) {
+    const struct run_record *last = client_run->run->conversation->last;
+    const char *host = client_run->remote.host.name;
+    if (!last)
+        return NULL;
+    if (!text_equal(last->host_url, client_run->remote.host.url))
+        return text_format("the conversation moves to %s", host);
+    if (!last->holds_slot || !text_equal(last->slot, client_run->slot.name))
+        return text_format("a later run took over the conversation's workspace on %s", host);
+    if (!text_equal(last->workspace, client_run->slot.mirror.workspace))
+        return text_format("the conversation has expired on %s", host);
+    return client_run->was_changed
+               ? text_format("the conversation's workspace has changed on %s", host)
+               : NULL;
 }
 
 static bool start_and_follow(struct client_run *client_run, struct error *err) {
     const struct client_run_options *options = &client_run->options;
+    struct remote *remote = &client_run->remote;
     struct run_record *run = client_run->run;
-    const struct mirror *mirror = &run->conversation->mirror;
+    const struct run_record *last = run->conversation->last;
     if (os_interrupt_count() > 0)
         return error_set(err, ERROR_CANCELLED, "interrupted");
+    AUTO_FREE char *why = why_rebuilt(client_run);
+    bool is_home = last && !why;
     text_replace(&run->agent, client_run->agent->name);
-    text_replace(&run->workspace, mirror->workspace);
-    run->from_version = mirror->version;
-    AUTO_JSON json_t *request = json_pack(
-        "{ss so ss sI sb ss* sO*}", "agent", run->agent, "prompt", json_text(options->prompt),
-        "workspace", run->workspace, "workspace_version", (json_int_t)run->from_version, "continue",
-        options->continues, "model", options->model, "policy", options->policy);
+    text_replace(&run->host_url, remote->host.url);
+    text_replace(&run->slot, client_run->slot.name);
+    text_replace(&run->workspace, client_run->slot.mirror.workspace);
+    run->from_version = client_run->slot.mirror.version;
+    run->has_context = is_home && last->has_context;
+    bool continues = run->has_context || (is_home && agent_is_shell(run->agent));
+
+    AUTO_FREE char *preface = context_preface(run, options->prompt);
+    AUTO_FREE char *prompt = text_format("%s%s", preface ? preface : "", options->prompt);
+    AUTO_JSON json_t *kept = run_files_request(options->prompt, preface);
+    AUTO_JSON json_t *request =
+        json_pack("{ss so ss sI sb ss* sO* so*}", "agent", run->agent, "prompt", json_text(prompt),
+                  "workspace", run->workspace, "workspace_version", (json_int_t)run->from_version,
+                  "continue", continues, "model", options->model, "policy", options->policy,
+                  "check", options->check ? json_text(options->check) : NULL);
     add_setup(client_run, request);
     run_inputs_add_to_request(options->inputs, request);
     if (host_info_has(&client_run->host_info, "ignore_rules"))
         json_object_set(request, "ignore_rules", client_run->survey.ignore_rules);
-    if (!git_turn_send(&client_run->git, &client_run->upload, run, options->continues, request,
-                       err))
-        return false;
-    return follow_run(&client_run->remote, request, run, &client_run->result, err);
+    struct run_start start = {.request = request, .detaches = options->detaches};
+    return git_turn_send(&client_run->git, &client_run->upload, run, is_home, request, err) &&
+           (continues || context_rebuild(remote, &client_run->host_info, run, why, request, err)) &&
+           pending_run_save(remote->project, run, kept, &start.pending, err) &&
+           follow_run(remote, &start, run, &client_run->result, err);
 }
 
-/* After a failure: whether the workspace has expired or changed, so that sending all will help. */
+/* After a failure: whether the workspace has expired or changed, so that another try will help. */
 static bool start_over(struct client_run *client_run, struct error *err) {
-    struct client_conversation *conversation = client_run->run->conversation;
     bool gone = err->code == ERROR_NOT_FOUND;
     if (client_run->run->id || !(gone || err->code == ERROR_WORKSPACE_CHANGED))
         return false;
-    if (conversation->unapplied)
-        return cannot_continue(client_run, err);
-    if (gone && client_run->options.continues)
-        project_notify(client_run->remote.project,
-                       "the conversation has expired on %s; starting anew",
-                       client_run->remote.host.name);
     client_run->remote.lost_ms = 0;
+    client_run->upload.files = client_run->upload.deleted = 0;
+    client_run->was_changed = true;
+    mirror_clear(&client_run->slot.mirror);
     if (gone)
-        *conversation->mirror.workspace = '\0';
-    mirror_clear(&conversation->mirror);
-    return survey(client_run, err);
+        project_forget_mirror(client_run->remote.project, client_run->slot.name);
+    return (!gone || claim_slot(client_run, SLOT_MAY_COPY, err)) && survey(client_run, err);
 }
 
-static bool drop_workspace(struct client_run *client_run, struct error *err) {
-    char *workspace = client_run->run->conversation->mirror.workspace;
-    AUTO_FREE char *path = text_format("/v1/workspaces/%s", workspace);
-    AUTO_BUFFER struct buffer answer = {0};
-    struct writer to = writer_to_buffer(&answer);
-    const struct call call = {.method = "DELETE", .path = path};
-    if (*workspace && !connection_call(client_run->remote.connection, &call, &to, err) &&
-        err->code != ERROR_NOT_FOUND)
-        return false;
-    *workspace = '\0';
-    return true;
-}
-
-bool client_run_execute(struct client_run *client_run, struct error *err) {
-    if (client_run->options.fresh && !drop_workspace(client_run, err))
-        return false;
-    struct client_conversation *conversation = client_run->run->conversation;
+static bool take_turn(struct client_run *client_run, struct error *err) {
     client_run->upload = (struct sync){.remote = &client_run->remote,
                                        .host_info = &client_run->host_info,
-                                       .conversation = conversation,
+                                       .slot = &client_run->slot,
                                        .survey = &client_run->survey};
-    for (int tries = 1; !send_project(client_run, err) || !start_and_follow(client_run, err);
+    if (client_run->options.fresh &&
+        !slot_drop_workspace(&client_run->slot, &client_run->remote, err))
+        return false;
+    for (int tries = 1; !copy_workspace(client_run, err) || !send_project(client_run, err) ||
+                        !start_and_follow(client_run, err);
          tries++)
         if (tries == UPLOADS_MOST || !start_over(client_run, err))
             return false;
-    edits_release(&conversation->unapplied);
-    return fetch_edits(&client_run->remote, client_run->run, &client_run->result, err);
+    edits_release(&client_run->slot.unapplied);
+    return client_run->options.detaches ||
+           fetch_edits(&client_run->remote, client_run->run, &client_run->result, err);
+}
+
+bool client_run_execute(struct client_run *client_run, struct error *err) {
+    bool taken = take_turn(client_run, err);
+    slot_free(&client_run->slot);
+    project_unlock(client_run->remote.project);
+    return taken;
 }
 
 void client_run_free(struct client_run *client_run) {
     remote_close(&client_run->remote);
     host_info_free(&client_run->host_info);
-    if (client_run->run && !client_run->run->id)
-        run_record_free(client_run->run);
+    slot_free(&client_run->slot);
     survey_free(&client_run->survey);
     git_turn_free(&client_run->git);
     result_info_free(&client_run->result);
+    free(client_run->unapplied_name);
 }

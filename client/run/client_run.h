@@ -1,5 +1,6 @@
-/* client/run/client_run.h: one `guestroom run`: send what changed, follow the run, bring its edits
- * home. */
+/* client/run/client_run.h: one turn: send what changed, follow the run, bring its edits home.
+ * It prints nothing, and leaves the project unlocked. Turns of other conversations may go on at the
+ * same time, in other processes or in threads that each have a `struct project` of their own. */
 #pragma once
 
 #include "client/git/git_turn.h"
@@ -8,7 +9,7 @@
 #include "client/run/sync.h"
 
 struct client_run_options {
-    /* NULL for the project's last host, or else the default. */
+    /* NULL for the host of the conversation, or of the project's last run, or else the default. */
     const char *host;
     const char *agent;
     const char *prompt;
@@ -16,13 +17,21 @@ struct client_run_options {
     /* As POST /v1/runs takes it. */
     json_t *policy;
     const struct string_list *includes;
-    /* An object of variables, and a shell command or NULL. */
+    /* An object of variables, and shell commands or NULL. */
     json_t *env;
     const char *setup;
+    const char *check;
+    /* A host that can't run the check is then only pointed out. */
+    bool check_is_optional;
     /* Starts with a new workspace, and so a new home. */
     bool fresh;
     const struct run_inputs *inputs;
+    /* Goes on with the conversation of the run whose id starts so. */
+    const char *resume;
+    /* Goes on with the latest conversation. An agent passes over those of scripts. */
     bool continues;
+    /* Returns as soon as the host has taken the run. */
+    bool detaches;
     /* Unless it is said, what the project remembers. */
     struct history_choice history;
 };
@@ -32,20 +41,28 @@ struct client_run {
     struct remote remote;
     struct host_info host_info;
     const struct share_info *agent;
-    /* The history's, once it has an id. */
+    /* The history's. */
     struct run_record *run;
+    struct slot slot;
     struct survey survey;
     struct sync upload;
     struct git_turn git;
     struct result_info result;
+
+    /* The history's tree_version, and the name of the unapplied edits, before the survey. */
+    int64_t tree_version;
+    char *unapplied_name;
+    /* The workspace was not as its mirror had it. */
+    bool was_changed;
 };
 
 #define AUTO_CLIENT_RUN AUTO(client_run_free)
 
-/* Asks the host and surveys the project, which is locked. It sends nothing of the project. */
+/* Asks the host and surveys the project. It sends nothing of the project, and changes nothing. */
 MUST_CHECK bool client_run_prepare(struct client_run *client_run, struct project *project,
                                    const struct client_run_options *options, struct watcher watcher,
                                    struct error *err);
-/* True once there is a result, whatever its status, and its edits are home. */
+/* True once there is a result, whatever its status, and its edits are home. For a run that
+ * detaches, it is the result so far. */
 MUST_CHECK bool client_run_execute(struct client_run *client_run, struct error *err);
 void client_run_free(struct client_run *client_run);

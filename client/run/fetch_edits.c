@@ -2,12 +2,16 @@
 
 #include "base/file.h"
 #include "base/text.h"
-#include "client/file_version.h"
+#include "client/apply/transaction.h"
 #include "client/git/commits_file.h"
 #include "client/run/follow.h"
 #include "client/run/held_deletions.h"
 #include "client/run/local_links.h"
+#include "client/run/run_files.h"
+#include "client/run/slot.h"
 #include "client/run/unapplied.h"
+
+#define NOT_HERE_YET "the edits are not here yet; `guestroom diff` tries again"
 
 struct download {
     const struct remote *remote;
@@ -49,10 +53,19 @@ static bool download_once(const struct remote *remote, const char *id, const cha
     return fetch_edits_file(remote, (struct call){.method = "GET", .path = path}, file, err);
 }
 
-static bool download_commits(const struct remote *remote, const char *id, struct error *err) {
-    AUTO_FREE char *file = commits_file_path(remote->project, id);
-    return commits_file_make_room(remote->project, err) &&
-           download_once(remote, id, "commits", file, err);
+/* Files that were downloaded without the lock. Each is NULL if the run has none. */
+struct drafts {
+    char *commits;
+    char *edits;
+};
+
+static void drafts_remove(struct drafts *drafts) {
+    if (drafts->commits)
+        os_remove_file(drafts->commits);
+    if (drafts->edits)
+        os_remove_file(drafts->edits);
+    free(drafts->commits);
+    free(drafts->edits);
 }
 
 static char *name_new_edits(const struct project *project, char **name) {
@@ -61,18 +74,32 @@ static char *name_new_edits(const struct project *project, char **name) {
     return path;
 }
 
+static bool keep_drafts(const struct project *project, const char *id, const struct drafts *drafts,
+                        char **name, struct error *err) {
+    AUTO_FREE char *commits = commits_file_path(project, id);
+    AUTO_FREE char *edits = drafts->edits ? name_new_edits(project, name) : NULL;
+    return ((!drafts->commits || os_rename(drafts->commits, commits)) &&
+            (!edits || os_rename(drafts->edits, edits))) ||
+           error_system(err, "cannot store the edits in %s", project->folder);
+}
+
 static bool download(struct remote *remote, const char *id, const struct result_info *result,
-                     char **name, struct error *err) {
-    AUTO_FREE char *file = result->has_edits ? name_new_edits(remote->project, name) : NULL;
+                     struct drafts *out, struct error *err) {
+    if (result->has_commits &&
+        !(transaction_lock(remote->project, err) && commits_file_make_room(remote->project, err)))
+        return error_prefix(err, NOT_HERE_YET);
+    project_unlock(remote->project);
+    out->commits = result->has_commits ? project_new_draft_path(remote->project) : NULL;
+    out->edits = result->has_edits ? project_new_draft_path(remote->project) : NULL;
     /* The edits come last: once it has sent them, the host may drop the whole result. */
-    while ((result->has_commits && !download_commits(remote, id, err)) ||
-           (file && !download_once(remote, id, "edits", file, err))) {
+    while ((out->commits && !download_once(remote, id, "commits", out->commits, err)) ||
+           (out->edits && !download_once(remote, id, "edits", out->edits, err))) {
         if (err->code == ERROR_UNREACHABLE && remote_wait_to_retry(remote))
             continue;
         error_prefix(err, "%s",
                      err->code == ERROR_UNAUTHORIZED || err->code == ERROR_NOT_FOUND
                          ? "the edits can't be fetched"
-                         : "the edits are not here yet; `guestroom diff` tries again");
+                         : NOT_HERE_YET);
         return result->stopped_because &&
                error_prefix(err, "the run was stopped, since %s", result->stopped_because);
     }
@@ -86,7 +113,16 @@ static int compare_with_omission(const void *path, const void *omission) {
                                         : strcmp(path, omitted);
 }
 
-static bool reflect_edits(struct mirror *mirror, const struct edits *edits, struct error *err) {
+/* The workspace now holds the run's edits. A mirror of some other state is left to go stale. */
+static bool update_mirror(const struct project *project, const struct run_record *run,
+                          struct mirror *mirror, int64_t version, const struct edits *edits,
+                          struct error *err) {
+    if (!text_equal(mirror->workspace, run->workspace) || mirror->version != run->from_version)
+        return true;
+    mirror->version = version;
+    /* That stands for more omissions than the host would name. */
+    for (size_t i = 0; i < edits->omitted_count; i++)
+        mirror->version = text_equal(edits->omitted[i].path, "./") ? 0 : mirror->version;
     for (size_t i = 0; edits->omitted_count > 0 && i < mirror_count(mirror); i++) {
         struct mirror_entry *entry = mirror_at(mirror, i);
         if (entry->kind != FILE_NONE &&
@@ -94,33 +130,8 @@ static bool reflect_edits(struct mirror *mirror, const struct edits *edits, stru
                     sizeof *edits->omitted, compare_with_omission))
             mirror_entry_reset(entry, FILE_SPECIAL);
     }
-    for (size_t i = 0; i < edits->change_count; i++) {
-        const struct file_version *version = &edits->changes[i].after;
-        struct mirror_entry *entry = mirror_put(mirror, edits->changes[i].path);
-        mirror_entry_reset(entry, version->kind);
-        entry->size = version->size;
-        entry->executable = version->executable;
-        if (version->kind != FILE_SPECIAL &&
-            !file_version_fingerprint(edits, version, &entry->fingerprint, err))
-            return false;
-    }
-    return true;
-}
-
-/* The workspace now holds the run's edits. A mirror of some other state is left to go stale. */
-static bool update_mirror(const struct project *project, const struct run_record *run,
-                          int64_t version, const struct edits *edits, struct error *err) {
-    struct mirror *mirror = &run->conversation->mirror;
-    if (!project_load_mirror(project, run->conversation, err))
-        return false;
-    if (!text_equal(mirror->workspace, run->workspace) || mirror->version != run->from_version)
-        return true;
-    mirror->version = version;
-    /* That stands for more omissions than the host would name. */
-    for (size_t i = 0; i < edits->omitted_count; i++)
-        mirror->version = text_equal(edits->omitted[i].path, "./") ? 0 : mirror->version;
-    return reflect_edits(mirror, edits, err) &&
-           project_save_mirror(project, run->conversation, err);
+    return unapplied_put_in(edits, mirror, err) &&
+           project_save_mirror(project, run->slot, mirror, err);
 }
 
 /* Replaces `edits`, and the `name` of their file, with all that the conversation has changed. */
@@ -137,20 +148,51 @@ static bool join_unapplied(struct project *project, const struct run_record *run
     if (!project_open_edits(project, unapplied->edits, &earlier, err) ||
         !unapplied_join(project, earlier, later, path, err) || !edits_open(path, edits, err))
         return false;
-    history_forget(&project->history, unapplied);
+    unapplied->state = RUN_CONTINUED;
+    unapplied->expired = true;
+    free(STEAL(unapplied->edits));
     return true;
 }
 
-bool fetch_edits(struct remote *remote, struct run_record *run, const struct result_info *result,
-                 struct error *err) {
-    struct project *project = remote->project;
+/* A turn that reached the agent has told it all that came with the prompt. */
+static bool note_result(const struct project *project, struct run_record *run,
+                        const struct result_info *result, struct error *err) {
+    struct client_conversation *conversation = run->conversation;
+    if (!run_files_save_result(project, run, result, err))
+        return false;
+    if (result->status != RESULT_SUCCEEDED && text_is_empty(result->answer) &&
+        result->output_tokens == 0)
+        return true;
+    run->has_context |= !agent_is_shell(run->agent) || !conversation->has_agent;
+    AUTO_STRINGS struct string_list all = conversation->discarded;
+    conversation->discarded = (struct string_list){0};
+    for (size_t i = run->discards_told; i < all.count; i++)
+        string_list_add(&conversation->discarded, all.items[i]);
+    run->discards_told = 0;
+    return true;
+}
+
+static bool lacks_edits(const struct run_record *run) {
+    return run->state == RUN_RUNNING ||
+           (run->state == RUN_DISCARDED && !run->edits && !run->expired);
+}
+
+static bool store_edits(struct project *project, struct run_record *run,
+                        const struct result_info *result, const struct drafts *drafts,
+                        struct error *err) {
     AUTO_FREE char *name = NULL;
     AUTO_EDITS struct edits *edits = NULL;
-    if (!download(remote, run->id, result, &name, err) ||
+    AUTO_MIRROR struct mirror mirror = {0};
+    /* Another command may have found the result gone, once the host had sent it here. */
+    if (!history_with_id(&project->history, run->id))
+        history_add(&project->history, run);
+    if (!keep_drafts(project, run->id, drafts, &name, err) ||
         !project_open_edits(project, name, &edits, err) ||
-        !held_deletions_take_out(project, run->conversation, &name, &edits, err) ||
+        !project_load_mirror(project, run->slot, &mirror, err) ||
+        !(mirror.has_safe_moves || held_deletions_take_out(project, &name, &edits, err)) ||
         !local_links_restore(project, result_info_project_path(result->json), name, &edits, err) ||
-        !update_mirror(project, run, result->workspace_version, edits, err) ||
+        !update_mirror(project, run, &mirror, result->workspace_version, edits, err) ||
+        !note_result(project, run, result, err) ||
         !join_unapplied(project, run, &name, &edits, err))
         return false;
     text_replace(&run->edits, name);
@@ -159,36 +201,59 @@ bool fetch_edits(struct remote *remote, struct run_record *run, const struct res
     return project_save(project, err);
 }
 
-/* Opens `remote`, and gives the final result. */
-static bool ask_about_left_run(struct project *project, const struct run_record *run,
-                               struct remote *remote, struct result_info *result,
-                               struct error *err) {
-    if (!remote_open(project, run->conversation->host_url, (struct watcher){0}, remote, err) ||
-        !follow_ask(remote, run, result, err))
-        return error_prefix(err, "cannot fetch the edits of run %s", run->id);
-    if (result->stopped_because)
-        project_notify(project, "run %s was stopped, since %s", run->id, result->stopped_because);
-    return result->status != RESULT_PENDING ||
-           error_set(err, ERROR_NOT_FINISHED,
-                     "run %s is still going on; `guestroom follow` returns to it, and "
-                     "`guestroom cancel` ends it",
-                     run->id);
+bool fetch_edits(struct remote *remote, struct run_record *run, const struct result_info *result,
+                 struct error *err) {
+    struct project *project = remote->project;
+    AUTO(drafts_remove) struct drafts drafts = {0};
+    struct error failure;
+    bool downloaded = download(remote, run->id, result, &drafts, &failure);
+    if (!transaction_lock(project, err))
+        return false;
+    if (!lacks_edits(run))
+        return true;
+    if (!downloaded)
+        *err = failure;
+    return downloaded && store_edits(project, run, result, &drafts, err);
 }
 
-static bool fetch_later(struct project *project, struct run_record *run, struct error *err) {
-    AUTO_REMOTE struct remote remote = {0};
+/* Gives the final result. */
+static bool ask_about_left_run(struct remote *remote, const struct run_record *run,
+                               struct result_info *result, struct error *err) {
+    project_unlock(remote->project);
+    if (!follow_ask(remote, run, result, err))
+        return error_prefix(err, "cannot fetch the edits of run %s", run->id);
+    if (result->stopped_because)
+        project_notify(remote->project, "run %s was stopped, since %s", run->id,
+                       result->stopped_because);
+    return result->status != RESULT_PENDING || slot_run_goes_on(remote->project, run, err);
+}
+
+static bool fetch_from(struct remote *remote, struct run_record *run, struct error *err) {
+    struct project *project = remote->project;
     AUTO_RESULT_INFO struct result_info result = {0};
-    AUTO_FREE char *id = text_copy(run->id);
-    if (ask_about_left_run(project, run, &remote, &result, err))
-        return fetch_edits(&remote, run, &result, err);
-    if (err->code != ERROR_NOT_FOUND || !remote.connection)
+    if (ask_about_left_run(remote, run, &result, err))
+        return fetch_edits(remote, run, &result, err);
+    if (err->code != ERROR_NOT_FOUND || !transaction_lock(project, err))
         return false;
+    if (!lacks_edits(run))
+        return true;
     history_forget(&project->history, run);
     return project_save(project, err) &&
            error_set(err, ERROR_NOT_FOUND,
                      "run %s was left before it ended, and %s no longer keeps what it did; run it "
                      "again",
-                     id, remote.host.name);
+                     run->id, remote->host.name);
+}
+
+static bool open_host_of(struct project *project, const struct run_record *run,
+                         struct remote *remote, struct error *err) {
+    return remote_open(project, run->host_url, (struct watcher){0}, remote, err) ||
+           error_prefix(err, "cannot fetch the edits of run %s", run->id);
+}
+
+static bool fetch_later(struct project *project, struct run_record *run, struct error *err) {
+    AUTO_REMOTE struct remote remote = {0};
+    return open_host_of(project, run, &remote, err) && fetch_from(&remote, run, err);
 }
 
 bool fetch_edits_of_left_run(struct project *project, struct run_record *run, struct error *err) {
@@ -196,8 +261,19 @@ bool fetch_edits_of_left_run(struct project *project, struct run_record *run, st
 }
 
 bool fetch_edits_if_missing(struct project *project, struct run_record *run, struct error *err) {
-    bool was_skipped = run->state == RUN_DISCARDED && !run->edits;
-    return (run->state != RUN_RUNNING && !was_skipped) || fetch_later(project, run, err);
+    if (lacks_edits(run) && !fetch_later(project, run, err))
+        return false;
+    const struct run_record *last = run->conversation->last;
+    if (run->state == RUN_CONTINUED && last != run)
+        return error_set(err, ERROR_NOT_FOUND,
+                         "the conversation of run %s went on, and took its edits along; use "
+                         "--run %.8s",
+                         run->id, last->id);
+    return !run->expired ||
+           error_set(err, ERROR_NOT_FOUND,
+                     "the edits of run %s were %s, and are no longer kept; `guestroom show %.8s` "
+                     "lists them",
+                     run->id, run_state_names[run->state], run->id);
 }
 
 bool fetch_edits_skip(struct project *project, struct run_record *run, struct error *err) {
@@ -205,11 +281,40 @@ bool fetch_edits_skip(struct project *project, struct run_record *run, struct er
         return true;
     AUTO_REMOTE struct remote remote = {0};
     AUTO_RESULT_INFO struct result_info result = {0};
+    AUTO_MIRROR struct mirror mirror = {0};
     /* Without an answer the mirror goes stale, which costs only an upload. */
-    if (!ask_about_left_run(project, run, &remote, &result, err))
-        return err->code != ERROR_NOT_FINISHED;
+    if (!open_host_of(project, run, &remote, err) ||
+        !ask_about_left_run(&remote, run, &result, err))
+        return err->code != ERROR_NOT_FINISHED && transaction_lock(project, err);
     if (!result.has_edits)
         return fetch_edits(&remote, run, &result, err);
     AUTO_EDITS struct edits *outline = result_info_outline(&result);
-    return update_mirror(project, run, result.workspace_version, outline, err);
+    return transaction_lock(project, err) &&
+           (run->state != RUN_RUNNING ||
+            (project_load_mirror(project, run->slot, &mirror, err) &&
+             update_mirror(project, run, &mirror, result.workspace_version, outline, err) &&
+             note_result(project, run, &result, err) && project_save(project, err)));
+}
+
+bool fetch_edits_of_ended_runs(struct remote *remote, bool all, struct error *err) {
+    struct project *project = remote->project;
+    AUTO_STRINGS struct string_list ids = {0};
+    if (!transaction_lock(project, err))
+        return false;
+    for (const struct run_record *run = project->history.latest; run; run = run->earlier)
+        if (run->state == RUN_RUNNING && text_equal(run->host_url, remote->host.url) &&
+            (all || !slot_is_locked(project, run->slot)))
+            string_list_add(&ids, run->id);
+    for (size_t i = 0; i < ids.count; i++) {
+        struct run_record *run = history_with_id(&project->history, ids.items[i]);
+        if (!run || run->state != RUN_RUNNING || fetch_from(remote, run, err) ||
+            err->code == ERROR_NOT_FINISHED)
+            continue;
+        if (err->code == ERROR_NEWER_FORMAT || err->code == ERROR_CANCELLED)
+            return false;
+        project_notify(project, "%s", err->message);
+        if (err->code == ERROR_UNREACHABLE)
+            break;
+    }
+    return transaction_lock(project, err);
 }

@@ -1,7 +1,6 @@
 #include "client/run/follow.h"
 
 #include "base/os/system.h"
-#include "base/random.h"
 #include "base/text.h"
 #include "client/remote/event_stream.h"
 #include "client/run/local_paths.h"
@@ -11,10 +10,7 @@
 
 struct follower {
     struct remote *remote;
-    const json_t *request;
-    /* With it, a request that is sent again starts no second run. */
-    const char *key;
-    int64_t asked_ms;
+    const struct run_start *start;
     /* An interrupt came, and the host had not started the run. */
     bool withdrawn;
     struct run_record *run;
@@ -87,11 +83,11 @@ static bool stream(struct follower *follower, struct error *err) {
     const char *id = follower->run->id;
     AUTO_FREE char *path = id ? text_format("/v1/runs/%s/events", id) : text_copy("/v1/runs");
     AUTO_FREE char *header = id ? text_format("Last-Event-ID: %" PRId64, follower->events.last_id)
-                                : text_format("Idempotency-Key: %s", follower->key);
+                                : text_format("Idempotency-Key: %s", follower->start->pending.key);
     const struct call call = {.method = id ? "GET" : "POST",
                               .path = path,
                               .headers = {"Accept: text/event-stream", header},
-                              .json = follower->request,
+                              .json = id ? NULL : follower->start->request,
                               .tick = tick,
                               .context = follower};
     struct writer input = event_reader_input(&follower->events);
@@ -101,10 +97,25 @@ static bool stream(struct follower *follower, struct error *err) {
            (ended && connection_explain(CURLE_PARTIAL_FILE, &follower->remote->host, err));
 }
 
+static bool start_detached(struct follower *follower, struct error *err) {
+    AUTO_FREE char *header = text_format("Idempotency-Key: %s", follower->start->pending.key);
+    AUTO_JSON json_t *answer = NULL;
+    const struct call call = {.method = "POST",
+                              .path = "/v1/runs",
+                              .headers = {"Prefer: respond-async", header},
+                              .json = follower->start->request};
+    if (!connection_call_json(follower->remote->connection, &call, &answer, err) ||
+        !pending_run_confirm(follower->remote->project, follower->run, json_get_text(answer, "id"),
+                             err))
+        return false;
+    *follower->result = result_info_read(answer);
+    return true;
+}
+
 /* To send the request again could start what the user has just called off. */
 static bool withdraw(struct follower *follower, struct error *err) {
     AUTO_FREE char *id = NULL;
-    if (!pending_run_ask(follower->remote, follower->key, follower->asked_ms, &id, err))
+    if (!pending_run_ask(follower->remote, &follower->start->pending, &id, err))
         return false;
     follower->withdrawn = !id;
     return !id || pending_run_confirm(follower->remote->project, follower->run, id, err);
@@ -113,6 +124,8 @@ static bool withdraw(struct follower *follower, struct error *err) {
 static bool advance(struct follower *follower, struct error *err) {
     if (os_interrupt_count() > 0 && !follower->run->id)
         return withdraw(follower, err);
+    if (!follower->run->id && follower->start->detaches)
+        return start_detached(follower, err);
     if (!must_cancel(follower))
         return stream(follower, err);
     AUTO_RESULT_INFO struct result_info so_far = {0};
@@ -120,20 +133,12 @@ static bool advance(struct follower *follower, struct error *err) {
     return follower->cancel_sent = follow_cancel(follower->remote, follower->run, &so_far, err);
 }
 
-bool follow_run(struct remote *remote, const json_t *request, struct run_record *run,
+bool follow_run(struct remote *remote, const struct run_start *start, struct run_record *run,
                 struct result_info *result, struct error *err) {
-    AUTO_FREE char *key = random_hex(16);
     AUTO_LOCAL_PATHS struct local_paths paths = {.remote = remote};
-    struct follower follower = {.remote = remote,
-                                .paths = &paths,
-                                .request = request,
-                                .key = key,
-                                .asked_ms = os_now_ms(),
-                                .run = run,
-                                .result = result};
+    struct follower follower = {
+        .remote = remote, .paths = &paths, .start = start, .run = run, .result = result};
     follower.events = (struct event_reader){.handle = handle, .context = &follower};
-    if (request && !pending_run_save(remote->project, run, key, err))
-        return false;
     while (!result->json) {
         if (follower.withdrawn)
             return error_set(err, ERROR_CANCELLED, "interrupted before the run started");
@@ -147,7 +152,7 @@ bool follow_run(struct remote *remote, const json_t *request, struct run_record 
         if (err->code != ERROR_UNREACHABLE) {
             /* After a lost connection, an earlier copy of the request may have been taken. */
             if (remote->lost_ms == 0)
-                pending_run_drop(remote->project);
+                pending_run_withdraw(remote->project, run);
             return false;
         }
         if (!remote_wait_to_retry(remote))

@@ -27,7 +27,7 @@ bool get_files(struct project *project, const struct string_list *paths, struct 
     AUTO_REMOTE struct remote remote = {0};
     AUTO_HOST_INFO struct host_info info = {0};
     if (!history_find(&project->history, NULL, &run, err) ||
-        !remote_open(project, run->conversation->host_url, (struct watcher){0}, &remote, err) ||
+        !remote_open(project, run->host_url, (struct watcher){0}, &remote, err) ||
         !host_info_fetch(remote.connection, &info, err))
         return false;
     if (!host_info_has(&info, "files"))

@@ -40,15 +40,10 @@ static bool write_without(const struct edits *edits, const struct buffer *arrivi
     return edits_writer_finish(writer, err);
 }
 
-bool held_deletions_take_out(const struct project *project,
-                             struct client_conversation *conversation, char **name,
-                             struct edits **edits, struct error *err) {
+bool held_deletions_take_out(const struct project *project, char **name, struct edits **edits,
+                             struct error *err) {
     const struct edits *given = *edits;
     if (given->omitted_count == 0 || given->change_count == 0)
-        return true;
-    if (!project_load_mirror(project, conversation, err))
-        return false;
-    if (conversation->mirror.has_safe_moves)
         return true;
 
     AUTO_BUFFER struct buffer arriving = {0};

@@ -5,9 +5,8 @@
 #include "client/project.h"
 #include "transfer/edits/edits.h"
 
-/* If such a host omitted anything, turns into omissions the edits that delete bytes, or put a link
- * in their place, unless those very bytes arrive elsewhere. That replaces `edits` and the `name` of
- * their file. The conversation's mirror tells what kind of host it is. */
-MUST_CHECK bool held_deletions_take_out(const struct project *project,
-                                        struct client_conversation *conversation, char **name,
+/* For such a host: if it omitted anything, turns into omissions the edits that delete bytes, or put
+ * a link in their place, unless those very bytes arrive elsewhere. That replaces `edits` and the
+ * `name` of their file. */
+MUST_CHECK bool held_deletions_take_out(const struct project *project, char **name,
                                         struct edits **edits, struct error *err);

@@ -6,6 +6,7 @@
 #include "client/run/unapplied.h"
 #include "transfer/archive/bundle.h"
 #include "transfer/archive/delta.h"
+#include "transfer/edits/export.h"
 
 #include <inttypes.h>
 
@@ -16,6 +17,8 @@ struct packer {
     const struct sync *upload;
     /* NULL unless this is a delta. */
     const struct string_list *deletions;
+    /* Unless it is NULL, its files are sent in place of the survey's. */
+    const struct edits *edits;
     struct packing packing;
     struct channel *channel;
     uint64_t total;
@@ -27,8 +30,9 @@ static void *pack(void *context) {
     struct writer to = channel_writer(packer->channel);
     struct error err = {0};
     if ((!packer->deletions || delta_write_head(packer->deletions, &to, &err)) &&
-        bundle_write(upload->remote->project->top, &upload->survey->to_send, packer->packing, &to,
-                     &err))
+        (packer->edits ? export_write(packer->edits, EXPORT_TAR_GZ, &to, &err)
+                       : bundle_write(upload->remote->project->top, &upload->survey->to_send,
+                                      packer->packing, &to, &err)))
         channel_finish(packer->channel);
     else
         channel_fail(packer->channel, &err);
@@ -42,8 +46,8 @@ static void tick(void *context, uint64_t received) {
                 packer->total);
 }
 
-static bool send_packed(struct packer *packer, json_t **answer, struct error *err) {
-    const struct mirror *mirror = &packer->upload->conversation->mirror;
+static bool call_with_packed(struct packer *packer, json_t **answer, struct error *err) {
+    const struct mirror *mirror = &packer->upload->slot->mirror;
     bool is_new = *mirror->workspace == '\0';
     AUTO_FREE char *path = text_format("/v1/workspaces%s%s", is_new ? "" : "/", mirror->workspace);
     AUTO_FREE char *condition = text_format("If-Match: %" PRId64, mirror->version);
@@ -65,6 +69,23 @@ static bool send_packed(struct packer *packer, json_t **answer, struct error *er
     return sent;
 }
 
+static bool send_packed(struct sync *upload, struct packer packer, struct error *err) {
+    struct mirror *mirror = &upload->slot->mirror;
+    AUTO_JSON json_t *answer = NULL;
+    packer.upload = upload;
+    packer.channel = channel_new(CHANNEL_BYTES);
+    bool sent = call_with_packed(&packer, &answer, err);
+    channel_free(packer.channel);
+    upload->bytes += connection_sent(upload->remote->connection);
+    if (!sent)
+        return false;
+    if (!id_is_sound(json_get_text(answer, "id")))
+        return error_set(err, ERROR_BAD_REQUEST, "the host gave the workspace no proper id");
+    text_store(mirror->workspace, sizeof mirror->workspace, json_get_text(answer, "id"));
+    mirror->version = json_get_integer(answer, "version");
+    return true;
+}
+
 static struct packing packing_for(const struct sync *upload, uint64_t tar_bytes) {
     int64_t most = upload->host_info->limits.upload_bytes;
     /* For the tar's end, the deletions, and files that have grown since the survey. */
@@ -74,22 +95,17 @@ static struct packing packing_for(const struct sync *upload, uint64_t tar_bytes)
         .must_save = limit_exceeded(most, with_margin) ? with_margin - (uint64_t)most : 0};
 }
 
-static bool send_files(const struct sync *upload, const struct string_list *deletions,
-                       json_t **answer, struct error *err) {
+static bool send_files(struct sync *upload, const struct string_list *deletions,
+                       struct error *err) {
     struct listing *files = &upload->survey->to_send;
     uint64_t bytes = 0;
     for (size_t i = 0; i < files->count; i++)
         bytes += tar_member_size(files->files[i].path, &files->files[i].stamp);
     files->tar_bytes = 0;
     files->real_top = upload->remote->project->root;
-    struct packer packer = {.upload = upload,
-                            .deletions = deletions,
-                            .packing = packing_for(upload, bytes),
-                            .total = bytes};
-    packer.channel = channel_new(CHANNEL_BYTES);
-    bool sent = send_packed(&packer, answer, err);
-    channel_free(packer.channel);
-    return sent;
+    const struct packer packer = {
+        .deletions = deletions, .packing = packing_for(upload, bytes), .total = bytes};
+    return send_packed(upload, packer, err);
 }
 
 static void leave_out_unapplied(struct listing *files, const struct edits *unapplied) {
@@ -104,18 +120,18 @@ static void leave_out_unapplied(struct listing *files, const struct edits *unapp
 }
 
 static void list_deletions(const struct sync *upload, struct string_list *out) {
-    const struct mirror *mirror = &upload->conversation->mirror;
+    const struct mirror *mirror = &upload->slot->mirror;
     for (size_t i = 0; i < mirror_count(mirror); i++) {
         const struct mirror_entry *entry = mirror_at(mirror, i);
         const char *path = mirror_path(mirror, entry);
         if (entry->kind != FILE_NONE && !entry->shared &&
-            !unapplied_covers(upload->conversation->unapplied, path))
+            !unapplied_covers(upload->slot->unapplied, path))
             string_list_add(out, path);
     }
 }
 
 static void record(const struct sync *upload, const struct string_list *deletions) {
-    struct mirror *mirror = &upload->conversation->mirror;
+    struct mirror *mirror = &upload->slot->mirror;
     for (size_t i = 0; i < deletions->count; i++)
         mirror_entry_reset(mirror_put(mirror, deletions->items[i]), FILE_NONE);
     for (size_t i = 0; i < upload->survey->to_send.count; i++) {
@@ -131,27 +147,45 @@ static void record(const struct sync *upload, const struct string_list *deletion
     }
 }
 
-bool sync_project(struct sync *upload, struct error *err) {
-    struct mirror *mirror = &upload->conversation->mirror;
+static bool send_project(struct sync *upload, struct error *err) {
     AUTO_STRINGS struct string_list deletions = {0};
-    AUTO_JSON json_t *answer = NULL;
-    bool is_delta = mirror->version != 0;
-    mirror->has_safe_moves = host_info_has(upload->host_info, "safe_moves");
-    leave_out_unapplied(&upload->survey->to_send, upload->conversation->unapplied);
+    bool is_delta = upload->slot->mirror.version != 0;
+    struct listing *files = &upload->survey->to_send;
+    leave_out_unapplied(files, upload->slot->unapplied);
     list_deletions(upload, &deletions);
-    upload->files = upload->survey->to_send.count;
-    upload->deleted = deletions.count;
-    if (is_delta && upload->files + upload->deleted == 0)
+    if (is_delta && files->count + deletions.count == 0)
         return true;
-
-    bool sent = send_files(upload, is_delta ? &deletions : NULL, &answer, err);
-    upload->bytes += connection_sent(upload->remote->connection);
-    if (!sent)
+    if (!send_files(upload, is_delta ? &deletions : NULL, err))
         return false;
-    if (!id_is_sound(json_get_text(answer, "id")))
-        return error_set(err, ERROR_BAD_REQUEST, "the host gave the workspace no proper id");
-    text_store(mirror->workspace, sizeof mirror->workspace, json_get_text(answer, "id"));
-    mirror->version = json_get_integer(answer, "version");
+    upload->files += files->count;
+    upload->deleted += deletions.count;
     record(upload, &deletions);
     return true;
+}
+
+/* Whatever another conversation left in the way of the edits is deleted first. */
+static bool send_unapplied(struct sync *upload, struct error *err) {
+    const struct edits *unapplied = upload->slot->unapplied;
+    struct mirror *mirror = &upload->slot->mirror;
+    AUTO_STRINGS struct string_list deletions = {0};
+    for (size_t i = 0; i < mirror_count(mirror); i++) {
+        const char *path = mirror_path(mirror, mirror_at(mirror, i));
+        if (mirror_at(mirror, i)->kind != FILE_NONE && unapplied_covers(unapplied, path))
+            string_list_add(&deletions, path);
+    }
+    if (!send_packed(upload, (struct packer){.deletions = &deletions, .edits = unapplied}, err))
+        return false;
+    for (size_t i = 0; i < deletions.count; i++)
+        mirror_entry_reset(mirror_put(mirror, deletions.items[i]), FILE_NONE);
+    for (size_t i = 0; i < unapplied->change_count; i++)
+        upload->files += unapplied->changes[i].after.kind != FILE_NONE;
+    return unapplied_put_in(unapplied, mirror, err);
+}
+
+bool sync_project(struct sync *upload, struct error *err) {
+    struct slot *slot = upload->slot;
+    slot->mirror.has_safe_moves = host_info_has(upload->host_info, "safe_moves");
+    return send_project(upload, err) &&
+           (!slot->unapplied || unapplied_is_in(slot->unapplied, &slot->mirror) ||
+            send_unapplied(upload, err));
 }

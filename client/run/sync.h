@@ -1,13 +1,13 @@
-/* client/run/sync.h: makes a conversation's workspace hold what a survey found. */
+/* client/run/sync.h: makes a slot's workspace hold what a survey found. */
 #pragma once
 
 #include "client/remote/host_info.h"
-#include "client/remote/remote.h"
+#include "client/run/slot.h"
 
 struct sync {
     struct remote *remote;
     const struct host_info *host_info;
-    struct client_conversation *conversation;
+    struct slot *slot;
     struct survey *survey;
 
     /* What was done. `bytes` went over the wire. */
@@ -17,5 +17,6 @@ struct sync {
 };
 
 /* One try: all of the project if the mirror's version is 0, else what differs, if anything does.
- * The mirror changes only on success, and is not saved. */
+ * Then the unapplied edits, if the workspace lacks them. The mirror changes only with what
+ * arrived, and is not saved. */
 MUST_CHECK bool sync_project(struct sync *upload, struct error *err);

@@ -14,12 +14,28 @@ bool unapplied_is_in(const struct edits *unapplied, const struct mirror *mirror)
         bool omitted = entry && entry->kind == FILE_SPECIAL && version->kind != FILE_NONE;
         if (!omitted && (entry ? entry->kind : FILE_NONE) != version->kind)
             return false;
+        if (!omitted && version->kind == FILE_REGULAR && entry->executable != version->executable)
+            return false;
         if (entry && version->kind != FILE_NONE &&
             !(file_version_fingerprint(unapplied, version, &wanted, &ignored) &&
               fingerprint_equal(wanted, entry->fingerprint)))
             return false;
     }
     return mirror->version != 0;
+}
+
+bool unapplied_put_in(const struct edits *unapplied, struct mirror *mirror, struct error *err) {
+    for (size_t i = 0; i < unapplied->change_count; i++) {
+        const struct file_version *version = &unapplied->changes[i].after;
+        struct mirror_entry *entry = mirror_put(mirror, unapplied->changes[i].path);
+        mirror_entry_reset(entry, version->kind);
+        entry->size = version->size;
+        entry->executable = version->executable;
+        if (version->kind != FILE_SPECIAL &&
+            !file_version_fingerprint(unapplied, version, &entry->fingerprint, err))
+            return false;
+    }
+    return true;
 }
 
 static int compare_with_folder(const void *folder, const void *edit) {

@@ -9,6 +9,10 @@
 /* Whether the workspace still holds each path as the edits left it. */
 bool unapplied_is_in(const struct edits *unapplied, const struct mirror *mirror);
 
+/* Notes that it does. */
+MUST_CHECK bool unapplied_put_in(const struct edits *unapplied, struct mirror *mirror,
+                                 struct error *err);
+
 /* Whether sending or deleting `path` would disturb the edits, which may be NULL. */
 bool unapplied_covers(const struct edits *unapplied, const char *path);
 

@@ -78,17 +78,15 @@ def test_discarded_edits_are_neither_carried_nor_mentioned_again(client):
 def test_unapplied_edits_outlive_the_workspace(client):
     workspace = client.run("echo 1 > a")["workspace"]
     client.peer.request("DELETE", f"/v1/workspaces/{workspace}")
-    assert "safe here" in client.cli("run", "shell", "cat a", "--continue", code=1).said
-    client.cli("apply")
     done = client.cli("run", "shell", "cat a", "--continue")
     assert done.stdout == b"1\n" and "conversation has expired" in done.said
 
 
-def test_continue_is_refused_once_the_host_has_been_sent_over_the_edits(client):
+def test_continue_puts_back_edits_that_the_host_has_been_sent_over(client):
     client.write({"a": "0\n"})
     client.run("echo 1 >> a")
     client.run("true", "--policy", "trusted", code=1)
-    assert "safe here" in client.cli("run", "shell", "true", "--continue", code=1).said
+    assert client.run("cat a", "--continue")["answer"] == "0\n1\n"
 
 
 def test_an_added_file_that_would_stay_home_is_applied_and_then_held_back(client):
@@ -99,9 +97,9 @@ def test_an_added_file_that_would_stay_home_is_applied_and_then_held_back(client
     assert client.tree()[".env"] == client.tree()["notes"] == b"agent\n"
 
 
-def test_the_state_does_not_grow_with_each_run(client):
+def test_the_state_stops_growing_once_undo_has_all_that_it_keeps(client):
     counts = []
-    for _ in range(4):
+    for _ in range(23):
         client.run("echo 1 >> a", "--apply")
         counts.append(len(list(client.memory().iterdir())))
-    assert counts[1] == counts[3]
+    assert counts[-3] == counts[-1]

@@ -155,7 +155,7 @@ def test_a_run_outlives_its_command_and_can_be_followed(client, common_host):
 
 def test_the_edits_of_a_run_that_was_left_are_fetched_by_the_next_command(client):
     leave_a_run(client, WAITS)
-    for command in (["apply"], ["run", "shell", "true"]):
+    for command in (["apply"], ["run", "shell", "true", "--continue"]):
         assert "still going on" in client.cli(*command, code=1).said
     client.cli("cancel")
     wait_until(lambda: client.peer.get("/v1/runs").ok()["runs"][0]["status"] == "cancelled")
@@ -166,6 +166,6 @@ def test_the_edits_of_a_run_that_was_left_are_fetched_by_the_next_command(client
 def test_two_commands_at_once_in_one_project_do_not_mix(client):
     runs = [client.start("run", "shell", f"echo {i} >> log", "--apply") for i in range(4)]
     ended = [(run.communicate()[1], run.returncode) for run in runs]
-    assert all(code == 0 or b"another guestroom command" in said for said, code in ended)
+    assert all(code == 0 or b"conflicts" in said for said, code in ended)
     applied = {str(i).encode() for i, (_, code) in enumerate(ended) if code == 0}
     assert applied and sorted(client.tree()["log"].split()) == sorted(applied)

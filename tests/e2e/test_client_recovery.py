@@ -16,7 +16,7 @@ WAITS = "echo edit > a; echo ready; sleep 60"
 
 
 def is_pending(client):
-    return any(client.state.glob("client/projects/*/pending-run.json"))
+    return any(client.state.glob("client/projects/*/pending-*.json"))
 
 
 def run_count(host):
@@ -50,9 +50,10 @@ def test_a_run_whose_id_never_came_can_be_cancelled(stranger, link):
     assert stranger.run("echo next")["answer"] == "next\n" and not is_pending(stranger)
 
 
-def test_it_stops_the_next_run_with_the_remedy(stranger, link):
+def test_it_stops_the_conversations_next_turn_with_the_remedy(stranger, link):
     leave_unanswered(stranger, link, WAITS)
-    assert "`guestroom cancel` ends it" in stranger.cli("run", "shell", "true", code=1).said
+    refused = stranger.cli("run", "shell", "true", "--continue", code=1)
+    assert "`guestroom cancel` ends it" in refused.said
     stranger.cli("cancel")
 
 

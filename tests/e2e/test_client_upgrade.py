@@ -5,6 +5,9 @@ then `run shell 'echo 2 > d'`. Never make it anew: add a folder for each new for
 
 client-2 adds two files. `run shell 'rm d/a' --apply` saved the attributes of d (mode 750) and of
 d/a = "0" (user.tag = "kept"), and a `run` that was killed left pending-run.json.
+
+project-2 has the second format of project.json. On a = "0", two scripts each added a line and were
+applied. Then `echo 3 > b` was continued with `echo done; echo 4 >> b`, and not applied.
 """
 
 import json
@@ -53,7 +56,7 @@ def test_an_old_cache_still_saves_the_upload(veteran, fake_host):
 @pytest.mark.parametrize("pattern", ["hosts.json", "project.json", "mirror-*"])
 def test_a_newer_format_is_refused_untouched(veteran, fake_host, pattern):
     (file,) = veteran.state.rglob(pattern)
-    newer = file.read_bytes().replace(b'"format":1', b'"format":2')
+    newer = file.read_bytes().replace(b'"format":1', b'"format":3')
     file.write_bytes(newer.replace(b"GRMIRROR\1", b"GRMIRROR\2"))
     before = read_tree(veteran.state)
     assert veteran.run("true", "--host", fake_host.url, code=1)["error"]["code"] == "newer_format"
@@ -75,3 +78,12 @@ def test_saved_attributes_and_a_pending_run_still_open(stranger, fake_host):
     lookup, cancel = fake_host.requests[-2:]
     assert (lookup[2]["Idempotency-Key"], lookup[3]) == (pending["key"], b"{}")
     assert cancel[1] == "/v1/runs/found/cancel"
+
+
+def test_the_second_format_keeps_its_applies_and_edits(stranger, fake_host):
+    stranger.run("true")
+    shutil.copytree(FIXTURE.with_name("project-2"), stranger.memory(), dirs_exist_ok=True)
+    stranger.write({"a": "0\n1\n2\n"})
+    for command in ("undo", "undo", "apply"):
+        stranger.cli(command)
+    assert stranger.tree() == {"a": b"0\n", "b": b"3\n4\n"}

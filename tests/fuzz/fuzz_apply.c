@@ -135,14 +135,14 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     AUTO_FREE char *text = text_copy_part((const char *)data, SMALLER(size, 400));
     AUTO_FREE char *all = describe_files(false);
     AUTO_FREE char *kept = describe_files(true);
-    struct run_record run = {.conversation = history_conversation(&project->history, "h"),
+    struct run_record run = {.conversation = &(struct client_conversation){0},
                              .id = (char[]){"1"},
                              .edits = (char[]){"edits-1"}};
     AUTO_APPLY_REPORT struct apply_report applied = {0};
     AUTO_APPLY_REPORT struct apply_report undone = {0};
     if (write_edits(text, &run) && apply_run(project, &run, size % 2, &applied, &err)) {
         require_same(kept, true);
-        require(!project->history.applied.journal || apply_undo(project, &undone, &err));
+        require(!project->history.applied || apply_undo(project, &undone, &err));
     }
     require_same(all, false);
     return 0;
