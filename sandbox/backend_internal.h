@@ -29,6 +29,9 @@ struct jail {
     struct string_list environment;
     /* A container may forbid a /proc of the jail's own. */
     bool without_proc;
+    /* No file of the project may be written to. */
+    bool overlaid;
+    struct error lost_writes;
 
     /* Listens already, unless the back end has a layout: then its start sets it. */
     os_socket listener;
@@ -63,6 +66,8 @@ struct jail_backend {
     /* Called once, even after a failed start. Returns when none of the jail's processes is left.
      * Fails if the jail broke down before its program ended. */
     bool (*stop)(struct jail *jail, struct error *err);
+    /* It honours `overlaid`, or fails to start. */
+    bool has_overlays;
     /* May be NULL. */
     const struct jail_freezer *freezer;
 

@@ -3,6 +3,8 @@
 #include "base/file.h"
 #include "base/memory.h"
 #include "base/os/system.h"
+#include "base/text.h"
+#include "policy/shared_tree.h"
 #include "sandbox/environment.h"
 #include "sandbox/toolchains/toolchains.h"
 
@@ -36,10 +38,16 @@ static bool set_view(struct jail *jail, struct error *err) {
 
 bool jail_create_with(const struct jail_backend *backend, const struct jail_spec *spec,
                       struct jail **out, struct error *err) {
+    AUTO_FREE char *mark = text_format("%s" SHARED_TREE_SUFFIX, spec->project);
+    bool overlaid = spec->discards_writes || file_exists(mark);
+    if (overlaid && !backend->has_overlays)
+        return error_set(err, ERROR_NO_JAIL,
+                         "this workspace needs an overlay, and the jail has none; run it again");
     struct jail *jail = memory_alloc(sizeof *jail);
     *jail = (struct jail){
         .spec = *spec,
         .backend = backend,
+        .overlaid = overlaid,
         .temp = path_join(spec->scratch, "tmp"),
         .listener = NO_SOCKET,
         .facts.mechanism = backend->mechanism,
@@ -188,6 +196,12 @@ void jail_stop(struct jail *jail) {
     struct error breakdown;
     if (!jail->backend->stop(jail, &breakdown) && jail->end.failure.code == ERROR_NONE)
         jail->end.failure = breakdown;
+}
+
+bool jail_check_writes(const struct jail *jail, struct error *err) {
+    if (jail->lost_writes.code != ERROR_NONE)
+        *err = jail->lost_writes;
+    return jail->lost_writes.code == ERROR_NONE;
 }
 
 void jail_destroy(struct jail *jail) {

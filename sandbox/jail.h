@@ -24,6 +24,8 @@ struct jail_spec {
     const char *scratch;
     /* The password in the proxy variables, unless the view has its own loopback. */
     const char *gateway_key;
+    /* Only where sandbox_has_overlays: what the program writes in the project is thrown away. */
+    bool discards_writes;
 };
 
 struct jail_end {
@@ -33,7 +35,9 @@ struct jail_end {
     struct error failure;
 };
 
-/* Picks the back end by jail_choose. Nothing runs yet, but the view is known. */
+/* Picks the back end by jail_choose. Nothing runs yet, but the view is known. A shared tree
+ * (policy/shared_tree.h) is shown through an overlay, and gets what was written only at the stop.
+ */
 MUST_CHECK bool jail_create(const struct jail_spec *spec, struct jail **out, struct error *err);
 const struct jail_view *jail_view(const struct jail *jail);
 /* Whether the PATH that a program would get, without lent toolchains, holds one of this name. */
@@ -66,5 +70,7 @@ void jail_thaw(struct jail *jail);
 
 /* Returns once none of the jail's processes is left. */
 void jail_stop(struct jail *jail);
+/* After that: fails if some of what the program wrote has not reached the project. */
+MUST_CHECK bool jail_check_writes(const struct jail *jail, struct error *err);
 /* Stops it too. Accepts NULL. */
 void jail_destroy(struct jail *jail);

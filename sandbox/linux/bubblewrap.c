@@ -1,4 +1,4 @@
-/* The kernel jail on Linux. It uses only options that bubblewrap 0.4 has. */
+/* The kernel jail on Linux. But for overlays, it uses only options that bubblewrap 0.4 has. */
 #include "base/file.h"
 #include "base/memory.h"
 #include "base/os/posix/descriptor.h"
@@ -11,6 +11,7 @@
 #include "sandbox/linux/etc_copy.h"
 #include "sandbox/linux/landlock.h"
 #include "sandbox/linux/mounts.h"
+#include "sandbox/linux/overlay.h"
 #include "sandbox/linux/public_usr.h"
 #include "sandbox/options.h"
 #include "sandbox/paths.h"
@@ -110,7 +111,10 @@ static bool add_own_places(const struct jail *jail, struct string_list *options,
     if (!helper_file_place(jail->spec.state, &helper, err) || !folder_make(shared_memory, err))
         return false;
     bool edits = jail->spec.policy->on[CONTROL_EDITS];
-    ADD_WORDS(options, edits ? "--bind" : "--ro-bind", jail->spec.project, PROJECT);
+    if (!edits || !jail->overlaid)
+        ADD_WORDS(options, edits ? "--bind" : "--ro-bind", jail->spec.project, PROJECT);
+    else if (!overlay_add_options(&jail->spec, PROJECT, options, err))
+        return false;
     ADD_WORDS(options, "--bind", jail->spec.home, HOME, "--bind", jail->temp, "/tmp");
     ADD_WORDS(options, "--dev", "/dev", "--bind", shared_memory, "/dev/shm");
     ADD_WORDS(options, "--ro-bind", helper, HELPER, "--symlink", "/tmp", "/var/tmp");
@@ -251,6 +255,14 @@ static bool start(struct jail *jail, const struct launch *launch, struct error *
     return started;
 }
 
+static bool stop(struct jail *jail, struct error *err) {
+    bool orderly = supervisor_stop(jail, err);
+    if (jail->overlaid && !jail->spec.discards_writes &&
+        !overlay_fold(&jail->spec, &jail->lost_writes))
+        return error_set(err, jail->lost_writes.code, "%s", jail->lost_writes.message);
+    return orderly;
+}
+
 static bool has_landlock(void) {
     return landlock_version() >= 1;
 }
@@ -260,7 +272,8 @@ const struct jail_backend *const jail_kernel = &(const struct jail_backend){
     .layout = &layout,
     .start = start,
     .check = supervisor_check,
-    .stop = supervisor_stop,
+    .stop = stop,
+    .has_overlays = true,
     .freezer = &supervisor_freezer,
     .find_program = find_program,
     .diagnose = diagnose_bubblewrap,

@@ -28,7 +28,7 @@ static const struct {
 
 struct trial {
     const struct jail_backend *backend;
-    bool without_proc;
+    bool without_proc, overlaid;
     const char *state;
     const char *helper;
     const char *folder;
@@ -85,7 +85,8 @@ static bool try_policy(const struct trial *trial, bool on, struct error *err) {
     struct policy policy = {
         .on = {[CONTROL_JAIL] = true, [CONTROL_EDITS] = on, [CONTROL_SHELL] = on}};
     struct limits none = {0};
-    struct jail_spec spec = {&policy, &none, trial->state, project, home, scratch, "none"};
+    struct jail_spec spec = {&policy, &none,   trial->state, project,
+                             home,    scratch, "none",       trial->overlaid};
     struct jail *jail;
     if (!folder_make(project, err) || !folder_make(home, err) ||
         !jail_create_with(trial->backend, &spec, &jail, err))
@@ -112,7 +113,7 @@ static void remove_stale_trials(const char *parent) {
 }
 
 bool canary_try(const struct jail_backend *backend, const char *state, bool without_proc,
-                struct error *err) {
+                bool overlaid, struct error *err) {
     AUTO_FREE char *helper = NULL;
     os_socket listener;
     if (!helper_file_place(state, &helper, err) || !socket_listen("127.0.0.1:0", &listener, err))
@@ -122,11 +123,12 @@ bool canary_try(const struct jail_backend *backend, const char *state, bool with
     AUTO_FREE char *unique = random_hex(6);
     AUTO_FREE char *folder = text_format("%s/probe-%s", parent, unique);
     AUTO_FREE char *canary = path_join(folder, "canary");
-    struct trial trial = {backend, without_proc, real_state, helper, folder, socket_port(listener)};
+    struct trial trial = {backend, without_proc,         overlaid, real_state, helper,
+                          folder,  socket_port(listener)};
 
     remove_stale_trials(parent);
     bool passed = folder_make(folder, err) && file_replace(canary, "", 0, SURVIVE_CRASH, err) &&
-                  try_policy(&trial, true, err) && try_policy(&trial, false, err);
+                  try_policy(&trial, true, err) && (overlaid || try_policy(&trial, false, err));
     remove_tree(folder);
     socket_close(listener);
     return passed;

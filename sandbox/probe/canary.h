@@ -6,4 +6,4 @@
 
 /* Fails with what the jail complained of, or with what it let through. */
 MUST_CHECK bool canary_try(const struct jail_backend *backend, const char *state, bool without_proc,
-                           struct error *err);
+                           bool overlaid, struct error *err);

@@ -25,6 +25,8 @@ static struct {
     struct circumstances circumstances;
     int64_t good_until_ms;
     struct sandbox_status status;
+    /* Tried only when it is asked for, and as good as the status. */
+    bool overlays_tried, has_overlays;
 } cache = {.mutex = PTHREAD_MUTEX_INITIALIZER};
 
 static struct circumstances look(void) {
@@ -54,9 +56,10 @@ static void explain(struct sandbox_status *status, struct diagnosis diagnosis, c
 static bool try_kernel_jail(const char *state, const struct machine *machine,
                             struct sandbox_status *status) {
     struct error failure;
-    status->available = canary_try(jail_kernel, state, false, &failure);
+    status->available = canary_try(jail_kernel, state, false, false, &failure);
     if (!status->available && complaint_is_about_proc(failure.message))
-        status->available = status->without_proc = canary_try(jail_kernel, state, true, &failure);
+        status->available = status->without_proc =
+            canary_try(jail_kernel, state, true, false, &failure);
 
     if (status->available) {
         status->mechanism = jail_kernel->mechanism;
@@ -104,11 +107,24 @@ struct sandbox_status sandbox_probe(const char *state) {
     if (probe(state, &now, &status) || !unchanged || !cache.status.available)
         cache.status = status;
     cache.circumstances = now;
+    cache.overlays_tried = false;
     /* Callers wait while a probe runs, so one that hangs is seldom repeated. */
     int64_t end = os_steady_ms();
     int64_t keep = cache.status.available ? KEEP_SUCCESS_MS : KEEP_FAILURE_MS;
     cache.good_until_ms = end + LARGER(keep, 10 * (end - start));
     return cache.status;
+}
+
+bool sandbox_has_overlays(const char *state, const struct policy *policy) {
+    struct sandbox_status status = sandbox_probe(state);
+    if (!policy->on[CONTROL_JAIL] || !status.available || !jail_kernel->has_overlays)
+        return false;
+    LOCK_SCOPE(&cache.mutex);
+    struct error none;
+    if (!cache.overlays_tried)
+        cache.has_overlays = canary_try(jail_kernel, state, status.without_proc, true, &none);
+    cache.overlays_tried = true;
+    return cache.has_overlays;
 }
 
 void sandbox_probe_forget(void) {

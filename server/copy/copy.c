@@ -3,16 +3,23 @@
 #include "base/file.h"
 #include "base/os/clone.h"
 #include "base/text.h"
+#include "sandbox/probe/probe.h"
 #include "server/copy/family.h"
 #include "server/git/git_folder.h"
 #include "server/run/folders.h"
 #include "server/run/home_record.h"
+#include "server/run/recorder.h"
 #include "server/run/space.h"
+#include "server/store/settings.h"
 #include "server/store/workspaces.h"
 #include "server/worker/worker.h"
 
+/* From this size on, a workspace is worth the ways in which an overlay differs from a disk. */
+#define LARGE_BYTES ((uint64_t)(64 * MB))
+
 struct copying {
     const struct peer *peer;
+    const struct limits *limits;
     struct lease *lease;
     struct pin *source;
     /* A member of the family that the copy joins, if that is not the source. */
@@ -29,9 +36,13 @@ static void copying_free(struct copying *copying) {
     lease_release(&copying->lease);
 }
 
-bool copy_is_shared(const char *folder) {
+static bool has_shared_tree(const char *folder) {
     AUTO_FREE char *mark = workspace_mark_path(folder);
     return file_exists(mark);
+}
+
+static bool is_large(const char *folder, uint64_t bytes) {
+    return family_has(folder) || bytes >= LARGE_BYTES + home_record_bytes(folder);
 }
 
 static bool check_source(const struct pin *source, int64_t version, const struct limits *limits,
@@ -57,7 +68,7 @@ static uint64_t base_inode(const char *folder) {
 
 static bool is_relative(const struct copying *copying, const char *folder) {
     return base_inode(folder) == base_inode(copying->lease->folder) && family_has(folder) &&
-           copy_is_shared(folder) == copying->is_shared;
+           has_shared_tree(folder) == copying->is_shared;
 }
 
 /* An uploaded tree is never shared, since its own runs write to it. Its first copy is. */
@@ -68,17 +79,19 @@ static bool find_relative(struct copying *copying, struct error *err) {
         copying->relative = copying->source->folder;
     /* Only one whose source is no relative waits for one that is, so two never wait on each other.
      */
-    else if ((copying->is_shared ? !copy_is_shared(copying->source->folder)
+    else if ((copying->is_shared ? !has_shared_tree(copying->source->folder)
                                  : !family_has(copying->source->folder)) &&
              !workspaces_of_peer(service->store, copying->peer->id, &ids, err))
         return false;
-    for (size_t i = 0; !copying->relative && i < ids.count; i++) {
+    /* The latest is the most like the source. */
+    for (size_t i = ids.count; !copying->relative && i-- > 0;) {
         AUTO_FREE char *folder = folder_path(service->state, WORKSPACES, ids.items[i]);
-        struct error in_use;
+        struct error unfit;
         if (!is_relative(copying, folder) ||
-            !pin_take(service, copying->peer, ids.items[i], &copying->other, &in_use))
+            !pin_take(service, copying->peer, ids.items[i], &copying->other, &unfit))
             continue;
-        if (copying->other->version > 0 && is_relative(copying, folder))
+        if (is_relative(copying, folder) &&
+            check_source(copying->other, 0, copying->limits, &unfit))
             copying->relative = copying->other->folder;
         else
             pin_release(&copying->other);
@@ -91,12 +104,17 @@ static bool plan_sharing(struct copying *copying, bool reflinks, struct error *e
     const char *folder = copying->lease->folder;
     AUTO_FREE char *theirs = workspace_base_for_copy(source->folder);
     AUTO_FREE char *base = workspace_base_path(folder);
-    bool is_large = source->bytes >= LARGE_WORKSPACE_BYTES + home_record_bytes(source->folder) ||
-                    family_has(source->folder);
-    copying->has_base = is_large && os_link(theirs, base);
+    copying->has_base = is_large(source->folder, source->bytes) && os_link(theirs, base);
     if (!copying->has_base)
         return true;
-    (void)reflinks;
+    struct service *service = source->service;
+    AUTO_POLICY struct policy policy = {0};
+    AUTO_FREE char *mark = workspace_mark_path(folder);
+    if (!settings_policy(service->store, copying->peer->name, &policy, err))
+        return false;
+    copying->is_shared = !reflinks && sandbox_has_overlays(service->state, &policy);
+    if (copying->is_shared && !file_replace(mark, "", 0, SURVIVE_POWER_CUT, err))
+        return false;
     return find_relative(copying, err);
 }
 
@@ -130,7 +148,8 @@ static uint64_t link_git_files(const struct copying *copying, const char *list) 
     return bytes;
 }
 
-static bool fill(struct copying *copying, const struct limits *limits, struct error *err) {
+static bool fill(struct copying *copying, struct error *err) {
+    const struct limits *limits = copying->limits;
     struct lease *lease = copying->lease;
     struct tree_job job = {JOB_COPY, lease->folder, .limits = *limits,
                            .source = copying->source->folder,
@@ -160,11 +179,11 @@ static bool fill(struct copying *copying, const struct limits *limits, struct er
 
 bool copy_make(struct service *service, const struct peer *peer, const struct limits *limits,
                const char *id, int64_t version, struct lease **out, struct error *err) {
-    AUTO(copying_free) struct copying copying = {.peer = peer};
+    AUTO(copying_free) struct copying copying = {peer, .limits = limits};
     if (!space_check_disk(service, limits, err) ||
         !pin_take(service, peer, id, &copying.source, err) ||
         !check_source(copying.source, version, limits, err) ||
-        !lease_new(service, peer, &copying.lease, err) || !fill(&copying, limits, err))
+        !lease_new(service, peer, &copying.lease, err) || !fill(&copying, err))
         return false;
     /* The source is still pinned, so it does not make way for its own copy. */
     if (!space_make_fit(copying.lease, limits, err)) {
@@ -176,11 +195,30 @@ bool copy_make(struct service *service, const struct peer *peer, const struct li
 }
 
 bool copy_unshare(struct lease *lease, const struct limits *limits, struct error *err) {
-    if (!copy_is_shared(lease->folder))
+    if (!has_shared_tree(lease->folder))
         return true;
     lease_bar_copies(lease);
     if (!worker_run(&(struct tree_job){JOB_UNSHARE, lease->folder, .limits = *limits}, err))
         return error_prefix(err, "the workspace cannot get files of its own");
     lease_admit_copies(lease);
+    return true;
+}
+
+bool copy_prefers_overlay(const struct run *run) {
+    return is_large(run->lease->folder, run->lease->bytes) &&
+           sandbox_has_overlays(run->service->state, &run->terms.policy);
+}
+
+bool copy_prepare_run(struct run *run, struct error *err) {
+    const struct policy *policy = &run->terms.policy;
+    if (!has_shared_tree(run->lease->folder))
+        return true;
+    if (!sandbox_has_overlays(run->service->state, policy))
+        return copy_unshare(run->lease, &run->terms.limits, err);
+    bool is_first_run = !file_exists(run->lease->conversation);
+    if (is_first_run && policy->on[CONTROL_EDITS] && agent_info(run->terms.agent)->needs_model)
+        recorder_notice(run, "This workspace shares its files with others on the host. The agent "
+                             "can move a folder with `mv`, but not with `git mv`; --fresh gives it "
+                             "files of its own.");
     return true;
 }

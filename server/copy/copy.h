@@ -4,18 +4,18 @@
  * where the disk has them, else of hard links where jails can have overlays, else of new files. */
 #pragma once
 
-#include "server/run/lease.h"
-
-/* From this size on, a workspace is worth the ways in which an overlay differs from a disk. */
-#define LARGE_WORKSPACE_BYTES ((uint64_t)(64 * MB))
+#include "server/run/run.h"
 
 /* `version` is the source's, or 0 for any. */
 MUST_CHECK bool copy_make(struct service *service, const struct peer *peer,
                           const struct limits *limits, const char *id, int64_t version,
                           struct lease **out, struct error *err);
 
-/* As policy/shared_tree.h has it. */
-bool copy_is_shared(const char *folder);
+/* Whether it is worth an overlay to spare the run a copy of its tree, and its jail can have one. */
+bool copy_prefers_overlay(const struct run *run);
+
 /* Within a change: gives a shared tree files of its own, so that jails get it without an overlay.
  * After a failure the change must not be ended. */
 MUST_CHECK bool copy_unshare(struct lease *lease, const struct limits *limits, struct error *err);
+/* The same, if the run's jail can have no overlay. */
+MUST_CHECK bool copy_prepare_run(struct run *run, struct error *err);

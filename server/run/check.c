@@ -6,6 +6,7 @@
 #include "base/redactor.h"
 #include "base/text.h"
 #include "base/utf8.h"
+#include "server/copy/copy.h"
 #include "server/run/command.h"
 #include "server/run/folders.h"
 #include "server/worker/worker.h"
@@ -44,11 +45,12 @@ static void on_event(void *context, const char *type, json_t *data) {
         buffer_drop_front(tail, utf8_whole_size(tail->data, tail->size - TAIL_BYTES));
 }
 
-static void execute(struct check *check, const struct execution_spec *for_agent) {
+static void execute(struct check *check, const struct execution_spec *for_agent, bool overlaid) {
     AUTO_FREE char *room = path_join(for_agent->room, "check");
     struct execution_spec spec = *for_agent;
     spec.prompt = check->run->asked.check;
     spec.room = room;
+    spec.discards_writes = overlaid;
     spec.watcher.started = on_started;
     spec.watcher.event = on_event;
     spec.watcher.blocked = on_blocked;
@@ -75,7 +77,7 @@ static bool execute_in_copy(struct check *check, const struct execution_spec *sp
     bool is_aside = workspace_prepare(lease->folder, &trouble) && worker_run(&job, &trouble) &&
                     (os_rename(spec->project, aside) || error_system(&trouble, "cannot move it"));
     if (is_aside && (os_rename(copy, spec->project) || error_system(&trouble, "cannot move it")))
-        execute(check, spec);
+        execute(check, spec, false);
     else
         error_format(&check->trouble, trouble.code, "the project could not be copied for it: %s",
                      trouble.message);
@@ -99,7 +101,11 @@ void check_edits(struct run *run, const struct home *home, const struct executio
     struct error err;
     if (!home_clear_for_agent(home, &err))
         check.trouble = err;
-    else if (!execute_in_copy(&check, for_agent, &err) || !stop_signal_check(&run->stop, &err))
+    else if (copy_prefers_overlay(run))
+        execute(&check, for_agent, true);
+    else if (!execute_in_copy(&check, for_agent, &err))
+        outcome->failure = err;
+    if (outcome->failure.code == ERROR_NONE && !stop_signal_check(&run->stop, &err))
         outcome->failure = err;
     redactor_finish(&check.redactor, &check.tail);
     bool ended = check.exit_code >= 0;

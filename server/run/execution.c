@@ -110,6 +110,7 @@ static bool make_jail(struct execution *execution, struct error *err) {
         .home = execution->home,
         .scratch = execution->scratch,
         .gateway_key = execution->key,
+        .discards_writes = spec->discards_writes,
     };
     return folder_make(execution->home, err) && folder_make(execution->scratch, err) &&
            folder_make(execution->aside, err) &&
@@ -261,6 +262,8 @@ struct execution_outcome execution_run(const struct execution_spec *spec) {
 
     if (execution.jail)
         jail_stop(execution.jail);
+    if (execution.jail && !jail_check_writes(execution.jail, &err))
+        outcome.failure = err;
     gateway_close(execution.gateway);
     if (execution.turn)
         judge(&execution, exit_code, &outcome);

@@ -35,6 +35,8 @@ struct execution_spec {
     const char *home;
     /* The peer's, as NAME=VALUE, or NULL. The agent's own outrank them. */
     const struct string_list *variables;
+    /* As a jail_spec has it. */
+    bool discards_writes;
     /* How much of the time limit is used up already. */
     int64_t spent_ms;
     struct stop_signal *stop;

@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "base/thread.h"
 #include "base/utf8.h"
+#include "server/copy/copy.h"
 #include "server/git/repository.h"
 #include "server/run/access.h"
 #include "server/run/folders.h"
@@ -134,7 +135,8 @@ static void add_failure(struct work *work, const struct error *err) {
 static void perform(struct work *work) {
     struct error err = {0};
     lease_admit_copies(work->run->lease);
-    if (!get_turn(work, &err) || !lease_begin_change(work->run->lease, &err)) {
+    if (!get_turn(work, &err) || !lease_begin_change(work->run->lease, &err) ||
+        !copy_prepare_run(work->run, &err)) {
         add_failure(work, &err);
         return;
     }

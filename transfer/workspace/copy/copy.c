@@ -15,19 +15,20 @@ struct copier {
     const struct copy_spec *spec;
     /* In the three trees. The donor's may be NULL. */
     struct cursor *cursor, *source, *donor;
+    const struct workspace *donor_workspace;
     struct placer *placer;
     struct headroom room;
     struct file_copier files;
     bool is_partial;
 };
 
-static void close_source(struct workspace **source) {
-    workspace_close(*source);
+static void close_other(struct workspace **other) {
+    workspace_close(*other);
 }
 
 static bool take_catalog(struct copier *copier, struct error *err) {
     struct workspace *workspace = copier->workspace;
-    AUTO(close_source) struct workspace *source = NULL;
+    AUTO(close_other) struct workspace *source = NULL;
     if (!workspace_open_to_read(copier->spec->source, workspace->server_id, &source, err))
         return false;
     copier->is_partial = !copier->spec->source_is_idle || source->unlisted_bytes > 0;
@@ -38,9 +39,6 @@ static bool take_catalog(struct copier *copier, struct error *err) {
         struct record *record = &workspace->catalog.records[i];
         if (!record_has_bytes(record))
             continue;
-        /* Stamps of the tick in which the source was saved prove nothing. */
-        if (record->ctime_ns >= source->verified_ns)
-            record->inode = 0;
         struct slice bytes = workspace_bytes_of(source, record);
         record->in_base = workspace->base >= 0 && (record->in_base || source->base < 0);
         if (record->in_base)
@@ -83,31 +81,48 @@ static bool has_right_bytes(const struct copier *copier, const struct record *re
     return fd >= 0 && compare_slice((struct slice){fd, 0, record->size}, FILE_REGULAR, made);
 }
 
-/* The other tree may be changing, so it is the new name that is judged. */
-static bool reuse(const struct copier *copier, struct record *record, const char *path) {
-    const struct copy_spec *spec = copier->spec;
-    const struct dir *to = cursor_parent(copier->cursor, path);
-    struct walk_entry found;
-    if (record->kind != FILE_REGULAR || !to || (!spec->donor && !spec->reflinks) ||
-        !find(spec->donor ? copier->donor : copier->source, path, &found) ||
-        !looks_right(record, &found.stamp) ||
-        !(spec->donor ? dir_link_file(found.parent, found.name, to, found.name)
-                      : file_clone(found.parent, found.name, &found.stamp, to, found.name)))
-        return false;
-    struct walk_entry made;
-    bool is_own_donor = text_equal(spec->donor, spec->source);
+/* A run may be changing the other tree, so it is the new name that is judged. */
+static bool keep_if_right(const struct copier *copier, struct record *record,
+                          struct walk_entry *made, const struct record *known) {
     bool is_right =
-        find(copier->cursor, path, &made) && looks_right(record, &made.stamp) &&
-        ((is_own_donor && made.stamp.inode == record->inode) ||
-         (!spec->donor && spec->source_is_idle && record_has_stamp(record, &found.stamp)) ||
-         has_right_bytes(copier, record, &made));
-    if (!is_right) {
-        dir_remove_file(to, found.name);
+        dir_stat(made->parent, made->name, &made->stamp) && looks_right(record, &made->stamp) &&
+        ((known && known->inode == made->stamp.inode) || has_right_bytes(copier, record, made));
+    if (is_right)
+        record_set_stamp(record, &made->stamp);
+    else
+        dir_remove_file(made->parent, made->name);
+    return is_right;
+}
+
+static bool link_file(const struct copier *copier, struct record *record, struct walk_entry *made) {
+    const struct record *theirs =
+        catalog_find(&copier->donor_workspace->catalog, made->path, strlen(made->path));
+    const struct dir *parent = theirs ? cursor_parent(copier->donor, made->path) : NULL;
+    if (!parent || theirs->diverged || theirs->mtime_ns != record->mtime_ns ||
+        !dir_link_file(parent, made->name, made->parent, made->name))
         return false;
-    }
-    record_set_stamp(record, &made.stamp);
-    record->shared = spec->donor && (record->shared || !is_own_donor);
+    bool is_same = text_equal(copier->spec->donor, copier->spec->source) ||
+                   (theirs->in_base && record->in_base && theirs->offset == record->offset);
+    if (!keep_if_right(copier, record, made, is_same ? theirs : NULL))
+        return false;
+    record->shared = theirs->shared;
     return true;
+}
+
+static bool clone_file(const struct copier *copier, struct record *record,
+                       struct walk_entry *made) {
+    struct walk_entry found;
+    record->shared = false;
+    return find(copier->source, made->path, &found) && looks_right(record, &found.stamp) &&
+           file_clone(found.parent, found.name, &found.stamp, made->parent, made->name) &&
+           keep_if_right(copier, record, made, NULL);
+}
+
+static bool reuse(const struct copier *copier, struct record *record, const char *path) {
+    if (record->kind != FILE_REGULAR || (!copier->donor && !copier->spec->reflinks))
+        return false;
+    struct walk_entry made = {path, path_name(path), .parent = cursor_parent(copier->cursor, path)};
+    return made.parent && (copier->donor ? link_file : clone_file)(copier, record, &made);
 }
 
 /* What held a secret of the host stays where it is. */
@@ -165,6 +180,10 @@ bool workspace_copy(struct workspace *workspace, const struct copy_spec *spec,
     AUTO_DIR struct dir *donor_top = open_tree(spec->donor);
     if (!top || !source_top || (spec->donor && !donor_top))
         return error_system(err, "cannot open the workspace");
+    AUTO(close_other) struct workspace *donor_workspace = NULL;
+    if (spec->donor &&
+        !workspace_open_to_read(spec->donor, workspace->server_id, &donor_workspace, err))
+        return false;
     AUTO_CURSOR struct cursor *cursor = cursor_new(top);
     AUTO_CURSOR struct cursor *source = cursor_new(source_top);
     AUTO_CURSOR struct cursor *donor = donor_top ? cursor_new(donor_top) : NULL;
@@ -174,6 +193,7 @@ bool workspace_copy(struct workspace *workspace, const struct copy_spec *spec,
                             cursor,
                             source,
                             donor,
+                            donor_workspace,
                             placer,
                             .room = {workspace->folder, spec->limits, placer},
                             .files = {{workspace->folder, spec->limits}, !spec->reflinks}};
