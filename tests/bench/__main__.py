@@ -6,7 +6,7 @@ import platform
 import re
 from pathlib import Path
 
-from bench import history, load, memory, projects, relay, soak, turns, wire
+from bench import copies, history, load, memory, projects, relay, soak, turns, wire
 
 USUAL = {
     "turns": turns.on_projects,
@@ -17,6 +17,7 @@ USUAL = {
 }
 LONG = {"load": load.measure, "scale": load.scale, "soak": soak.run, "against": turns.against_build}
 LONG["history"] = history.measure
+LONG["copies"] = copies.measure
 
 
 def hardware():
