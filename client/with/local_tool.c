@@ -134,8 +134,10 @@ bool local_tool_prepare(char *const *command, const struct share_info *provider,
         set_unless_given(&out->variables, "GEMINI_MODEL",
                          text_equal(program, "gemini") ? model : NULL);
     }
-    if (text_equal(program, "grok") && !out->needs_api)
+    if (text_equal(program, "grok") && !out->needs_api) {
         set_unless_given(&out->variables, "GROK_SESSION_SUMMARY_MODEL", model);
+        set_unless_given(&out->variables, "GROK_WEB_SEARCH_MODEL", model);
+    }
     return !text_equal(program, "cline") ||
            write_cline_settings(out, provider->api, proxy, model, state, err);
 }
