@@ -3,12 +3,22 @@
 #include "agents/agent.h"
 #include "base/text.h"
 #include "gateway/model/model_call.h"
+#include "gateway/model/model_error.h"
 #include "server/sharing/lending.h"
 #include "server/sharing/trial_start.h"
 #include "server/store/settings.h"
 #include "server/store/shares.h"
 
 enum { KEY_CHECK_MOST_MS = 10000 };
+
+static bool lists_models_for_anyone(const struct share *share) {
+    /* It only borrows, so it is not freed. */
+    struct share keyless = *share;
+    keyless.key = NULL;
+    unsigned status = 0;
+    struct error ignored;
+    return model_key_check(&keyless, KEY_CHECK_MOST_MS, &status, &ignored) && status == 200;
+}
 
 static void check_key(json_t *checks, const struct share *share, bool online) {
     AUTO_FREE char *name = text_format("%s %s", share->name, share->key ? "key" : "server");
@@ -18,7 +28,10 @@ static void check_key(json_t *checks, const struct share *share, bool online) {
         check_add(checks, name, CHECK_WARNING, "not checked, since that would call %s",
                   share->base_url);
     } else if (model_key_check(share, KEY_CHECK_MOST_MS, &status, &failure)) {
-        if (status == 200)
+        if (status == 200 && share->key && lists_models_for_anyone(share))
+            check_add(checks, name, CHECK_WARNING,
+                      "not checked, since %s lists its models without a key", share->base_url);
+        else if (status == 200)
             check_add(checks, name, CHECK_OK, "%s %s", share->key ? "accepted by" : "answers at",
                       share->base_url);
         else
@@ -28,7 +41,8 @@ static void check_key(json_t *checks, const struct share *share, bool online) {
     } else if (failure.code == ERROR_HOST_KEY) {
         check_add(checks, name, CHECK_FAILED, "%s %s", share->base_url,
                   share->key ? "refuses it" : "wants a key");
-        check_remedy(checks, "Give a good key: `guestroom share %s --key-file FILE`.", share->name);
+        check_remedy(checks, "Give %s: `guestroom share %s --key-file FILE`.",
+                     model_error_wanted_key(&failure), share->name);
     } else {
         check_add(checks, name, CHECK_FAILED, "no answer from %s: %s", share->base_url,
                   failure.message);

@@ -13,6 +13,10 @@ static bool read_base_url(const char *typed, char **out, struct authority *autho
     AUTO_FREE char *url = text_trim(text_copy(typed));
     if (!text_starts_with_any_case(url, "https://") && !text_starts_with_any_case(url, "http://"))
         return error_set(err, ERROR_USAGE, "the base URL must start with https:// or http://");
+    if (strstr(url, "?api-version="))
+        return error_set(err, ERROR_USAGE,
+                         "a base URL can't hold ?api-version; for Azure, give the one that needs "
+                         "none: https://RESOURCE.openai.azure.com/openai/v1");
     for (const char *c = url; *c; c++)
         if (*c <= ' ' || *c > '~' || strchr("?#\\", *c))
             return error_set(err, ERROR_USAGE,

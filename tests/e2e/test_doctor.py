@@ -129,7 +129,7 @@ def test_each_key_is_checked_by_listing_models(host):
         model.share(host, "xai", key="made-up-wrong-key")
         assert examine(host, "--offline")["healthy"] and not model.requests
         checks = examine(host)["checks"]
-        paths = [request.path for request in model.requests]
+        paths = [request.path for request in model.requests if any(request.keys)]
         assert paths == ["/v1/models", "/v1beta/models", "/v1/models", "/v1/models"]
         assert not model.calls and HOST_KEY not in host.cli("doctor", check=False).stdout
     statuses = [

@@ -7,6 +7,7 @@ import sqlite3
 import pytest
 
 from support.model import HOST_KEY, ONE_CALL, Model
+from support.relay import CALL
 from support.trees import Executable, write_tree
 from support.waiting import wait_until
 
@@ -18,7 +19,6 @@ status() { curl -so /dev/null -w '%{http_code} ' "$@"; }
 (. ./task.sh) 2>&1 | python3 -c 'import json, sys
 print(json.dumps({"type": "result", "is_error": False, "result": sys.stdin.read()}))'
 """
-CALL = {"model": "mock-model", "messages": [{"role": "user", "content": "Hi"}]}
 
 
 @pytest.fixture
@@ -83,6 +83,14 @@ def test_a_refused_host_key_fails_the_run_and_is_blamed(peer, model):
     result = run(peer, "call; sleep 100")
     assert (result["status"], result["error_code"]) == ("failed", "host_key")
     assert "the host's key" in result["error"] and "--key-file" in result["error"]
+
+
+def test_a_result_names_the_model_that_did_the_work(peer, model):
+    model.script = [{"say": "Hello.", "model": "claude-sonnet-4-5-20250929"}]
+    assert run(peer, "call", model="claude-sonnet-4-5")["model"] == "claude-sonnet-4-5-20250929"
+    model.script = [{"say": "Hello."}]
+    task = "call; sed -i s/side/main/ call.json; call; call; sed -i s/main/last/ call.json; call"
+    assert run(peer, task, model="side")["model"] == "main"
 
 
 def test_an_agent_that_loops_is_stopped_with_its_edits_kept(host, peer, model):

@@ -10,14 +10,8 @@ import subprocess
 import pytest
 
 from support.model import HOST_KEY, ONE_CALL, Model
+from support.relay import CALL, CHAT, GEMINI, MESSAGES, RESPONSES, STREAM, spent
 from support.waiting import wait_until
-
-MESSAGES = "/v1/providers/anthropic/v1/messages"
-CHAT = "/v1/providers/openai/chat/completions"
-RESPONSES = "/v1/providers/openai/v1/responses"
-GEMINI = "/v1/providers/google/v1beta/models/mock-model"
-CALL = {"model": "mock-model", "messages": [{"role": "user", "content": "Hi"}]}
-STREAM = CALL | {"stream": True}
 
 
 @pytest.fixture
@@ -26,11 +20,6 @@ def model(host):
         for name in ("anthropic", "openai", "google"):
             model.share(host, name)
         yield model
-
-
-def spent(peer):
-    usage = peer.get("/v1/host").ok()["usage"]
-    return {name: usage[name] for name in ONE_CALL}
 
 
 def test_every_dialect_is_relayed_and_counted_on_reused_connections(peer, model):
