@@ -15,7 +15,8 @@ static const char *const *const names_by_role[] = {
               "parametersJsonSchema", "responseSchema", "responseJsonSchema", "guided_json",
               "structured_outputs", "arguments", "args", "response", "metadata", "client_metadata",
               "partMetadata", "labels", "trace", "variables", "attributes", "annotations", "env",
-              "headers", "logit_bias", "chat_template_kwargs", "caller", "trigger"),
+              "headers", "logit_bias", "chat_template_kwargs", "caller", "trigger", "filters",
+              "classifier_context"),
     [FIELD_PARAMETERS] = NAMES("parameters"),
     [FIELD_INPUT] = NAMES("input"),
     [FIELD_HOP] = NAMES("from", "to"),
@@ -59,10 +60,12 @@ static const char *const *const known_fields[] = {
           "prompt_cache_options", "prompt_cache_retention", "reasoning", "reasoning_effort",
           "response_format", "safety_identifier", "seed", "stop", "store", "stream_options",
           "suffix", "text", "top_logprobs", "truncation", "user", "verbosity"),
+    /* Claude Code and Codex */
+    NAMES("context_hint", "safeguards", "access_programs", "request_country"),
     /* Google */
-    NAMES("cachedContent", "labels", "content", "contents", "generateContentRequest",
-          "generationConfig", "outputDimensionality", "requests", "safetySettings",
-          "systemInstruction", "taskType", "title", "toolConfig"),
+    NAMES("cachedContent", "labels", "content", "contents", "continuationToken",
+          "generateContentRequest", "generationConfig", "outputDimensionality", "requests",
+          "safetySettings", "systemInstruction", "taskType", "title", "toolConfig"),
     /* OpenRouter, xAI, Qwen, and servers that people run themselves */
     NAMES("models", "plugins", "preset", "trace", "search_parameters", "enable_search",
           "chat_template_kwargs", "guided_json", "json_schema", "structured_outputs",
