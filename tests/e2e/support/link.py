@@ -8,9 +8,9 @@ from urllib.parse import urlsplit
 
 
 class Link:
-    def __init__(self, host_url):
+    def __init__(self, host_url, listener=None):
         self.target = ("127.0.0.1", urlsplit(host_url).port)
-        self.listener = socket.create_server(("127.0.0.1", 0))
+        self.listener = listener or socket.create_server(("127.0.0.1", 0))
         self.url = f"https://127.0.0.1:{self.listener.getsockname()[1]}"
         self.sockets, self.connections, self.uploaded = [], 0, 0
         self.bytes_per_second = self.cut_after = None

@@ -16,7 +16,7 @@ CLONE_NEWUSER, CLONE_NEWNET = 0x10000000, 0x40000000
 SIOCSIFFLAGS, IFF_UP = 0x8914, 1
 
 
-def _leave_the_network():
+def leave_the_network():
     user, group = os.geteuid(), os.getegid()
     libc = ctypes.CDLL(None, use_errno=True)
     if libc.unshare(CLONE_NEWNET) != 0:
@@ -31,7 +31,7 @@ def _leave_the_network():
 
 def _run_and_report(test, arguments, report):
     try:
-        _leave_the_network()
+        leave_the_network()
     except (OSError, AttributeError) as cause:
         report.send(("skip", f"cannot make a network namespace: {cause}"))
         return
