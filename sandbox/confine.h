@@ -35,6 +35,9 @@ void confine_prepare(void);
 MUST_CHECK bool confine_self(const struct grant *grants, size_t count, int64_t memory_bytes,
                              struct error *err);
 
+/* The same with no files at all, but with IPv4. Linux and macOS alone have it. */
+MUST_CHECK bool confine_self_online(int64_t memory_bytes, struct error *err);
+
 /* Keeps this process' memory out of core dumps, and from debuggers that its user runs. False where
  * the system has no means to. */
 bool confine_hide_memory(void);

@@ -11,6 +11,7 @@ struct service {
     const char *state;
     struct queue *queue;
     struct leases *leases;
+    struct keeper *keeper;
     int64_t started_ms;
 
     /* The revision that the queue was last held to. */

@@ -75,6 +75,17 @@ static const char *const file_work[] = {
     "fchmodat",
     "utimensat",
     "utimensat_time64",
+};
+
+static const char *const socket_work[] = {
+    "read",       "write",       "close",           "bind",
+    "connect",    "send",        "sendto",          "recv",
+    "recvfrom",   "getsockname", "getsockopt",      "setsockopt",
+    "poll",       "ppoll",       "ppoll_time64",    "select",
+    "_newselect", "pselect6",    "pselect6_time64", "gettimeofday",
+};
+
+static const char *const any_work[] = {
     "mmap",
     "mmap2",
     "munmap",
@@ -143,35 +154,49 @@ static bool add_jail_rules(scmp_filter_ctx filter) {
            deny_if(filter, SCMP_SYS(clone), new_user, EPERM) == 0 && deny_odd_sockets(filter) == 0;
 }
 
-static bool add_files_only_rules(scmp_filter_ctx filter) {
+static bool add_common_rules(scmp_filter_ctx filter) {
     struct scmp_arg_cmp thread = SCMP_A0(SCMP_CMP_MASKED_EQ, CLONE_THREAD, CLONE_THREAD);
+    return add_all(filter, any_work, COUNT_OF(any_work), SCMP_ACT_ALLOW) == 0 &&
+           seccomp_rule_add_array(filter, SCMP_ACT_ALLOW, SCMP_SYS(clone), 1, &thread) == 0;
+}
+
+static bool add_ipv4_only_rules(scmp_filter_ctx filter) {
+    struct scmp_arg_cmp ipv4 = SCMP_A0(SCMP_CMP_EQ, AF_INET, 0);
+    return add_common_rules(filter) &&
+           add_all(filter, socket_work, COUNT_OF(socket_work), SCMP_ACT_ALLOW) == 0 &&
+           seccomp_rule_add_array(filter, SCMP_ACT_ALLOW, SCMP_SYS(socket), 1, &ipv4) == 0;
+}
+
+static bool add_files_only_rules(scmp_filter_ctx filter) {
     /* Later commands can have a signal sent to another process. */
     struct scmp_arg_cmp flags = SCMP_A1(SCMP_CMP_LE, F_GETFL, 0);
     struct scmp_arg_cmp copy = SCMP_A1(SCMP_CMP_EQ, F_DUPFD_CLOEXEC, 0);
     struct scmp_arg_cmp reflink = SCMP_A1(SCMP_CMP_MASKED_EQ, UINT32_MAX, FICLONE);
-    return add_all(filter, file_work, COUNT_OF(file_work), SCMP_ACT_ALLOW) == 0 &&
-           seccomp_rule_add_array(filter, SCMP_ACT_ALLOW, SCMP_SYS(clone), 1, &thread) == 0 &&
+    return add_common_rules(filter) &&
+           add_all(filter, file_work, COUNT_OF(file_work), SCMP_ACT_ALLOW) == 0 &&
            seccomp_rule_add_array(filter, SCMP_ACT_ALLOW, SCMP_SYS(fcntl), 1, &flags) == 0 &&
            seccomp_rule_add_array(filter, SCMP_ACT_ALLOW, SCMP_SYS(ioctl), 1, &reflink) == 0 &&
            seccomp_rule_add_array(filter, SCMP_ACT_ALLOW, SCMP_SYS(fcntl), 1, &copy) == 0;
 }
 
 static void compile(enum call_filter which, struct buffer *out) {
+    static bool (*const add_rules[])(scmp_filter_ctx) = {[FILTER_JAIL] = add_jail_rules,
+                                                         [FILTER_FILES_ONLY] = add_files_only_rules,
+                                                         [FILTER_IPV4_ONLY] = add_ipv4_only_rules};
     bool for_jail = which == FILTER_JAIL;
     AUTO_CLOSE int fd = memfd_create("guestroom", MFD_CLOEXEC);
     /* A newer libc falls back on an older call if it finds one missing. */
     scmp_filter_ctx filter = seccomp_init(for_jail ? SCMP_ACT_ALLOW : SCMP_ACT_ERRNO(ENOSYS));
     struct error unread;
-    if (!filter || !(for_jail ? add_jail_rules : add_files_only_rules)(filter) ||
-        seccomp_export_bpf(filter, fd) != 0 || !os_seek(fd, 0) ||
-        !file_read_fd(fd, "the filter", SIZE_MAX, out, &unread))
+    if (!filter || !add_rules[which](filter) || seccomp_export_bpf(filter, fd) != 0 ||
+        !os_seek(fd, 0) || !file_read_fd(fd, "the filter", SIZE_MAX, out, &unread))
         buffer_free(out);
     seccomp_release(filter);
 }
 
 const struct buffer *call_filter_get(enum call_filter which, struct error *err) {
     /* Compiling takes longer than the rest of a jail's preparation, so it is done once. */
-    static struct buffer compiled[FILTER_FILES_ONLY + 1];
+    static struct buffer compiled[FILTER_IPV4_ONLY + 1];
     static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
     LOCK_SCOPE(&mutex);
     if (compiled[which].size == 0)

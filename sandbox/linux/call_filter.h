@@ -8,6 +8,8 @@ enum call_filter {
     FILTER_JAIL,
     /* Allows only work on files, memory and threads. */
     FILTER_FILES_ONLY,
+    /* Allows only work on IPv4 sockets, memory and threads. */
+    FILTER_IPV4_ONLY,
 };
 
 /* The compiled program, which lasts, or NULL. */

@@ -53,14 +53,23 @@ static bool bound_memory(rlim_t most) {
     return setrlimit(RLIMIT_DATA, &limit) == 0;
 }
 
-bool confine_self(const struct grant *grants, size_t count, int64_t memory_bytes,
-                  struct error *err) {
+static bool confine(const struct grant *grants, size_t count, int64_t memory_bytes,
+                    enum call_filter filter, struct error *err) {
     struct confinement available = confine_describe();
     if (available.memory && !bound_memory((rlim_t)memory_bytes))
         return error_system(err, "cannot limit memory");
     if (available.files && !confine_files(grants, count))
         return error_system(err, "cannot use Landlock");
-    return !available.network || call_filter_load(FILTER_FILES_ONLY, err);
+    return !available.network || call_filter_load(filter, err);
+}
+
+bool confine_self(const struct grant *grants, size_t count, int64_t memory_bytes,
+                  struct error *err) {
+    return confine(grants, count, memory_bytes, FILTER_FILES_ONLY, err);
+}
+
+bool confine_self_online(int64_t memory_bytes, struct error *err) {
+    return confine(NULL, 0, memory_bytes, FILTER_IPV4_ONLY, err);
 }
 
 bool confine_hide_memory(void) {

@@ -21,8 +21,8 @@ struct confinement confine_describe(void) {
 void confine_prepare(void) {
 }
 
-bool confine_self(const struct grant *grants, size_t count, int64_t memory_bytes,
-                  struct error *err) {
+static bool confine(const struct grant *grants, size_t count, const char *more_rules,
+                    struct error *err) {
     static const char *const rules[] = {
         [GRANT_READ_FILE] = "(allow file-read* (literal granted))",
         [GRANT_READ_TREE] = "(allow file-read* (subpath granted))",
@@ -33,7 +33,6 @@ bool confine_self(const struct grant *grants, size_t count, int64_t memory_bytes
             "(allow file-read* (subpath granted))"
             "(allow file-write* (require-all (subpath granted) (require-not (literal granted))))",
     };
-    (void)memory_bytes;
     AUTO_BUFFER struct buffer profile = {0};
     AUTO_STRINGS struct string_list parameters = {0};
     /* The system's iconv loads its converters and tables when it first needs them. */
@@ -42,6 +41,7 @@ bool confine_self(const struct grant *grants, size_t count, int64_t memory_bytes
                     "(allow process-info* (target self))"
                     "(allow file-read* (subpath \"/usr/lib\") (subpath \"/usr/share\"))"
                     "(allow file-read-metadata)(allow sysctl-read (sysctl-name-prefix \"hw.\"))");
+    buffer_add_text(&profile, more_rules);
     for (size_t i = 0; i < count; i++) {
         string_list_format(&parameters, "PATH_%zu", i);
         /* The sandbox compares resolved paths. */
@@ -56,6 +56,19 @@ bool confine_self(const struct grant *grants, size_t count, int64_t memory_bytes
     return sandbox_init_with_parameters(profile.data, 0, given, &complaint) == 0 ||
            error_set(err, ERROR_SYSTEM, "cannot use Seatbelt: %s",
                      complaint ? complaint : "no cause given");
+}
+
+bool confine_self(const struct grant *grants, size_t count, int64_t memory_bytes,
+                  struct error *err) {
+    (void)memory_bytes;
+    return confine(grants, count, "", err);
+}
+
+bool confine_self_online(int64_t memory_bytes, struct error *err) {
+    (void)memory_bytes;
+    return confine(
+        NULL, 0,
+        "(allow network-outbound (remote ip))(allow network-bind network-inbound (local ip))", err);
 }
 
 bool confine_hide_memory(void) {
