@@ -1,6 +1,7 @@
 #include "client/remote/race.h"
 
 #include "auth/host_url.h"
+#include "auth/pin.h"
 #include "base/memory.h"
 #include "base/os/system.h"
 #include "base/text.h"
@@ -44,15 +45,7 @@ static void aim(CURL *curl, const char *pin, const char *address, const char *pa
     /* Or else a loser's name lookup is waited for. */
     curl_easy_setopt(curl, CURLOPT_QUICK_EXIT, 1L);
 #endif
-
-    /* The pin takes the place of the authorities, so they are turned off only once it is set. */
-    if (curl_easy_setopt(curl, CURLOPT_PINNEDPUBLICKEY, pin) != CURLE_OK)
-        return;
-    curl_easy_setopt(curl, CURLOPT_SSL_VERIFYPEER, 0L);
-    curl_easy_setopt(curl, CURLOPT_SSL_VERIFYHOST, 0L);
-    /* Or else they are loaded all the same, which takes longer than a whole turn. */
-    curl_easy_setopt(curl, CURLOPT_CAINFO, NULL);
-    curl_easy_setopt(curl, CURLOPT_CAPATH, NULL);
+    pin_trust_only(curl, pin);
 }
 
 /* NOLINTNEXTLINE(readability-non-const-parameter): libcurl's signature. */

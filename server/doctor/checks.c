@@ -94,6 +94,7 @@ bool checks_run(struct store *store, bool online, json_t **out, struct error *er
     check_worker(checks);
     check_certificate(checks, store);
     check_port(checks, store, sandbox.platform);
+    check_reach(checks, store);
     if (!check_folder_and_disk(checks, store, &sandbox, err) ||
         !check_toolchains(checks, store, err) || !check_shares(checks, store, online, err))
         return false;

@@ -16,6 +16,8 @@ void check_remedy(json_t *checks, const char *format, ...) PRINTF_LIKE(2);
 
 void check_certificate(json_t *checks, struct store *store);
 void check_port(json_t *checks, struct store *store, const char *platform);
+/* Who can call each address, and how the router and the tunnel fare. */
+void check_reach(json_t *checks, struct store *store);
 void check_disk(json_t *checks, uint64_t free_bytes, const struct limits *limits);
 void check_state_folder(json_t *checks, const char *folder, uint32_t mode,
                         const struct sandbox_status *sandbox);

@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "policy/host_rule.h"
 #include "server/instance.h"
+#include "server/reach/way_state.h"
 #include "server/store/log.h"
 #include "server/store/settings.h"
 
@@ -81,8 +82,21 @@ bool reach_switch_override(struct store *store, enum way way, const char *settin
             settings_set_fact(store, flag_facts[way], setting ? setting : "", err));
 }
 
+/* A way that works is left alone. Any other is marked as starting, so the server tries at once. */
+static bool ask_anew(struct store *store, enum way way, const char *setting, struct error *err) {
+    AUTO_FREE char *old = NULL;
+    struct way_state state;
+    if (!reach_switch(store, way, true, &old, err) ||
+        !way_state_load(store, way, setting, &state, err))
+        return false;
+    struct way_state restarted = way_state_restarted(&state);
+    return text_equal(setting, WAY_OFF) || (text_equal(old, setting) && state.phase == WAY_UP) ||
+           way_state_save(store, way, setting, &restarted, err);
+}
+
 static bool set_switch(struct store *store, enum way way, const char *setting, struct error *err) {
-    if (!settings_set_fact(store, way_name(way), setting, err) ||
+    if (!ask_anew(store, way, setting, err) ||
+        !settings_set_fact(store, way_name(way), setting, err) ||
         !reach_switch_override(store, way, NULL, err))
         return false;
     log_add(store, "setting", NULL, NULL, "%s: %s", way == WAY_TUNNEL ? "via" : "open-port",

@@ -9,6 +9,12 @@ const char *way_phase_name(enum way_phase phase) {
     return phase == WAY_UP ? "up" : phase == WAY_FAILED ? "failed" : "starting";
 }
 
+struct way_state way_state_restarted(const struct way_state *state) {
+    struct way_state restarted = {.phase = WAY_STARTING};
+    text_store(restarted.url, sizeof restarted.url, state->url);
+    return restarted;
+}
+
 static void read_text(const json_t *saved, const char *key, char *out, size_t capacity) {
     const char *text = json_get_text(saved, key);
     text_store(out, capacity, text ? text : "");

@@ -23,4 +23,6 @@ MUST_CHECK bool way_state_load(struct store *store, enum way way, const char *se
                                struct way_state *out, struct error *err);
 MUST_CHECK bool way_state_save(struct store *store, enum way way, const char *setting,
                                const struct way_state *state, struct error *err);
+/* Starting, with the URL that it had. */
+struct way_state way_state_restarted(const struct way_state *state);
 const char *way_phase_name(enum way_phase phase);
