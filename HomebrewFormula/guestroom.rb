@@ -13,6 +13,7 @@ class Guestroom < Formula
   depends_on "libarchive"
   depends_on "libgit2"
   depends_on "libmicrohttpd"
+  depends_on "librsync"
   depends_on "mbedtls@3"
   depends_on "nettle"
   depends_on "sqlite"

@@ -17,11 +17,14 @@ pkg_check_modules(modules REQUIRED IMPORTED_TARGET ${modules})
 find_path(MBEDTLS_INCLUDE mbedtls/x509_crt.h REQUIRED)
 find_library(MBEDX509 mbedx509 REQUIRED)
 find_library(MBEDCRYPTO mbedcrypto REQUIRED)
+# Nor has librsync.
+find_path(RSYNC_INCLUDE librsync.h REQUIRED)
+find_library(RSYNC rsync REQUIRED)
 
 add_library(guestroom_libraries INTERFACE)
-target_include_directories(guestroom_libraries SYSTEM INTERFACE ${MBEDTLS_INCLUDE})
+target_include_directories(guestroom_libraries SYSTEM INTERFACE ${MBEDTLS_INCLUDE} ${RSYNC_INCLUDE})
 target_link_libraries(guestroom_libraries INTERFACE
-  PkgConfig::modules ${MBEDX509} ${MBEDCRYPTO} BZip2::BZip2 Threads::Threads)
+  PkgConfig::modules ${MBEDX509} ${MBEDCRYPTO} ${RSYNC} BZip2::BZip2 Threads::Threads)
 
 if(WIN32)
   target_compile_options(guestroom_flags INTERFACE
@@ -29,7 +32,7 @@ if(WIN32)
   target_compile_definitions(guestroom_flags INTERFACE _WIN32_WINNT=0x0A00 WIN32_LEAN_AND_MEAN)
   if(GUESTROOM_STATIC)
     target_compile_definitions(guestroom_libraries INTERFACE
-      CURL_STATICLIB GNUTLS_INTERNAL_BUILD LIBARCHIVE_STATIC LZMA_API_STATIC)
+      CURL_STATICLIB GNUTLS_INTERNAL_BUILD LIBARCHIVE_STATIC LIBRSYNC_STATIC_DEFINE LZMA_API_STATIC)
     # Static libraries show their private names, and these are ours too.
     foreach(name hex_encode hex_decode utf8_encode)
       target_compile_definitions(guestroom_libraries INTERFACE ${name}=guestroom_${name})
