@@ -64,6 +64,8 @@ struct run_record {
     /* The name of the edits file that diff and apply work on, or NULL. While the state is
      * RUN_UNAPPLIED, it holds all of the conversation's unapplied edits and no others. */
     char *edits;
+    /* The user has dropped some of the conversation's edits since this turn began. */
+    bool has_dropped;
     /* Its edits are no longer kept. */
     bool expired;
 };

@@ -70,6 +70,7 @@ static bool read_run(struct loader *loader, const json_t *stored, struct run_rec
     run->holds_slot = json_get_flag(stored, "holds_slot");
     run->has_context = json_get_flag(stored, "has_context");
     run->discards_told = (size_t)json_get_integer(stored, "discards_told");
+    run->has_dropped = json_get_flag(stored, "has_dropped");
     run->expired = json_get_flag(stored, "expired");
     string_list_free(&run->includes);
     json_get_strings(stored, "includes", &run->includes);
@@ -84,15 +85,16 @@ static json_t *if_true(bool flag) {
 }
 
 static json_t *run_to_json(const struct run_record *run) {
-    return json_pack(
-        "{ss* ss ss ss* ss ss ss* sI so* so* so* so* ss* ss* so*}", "id", run->id, "conversation",
-        run->conversation->id, "host", run->host_url, "agent", run->agent, "state",
-        run_state_names[run->state], "slot", run->slot, "workspace", run->workspace, "from_version",
-        (json_int_t)run->from_version, "holds_slot", if_true(run->holds_slot), "has_context",
-        if_true(run->holds_slot && run->has_context), "discards_told",
-        run->discards_told ? json_integer((json_int_t)run->discards_told) : NULL, "includes",
-        run->includes.count ? json_from_strings(&run->includes) : NULL, "carries", run->builds_on,
-        "edits", run->edits, "expired", if_true(run->expired));
+    return json_pack("{ss* ss ss ss* ss ss ss* sI so* so* so* so* ss* ss* so* so*}", "id", run->id,
+                     "conversation", run->conversation->id, "host", run->host_url, "agent",
+                     run->agent, "state", run_state_names[run->state], "slot", run->slot,
+                     "workspace", run->workspace, "from_version", (json_int_t)run->from_version,
+                     "holds_slot", if_true(run->holds_slot), "has_context",
+                     if_true(run->holds_slot && run->has_context), "discards_told",
+                     run->discards_told ? json_integer((json_int_t)run->discards_told) : NULL,
+                     "includes", run->includes.count ? json_from_strings(&run->includes) : NULL,
+                     "carries", run->builds_on, "edits", run->edits, "expired",
+                     if_true(run->expired), "has_dropped", if_true(run->has_dropped));
 }
 
 /* "found" is one flat list: a mode, a depth, and how many paths in a row have them. */

@@ -22,10 +22,11 @@ static void print_branch(const struct agent_branch *branch, const struct run_rec
 
 bool commits_apply(const struct invocation *call, const struct project *project,
                    const struct run_record *run, struct error *err) {
-    if (invocation_has(call, "markers") || invocation_operand(call, 0))
+    if (invocation_has(call, "markers") || invocation_has(call, "patch") ||
+        invocation_operand(call, 0))
         return error_set(err, ERROR_USAGE,
                          "--commits takes whole commits and writes no file, so it goes with no "
-                         "path and no --markers");
+                         "path, --patch or --markers");
     AUTO_AGENT_BRANCH struct agent_branch branch = {0};
     if (!agent_branch_make(project, run, &branch, err))
         return false;

@@ -25,7 +25,7 @@ struct apply_record {
     size_t found_count;
     /* Whose edits they were; set once the apply is complete. */
     char *run_id;
-    /* The name of that run's edits file before the apply, or NULL. */
+    /* The name of an edits file with those of the run's edits that were taken, or NULL. */
     char *run_edits;
 };
 

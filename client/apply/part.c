@@ -133,13 +133,18 @@ bool part_check_rest(const struct part *part, const struct project *project, str
     return true;
 }
 
-void part_narrow(const struct part *part, struct edits *edits) {
-    edits->change_count = 0;
+struct edits part_view(const struct part *part) {
+    struct edits view = *part->edits;
+    view.changes = memory_resize(NULL, part->count + 1, sizeof *view.changes);
+    view.change_count = 0;
     for (size_t i = 0; i < part->count; i++)
-        if (part->items[i].take == TAKE_NONE)
-            free(edits->changes[i].path);
-        else
-            edits->changes[edits->change_count++] = edits->changes[i];
+        if (part->items[i].take != TAKE_NONE)
+            view.changes[view.change_count++] = part->edits->changes[i];
+    return view;
+}
+
+void part_view_free(struct edits *view) {
+    free(view->changes);
 }
 
 static bool write_edit(const struct part *part, size_t index, enum part_side side,

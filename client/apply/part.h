@@ -34,9 +34,10 @@ void part_complete(struct part *part, const struct project *project);
 MUST_CHECK bool part_check_rest(const struct part *part, const struct project *project,
                                 struct error *err);
 
-/* Drops the edits that the part does not take. `edits` are those of the part,
- * which is of no use afterwards. */
-void part_narrow(const struct part *part, struct edits *edits);
+/* The edits of which it takes any, in a new array of `changes`; all else is borrowed. */
+struct edits part_view(const struct part *part);
+void part_view_free(struct edits *view);
+#define AUTO_PART_VIEW AUTO(part_view_free)
 
 enum part_side { PART_TAKEN, PART_REST };
 /* Writes an edits file. The rest starts from what the part leaves, and keeps the omissions. */

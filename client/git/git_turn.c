@@ -202,7 +202,8 @@ bool git_turn_send(struct git_turn *turn, struct sync *upload, const struct run_
         }
     }
     const struct run_record *last = run->conversation->last;
-    bool keep = goes_on && last->state != RUN_DISCARDED && last->state != RUN_UNDONE;
+    bool keep =
+        goes_on && !last->has_dropped && last->state != RUN_DISCARDED && last->state != RUN_UNDONE;
     if (turn->wanted)
         json_object_set_new(request, "git",
                             json_pack("{sI sb sb}", "history", (json_int_t)sender.sent.parts,

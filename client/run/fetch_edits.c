@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "base/text.h"
+#include "client/apply/dropped.h"
 #include "client/apply/transaction.h"
 #include "client/git/commits_file.h"
 #include "client/run/follow.h"
@@ -289,11 +290,16 @@ bool fetch_edits_skip(struct project *project, struct run_record *run, struct er
     if (!result.has_edits)
         return fetch_edits(&remote, run, &result, err);
     AUTO_EDITS struct edits *outline = result_info_outline(&result);
-    return transaction_lock(project, err) &&
-           (run->state != RUN_RUNNING ||
-            (project_load_mirror(project, run->slot, &mirror, err) &&
-             update_mirror(project, run, &mirror, result.workspace_version, outline, err) &&
-             note_result(project, run, &result, err) && project_save(project, err)));
+    if (!transaction_lock(project, err))
+        return false;
+    if (run->state != RUN_RUNNING)
+        return true;
+    if (!project_load_mirror(project, run->slot, &mirror, err) ||
+        !update_mirror(project, run, &mirror, result.workspace_version, outline, err) ||
+        !note_result(project, run, &result, err))
+        return false;
+    dropped_add(run->conversation, outline);
+    return project_save(project, err);
 }
 
 bool fetch_edits_of_ended_runs(struct remote *remote, bool all, struct error *err) {

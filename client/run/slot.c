@@ -41,9 +41,8 @@ bool slot_run_goes_on(const struct project *project, const struct run_record *ru
                      run->id, flag, flag);
 }
 
-/* ERROR_BUSY if another command is getting its next turn ready. */
-static bool check_is_idle(const struct project *project,
-                          const struct client_conversation *conversation, struct error *err) {
+bool slot_check_is_idle(const struct project *project,
+                        const struct client_conversation *conversation, struct error *err) {
     AUTO_STRINGS struct string_list names = {0};
     if (!conversation->last)
         return true;
@@ -202,7 +201,7 @@ static bool try_to_claim(struct slot *slot, const struct remote *remote,
     AUTO(candidates_free) struct candidates all = list_candidates(remote);
     const struct candidate chosen = *choose(&all, conversation, wish);
     bool waits = false;
-    if (!check_is_idle(project, conversation, err) ||
+    if (!slot_check_is_idle(project, conversation, err) ||
         !project_load_mirror(project, chosen.name, &slot->mirror, err))
         return false;
     if (wish == SLOT_MAY_COPY && *slot->mirror.workspace == '\0' &&

@@ -45,3 +45,7 @@ bool slot_is_locked(const struct project *project, const char *name);
 /* Always false: the error for a run that has not ended. */
 bool slot_run_goes_on(const struct project *project, const struct run_record *run,
                       struct error *err);
+/* Fails if a turn is going on; with ERROR_BUSY if another command is getting one ready. */
+MUST_CHECK bool slot_check_is_idle(const struct project *project,
+                                   const struct client_conversation *conversation,
+                                   struct error *err);
