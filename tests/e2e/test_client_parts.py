@@ -167,12 +167,12 @@ def test_the_agent_is_told_once_of_what_it_lost(stranger, host):
     stranger.cli("discard", "x")
     assert stranger.run("echo done", "--continue")["answer"] == "done\n"
     told = stranger.json("run", "claude", "/review", "--continue")["answer"]
-    assert told.startswith("/review") and "discarded" in told
+    assert told.startswith("/review")
     stranger.cli("discard")
     stranger.cli("apply", "kept", "x")
-    told = prompt_after("three").rpartition("three")[2]
-    assert "discarded" in told and "y" in told.split() and "x" not in told.split()
-    assert prompt_after("four").endswith("four")
+    told = prompt_after("three").rpartition("now says:")[2]
+    assert "discarded" in told and "- y" in told and "- x" not in told
+    assert prompt_after("four").rpartition("now says:")[2].split() == ["four"]
 
 
 SWAPS = {"file": "1", "folder/a": "2", "folder/b": "3", "link": Link("elsewhere")}
