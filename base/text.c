@@ -48,12 +48,18 @@ bool text_equal_any_case(const char *a, const char *b) {
     return b && text_starts_with_any_case(a, b) && a[strlen(b)] == '\0';
 }
 
+static const char *skip_separators(const char *text) {
+    while (*text == ' ' || *text == '-' || *text == '_')
+        text++;
+    return text;
+}
+
 bool text_equal_loosely(const char *a, const char *b) {
     if (!a || !b)
         return false;
     for (;; a++, b++) {
-        a += strspn(a, " -_");
-        b += strspn(b, " -_");
+        a = skip_separators(a);
+        b = skip_separators(b);
         if (lower(*a) != lower(*b))
             return false;
         if (*a == '\0')

@@ -2,14 +2,16 @@
 
 #include "base/memory.h"
 #include "base/text.h"
+#include "gateway/model/json_span.h"
 
 #include <string.h>
 
 #define NAMES(...) ((const char *const[]){__VA_ARGS__, NULL})
 
 static const char *const *const names_by_role[] = {
-    /* Their names end as those of lists of tools do. */
-    [FIELD_PLAIN] = NAMES("allowed_tools", "exclude_tools"),
+    /* The commonest, so that they are found at once, and two that end as lists of tools do. */
+    [FIELD_PLAIN] =
+        NAMES("type", "content", "role", "text", "id", "name", "allowed_tools", "exclude_tools"),
     [FIELD_DATA] =
         NAMES("input_schema", "input_examples", "output_schema", "schema", "json_schema",
               "parametersJsonSchema", "responseSchema", "responseJsonSchema", "guided_json",
@@ -77,11 +79,8 @@ static const char *const *const known_fields[] = {
 };
 
 static bool has_name(const char *const *names, const char *name) {
-    /* Most names differ at once, and a long call has thousands. */
-    char first = (char)(name[0] | 0x20);
-    bool is_letter = first >= 'a' && first <= 'z';
     for (; *names; names++)
-        if ((!is_letter || **names == first) && text_equal_loosely(*names, name))
+        if (json_name_is(name, *names))
             return true;
     return false;
 }

@@ -17,10 +17,6 @@ enum {
     MOST_ANSWERS = 128,
 };
 
-static bool is_named(const struct json_walk *member, const char *name) {
-    return text_equal_loosely(member->name, name);
-}
-
 static bool starts_with(struct span string, const char *start) {
     return string.size > strlen(start) && memcmp(string.data + 1, start, strlen(start)) == 0;
 }
@@ -28,12 +24,12 @@ static bool starts_with(struct span string, const char *start) {
 static void add_string(struct inline_file *file, const struct json_walk *member) {
     struct span value = member->value;
     if (starts_with(value, "image") &&
-        (is_named(member, "media_type") || is_named(member, "mime_type")))
+        (json_name_is(member->name, "media_type") || json_name_is(member->name, "mime_type")))
         file->is_picture = true;
     if (value.size < LEAST_FILE_BYTES || memchr(value.data, ' ', LEAST_FILE_BYTES))
         return;
-    bool is_url = is_named(member, "url") || is_named(member, "image_url");
-    if (is_named(member, "data") || is_named(member, "file_data") ||
+    bool is_url = json_name_is(member->name, "url") || json_name_is(member->name, "image_url");
+    if (json_name_is(member->name, "data") || json_name_is(member->name, "file_data") ||
         (is_url && starts_with(value, "data:"))) {
         file->bytes += (int64_t)value.size;
         file->is_picture |= starts_with(value, "data:image");
@@ -41,10 +37,12 @@ static void add_string(struct inline_file *file, const struct json_walk *member)
 }
 
 static void add_setting(struct call_size *size, const struct json_walk *member) {
-    if (is_named(member, "max_tokens") || is_named(member, "max_output_tokens") ||
-        is_named(member, "max_completion_tokens"))
+    if (json_name_is(member->name, "max_tokens") ||
+        json_name_is(member->name, "max_output_tokens") ||
+        json_name_is(member->name, "max_completion_tokens"))
         size->most_output = LARGER(size->most_output, json_span_count(member->value));
-    if (is_named(member, "n") || is_named(member, "best_of") || is_named(member, "candidate_count"))
+    if (json_name_is(member->name, "n") || json_name_is(member->name, "best_of") ||
+        json_name_is(member->name, "candidate_count"))
         size->answers = LARGER(size->answers, json_span_count(member->value));
 }
 
@@ -52,7 +50,7 @@ void call_size_add(struct call_size *size, struct inline_file *file, const struc
                    bool is_setting) {
     if (json_span_is_string(member->value)) {
         add_string(file, member);
-    } else if (json_span_is_object(member->value) && is_named(member, "cache_control")) {
+    } else if (json_span_is_object(member->value) && json_name_is(member->name, "cache_control")) {
         bool for_hour = json_span_is(json_span_get(member->value, "ttl"), "\"1h\"");
         if (size->input_kind != USAGE_CACHE_WRITE_HOUR)
             size->input_kind = for_hour ? USAGE_CACHE_WRITE_HOUR : USAGE_CACHE_WRITE;

@@ -16,7 +16,10 @@ static struct span span_until(const char *start, const struct span *rest) {
 }
 
 static bool starts_with_any(const struct span *text, const char *characters) {
-    return text->size > 0 && text->data[0] != '\0' && strchr(characters, text->data[0]);
+    for (; text->size > 0 && *characters; characters++)
+        if (*characters == text->data[0])
+            return true;
+    return false;
 }
 
 static bool is_space(char next) {
@@ -58,7 +61,12 @@ static bool read_name(struct span *text, char *name, size_t capacity) {
     const char *start = text->data;
     if (!skip_string(text))
         return false;
-    return json_span_store(span_until(start, text), name, capacity) && take(text, ':');
+    struct span quoted = span_until(start, text);
+    char unused[1];
+    if (name ? !json_span_store(quoted, name, capacity)
+             : memchr(quoted.data, '\\', quoted.size) && !json_span_store(quoted, unused, 1))
+        return false;
+    return take(text, ':');
 }
 
 static bool skip_word(struct span *text) {
@@ -75,9 +83,8 @@ static bool skip_value(struct span *text, unsigned depth) {
     char close = object ? '}' : ']';
     if (take(text, close))
         return true;
-    char unused[1];
     do {
-        if (depth == MOST_DEPTH || (object && !read_name(text, unused, sizeof unused)) ||
+        if (depth == MOST_DEPTH || (object && !read_name(text, NULL, 0)) ||
             !skip_value(text, depth + 1))
             return false;
     } while (take(text, ','));
@@ -219,9 +226,15 @@ bool json_next(struct json_walk *walk) {
     return true;
 }
 
+bool json_name_is(const char *found, const char *name) {
+    /* Most names differ at once, and a long call has thousands. */
+    char first = (char)(found[0] | 0x20);
+    return (first == name[0] || first < 'a' || first > 'z') && text_equal_loosely(found, name);
+}
+
 bool json_next_named(struct json_walk *walk, const char *name) {
     while (json_next(walk))
-        if (walk->in_object && text_equal_loosely(walk->name, name))
+        if (walk->in_object && json_name_is(walk->name, name))
             return true;
     return false;
 }

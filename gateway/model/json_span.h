@@ -42,8 +42,10 @@ bool json_next(struct json_walk *walk);
  * finished walk of it, or NULL. */
 bool json_begin_entry(struct json_walk *walk);
 void json_end_entry(struct json_walk *walk, const struct json_walk *inner);
-/* Servers differ in which spellings of a name they take, and in which of two they keep. So this
- * finds every member that any of them might: "toolChoice" and "TOOL_CHOICE" for "tool_choice". */
+/* Servers differ in which spellings of a name they take, and in which of two they keep. So these
+ * find every member that any of them might: "toolChoice" and "TOOL_CHOICE" for "tool_choice".
+ * `name` starts with a lower-case letter. */
+bool json_name_is(const char *found, const char *name);
 bool json_next_named(struct json_walk *walk, const char *name);
 /* The last such member's value, or "null". */
 struct span json_span_get(struct span object, const char *name);

@@ -57,10 +57,6 @@ static enum verdict keep_if(bool passed) {
     return passed ? KEEP : REFUSE;
 }
 
-static bool is_named(const struct json_walk *member, const char *name) {
-    return text_equal_loosely(member->name, name);
-}
-
 static bool is_restricted(const struct judge *judge) {
     return judge->limits_models || !judge->web_search;
 }
@@ -127,7 +123,7 @@ static bool check_model_entry(struct judge *judge, const struct json_walk *entry
         return error_set(judge->err, ERROR_BAD_REQUEST,
                          "\"%.60s…\" is too long for a model's name; check it", model);
     /* Anthropic then picks them. */
-    if (is_named(entry, "fallbacks") && text_equal(model, "default"))
+    if (json_name_is(entry->name, "fallbacks") && text_equal(model, "default"))
         return !judge->limits_models || allow_unchecked(judge, "setting", "fallbacks: default");
     return check_model(judge, model, is_asked);
 }
@@ -192,11 +188,12 @@ static bool is_number(struct span value) {
 static bool check_call_field(const struct judge *judge, const struct json_walk *field) {
     if (json_span_is_unset(field->value))
         return true;
-    if (is_named(field, "background"))
+    if (json_name_is(field->name, "background"))
         return error_set(judge->err, ERROR_BLOCKED,
                          "a background call is not relayed, since the host could neither count "
                          "nor end it; leave \"background\" out");
-    if (is_named(field, "prompt") && json_span_is_object(field->value) && !judge->web_search)
+    if (json_name_is(field->name, "prompt") && json_span_is_object(field->value) &&
+        !judge->web_search)
         return error_set(judge->err, ERROR_POLICY,
                          "a stored prompt may bring hosted tools, and web search is off; send "
                          "the prompt's text");
@@ -222,7 +219,7 @@ static enum verdict judge_member(struct judge *judge, struct holder *holder,
                       member->name));
     if (holder->is_call && !check_call_field(judge, member))
         return REFUSE;
-    if (holder->is_call && is_named(member, "model")) {
+    if (holder->is_call && json_name_is(member->name, "model")) {
         json_end_entry(member, NULL);
         return keep_if(check_model_entry(judge, member, true));
     }
@@ -245,7 +242,8 @@ static enum verdict judge_member(struct judge *judge, struct holder *holder,
     if (is_google_tool(judge, holder))
         return judge_tool(judge, member->value, member->name, tool_classify_field(member->name),
                           false);
-    if (role == FIELD_HOSTED || role == FIELD_SEARCH)
+    /* A tool's own "container" goes or stays with the tool. */
+    if (role == FIELD_SEARCH || (role == FIELD_HOSTED && !declares_tools(holder->role)))
         return judge_tool(judge, member->value, member->name,
                           role == FIELD_SEARCH ? TOOL_SEARCH : TOOL_HOSTED, false);
     return verdict;
@@ -253,8 +251,8 @@ static enum verdict judge_member(struct judge *judge, struct holder *holder,
 
 static bool shows_hosted_type(const struct json_walk *member) {
     char type[TOOL_TYPE_SIZE];
-    return is_named(member, "type") && json_span_store(member->value, type, sizeof type) &&
-           tool_type_is_hosted(type);
+    return json_name_is(member->name, "type") &&
+           json_span_store(member->value, type, sizeof type) && tool_type_is_hosted(type);
 }
 
 /* For an object whose members have been judged. `is_stray` says that it has a hosted tool's type.
@@ -292,13 +290,13 @@ static enum verdict judge_object(struct judge *judge, struct holder *holder,
         if (verdict == REFUSE)
             return REFUSE;
         if (verdict == KEEP) {
-            is_stray |= shows_hosted_type(members);
+            is_stray |= is_restricted(judge) && shows_hosted_type(members);
             kept_any |= !json_span_is(members->value, "null");
             continue;
         }
         /* A block that only added the tool goes with it, and so does a message of such blocks. */
         enum field_role role = call_field_role(members->name);
-        is_void |= role == FIELD_TOOL || is_named(members, "content");
+        is_void |= role == FIELD_TOOL || json_name_is(members->name, "content");
         judge->no_tool_left |= holder->is_call && role == FIELD_TOOLS;
         bool stays_empty = json_span_is_array(members->value) &&
                            json_span_is_unset(members->value) && !holder->is_call &&
@@ -344,7 +342,8 @@ static enum verdict judge_value(struct judge *judge, struct json_walk *entry,
         json_span_store(entry->value, name, sizeof name);
         return judge_tool(judge, entry->value, name, TOOL_UNKNOWN, false);
     }
-    struct holder holder = {entry->value, role, .is_setting = is_named(entry, "generation_config")};
+    struct holder holder = {entry->value, role,
+                            .is_setting = json_name_is(entry->name, "generation_config")};
     enum verdict verdict =
         inner.in_object ? judge_object(judge, &holder, &inner) : judge_list(judge, &inner, role);
     if (verdict != REFUSE)
