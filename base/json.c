@@ -2,6 +2,7 @@
 
 #include "base/encoding.h"
 #include "base/memory.h"
+#include "base/text.h"
 #include "base/utf8.h"
 
 /* A tree's cost is the memory that it takes beyond the bytes of its strings. */
@@ -62,7 +63,25 @@ void json_get_strings(const json_t *object, const char *key, struct string_list 
     }
 }
 
+json_t *json_dollars(int64_t nanodollars) {
+    return nanodollars % DOLLAR == 0 ? json_integer(nanodollars / DOLLAR)
+                                     : json_real((double)nanodollars / (double)DOLLAR);
+}
+
+int64_t json_get_dollars(const json_t *object, const char *key) {
+    double dollars = json_number_value(json_object_get(object, key));
+    return dollars > 0 && dollars < 9e9 ? (int64_t)(dollars * (double)DOLLAR + 0.5) : 0;
+}
+
+bool json_read_rate(const json_t *value, int64_t *out, struct error *err) {
+    AUTO_FREE char *written =
+        json_is_real(value) ? text_format("%.9f", json_real_value(value)) : json_to_text(value);
+    return rate_parse(json_is_string(value) ? json_string_value(value) : written, out, err);
+}
+
 bool json_read_amount(const json_t *value, enum unit unit, int64_t *out, struct error *err) {
+    if (unit == UNIT_DOLLARS && json_is_number(value))
+        return json_read_rate(value, out, err);
     AUTO_FREE char *written = json_to_text(value);
     return amount_parse(json_is_string(value) ? json_string_value(value) : written, unit, out, err);
 }
@@ -143,6 +162,7 @@ static int add_to_buffer(const char *bytes, size_t size, void *buffer) {
 
 char *json_to_text(const json_t *value) {
     struct buffer text = {0};
-    json_dump_callback(value, add_to_buffer, &text, JSON_COMPACT | JSON_ENCODE_ANY);
+    json_dump_callback(value, add_to_buffer, &text,
+                       JSON_COMPACT | JSON_ENCODE_ANY | JSON_SHORT_REALS);
     return buffer_take(&text);
 }

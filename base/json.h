@@ -9,6 +9,8 @@
 #include <stdint.h>
 
 #define AUTO_JSON AUTO(json_decrefp)
+/* For jansson's writers, which would give 0.1 as 0.10000000000000001. */
+#define JSON_SHORT_REALS JSON_REAL_PRECISION(15)
 
 /* A JSON string from any bytes, repaired if they are not UTF-8; null for NULL. */
 json_t *json_text(const char *text);
@@ -25,7 +27,13 @@ int64_t json_get_integer(const json_t *object, const char *key);
 bool json_get_flag(const json_t *object, const char *key);
 void json_get_strings(const json_t *object, const char *key, struct string_list *out);
 
-/* A whole number, or text as amount_parse takes it. */
+/* JSON has dollars where the code has nanodollars. */
+json_t *json_dollars(int64_t nanodollars);
+int64_t json_get_dollars(const json_t *object, const char *key);
+
+/* A number, or text as rate_parse takes it. */
+MUST_CHECK bool json_read_rate(const json_t *value, int64_t *out, struct error *err);
+/* A number, or text as amount_parse takes it. */
 MUST_CHECK bool json_read_amount(const json_t *value, enum unit unit, int64_t *out,
                                  struct error *err);
 
