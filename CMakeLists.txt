@@ -31,6 +31,7 @@ file(GLOB page CONFIGURE_DEPENDS server/admin/page/*)
 guestroom_embed(core page_assets ${page})
 file(GLOB git_scripts CONFIGURE_DEPENDS server/git/scripts/*)
 guestroom_embed(core git_script_assets ${git_scripts})
+guestroom_embed(core price_assets ${PROJECT_SOURCE_DIR}/policy/prices/genai-prices.json)
 include(cmake/helper.cmake)
 
 add_executable(guestroom cli/main.c)

@@ -1,0 +1,25 @@
+/* Amounts, times and models' names: what is taken lies in range, and dollars read back alike. */
+#include "base/text.h"
+#include "policy/calendar.h"
+#include "policy/price.h"
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
+    const int64_t now = 20000 * DAY_MS;
+    AUTO_FREE char *text = text_copy_part((const char *)data, size);
+    int64_t amount = 0;
+    int64_t again = 0;
+    int days = 0;
+    struct error err;
+    if (amount_parse(text, UNIT_DOLLARS, &amount, &err) &&
+        (!rate_parse(dollars_show_exactly(amount).text, &again, &err) || again != amount))
+        abort();
+    if (expiry_parse(text, now, &amount, &err) && amount != 0 && amount <= now)
+        abort();
+    if (since_parse(text, now, &days, &err) && days < 1)
+        abort();
+    if (!price_find(NULL, text, now / DAY_MS))
+        price_refuse(text, &err);
+    return 0;
+}
