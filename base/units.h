@@ -12,7 +12,7 @@
 /* Money is counted in nanodollars, so that a token has a whole price. */
 #define DOLLAR INT64_C(1000000000)
 
-enum unit { UNIT_COUNT, UNIT_BYTES, UNIT_SECONDS, UNIT_DOLLARS };
+enum unit { UNIT_COUNT, UNIT_DOLLARS, UNIT_BYTES, UNIT_SECONDS };
 
 /* Takes "250,000", "2M", "1.5 GB", "10m", "1h30m", "$20", "20 USD", "1,50"; "none" and "unlimited"
  * are 0. */

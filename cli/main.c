@@ -14,8 +14,9 @@ enum { EXIT_USAGE = 2 };
 static const struct command *const commands[] = {
     /* The host's. */
     &share_command, &unshare_command, &serve_command, &invite_command, &reach_command,
-    &peers_command, &revoke_command, &policy_command, &limit_command, &status_command, &log_command,
-    &doctor_command, &settings_command,
+    &peers_command, &revoke_command, &policy_command, &limit_command, &price_command,
+    &usage_command, &status_command, &log_command, &stop_command, &drain_command, &doctor_command,
+    &settings_command,
     /* The peer's. */
     &join_command, &hosts_command, &models_command, &run_command, &diff_command, &apply_command,
     &undo_command, &discard_command, &get_command, &cancel_command, &follow_command, &with_command,

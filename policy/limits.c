@@ -6,6 +6,10 @@
     { #name, unit, per_peer, standard, meaning, offsetof(struct limits, name) }
 
 const struct limit_field limit_fields[LIMIT_COUNT] = {
+    FIELD(dollars_per_day, UNIT_DOLLARS, 0, true, "what each peer may spend in a UTC day"),
+    FIELD(dollars_per_month, UNIT_DOLLARS, 0, true, "what each peer may spend in a UTC month"),
+    FIELD(host_dollars_per_day, UNIT_DOLLARS, 0, false, "what all together may spend in a day"),
+    FIELD(host_dollars_per_month, UNIT_DOLLARS, 0, false, "what all together may spend in a month"),
     FIELD(tokens_per_day, UNIT_COUNT, 0, true, "tokens that each peer may use in a UTC day"),
     FIELD(runs_per_day, UNIT_COUNT, 0, true, "runs that each peer may start in a UTC day"),
     FIELD(runs_at_once, UNIT_COUNT, 4, true, "runs at the same time; more wait their turn"),
@@ -39,11 +43,16 @@ int64_t limits_get(const struct limits *limits, const struct limit_field *field)
     return *(const int64_t *)((const char *)limits + field->offset);
 }
 
+static json_t *value_to_json(const struct limit_field *field, int64_t value) {
+    return field->unit == UNIT_DOLLARS ? json_dollars(value) : json_integer(value);
+}
+
 json_t *limits_to_json(const struct limits *limits) {
     json_t *json = json_object();
     for (size_t i = 0; i < LIMIT_COUNT; i++) {
         int64_t value = limits_get(limits, &limit_fields[i]);
-        json_object_set_new(json, limit_fields[i].name, value ? json_integer(value) : json_null());
+        json_object_set_new(json, limit_fields[i].name,
+                            value ? value_to_json(&limit_fields[i], value) : json_null());
     }
     return json;
 }
@@ -84,7 +93,7 @@ bool limits_layer_change(json_t *layer, const json_t *change, bool for_peer, str
         if (json_is_null(value))
             json_object_del(layer, field->name);
         else if (read_limit(field, value, &amount, err))
-            json_object_set_new(layer, field->name, json_integer(amount));
+            json_object_set_new(layer, field->name, value_to_json(field, amount));
         else
             return error_prefix(err, "%s", field->name);
     }
@@ -92,7 +101,10 @@ bool limits_layer_change(json_t *layer, const json_t *change, bool for_peer, str
 }
 
 void limits_add_layer(struct limits *limits, const json_t *layer) {
-    for (size_t i = 0; i < LIMIT_COUNT; i++)
-        if (json_object_get(layer, limit_fields[i].name))
-            *value_of(limits, &limit_fields[i]) = json_get_integer(layer, limit_fields[i].name);
+    for (const struct limit_field *field = limit_fields; field < limit_fields + LIMIT_COUNT;
+         field++)
+        if (json_object_get(layer, field->name))
+            *value_of(limits, field) = field->unit == UNIT_DOLLARS
+                                           ? json_get_dollars(layer, field->name)
+                                           : json_get_integer(layer, field->name);
 }

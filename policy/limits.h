@@ -17,6 +17,11 @@ struct limits {
     int64_t keep_seconds;
     int64_t tokens_per_day;
     int64_t runs_per_day;
+    /* In nanodollars. */
+    int64_t dollars_per_day;
+    int64_t dollars_per_month;
+    int64_t host_dollars_per_day;
+    int64_t host_dollars_per_month;
     int64_t calls_per_run;
     int64_t memory_bytes;
     int64_t processes;

@@ -30,12 +30,17 @@ struct policy policy_copy(const struct policy *policy) {
     string_list_add_all(&copy.allowed_hosts, &policy->allowed_hosts);
     copy.tools = (struct string_list){0};
     string_list_add_all(&copy.tools, &policy->tools);
+    copy.shares = copy.models = (struct string_list){0};
+    string_list_add_all(&copy.shares, &policy->shares);
+    string_list_add_all(&copy.models, &policy->models);
     return copy;
 }
 
 void policy_free(struct policy *policy) {
     string_list_free(&policy->allowed_hosts);
     string_list_free(&policy->tools);
+    string_list_free(&policy->shares);
+    string_list_free(&policy->models);
 }
 
 const char *policy_preset_name(const struct policy *policy) {
@@ -52,6 +57,10 @@ json_t *policy_to_json(const struct policy *policy) {
     json_object_set_new(json, "timeout", json_integer(policy->timeout));
     json_object_set_new(json, "allow_soft", json_boolean(policy->allow_soft));
     json_object_set_new(json, "allowed_hosts", json_from_strings(&policy->allowed_hosts));
+    if (policy->shares.count > 0)
+        json_object_set_new(json, "shares", json_from_strings(&policy->shares));
+    if (policy->models.count > 0)
+        json_object_set_new(json, "models", json_from_strings(&policy->models));
     return json;
 }
 
@@ -128,12 +137,35 @@ static bool read_tools(const json_t *value, json_t **out, struct error *err) {
     return true;
 }
 
+/* A list, or text with commas. "all" gives null. */
+static bool read_names(const json_t *value, json_t **out, struct error *err) {
+    AUTO_STRINGS struct string_list given = {0};
+    bool is_text = json_is_string(value) || json_is_array(value);
+    for (size_t i = 0; is_text && i < (json_is_array(value) ? json_array_size(value) : 1); i++) {
+        const json_t *item = json_is_array(value) ? json_array_get(value, i) : value;
+        is_text = json_is_string(item);
+        if (is_text)
+            string_list_split(&given, json_string_value(item), ",; \t\n");
+    }
+    AUTO_STRINGS struct string_list names = {0};
+    add_new(&names, &given);
+    const char *only = names.count == 1 ? names.items[0] : NULL;
+    if (!is_text || names.count == 0 || text_equal_any_case(only, "none"))
+        return error_set(err, ERROR_USAGE,
+                         "name at least one, or say `all`; to allow nothing, revoke the peer");
+    bool is_all = text_equal_any_case(only, "all") || text_equal_any_case(only, "any");
+    *out = is_all ? json_null() : json_from_strings(&names);
+    return true;
+}
+
 typedef bool field_reader(const json_t *value, json_t **out, struct error *err);
 
 static field_reader *reader_for(const char *field) {
     for (enum control control = 0; control < CONTROL_COUNT; control++)
         if (text_equal(field, control_name(control)))
             return read_switch;
+    if (text_equal(field, "shares") || text_equal(field, "models"))
+        return read_names;
     return text_equal(field, "allow_soft")      ? read_switch
            : text_equal(field, "timeout")       ? read_timeout
            : text_equal(field, "allowed_hosts") ? read_hosts
@@ -158,12 +190,12 @@ bool policy_layer_change(json_t *layer, const json_t *change, struct error *err)
                              "a policy has no \"%s\"; it has preset, jail, network, web_search, "
                              "edits, shell and timeout",
                              field);
-        if (json_is_null(value))
-            json_object_del(layer, field);
-        else if (read(value, &checked, err))
-            json_object_set_new(layer, field, checked);
-        else
+        if (!json_is_null(value) && !read(value, &checked, err))
             return error_prefix(err, "%s", field);
+        if (!checked || json_is_null(checked))
+            json_object_del(layer, field);
+        else
+            json_object_set_new(layer, field, checked);
     }
     return true;
 }
@@ -187,4 +219,6 @@ void policy_add_layer(struct policy *policy, const json_t *layer) {
         policy->timeout = json_get_integer(layer, "timeout");
     take_list(layer, "allowed_hosts", &policy->allowed_hosts);
     take_list(layer, "tools", &policy->tools);
+    take_list(layer, "shares", &policy->shares);
+    take_list(layer, "models", &policy->models);
 }

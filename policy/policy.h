@@ -24,6 +24,9 @@ struct policy {
     struct string_list allowed_hosts;
     /* The folders of the toolchains that are lent, by resolved path. */
     struct string_list tools;
+    /* The only ones that the peer may use. Empty allows all that the host lends. */
+    struct string_list shares;
+    struct string_list models;
 };
 
 struct preset {
@@ -53,7 +56,7 @@ json_t *policy_to_json_for_operator(const struct policy *policy);
 
 /* A layer is a JSON object that holds some of a policy: the five toggles, "timeout", "allow_soft",
  * "allowed_hosts" and "tools". The host has one over the default, and a peer may have one over
- * that. */
+ * that, which may also hold "shares" and "models". */
 
 /* Checks `change`, which may also name a "preset", and writes it into `layer`. A null field is
  * taken out of the layer. Toggles and the timeout may be text, as people type them. */

@@ -39,6 +39,8 @@ static bool read_request(const json_t *request, json_t *layer, bool *require_ker
     /* Even one that is lent already, or the answer would confirm a guess at the host's paths. */
     if (json_object_get(request, "tools"))
         return error_set(err, ERROR_POLICY, "only the host's operator can lend tools");
+    if (json_object_get(request, "shares") || json_object_get(request, "models"))
+        return error_set(err, ERROR_POLICY, "only the host's operator can set shares and models");
     if (policy_layer_change(layer, change, err))
         return true;
     err->code = ERROR_BAD_REQUEST;

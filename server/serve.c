@@ -26,6 +26,8 @@ struct server {
     struct identity identity;
     struct listener *peers;
     struct admin *admin;
+    /* While it drains: the soonest that it may stop, on the steady clock. */
+    int64_t earliest_end_ms;
 };
 
 static bool load_identity(const struct serve_options *options, struct server *server,
@@ -46,6 +48,7 @@ static bool open_for_peers(struct server *server, const char *asked, char **addr
     AUTO_FREE char *expiry = text_format("%lld", (long long)server->identity.expires_ms);
     struct listener_spec spec = {&server->service, api_routes, .identity = &server->identity};
     return listener_open(&spec, socket, &server->peers, err) &&
+           settings_set_fact(store, FACT_DRAINING, NULL, err) &&
            settings_set_fact(store, FACT_LISTEN_ADDRESS, *address, err) &&
            settings_set_fact(store, FACT_CERTIFICATE_EXPIRES, expiry, err) &&
            settings_set_fact(store, FACT_PIN, server->identity.pin, err);
@@ -82,19 +85,33 @@ static void stop_runs(struct server *server, enum queue_scope scope) {
     queue_stop_all(server->service.queue, scope, &shutting_down);
 }
 
-/* Gives work in progress time to end, until a second interrupt. A peer fetches a run's edits in a
- * request of their own, so the host stays for a moment after the last run. */
+/* A peer fetches a run's edits in a request of their own, so the host stays for a moment after the
+ * last run. */
+static bool has_drained(struct server *server) {
+    if (!queue_is_idle(server->service.queue))
+        server->earliest_end_ms = os_steady_ms() + LAST_ANSWERS_MS;
+    return os_steady_ms() >= server->earliest_end_ms && is_idle(server);
+}
+
+/* `guestroom drain` sets no time limit, lets queued runs have their turn, and can be called off. */
+static bool follow_drain_command(struct service *service) {
+    AUTO_FREE char *asked = NULL;
+    struct error unread;
+    if (settings_fact(service->store, FACT_DRAINING, &asked, &unread) &&
+        service->draining != (asked != NULL)) {
+        service->draining = asked != NULL;
+        log_add(service->store, "server", NULL, NULL, asked ? "draining" : "drain called off");
+    }
+    return service->draining;
+}
+
+/* Gives work in progress time to end, until a second interrupt. */
 static void drain(struct server *server) {
     server->service.draining = true;
     if (!queue_is_idle(server->service.queue))
         fputs("waiting for runs to end; interrupt again to stop them\n", stderr);
     int64_t end = os_steady_ms() + DRAIN_MS;
-    int64_t earliest_end = 0;
-    while (os_interrupt_count() < 2 && os_steady_ms() < end) {
-        if (!queue_is_idle(server->service.queue))
-            earliest_end = os_steady_ms() + LAST_ANSWERS_MS;
-        else if (os_steady_ms() >= earliest_end && is_idle(server))
-            return;
+    while (os_interrupt_count() < 2 && os_steady_ms() < end && !has_drained(server)) {
         stop_runs(server, ONLY_WAITING);
         tick(server, STOP_TICK_MS);
     }
@@ -108,7 +125,8 @@ static void end_all_runs(struct server *server) {
 }
 
 static void serve_until_interrupted(struct server *server) {
-    while (os_interrupt_count() == 0)
+    while (os_interrupt_count() == 0 &&
+           !(follow_drain_command(&server->service) && has_drained(server)))
         tick(server, TICK_MS);
     drain(server);
     end_all_runs(server);

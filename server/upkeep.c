@@ -26,7 +26,8 @@ void *upkeep_sweep(void *context) {
     while (!service->stopping) {
         struct error err;
         store_keep_reserve(service->store);
-        bool swept = space_expire(service, &err) && usage_write_held(service->store, &err);
+        bool swept = peers_note_expiries(service->store, &err) && space_expire(service, &err) &&
+                     usage_write_held(service->store, &err);
         if (!swept && !failing)
             fprintf(stderr, "guestroom: cannot remove what has expired, or record usage: %s\n",
                     err.message);

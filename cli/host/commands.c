@@ -32,3 +32,18 @@ void host_print_isolation(const json_t *isolation, size_t column) {
     enum style style = is_kernel ? STYLE_GOOD : is_refused ? STYLE_BAD : STYLE_WARN;
     output_paragraph(stdout, style, column, buffer_text(&text));
 }
+
+char *host_budget_text(const json_t *budget) {
+    struct amount_text spent = amount_show(json_get_dollars(budget, "dollars"), UNIT_DOLLARS);
+    int64_t limit = json_get_dollars(budget, "budget");
+    return limit ? text_format("%s of %s", spent.text, amount_show(limit, UNIT_DOLLARS).text)
+                 : text_copy(spent.text);
+}
+
+struct amount_text host_run_cost_text(const struct run_summary *run) {
+    struct amount_text shown = {"unpriced"};
+    if (run->nanodollars != RUN_UNKNOWN)
+        snprintf(shown.text, sizeof shown.text, "%s%.30s", run->usage.estimated ? "~" : "",
+                 amount_show(run->nanodollars, UNIT_DOLLARS).text);
+    return shown;
+}

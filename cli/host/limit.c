@@ -3,6 +3,8 @@
 #include "base/text.h"
 #include "cli/host/layer.h"
 #include "cli/terminal/table.h"
+#include "server/costs/budget.h"
+#include "server/costs/gaps.h"
 
 #include <ctype.h>
 
@@ -16,8 +18,10 @@ static struct flag flags[OTHER_FLAGS + LIMIT_COUNT + 1] = {
 };
 
 __attribute__((constructor)) static void add_limit_flags(void) {
-    static const char *const values[] = {
-        [UNIT_COUNT] = "N", [UNIT_BYTES] = "SIZE", [UNIT_SECONDS] = "TIME"};
+    static const char *const values[] = {[UNIT_COUNT] = "N",
+                                         [UNIT_BYTES] = "SIZE",
+                                         [UNIT_SECONDS] = "TIME",
+                                         [UNIT_DOLLARS] = "DOLLARS"};
     static char names[LIMIT_COUNT][NAME_CAPACITY];
     static char helps[LIMIT_COUNT][HELP_CAPACITY];
     for (size_t i = 0; i < LIMIT_COUNT; i++) {
@@ -41,12 +45,17 @@ static bool read_flags(const struct invocation *call, const json_t *kept, json_t
     return true;
 }
 
+static bool names_a_limit(const struct invocation *call) {
+    for (size_t i = 0; i < LIMIT_COUNT; i++)
+        if (invocation_has(call, flags[OTHER_FLAGS + i].name))
+            return true;
+    return false;
+}
+
 /* After a change, only what it named. */
 static void print_limits(const struct invocation *call, const struct limits *limits) {
     const char *peer = invocation_value(call, "peer");
-    bool shows_all = true;
-    for (size_t i = 0; i < LIMIT_COUNT; i++)
-        shows_all = shows_all && !invocation_has(call, flags[OTHER_FLAGS + i].name);
+    bool shows_all = !names_a_limit(call);
 
     AUTO_TABLE struct table table = {0};
     table_heading(&table, "LIMIT|IS|WHAT IT BOUNDS");
@@ -65,6 +74,21 @@ static void print_limits(const struct invocation *call, const struct limits *lim
     table_print(&table, stdout);
 }
 
+/* Only where a budget is in view. */
+static bool warn_of_gaps(const struct invocation *call, struct store *store,
+                         const struct limits *limits, struct error *err) {
+    AUTO_STRINGS struct string_list gaps = {0};
+    bool is_in_view = !names_a_limit(call);
+    for (size_t i = 0; i < LIMIT_COUNT; i++)
+        is_in_view |= limit_fields[i].unit == UNIT_DOLLARS &&
+                      invocation_has(call, flags[OTHER_FLAGS + i].name);
+    if (is_in_view && budget_applies(limits) && !budget_gaps(store, &gaps, err))
+        return false;
+    for (size_t i = 0; i < gaps.count; i++)
+        output_warning("%s", gaps.items[i]);
+    return true;
+}
+
 static bool run_limit(struct invocation *call, struct error *err) {
     AUTO_STORE struct store *store = NULL;
     struct limits limits;
@@ -76,15 +100,18 @@ static bool run_limit(struct invocation *call, struct error *err) {
     if (host_print_json(call, NULL, report))
         return true;
     print_limits(call, &limits);
-    return layer_print_overrides(call, store, LAYER_LIMITS, err);
+    return layer_print_overrides(call, store, LAYER_LIMITS, err) &&
+           warn_of_gaps(call, store, &limits, err);
 }
 
 const struct command limit_command = {
     .name = "limit",
     .side = SIDE_HOST,
-    .summary = "Show or set quotas and sizes",
+    .summary = "Show or set budgets, quotas and sizes",
     .details = "Amounts are written as 250,000, 2M, 1.5GB or 10m. `unlimited` lifts a limit, and "
-               "`default` takes a setting back.\n\n"
+               "`default` takes a setting back. Write dollars as 20 or 1.50: a shell takes an "
+               "unquoted $20 for a variable.\n\n"
+               "  guestroom limit --dollars-per-day 5 --host-dollars-per-month 200\n"
                "  guestroom limit --tokens-per-day 2M --upload-bytes 200MB\n"
                "  guestroom limit --peer laptop --runs-per-day 20",
     .flags = flags,

@@ -6,9 +6,11 @@
 #include "policy/host_rule.h"
 #include "sandbox/toolchains/toolchains.h"
 #include "server/instance.h"
+#include "server/run/access.h"
 #include "server/sharing/older_policy.h"
 #include "server/sharing/overview.h"
 #include "server/store/runs.h"
+#include "server/store/shares.h"
 
 static const struct {
     const char *flag;
@@ -29,6 +31,14 @@ static void take_flag(const struct invocation *call, const char *flag, const cha
                       json_t *change) {
     if (invocation_has(call, flag))
         json_object_set_new(change, field, layer_value(invocation_value(call, flag)));
+}
+
+static void take_names(const struct invocation *call, const char *flag, json_t *change) {
+    AUTO_STRINGS struct string_list values = {0};
+    invocation_values(call, flag, &values);
+    AUTO_FREE char *joined = string_list_join(&values, ",");
+    if (values.count > 0)
+        json_object_set_new(change, flag, layer_value(joined));
 }
 
 /* Beside --reset, the preset's own settings must not be taken back with the rest. */
@@ -114,6 +124,8 @@ static bool read_flags(const struct invocation *call, const json_t *kept, json_t
     for (enum control control = 0; control < CONTROL_COUNT; control++)
         take_flag(call, controls[control].flag, control_name(control), change);
     take_flag(call, "timeout", "timeout", change);
+    take_names(call, "shares", change);
+    take_names(call, "models", change);
     take_flag(call, "allow-soft", "allow_soft", change);
     return take_hosts(call, kept, change, err) && take_tools(call, kept, change, err);
 }
@@ -165,6 +177,12 @@ static void print_tools(const json_t *tools, bool shell) {
     }
 }
 
+static void print_allowed(const char *label, const struct string_list *names) {
+    AUTO_FREE char *joined = string_list_join(names, ", ");
+    AUTO_FREE char *text = text_format("only %s", joined);
+    print_setting(label, names->count > 0 ? text : "all that you share");
+}
+
 static void print_policy(const char *peer, const struct policy *policy, const json_t *report) {
     const json_t *isolation = json_object_get(report, "isolation");
     output_print(stdout, STYLE_PLAIN, "Policy%s%s: ", peer ? " for " : "", peer ? peer : "");
@@ -178,6 +196,10 @@ static void print_policy(const char *peer, const struct policy *policy, const js
 
     AUTO_FREE char *hosts = string_list_join(&policy->allowed_hosts, ", ");
     output_line("%s", "");
+    if (peer) {
+        print_allowed("Shares", &policy->shares);
+        print_allowed("Models", &policy->models);
+    }
     print_setting("Time limit",
                   policy->timeout ? amount_show(policy->timeout, UNIT_SECONDS).text : "none");
     print_setting("Allowed hosts", *hosts ? hosts : "none");
@@ -210,6 +232,26 @@ static void print_older_runs(const json_t *runs) {
     }
 }
 
+/* A slip in a model's name would otherwise shut the peer out in silence. */
+static bool warn_of_lost_shares(struct store *store, const char *name, const struct policy *policy,
+                                struct error *err) {
+    struct peer peer;
+    AUTO_JSON json_t *shares = NULL;
+    AUTO_STRINGS struct string_list usable = {0};
+    if (!peers_find(store, name, &peer, err) || !shares_list(store, &shares, err) ||
+        !access_shared_names(store, &peer, SHARE_AGENT, &usable, err) ||
+        !access_shared_names(store, &peer, SHARE_PROVIDER, &usable, err))
+        return false;
+    for (size_t i = 0; i < json_array_size(shares); i++) {
+        const char *share = json_get_text(json_array_get(shares, i), "name");
+        if (json_get_flag(json_array_get(shares, i), "enabled") &&
+            !string_list_has(&usable, share) &&
+            (policy->shares.count == 0 || string_list_has(&policy->shares, share)))
+            output_warning("%s has none of these models, so %s can't use it", share, name);
+    }
+    return true;
+}
+
 static bool run_policy(struct invocation *call, struct error *err) {
     const char *peer = invocation_value(call, "peer");
     AUTO_STORE struct store *store = NULL;
@@ -234,6 +276,8 @@ static bool run_policy(struct invocation *call, struct error *err) {
         return true;
     print_policy(peer, &policy, report);
     print_older_runs(older);
+    if (peer && !warn_of_lost_shares(store, peer, &policy, err))
+        return false;
     return layer_print_overrides(call, store, LAYER_POLICY, err);
 }
 
@@ -264,6 +308,8 @@ const struct command policy_command = {
             {"remove-tool", "DIR", "Take a toolchain back"},
             {"allow-soft", "on|off", "Run with soft isolation where no kernel jail works"},
             {"peer", "NAME", "For this peer alone"},
+            {"shares", "A,B|all", "The only agents and providers that this peer may use"},
+            {"models", "X,Y|all", "The only models that this peer may use"},
             {"reset", NULL, "Take back all that was set, for the host or for that peer"},
             JSON_FLAG,
             {0},

@@ -10,9 +10,22 @@ static void print_label(const char *label) {
     output_print(stdout, STYLE_PLAIN, "%-*s", LABEL_COLUMNS, label);
 }
 
+static void print_spent(const json_t *budgets) {
+    const json_t *day = json_object_get(budgets, "day");
+    const json_t *month = json_object_get(budgets, "month");
+    AUTO_FREE char *today = host_budget_text(day);
+    AUTO_FREE char *this_month = host_budget_text(month);
+    bool is_low = json_get_flag(day, "low") || json_get_flag(month, "low");
+    print_label("Spent");
+    output_print(stdout, is_low ? STYLE_WARN : STYLE_PLAIN, "%s today, %s this month\n", today,
+                 this_month);
+}
+
 static void print_headlines(const json_t *view) {
     print_label("Server");
-    if (json_get_flag(view, "running"))
+    if (json_get_flag(view, "draining"))
+        output_print(stdout, STYLE_WARN, "draining: it takes no new work, and will stop\n");
+    else if (json_get_flag(view, "running"))
         output_print(stdout, STYLE_GOOD, "listening on https://%s\n",
                      json_get_text(view, "listen_address"));
     else
@@ -22,6 +35,7 @@ static void print_headlines(const json_t *view) {
     output_print(stdout, sharing ? STYLE_GOOD : STYLE_WARN, sharing ? "on\n" : "off\n");
     print_label("Policy");
     output_line("%s", json_get_text(json_object_get(view, "policy"), "preset"));
+    print_spent(json_object_get(view, "budgets"));
     print_label("Isolation");
     host_print_isolation(json_object_get(view, "isolation"), LABEL_COLUMNS);
 }
@@ -36,6 +50,7 @@ static void add_runs(struct table *table, const json_t *runs) {
                    run_status_name(run.status));
         table_cell(table, STYLE_PLAIN, "%s", time_ago(run.created_ms).text);
         table_cell(table, STYLE_PLAIN, "%s", amount_show(tokens, UNIT_COUNT).text);
+        table_cell(table, STYLE_PLAIN, "%s", host_run_cost_text(&run).text);
         table_cell(table, run.started && !run.isolation.kernel ? STYLE_WARN : STYLE_PLAIN, "%s",
                    run.started ? isolation_level(&run.isolation) : "-");
         table_cell(table, STYLE_DIM, "%s", run.id);
@@ -49,7 +64,7 @@ static void print_runs(const json_t *view) {
     if (json_array_size(present) + json_array_size(past) == 0)
         return;
     AUTO_TABLE struct table table = {.indent = 2};
-    table_heading(&table, "PEER|AGENT|STATUS|STARTED|TOKENS|ISOLATION|ID");
+    table_heading(&table, "PEER|AGENT|STATUS|STARTED|TOKENS|COST|ISOLATION|ID");
     add_runs(&table, present);
     add_runs(&table, past);
     output_print(stdout, STYLE_BOLD, "\nRuns\n");

@@ -54,10 +54,39 @@ static void show_quota(const struct host_info *info) {
     AUTO_FREE char *amounts = string_list_join(&left, " and ");
     int64_t minutes = info->resets_in_seconds / 60 % 100000 + 1;
     if (left.count == 0)
-        output_line("Quota:     no limit");
+        output_line("Quota:     no limit%s",
+                    info->limits.dollars_per_day || info->limits.dollars_per_month
+                        ? " on tokens or runs"
+                        : "");
     else
         output_line("Quota:     %s left today; it starts over in %s", amounts,
                     amount_show(minutes * 60, UNIT_SECONDS).text);
+}
+
+static void add_budget(struct string_list *parts, const json_t *budget, const char *period) {
+    if (json_is_number(json_object_get(budget, "budget")))
+        string_list_format(parts, "%s of %s left %s",
+                           amount_show(json_get_dollars(budget, "left"), UNIT_DOLLARS).text,
+                           amount_show(json_get_dollars(budget, "budget"), UNIT_DOLLARS).text,
+                           period);
+    else if (json_get_dollars(budget, "dollars") > 0)
+        string_list_format(parts, "%s spent %s",
+                           amount_show(json_get_dollars(budget, "dollars"), UNIT_DOLLARS).text,
+                           period);
+}
+
+static void show_terms(const struct host_info *info) {
+    const json_t *budgets = json_object_get(info->json, "budgets");
+    AUTO_STRINGS struct string_list parts = {0};
+    add_budget(&parts, json_object_get(budgets, "day"), "today");
+    add_budget(&parts, json_object_get(budgets, "month"), "this month");
+    AUTO_FREE char *joined = string_list_join(&parts, "; ");
+    if (parts.count > 0)
+        output_line("Budget:    %s", joined);
+    if (json_get_integer(info->json, "expires_ms") > 0)
+        output_line("Expires:   %s", time_show(json_get_integer(info->json, "expires_ms")).text);
+    if (info->budget_warning)
+        output_warning("%s", info->budget_warning);
 }
 
 static void show_tools(const struct host_info *info) {
@@ -74,6 +103,7 @@ static void show_host(const struct host *host, const struct host_info *info) {
     output_line("\nIsolation: %s", phrase);
     show_tools(info);
     show_quota(info);
+    show_terms(info);
     isolation_warn_if_soft(&info->isolation, host->name);
 }
 

@@ -121,6 +121,12 @@ void report_result(const struct result_info *result) {
         output_print(stderr, STYLE_DIM, "; %s in, %s out",
                      counted((uint64_t)result->input_tokens, "token").text,
                      amount_show(result->output_tokens, UNIT_COUNT).text);
+    if (result->nanodollars >= 0 && (result->input_tokens > 0 || result->output_tokens > 0))
+        output_print(stderr, STYLE_DIM, "; %s%s", result->is_estimated ? "about " : "",
+                     amount_show(result->nanodollars, UNIT_DOLLARS).text);
+    if (result->nanodollars_left >= 0)
+        output_print(stderr, STYLE_DIM, "; %s of your budget left",
+                     amount_show(result->nanodollars_left, UNIT_DOLLARS).text);
     /* A run that never started had no jail to report on. */
     if (isolation->level) {
         AUTO_FREE char *phrase = isolation_phrase(isolation);

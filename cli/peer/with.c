@@ -20,6 +20,8 @@ static bool with(struct invocation *call, struct error *err) {
     if (!local_tool_prepare(invocation_operands(call)->items + 1, provider, &proxy,
                             invocation_state(call), &tool, err))
         return false;
+    if (host_info.budget_warning)
+        output_warning("%s", host_info.budget_warning);
     if (tool.needs_api)
         output_warning(
             "%s speaks the %s API and %s does not, so its own model calls will not go through %s",

@@ -24,8 +24,9 @@ static int64_t read_quota(const json_t *left) {
     return json_is_integer(left) ? LARGER(json_integer_value(left), 0) : NO_QUOTA;
 }
 
-bool host_info_fetch(struct connection *connection, struct host_info *out, struct error *err) {
-    const struct call call = {.method = "GET", .path = "/v1/host"};
+static bool fetch(struct connection *connection, const char *path, struct host_info *out,
+                  struct error *err) {
+    const struct call call = {.method = "GET", .path = path};
     json_t *json = NULL;
     if (!connection_call_json(connection, &call, &json, err))
         return false;
@@ -41,9 +42,24 @@ bool host_info_fetch(struct connection *connection, struct host_info *out, struc
         .tokens_left = read_quota(json_object_get(limits, "tokens_left")),
         .runs_left = read_quota(json_object_get(limits, "runs_left")),
         .resets_in_seconds = json_get_integer(limits, "resets_in_seconds"),
+        .budget_warning = json_get_text(json_object_get(json, "budgets"), "warning"),
         .is_local = connection_is_local(connection, json_get_integer(json, "caller_port"))};
     limits_add_layer(&out->limits, limits);
     return true;
+}
+
+bool host_info_fetch(struct connection *connection, struct host_info *out, struct error *err) {
+    return fetch(connection, "/v1/host", out, err);
+}
+
+/* An older host ignores the query. */
+bool host_info_fetch_for_run(struct connection *connection, const char *model,
+                             struct host_info *out, struct error *err) {
+    AUTO_BUFFER struct buffer path = {0};
+    buffer_add_text(&path, "/v1/host?model=");
+    for (const char *c = model ? model : ""; *c; c++)
+        buffer_format(&path, "%%%02X", (unsigned char)*c);
+    return fetch(connection, path.data, out, err);
 }
 
 bool host_info_fetch_once(const struct host *host, struct host_info *out, struct error *err) {

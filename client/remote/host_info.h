@@ -41,6 +41,8 @@ struct host_info {
     int64_t tokens_left;
     int64_t runs_left;
     int64_t resets_in_seconds;
+    /* NULL unless a budget is running low. */
+    const char *budget_warning;
     /* It runs on this machine. */
     bool is_local;
 };
@@ -49,7 +51,11 @@ struct host_info {
 
 MUST_CHECK bool host_info_fetch(struct connection *connection, struct host_info *out,
                                 struct error *err);
-/* The same, on a connection of its own. */
+/* The same, with each agent's refusal as it would be for a run of this model, or of its default if
+ * that is NULL. */
+MUST_CHECK bool host_info_fetch_for_run(struct connection *connection, const char *model,
+                                        struct host_info *out, struct error *err);
+/* The first, on a connection of its own. */
 MUST_CHECK bool host_info_fetch_once(const struct host *host, struct host_info *out,
                                      struct error *err);
 void host_info_free(struct host_info *info);

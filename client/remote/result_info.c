@@ -20,6 +20,10 @@ static const char *stopped_because(const json_t *json) {
     return by_host ? error : NULL;
 }
 
+static int64_t read_dollars(const json_t *json, const char *key) {
+    return json_is_number(json_object_get(json, key)) ? json_get_dollars(json, key) : -1;
+}
+
 struct result_info result_info_read(json_t *json) {
     const json_t *usage = json_object_get(json, "usage");
     return (struct result_info){
@@ -35,6 +39,9 @@ struct result_info result_info_read(json_t *json) {
         .workspace_version = json_get_integer(json, "workspace_version"),
         .input_tokens = json_get_integer(usage, "input_tokens"),
         .output_tokens = json_get_integer(usage, "output_tokens"),
+        .nanodollars = read_dollars(json, "dollars"),
+        .nanodollars_left = read_dollars(json, "dollars_left"),
+        .is_estimated = json_get_flag(json, "estimated"),
         .total_ms = json_get_integer(json_object_get(json, "timing_ms"), "total"),
         .isolation = isolation_info_read(json_object_get(json, "isolation"))};
 }

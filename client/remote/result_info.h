@@ -30,6 +30,10 @@ struct result_info {
     int64_t workspace_version;
     int64_t input_tokens;
     int64_t output_tokens;
+    /* Each is -1 where the host gives none. */
+    int64_t nanodollars;
+    int64_t nanodollars_left;
+    bool is_estimated;
     int64_t total_ms;
     struct isolation_info isolation;
 };

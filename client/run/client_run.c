@@ -120,7 +120,8 @@ static bool survey_and_ask(struct client_run *client_run, struct error *err) {
     pthread_t thread;
     if (!thread_start(run_survey_job, &job, &thread, err))
         return false;
-    bool answered = host_info_fetch(client_run->remote.connection, &client_run->host_info, err);
+    bool answered = host_info_fetch_for_run(client_run->remote.connection,
+                                            client_run->options.model, &client_run->host_info, err);
     pthread_join(thread, NULL);
     if (answered && !job.done)
         *err = job.err;

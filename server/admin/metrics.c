@@ -11,6 +11,9 @@
 
 #include <inttypes.h>
 
+/* Providers choose the names of models, so only the first that were used get a label. */
+enum { MOST_MODEL_LABELS = 50 };
+
 /* The counters follow the log, so that a run pays nothing for them. */
 struct metrics {
     struct service *service;
@@ -53,16 +56,34 @@ static void add(struct family family, int64_t amount) {
     buffer_format(family.out, "guestroom_%s %" PRId64 "\n", family.name, amount);
 }
 
-/* No value holds a line break: a peer's name is plain text on one line. */
+/* No value holds a line break: the names of peers and models are plain text on one line. */
+static void add_label(struct buffer *labels, const char *label, const char *value) {
+    buffer_format(labels, "%s%s=\"", labels->size > 0 ? "," : "", label);
+    for (const char *c = value ? value : ""; *c; c++) {
+        if (*c == '"' || *c == '\\')
+            buffer_add_byte(labels, '\\');
+        buffer_add_byte(labels, *c);
+    }
+    buffer_add_byte(labels, '"');
+}
+
 static void add_labelled(struct family family, const char *label, const char *value,
                          int64_t amount) {
-    buffer_format(family.out, "guestroom_%s{%s=\"", family.name, label);
-    for (const char *c = value; *c; c++) {
-        if (*c == '"' || *c == '\\')
-            buffer_add_byte(family.out, '\\');
-        buffer_add_byte(family.out, *c);
+    AUTO_BUFFER struct buffer labels = {0};
+    add_label(&labels, label, value);
+    buffer_format(family.out, "guestroom_%s{%s} %" PRId64 "\n", family.name, labels.data, amount);
+}
+
+/* `samples` has objects by their labels. One whose `field` is no number gives no sample. */
+static void add_each(struct family family, json_t *samples, const char *field) {
+    const char *labels = NULL;
+    json_t *sample = NULL;
+    json_object_foreach (samples, labels, sample) {
+        if (!json_is_number(json_object_get(sample, field)))
+            continue;
+        AUTO_FREE char *number = json_to_text(json_object_get(sample, field));
+        buffer_format(family.out, "guestroom_%s{%s} %s\n", family.name, labels, number);
     }
-    buffer_format(family.out, "\"} %" PRId64 "\n", amount);
 }
 
 static void write_settings(const json_t *view, struct buffer *out) {
@@ -113,27 +134,89 @@ static bool write_events(struct metrics *metrics, struct buffer *out, struct err
     return true;
 }
 
+static void add_to_sum(json_t *sums, const char *labels, const json_t *row) {
+    struct spending sum = spending_from_json(json_object_get(sums, labels));
+    spending_add(&sum, spending_from_json(row));
+    json_object_set_new(sums, labels, spending_to_json(sum));
+}
+
+static void sum_usage(const json_t *totals, json_t *by_peer, json_t *by_model) {
+    AUTO_STRINGS struct string_list models = {0};
+    for (size_t i = 0; i < json_array_size(totals); i++) {
+        const json_t *row = json_array_get(totals, i);
+        const char *model = json_get_text(row, "model");
+        AUTO_BUFFER struct buffer labels = {0};
+        add_label(&labels, "peer", json_get_text(row, "peer"));
+        add_to_sum(by_peer, labels.data, row);
+        if (!model)
+            continue;
+        if (models.count < MOST_MODEL_LABELS && !string_list_has(&models, model))
+            string_list_add(&models, model);
+        add_label(&labels, "share", json_get_text(row, "share"));
+        add_label(&labels, "model", string_list_has(&models, model) ? model : "(other)");
+        add_to_sum(by_model, labels.data, row);
+    }
+}
+
 static bool write_usage(struct store *store, struct buffer *out, struct error *err) {
     static const struct {
         const char *field, *name, *help;
+        bool has_models;
     } counters[] = {
-        {"runs", "runs_started_total", "Runs that each peer has started."},
-        {"calls", "relay_calls_total", "Calls that each peer has made to a provider."},
-        {"input_tokens", "input_tokens_total", "Tokens that each peer has sent to a model."},
-        {"output_tokens", "output_tokens_total", "Tokens that models have written for each peer."},
+        {"runs", "runs_started_total", "Runs that each peer has started.", false},
+        {"calls", "relay_calls_total", "Calls that each peer has made to a provider.", false},
+        {"input_tokens", "input_tokens_total", "Tokens that each peer has sent to a model.", true},
+        {"output_tokens", "output_tokens_total", "Tokens that models have written for each peer.",
+         true},
+        {"cache_read_tokens", "cache_read_tokens_total", "Input that was read from a cache.", true},
+        {"cache_write_tokens", "cache_write_tokens_total", "Input that was written to a cache.",
+         true},
+        {"searches", "searches_total", "Web searches that providers have run.", true},
+        {"dollars", "dollars_total", "What each peer's priced usage has cost.", true},
+        {"unpriced_tokens", "unpriced_tokens_total", "Tokens that had no price.", true},
+        {"estimated_tokens", "estimated_tokens_total", "Tokens whose cost is an estimate.", true},
     };
     AUTO_JSON json_t *totals = NULL;
+    AUTO_JSON json_t *by_peer = json_object();
+    AUTO_JSON json_t *by_model = json_object();
     if (!usage_totals(store, &totals, err))
         return false;
+    sum_usage(totals, by_peer, by_model);
     for (size_t i = 0; i < COUNT_OF(counters); i++) {
-        struct family family = begin(out, counters[i].name, counters[i].help);
-        for (size_t j = 0; j < json_array_size(totals); j++) {
-            const json_t *row = json_array_get(totals, j);
-            add_labelled(family, "peer", json_get_text(row, "peer"),
-                         json_get_integer(row, counters[i].field));
-        }
+        add_each(begin(out, counters[i].name, counters[i].help), by_peer, counters[i].field);
+        AUTO_FREE char *name = text_format("model_%s", counters[i].name);
+        if (counters[i].has_models)
+            add_each(begin(out, name, counters[i].help), by_model, counters[i].field);
     }
     return true;
+}
+
+/* `holder` is a peer, or the overview for the host. */
+static void gather_budgets(const json_t *holder, json_t *samples) {
+    const char *period = NULL;
+    json_t *budget = NULL;
+    json_object_foreach (json_object_get(holder, "budgets"), period, budget) {
+        AUTO_BUFFER struct buffer labels = {0};
+        if (json_get_text(holder, "name"))
+            add_label(&labels, "peer", json_get_text(holder, "name"));
+        add_label(&labels, "period", period);
+        json_object_set(samples, labels.data, budget);
+    }
+}
+
+static void write_budgets(const json_t *view, struct buffer *out) {
+    const json_t *peers = json_object_get(view, "peers");
+    AUTO_JSON json_t *of_peers = json_object();
+    AUTO_JSON json_t *of_host = json_object();
+    for (size_t i = 0; i < json_array_size(peers); i++)
+        gather_budgets(json_array_get(peers, i), of_peers);
+    gather_budgets(view, of_host);
+    add_each(begin(out, "budget_dollars", "Each peer's budget."), of_peers, "budget");
+    add_each(begin(out, "spent_dollars", "What each peer has spent this day or month."), of_peers,
+             "dollars");
+    add_each(begin(out, "host_budget_dollars", "The budget of all together."), of_host, "budget");
+    add_each(begin(out, "host_spent_dollars", "What all have spent this day or month."), of_host,
+             "dollars");
 }
 
 static bool write_disk(struct store *store, struct buffer *out, struct error *err) {
@@ -157,6 +240,8 @@ bool metrics_write(struct metrics *metrics, bool by_peer, struct buffer *out, st
         service->started_ms / 1000);
     write_settings(view, out);
     write_live_runs(service->queue, out);
+    if (by_peer)
+        write_budgets(view, out);
     return write_events(metrics, out, err) && (!by_peer || write_usage(service->store, out, err)) &&
            write_disk(service->store, out, err);
 }

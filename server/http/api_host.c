@@ -5,18 +5,19 @@
 #include "base/text.h"
 #include "sandbox/probe/probe.h"
 #include "sandbox/toolchains/toolchains.h"
+#include "server/costs/budget.h"
 #include "server/http/reply.h"
 #include "server/run/access.h"
 #include "server/run/run_terms.h"
+#include "server/store/cache.h"
 #include "server/store/settings.h"
-#include "server/store/shares.h"
 #include "server/store/usage.h"
 
 /* What a client must not send to, or expect of, a host that does not list it. */
 static const char *const features[] = {
-    "copy_workspace", "check",   "transcript",   "delete_run", "env", "setup",
-    "keep_home",      "files",   "ignore_rules", "safe_moves", "git", "attachments",
-    "effort",         "verbose", NULL,
+    "costs",       "copy_workspace", "check",   "transcript",   "delete_run", "env",
+    "setup",       "keep_home",      "files",   "ignore_rules", "safe_moves", "git",
+    "attachments", "effort",         "verbose", NULL,
 };
 
 bool api_health(struct request *request, struct error *err) {
@@ -25,13 +26,22 @@ bool api_health(struct request *request, struct error *err) {
     return reply_json(request, 200, body);
 }
 
+/* A client takes a refusal to hold for any run. So that of an unpriced default model is given only
+ * if no other can be named, or if the caller has said that it names none. */
+static bool decide(const struct request *request, const char *agent, struct run_terms *terms,
+                   struct error *refusal) {
+    const char *model = request_query(request, "model");
+    struct run_request asked = {.agent = (char *)agent,
+                                .model = text_is_empty(model) ? NULL : (char *)model};
+    return run_terms_decide(request->service->store, &request->peer, &asked, terms, refusal) ||
+           (refusal->code == ERROR_UNPRICED && !model && terms->share.models.count != 1);
+}
+
 static json_t *describe_agent(const struct request *request, const char *name,
                               const struct jail_facts *jail) {
     AUTO_RUN_TERMS struct run_terms terms = {0};
-    struct run_request asked = {.agent = (char *)name};
     struct error refusal = {0};
-    bool allowed =
-        run_terms_decide(request->service->store, &request->peer, &asked, &terms, &refusal);
+    bool allowed = decide(request, name, &terms, &refusal);
     json_t *agent =
         json_pack("{ss so so}", "name", name, "models", json_from_strings(&terms.share.models),
                   "refused", allowed ? json_null() : json_from_error(&refusal));
@@ -51,15 +61,15 @@ static bool add_shares(const struct request *request, const struct jail_facts *j
     struct store *store = request->service->store;
     AUTO_STRINGS struct string_list agents = {0};
     AUTO_STRINGS struct string_list relayed = {0};
-    if (!access_shared_names(store, SHARE_AGENT, &agents, err) ||
-        !access_shared_names(store, SHARE_PROVIDER, &relayed, err))
+    if (!access_shared_names(store, &request->peer, SHARE_AGENT, &agents, err) ||
+        !access_shared_names(store, &request->peer, SHARE_PROVIDER, &relayed, err))
         return false;
     for (size_t i = 0; i < agents.count; i++)
         json_array_append_new(json_object_get(host, "agents"),
                               describe_agent(request, agents.items[i], jail));
     for (size_t i = 0; i < relayed.count; i++) {
         AUTO_SHARE struct share share = {0};
-        if (shares_get(store, relayed.items[i], &share, err))
+        if (access_share(store, &request->peer, SHARE_PROVIDER, relayed.items[i], &share, err))
             json_array_append_new(json_object_get(host, "providers"),
                                   json_pack("{ss ss so}", "name", share.name, "api",
                                             model_api_name(share.api), "models",
@@ -72,6 +82,25 @@ static json_t *left_of(int64_t quota, int64_t used) {
     return quota ? json_integer(LARGER(quota - used, 0)) : json_null();
 }
 
+/* The host's own budgets are left out: what is left of them tells what others have spent. */
+static bool add_budgets(const struct request *request, json_t *host, struct error *err) {
+    struct budget_standing standing;
+    json_t *budgets = NULL;
+    CACHE_SCOPE;
+    if (!budget_standing(request->service->store, &request->peer, &standing, err) ||
+        !budget_describe(request->service->store, &request->peer, &budgets, err))
+        return false;
+    json_t *limits = json_object_get(host, "limits");
+    int64_t left = standing.nanodollars_left;
+    json_object_del(limits, "host_dollars_per_day");
+    json_object_del(limits, "host_dollars_per_month");
+    json_object_set_new(limits, "dollars_left",
+                        left == NO_BUDGET ? json_null() : json_dollars(left));
+    json_object_set_new(budgets, "warning", json_text(standing.warning));
+    json_object_set_new(host, "budgets", budgets);
+    return true;
+}
+
 static bool add_spending(const struct request *request, json_t *host, struct error *err) {
     struct spending today;
     if (!usage_today(request->service->store, &request->peer, &today, err))
@@ -82,10 +111,8 @@ static bool add_spending(const struct request *request, json_t *host, struct err
     json_object_set_new(limits, "runs_left", left_of(request->limits.runs_per_day, today.runs));
     json_object_set_new(limits, "resets_in_seconds", json_integer(usage_seconds_to_reset()));
     json_object_set_new(host, "limits", limits);
-    json_t *usage = usage_to_json(today.usage);
-    json_object_set_new(usage, "runs", json_integer(today.runs));
-    json_object_set_new(host, "usage", usage);
-    return true;
+    json_object_set_new(host, "usage", spending_to_json(today));
+    return add_budgets(request, host, err);
 }
 
 /* For no agent in particular: the weakest credentials of those shared, and no flag relied on. */
@@ -129,6 +156,9 @@ bool api_host(struct request *request, struct error *err) {
                   "sharing", sharing, "agents", "providers", "policy", policy_to_json(&policy));
     json_object_set_new(host, "tools", toolchains_names(&policy));
     json_object_set_new(host, "caller_port", json_integer(request_caller_port(request)));
+    json_object_set_new(host, "expires_ms",
+                        request->peer.expires_ms ? json_integer(request->peer.expires_ms)
+                                                 : json_null());
     json_object_set_new(host, "features", describe_features());
     if ((sharing && !add_shares(request, &jail, host, err)) || !add_spending(request, host, err))
         return false;

@@ -87,10 +87,21 @@ static void refuse(struct exchange *exchange) {
         reply_header(request, "WWW-Authenticate", "Bearer");
 }
 
+/* A token may be replaced while a body arrives, or while the route waits. */
+static bool handle(struct exchange *exchange, struct error *err) {
+    struct request *request = &exchange->request;
+    if (request->received > 0)
+        store_revision(request->service->store);
+    if (!request_check_token(request, err))
+        return false;
+    bool handled = exchange->route->handle(request, err);
+    return request_check_token(request, err) && handled;
+}
+
 void exchange_answer(struct exchange *exchange) {
     struct error err = {0};
     if (!has_failed(exchange)) {
-        if (exchange->route->handle(&exchange->request, &err))
+        if (handle(exchange, &err))
             return;
         fail(exchange, &err);
     }

@@ -8,6 +8,8 @@
 #include "gateway/model/model_call.h"
 #include "gateway/model/model_error.h"
 #include "gateway/model/model_headers.h"
+#include "server/costs/account.h"
+#include "server/costs/budget.h"
 #include "server/http/admit.h"
 #include "server/http/reply.h"
 #include "server/run/access.h"
@@ -36,6 +38,8 @@ struct relay {
     struct fair_claim slot;
     struct held_body body;
     struct model_call *call;
+    /* The one that the call asks for, or NULL. */
+    char *model;
     /* Why access has ended since it was granted. */
     struct error withdrawn;
     /* What is left to send of the event that says so. */
@@ -50,6 +54,7 @@ static void relay_free(void *state) {
     held_body_free(&relay->body);
     model_route_free(&relay->route);
     share_free(&relay->share);
+    free(relay->model);
     string_list_free(&relay->headers);
     buffer_free(&relay->last_event);
     fair_claim_release(&relay->slot);
@@ -108,9 +113,9 @@ static bool log_refusal(const struct relay *relay, const struct error *err) {
     const char *name = relay->share.name;
     if (err->code == ERROR_HOST_KEY)
         log_add(request->service->store, "relay", request->peer.name, NULL,
-                "%s refused the host's key; set a working one with `guestroom share %s --key-file "
+                "%s refused the host's key; set %s with `guestroom share %s --key-file "
                 "FILE`",
-                name, name);
+                name, model_error_wanted_key(err), name);
     else if (err->code != ERROR_CANCELLED)
         log_add(request->service->store, "relay", request->peer.name, NULL,
                 "a call to %s was refused: %s", name, error_code_name(err->code));
@@ -135,8 +140,8 @@ bool relay_begin(struct request *request, struct error *err) {
            (!declared || held_body_expect(&relay->body, strtoull(declared, NULL, 10), err));
 }
 
-/* Sharing off, a revoked invite and an unshared provider each end a call that is under way. A
- * store that can't be read ends none, and is asked again. */
+/* Sharing off, a token that has ended and a provider or model that is taken away each end a call
+ * that is under way. A store that can't be read ends none, and is asked again. */
 static void recheck_access(struct relay *relay) {
     const struct request *request = relay->request;
     struct store *store = request->service->store;
@@ -146,7 +151,9 @@ static void recheck_access(struct relay *relay) {
     CACHE_SCOPE;
     AUTO_SHARE struct share share = {0};
     struct error err = {0};
-    if (access_share(store, &request->peer, SHARE_PROVIDER, request->id, &share, &err))
+    if (request_check_token(request, &err) &&
+        access_share(store, &request->peer, SHARE_PROVIDER, request->id, &share, &err) &&
+        (!relay->model || access_model(store, &request->peer, relay->model, &err)))
         relay->revision = revision;
     else if (!access_is_unknown(&err))
         relay->withdrawn = err;
@@ -158,15 +165,29 @@ static bool is_abandoned(void *context) {
     return relay->withdrawn.code != ERROR_NONE || request_is_abandoned(relay->request);
 }
 
+static struct account account_of(const struct relay *relay) {
+    return (struct account){relay->request->service->store, &relay->request->peer, &relay->share,
+                            NULL};
+}
+
+static bool admit_call(void *context, struct call_plan *plan, struct error *err) {
+    struct relay *relay = context;
+    struct account account = account_of(relay);
+    text_replace(&relay->model, plan->models.count > 0 ? plan->models.items[0] : NULL);
+    CACHE_SCOPE;
+    return account_admit(&account, plan, err);
+}
+
 static void record_usage(void *context, const struct call_plan *plan, const char *model,
                          struct usage usage) {
-    (void)plan, (void)model;
     struct relay *relay = context;
     const struct request *request = relay->request;
     struct store *store = request->service->store;
     struct error err = {0};
-    if (!usage_add(store, &request->peer, (struct spending){usage, .calls = !relay->is_counted},
-                   &err))
+    struct account account = account_of(relay);
+    struct spending spent = {usage, .calls = !relay->is_counted};
+    CACHE_SCOPE;
+    if (!account_charge(&account, plan, model, &spent, &err))
         log_add(store, "relay", request->peer.name, NULL,
                 "%" PRId64 " tokens of %s were not counted: %s", usage_tokens(usage),
                 relay->share.name, err.message);
@@ -208,6 +229,15 @@ static void add_headers(struct request *request, const struct string_list *heade
     }
 }
 
+static void warn_of_low_budget(struct request *request) {
+    CACHE_SCOPE;
+    struct budget_standing standing;
+    struct error ignored;
+    if (budget_standing(request->service->store, &request->peer, &standing, &ignored) &&
+        standing.warning)
+        reply_header(request, "Guestroom-Warning", standing.warning);
+}
+
 bool relay_handle(struct request *request, struct error *err) {
     struct relay *relay = request->state;
     const struct model_request call = {
@@ -218,7 +248,7 @@ bool relay_handle(struct request *request, struct error *err) {
         .body = &relay->body.bytes,
         .owner = request->peer.id,
         .watch = {is_abandoned, relay, {request->socket, NO_SOCKET}},
-        .account = {.used = record_usage, .context = relay},
+        .account = {admit_call, record_usage, account_release, relay},
     };
     if (!model_call_open(&call, &relay->call, err)) {
         if (relay->withdrawn.code != ERROR_NONE)
@@ -228,6 +258,7 @@ bool relay_handle(struct request *request, struct error *err) {
     const struct model_reply *reply = model_call_reply(relay->call);
     reply_stream(request, reply->status, NULL, (struct reader){read_reply, relay});
     add_headers(request, &reply->headers);
+    warn_of_low_budget(request);
     return true;
 }
 

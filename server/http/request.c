@@ -4,6 +4,7 @@
 #include "base/os/capacity.h"
 #include "base/os/system.h"
 #include "base/text.h"
+#include "server/run/access.h"
 
 #include <microhttpd.h>
 
@@ -112,8 +113,14 @@ void request_keep(struct request *request, void *state, void (*release)(void *st
     request->release = release;
 }
 
+bool request_check_token(const struct request *request, struct error *err) {
+    return request->peer.id == 0 || access_token(request->service->store, &request->peer, err);
+}
+
 bool request_is_abandoned(const struct request *request) {
-    return request->service->stopping || socket_is_hung_up(request->socket);
+    struct error cause;
+    return request->service->stopping || socket_is_hung_up(request->socket) ||
+           !request_check_token(request, &cause);
 }
 
 void request_pause_clock(const struct request *request) {

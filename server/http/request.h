@@ -73,9 +73,11 @@ MUST_CHECK bool request_await_worker(struct request *request, struct error *err)
 /* Sets the route's state, and releases any that it had. NULL also ends its turn with a worker. */
 void request_keep(struct request *request, void *state, void (*release)(void *state));
 
+/* ERROR_UNAUTHORIZED if a peer was admitted, and its token has been replaced since. */
+MUST_CHECK bool request_check_token(const struct request *request, struct error *err);
 /* How often a route that waits calls request_is_abandoned. */
 enum { LOOK_FOR_CALLER_MS = 500 };
-/* Nobody will read the answer: the caller has hung up, or the host is stopping. */
+/* Nobody may read the answer: the caller has hung up or lost its token, or the host is stopping. */
 bool request_is_abandoned(const struct request *request);
 
 /* The clock drops a caller who stops reading a reply. It must not run while the host makes one. */

@@ -1,6 +1,7 @@
 #include "server/run/access.h"
 
 #include "base/text.h"
+#include "server/store/cache.h"
 #include "server/store/settings.h"
 #include "server/store/shares.h"
 
@@ -11,7 +12,7 @@ bool access_check(struct store *store, const struct peer *peer, struct error *er
     if (present.id != peer->id)
         return error_set(err, ERROR_UNAUTHORIZED, "the host has revoked your invite");
     bool sharing = false;
-    if (!settings_sharing(store, &sharing, err))
+    if (!peers_check_expiry(&present, err) || !settings_sharing(store, &sharing, err))
         return false;
     return sharing || error_set(err, ERROR_SHARING_OFF,
                                 "the host has switched sharing off; its operator can switch it on "
@@ -22,38 +23,112 @@ bool access_is_unknown(const struct error *err) {
     return err->code == ERROR_SYSTEM || err->code == ERROR_DISK_FULL;
 }
 
-bool access_shared_names(struct store *store, enum share_kind kind, struct string_list *out,
-                         struct error *err) {
+bool access_token(struct store *store, const struct peer *peer, struct error *err) {
+    CACHE_SCOPE;
+    struct peer present;
+    struct error unknown;
+    if (!peers_find(store, peer->name, &present, &unknown) || present.id != peer->id ||
+        present.renewals == peer->renewals)
+        return true;
+    return error_set(err, ERROR_UNAUTHORIZED,
+                     "the host has replaced your token; join with the new invite");
+}
+
+static bool is_listed(const struct string_list *models, const char *model) {
+    return share_allows_model(&(struct share){.models = *models}, model);
+}
+
+bool access_model(struct store *store, const struct peer *peer, const char *model,
+                  struct error *err) {
+    AUTO_POLICY struct policy policy = {0};
+    if (!settings_policy(store, peer->name, &policy, err))
+        return false;
+    if (is_listed(&policy.models, model))
+        return true;
+    AUTO_FREE char *listed = string_list_join(&policy.models, ", ");
+    return error_set(err, ERROR_MODEL_NOT_ALLOWED,
+                     "the host no longer shares the model %.200s with you; choose one of %s", model,
+                     listed);
+}
+
+/* Only to choose a default, from a list that may span vendors. */
+static bool is_vendors_own(const struct share *share, const char *model) {
+    bool is_xai = text_equal(share->name, "grok") || text_equal(share->name, "xai");
+    const char *family = share->api == API_ANTHROPIC ? "claude"
+                         : share->api == API_GOOGLE  ? "gemini"
+                         : is_xai                    ? "grok"
+                         : share->api == API_OPENAI  ? "gpt"
+                                                     : share->name;
+    return strstr(model, family);
+}
+
+/* False if the policy leaves nothing of the share. */
+static bool narrow(struct share *share, const struct policy *policy) {
+    const struct string_list *own = &policy->models;
+    if (policy->shares.count > 0 && !string_list_has(&policy->shares, share->name))
+        return false;
+    if (own->count == 0)
+        return true;
+    struct string_list kept = {0};
+    for (size_t i = 0; i < share->models.count; i++)
+        if (is_listed(own, share->models.items[i]))
+            string_list_add(&kept, share->models.items[i]);
+    for (size_t i = 0; share->models.count == 0 && i < own->count; i++)
+        if (is_vendors_own(share, own->items[i]))
+            string_list_add(&kept, own->items[i]);
+    for (size_t i = 0; i < own->count; i++)
+        if (share_allows_model(share, own->items[i]) && !string_list_has(&kept, own->items[i]))
+            string_list_add(&kept, own->items[i]);
+    string_list_free(&share->models);
+    share->models = kept;
+    return kept.count > 0;
+}
+
+/* *out is left switched off unless the peer may use it. */
+static bool find_share(struct store *store, const struct peer *peer, const char *name,
+                       struct share *out, struct error *err) {
+    AUTO_POLICY struct policy policy = {0};
+    if (!settings_policy(store, peer->name, &policy, err) ||
+        (!shares_get(store, name, out, err) && err->code != ERROR_NOT_FOUND))
+        return false;
+    out->enabled = out->enabled && narrow(out, &policy);
+    return true;
+}
+
+bool access_shared_names(struct store *store, const struct peer *peer, enum share_kind kind,
+                         struct string_list *out, struct error *err) {
     AUTO_JSON json_t *shares = NULL;
     if (!shares_list(store, &shares, err))
         return false;
     for (size_t i = 0; i < json_array_size(shares); i++) {
-        const json_t *share = json_array_get(shares, i);
-        if (json_get_flag(share, "enabled") &&
-            text_equal(json_get_text(share, "kind"), share_kind_name(kind)))
-            string_list_add(out, json_get_text(share, "name"));
+        const char *name = json_get_text(json_array_get(shares, i), "name");
+        AUTO_SHARE struct share share = {0};
+        if (!find_share(store, peer, name, &share, err))
+            return false;
+        if (share.enabled && share.kind == kind)
+            string_list_add(out, name);
     }
     return true;
 }
 
-static bool refuse_unshared(struct store *store, enum share_kind kind, const char *name,
-                            struct error *err) {
+static bool refuse_unshared(struct store *store, const struct peer *peer, enum share_kind kind,
+                            const char *name, struct error *err) {
     AUTO_STRINGS struct string_list names = {0};
-    if (!access_shared_names(store, kind, &names, err))
+    if (!access_shared_names(store, peer, kind, &names, err))
         return false;
     AUTO_FREE char *listed = string_list_join(&names, ", ");
-    return error_set(err, ERROR_NOT_SHARED, "the host shares no %s called \"%.100s\"; it shares %s",
+    return error_set(err, ERROR_NOT_SHARED,
+                     "the host shares no %s called \"%.100s\" with you; it shares %s",
                      share_kind_name(kind), name, names.count > 0 ? listed : "none at all");
 }
 
 bool access_share(struct store *store, const struct peer *peer, enum share_kind kind,
                   const char *name, struct share *out, struct error *err) {
     AUTO_SHARE struct share share = {0};
-    if (!access_check(store, peer, err) ||
-        (!shares_get(store, name, &share, err) && err->code != ERROR_NOT_FOUND))
+    if (!access_check(store, peer, err) || !find_share(store, peer, name, &share, err))
         return false;
     if (!share.enabled || share.kind != kind)
-        return refuse_unshared(store, kind, name, err);
+        return refuse_unshared(store, peer, kind, name, err);
     *out = share;
     share = (struct share){0};
     return true;

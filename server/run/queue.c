@@ -145,7 +145,8 @@ bool queue_add(struct queue *queue, struct run *run, const char *idempotency_key
     if (!check_room(queue, &run->peer, limits, err) ||
         !runs_add(queue->store, &run->peer, idempotency_key, &run->summary, err))
         return false;
-    if (!usage_add(queue->store, &run->peer, (struct spending){.runs = 1}, err))
+    if (!usage_add(queue->store, &run->peer, run->asked.agent, NULL, (struct spending){.runs = 1},
+                   err))
         stop_signal_raise(&run->stop, err);
 
     queue->places =
@@ -241,11 +242,19 @@ void queue_stop_all(struct queue *queue, enum queue_scope scope, const struct er
     pthread_cond_broadcast(&queue->changed);
 }
 
+static char *model_of(struct run *run) {
+    LOCK_SCOPE(&run->mutex);
+    return text_copy(run->summary.model);
+}
+
 static bool review_place(struct queue *queue, struct place *place, struct error *err) {
     const struct run *run = place->run;
+    AUTO_FREE char *model = model_of(place->run);
     AUTO_SHARE struct share share = {0};
     struct limits limits;
     if (!access_share(queue->store, &run->peer, SHARE_AGENT, run->asked.agent, &share, err) ||
+        (model && !access_model(queue->store, &run->peer, model, err)) ||
+        !runs_check_not_stopped(queue->store, run->id, err) ||
         !settings_limits(queue->store, run->peer.name, &limits, err) ||
         !read_host_limit(queue, err))
         return false;

@@ -1,6 +1,8 @@
 #include "server/run/recorder.h"
 
 #include "base/text.h"
+#include "server/costs/account.h"
+#include "server/costs/budget.h"
 #include "server/store/log.h"
 #include "server/store/runs.h"
 #include "server/store/settings.h"
@@ -85,37 +87,58 @@ static void on_event(void *context, const char *type, json_t *data) {
     run_emit(run, type, data);
 }
 
-/* Checked before a call and not after, so that an answer which was paid for is not thrown away. */
-static bool admit_call(void *context, struct call_plan *plan, struct error *err) {
-    (void)plan;
-    const struct run *run = context;
-    struct limits limits;
-    return settings_limits(run->service->store, run->peer.name, &limits, err) &&
-           usage_check_tokens(run->service->store, &run->peer, &limits, err);
+static struct account account_of(const struct run *run) {
+    return (struct account){run->service->store, &run->peer, &run->terms.share, run->terms.model};
 }
 
-/* Returns the run's usage so far. */
-static struct usage add_usage(struct run *run, struct usage more) {
+/* Checked before a call and not after, so that an answer which was paid for is not thrown away. */
+static bool admit_call(void *context, struct call_plan *plan, struct error *err) {
+    const struct run *run = context;
+    struct account account = account_of(run);
+    struct limits limits;
+    return settings_limits(account.store, run->peer.name, &limits, err) &&
+           usage_check_tokens(account.store, &run->peer, &limits, err) &&
+           account_admit(&account, plan, err);
+}
+
+/* Returns the run's usage so far. Calls may end at once, so the budget is read under its lock. */
+static struct usage add_spending(struct run *run, struct spending more, const char **warning) {
     LOCK_SCOPE(&run->mutex);
-    run->summary.usage = usage_sum(run->summary.usage, more);
+    struct run_summary *summary = &run->summary;
+    summary->usage = usage_sum(summary->usage, more.usage);
+    if (more.unpriced_tokens > 0)
+        summary->nanodollars = RUN_UNKNOWN;
+    else if (summary->nanodollars != RUN_UNKNOWN)
+        summary->nanodollars += more.nanodollars;
+    struct budget_standing standing;
+    struct error ignored;
+    if (budget_standing(run->service->store, &run->peer, &standing, &ignored)) {
+        summary->nanodollars_left =
+            standing.nanodollars_left == NO_BUDGET ? RUN_UNKNOWN : standing.nanodollars_left;
+        *warning = standing.warning;
+    }
     store_summary(run);
-    return run->summary.usage;
+    return summary->usage;
 }
 
 static void on_usage(void *context, const struct call_plan *plan, const char *model,
                      struct usage usage) {
-    (void)plan, (void)model;
     struct run *run = context;
     if (usage_is_zero(usage))
         return;
+    struct account account = account_of(run);
+    struct spending spent = {.usage = usage};
     struct error err;
-    if (!usage_add(run->service->store, &run->peer, (struct spending){.usage = usage}, &err))
+    if (!account_charge(&account, plan, model, &spent, &err))
         stop_signal_raise(&run->stop, &err);
-    AUTO_JSON json_t *event = usage_to_json(add_usage(run, usage_bounded(usage)));
+    const char *warning = NULL;
+    AUTO_JSON json_t *event = usage_to_json(add_spending(run, spent, &warning));
     run_emit(run, "usage", event);
+    if (warning)
+        recorder_notice(run, warning);
 }
 
 struct execution_watcher recorder_for(struct run *run) {
     return (struct execution_watcher){on_started, on_event, on_blocked, run,
-                                      .account = {admit_call, on_usage, NULL, run}};
+                                      .account = {admit_call, on_usage, account_release, run}};
 }

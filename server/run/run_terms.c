@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "sandbox/probe/probe.h"
+#include "server/costs/account.h"
 #include "server/run/access.h"
 #include "server/store/settings.h"
 #include "server/store/usage.h"
@@ -47,9 +48,13 @@ bool run_terms_decide(struct store *store, const struct peer *peer, const struct
         !turn_inputs_check(&asked->inputs, out->agent, err) ||
         !jail_choose(state, &out->policy, &out->jail, err))
         return false;
-    return !agent_info(out->agent)->needs_model ||
-           (choose_model(out, asked->model, err) &&
-            usage_check_tokens(store, peer, &out->limits, err));
+    if (!agent_info(out->agent)->needs_model) {
+        string_list_free(&out->share.models);
+        return true;
+    }
+    return choose_model(out, asked->model, err) &&
+           usage_check_tokens(store, peer, &out->limits, err) &&
+           account_check_run(&(struct account){store, peer, &out->share, out->model}, err);
 }
 
 void run_terms_free(struct run_terms *terms) {

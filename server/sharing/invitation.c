@@ -3,7 +3,9 @@
 #include "auth/host_url.h"
 #include "auth/identity.h"
 #include "auth/invite.h"
+#include "base/os/system.h"
 #include "base/text.h"
+#include "policy/calendar.h"
 #include "server/reach/interfaces.h"
 #include "server/reach/status.h"
 #include "server/store/peers.h"
@@ -59,14 +61,33 @@ static bool find_pin(struct store *store, char **out, struct error *err) {
     return true;
 }
 
-bool invitation_make(struct store *store, const char *name, const char *url, json_t **out,
-                     struct error *err) {
+static bool give_token(struct store *store, const char *name, struct invitation_terms terms,
+                       char **token, struct peer *peer, struct error *err) {
+    int64_t expires_ms = 0;
+    if ((terms.expires && !expiry_parse(terms.expires, os_now_ms(), &expires_ms, err)) ||
+        !(terms.renew ? peers_renew : peers_add)(store, name, token, err) ||
+        (terms.expires && !peers_set_expiry(store, name, expires_ms, err)) ||
+        !peers_find(store, name, peer, err))
+        return false;
+    return terms.expires || peers_check_expiry(peer, err) ||
+           error_set(err, ERROR_USAGE,
+                     "the access of %s has expired, so a new token would not work; add --expires "
+                     "TIME, or --expires never",
+                     peer->name);
+}
+
+bool invitation_issue(struct store *store, const char *name, const char *url,
+                      struct invitation_terms terms, json_t **out, struct error *err) {
     AUTO_JSON json_t *invitation = json_pack("{so}", "name", json_text(name));
     AUTO_INVITE struct invite invite = {0};
+    struct peer peer = {0};
     if (!add_urls(store, url, invitation, &invite, err) || !find_pin(store, &invite.pin, err) ||
-        !peers_add(store, name, &invite.token, err))
+        !store_begin_change(store, err) ||
+        !store_end_change(store, give_token(store, name, terms, &invite.token, &peer, err), err))
         return false;
     AUTO_FREE char *encoded = invite_encode(&invite);
+    json_object_set_new(invitation, "expires_ms",
+                        peer.expires_ms ? json_integer(peer.expires_ms) : json_null());
     json_object_set_new(invitation, "pin", json_text(invite.pin));
     json_object_set_new(invitation, "token", json_text(invite.token));
     json_object_set_new(invitation, "invite", json_text(encoded));

@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "sandbox/probe/probe.h"
 #include "sandbox/toolchains/toolchains.h"
+#include "server/costs/budget.h"
 #include "server/instance.h"
 #include "server/reach/status.h"
 #include "server/store/runs.h"
@@ -31,21 +32,23 @@ json_t *overview_isolation(struct store *store, const struct policy *policy) {
 }
 
 static bool describe_peer(struct store *store, json_t *row, struct error *err) {
-    struct peer peer = {.id = json_get_integer(row, "id")};
+    struct peer peer = {.id = json_get_integer(row, "id"),
+                        .expires_ms = json_get_integer(row, "expires_ms")};
     text_store(peer.name, sizeof peer.name, json_get_text(row, "name"));
     struct spending today = {0};
     AUTO_POLICY struct policy policy = {0};
     AUTO_JSON json_t *own_policy = NULL;
     AUTO_JSON json_t *own_limits = NULL;
-    if (!usage_today(store, &peer, &today, err) ||
+    AUTO_JSON json_t *budgets = NULL;
+    if (!usage_today(store, &peer, &today, err) || !budget_describe(store, &peer, &budgets, err) ||
         !settings_policy(store, peer.name, &policy, err) ||
         !settings_layer(store, LAYER_POLICY, peer.name, &own_policy, err) ||
         !settings_layer(store, LAYER_LIMITS, peer.name, &own_limits, err))
         return false;
-    json_t *spent = usage_to_json(today.usage);
-    json_object_set_new(spent, "runs", json_integer(today.runs));
-    json_object_set_new(spent, "calls", json_integer(today.calls));
-    json_object_set_new(row, "today", spent);
+    struct error expiry;
+    json_object_set_new(row, "today", spending_to_json(today));
+    json_object_set(row, "budgets", budgets);
+    json_object_set_new(row, "expired", json_boolean(!peers_check_expiry(&peer, &expiry)));
     json_object_set_new(row, "preset", json_string(policy_preset_name(&policy)));
     json_object_set(row, "policy", own_policy);
     json_object_set(row, "limits", own_limits);
@@ -123,14 +126,18 @@ bool overview(struct store *store, json_t **out, struct error *err) {
     AUTO_POLICY struct policy policy = {0};
     AUTO_JSON json_t *shares = NULL;
     AUTO_JSON json_t *peers = NULL;
-    if (!settings_sharing(store, &sharing, err) || !reach_listen_address(store, &address, err) ||
+    AUTO_JSON json_t *budgets = NULL;
+    AUTO_FREE char *draining = NULL;
+    if (!settings_sharing(store, &sharing, err) || !budget_describe(store, NULL, &budgets, err) ||
+        !settings_fact(store, FACT_DRAINING, &draining, err) ||
+        !reach_listen_address(store, &address, err) ||
         !settings_policy(store, NULL, &policy, err) || !shares_list(store, &shares, err) ||
         !overview_peers(store, &peers, err))
         return false;
 
     bool running = instance_is_running(store_folder(store));
     /* clang-format off */
-    AUTO_JSON json_t *view = json_pack("{ss so sb so sb so so sO sO}",
+    AUTO_JSON json_t *view = json_pack("{ss so sb so sb so so sO sO sO sb}",
         "version", GUESTROOM_VERSION,
         "state", json_text(store_folder(store)),
         "running", running,
@@ -139,7 +146,9 @@ bool overview(struct store *store, json_t **out, struct error *err) {
         "policy", policy_to_json_for_operator(&policy),
         "isolation", overview_isolation(store, &policy),
         "shares", shares,
-        "peers", peers);
+        "peers", peers,
+        "budgets", budgets,
+        "draining", running && draining);
     /* clang-format on */
     if (!add_runs(store, running, view, err))
         return false;

@@ -9,12 +9,14 @@
  * works. */
 json_t *overview_isolation(struct store *store, const struct policy *policy);
 
-/* As peers_list, each with "today": {"input_tokens", "output_tokens", "runs", "calls"}, the
- * "preset" that holds for it, and what was set for it alone, as "policy" and "limits". */
+/* As peers_list, each with "today" as spending_to_json gives it, "budgets" as budget_describe does,
+ * "expired", the "preset" that holds for it, and what was set for it alone, as "policy" and
+ * "limits". */
 MUST_CHECK bool overview_peers(struct store *store, json_t **out, struct error *err);
 
 /* {"version", "state", "running", "listen_address", "sharing", "policy", "isolation", "shares",
- * "peers", "runs": those that are queued or running, "recent_runs": the last few that ended}. */
+ * "peers", "budgets": the host's, "draining", "runs": those that are queued or running,
+ * "recent_runs": the last few that ended}. */
 MUST_CHECK bool overview(struct store *store, json_t **out, struct error *err);
 
 /* As toolchains_describe, for those lent to anybody and those found on this machine. Each has

@@ -43,6 +43,7 @@ static bool is_the_host_s_choice(enum error_code code) {
     case ERROR_NOT_SHARED:
     case ERROR_POLICY:
     case ERROR_MODEL_NOT_ALLOWED:
+    case ERROR_UNPRICED:
     case ERROR_TOO_LARGE:
     case ERROR_QUOTA:
     case ERROR_BUSY:

@@ -4,6 +4,7 @@
 #include "base/os/system.h"
 #include "base/text.h"
 #include "base/utf8.h"
+#include "policy/calendar.h"
 #include "server/store/log.h"
 #include "server/store/sql_internal.h"
 
@@ -36,9 +37,10 @@ static bool insert_peer(struct store *store, const char *name, const char *token
     }
     if (err->code != ERROR_CONFLICT)
         return false;
-    return error_set(err, ERROR_CONFLICT,
-                     "a peer is already called \"%s\"; choose another name, or revoke it first",
-                     name);
+    return error_set(
+        err, ERROR_CONFLICT,
+        "a peer is already called \"%s\"; choose another name, or give it a new token with --renew",
+        name);
 }
 
 bool peers_add(struct store *store, const char *name, char **token, struct error *err) {
@@ -48,6 +50,75 @@ bool peers_add(struct store *store, const char *name, char **token, struct error
         return false;
     *token = STEAL(made);
     return true;
+}
+
+static bool replace_token(struct store *store, const char *name, const char *token,
+                          struct error *err) {
+    AUTO_FREE char *hash = token_hash(token);
+    struct peer peer;
+    if (!peers_find(store, name, &peer, err) ||
+        !sql_run(store, "UPDATE peers SET token_hash = ?, renewals = renewals + 1 WHERE id = ?",
+                 SQL_VALUES(sql_text(hash), sql_integer(peer.id)), err))
+        return false;
+    log_add(store, "setting", peer.name, NULL, "token renewed");
+    return true;
+}
+
+bool peers_renew(struct store *store, const char *name, char **token, struct error *err) {
+    AUTO_FREE char *made = token_new();
+    if (!store_begin_change(store, err) ||
+        !store_end_change(store, replace_token(store, name, made, err), err))
+        return false;
+    *token = STEAL(made);
+    return true;
+}
+
+static char *utc_text(int64_t time_ms) {
+    int minutes = (int)(time_ms % DAY_MS / 60000);
+    return text_format("%s %02d:%02d UTC", day_show(time_ms / DAY_MS).text, minutes / 60,
+                       minutes % 60);
+}
+
+bool peers_set_expiry(struct store *store, const char *name, int64_t expires_ms,
+                      struct error *err) {
+    if (!store_begin_change(store, err))
+        return false;
+    struct peer peer;
+    AUTO_FREE char *when = utc_text(expires_ms);
+    bool set = peers_find(store, name, &peer, err) &&
+               sql_run(store, "UPDATE peers SET expires_ms = ?, expiry_noted = FALSE WHERE id = ?",
+                       SQL_VALUES(expires_ms ? sql_integer(expires_ms) : sql_text(NULL),
+                                  sql_integer(peer.id)),
+                       err);
+    if (set)
+        log_add(store, "setting", peer.name, NULL, "access ends: %s", expires_ms ? when : "never");
+    return store_end_change(store, set, err);
+}
+
+bool peers_check_expiry(const struct peer *peer, struct error *err) {
+    if (peer->expires_ms == 0 || os_now_ms() < peer->expires_ms)
+        return true;
+    AUTO_FREE char *when = utc_text(peer->expires_ms);
+    return error_set(err, ERROR_UNAUTHORIZED,
+                     "your invite expired at %s; ask the host's operator for more time", when);
+}
+
+bool peers_note_expiries(struct store *store, struct error *err) {
+    int64_t now = os_now_ms();
+    AUTO_JSON json_t *expired = NULL;
+    if (!sql_rows(store, "SELECT name FROM peers WHERE expires_ms <= ? AND NOT expiry_noted",
+                  SQL_VALUES(sql_integer(now)), &expired, err))
+        return false;
+    if (json_array_size(expired) == 0)
+        return true;
+    if (!store_begin_change(store, err))
+        return false;
+    bool noted = sql_run(store, "UPDATE peers SET expiry_noted = TRUE WHERE expires_ms <= ?",
+                         SQL_VALUES(sql_integer(now)), err);
+    for (size_t i = 0; noted && i < json_array_size(expired); i++)
+        log_add(store, "setting", json_get_text(json_array_get(expired, i), "name"), NULL,
+                "access expired");
+    return store_end_change(store, noted, err);
 }
 
 bool peers_revoke(struct store *store, const char *name, struct error *err) {
@@ -62,7 +133,9 @@ bool peers_revoke(struct store *store, const char *name, struct error *err) {
 }
 
 static struct peer peer_from_row(const json_t *row) {
-    struct peer peer = {.id = json_get_integer(row, "id")};
+    struct peer peer = {.id = json_get_integer(row, "id"),
+                        .renewals = json_get_integer(row, "renewals"),
+                        .expires_ms = json_get_integer(row, "expires_ms")};
     text_store(peer.name, sizeof peer.name, json_get_text(row, "name"));
     return peer;
 }
@@ -81,20 +154,26 @@ bool peers_authenticate(struct store *store, const char *token, struct peer *out
                         struct error *err) {
     AUTO_FREE char *hash = token_hash(token);
     AUTO_JSON json_t *row = NULL;
-    if (!sql_setting_row(store, "SELECT id, name, last_seen_ms FROM peers WHERE token_hash = ?",
+    if (!sql_setting_row(store,
+                         "SELECT id, name, renewals, expires_ms, last_seen_ms FROM peers"
+                         " WHERE token_hash = ?",
                          hash, &row, err))
         return false;
     if (!row)
         return error_set(err, ERROR_UNAUTHORIZED,
                          "the token is wrong or was revoked; ask the host for a new invite");
+    struct peer peer = peer_from_row(row);
+    if (!peers_check_expiry(&peer, err))
+        return false;
     note_seen(store, row);
-    *out = peer_from_row(row);
+    *out = peer;
     return true;
 }
 
 bool peers_find(struct store *store, const char *name, struct peer *out, struct error *err) {
     AUTO_JSON json_t *row = NULL;
-    if (!sql_setting_row(store, "SELECT id, name FROM peers WHERE name = ?", name, &row, err))
+    if (!sql_setting_row(store, "SELECT id, name, renewals, expires_ms FROM peers WHERE name = ?",
+                         name, &row, err))
         return false;
     if (!row)
         return peers_unknown(name, err);
@@ -103,6 +182,7 @@ bool peers_find(struct store *store, const char *name, struct peer *out, struct 
 }
 
 bool peers_list(struct store *store, json_t **out, struct error *err) {
-    return sql_rows(store, "SELECT id, name, invited_ms, last_seen_ms FROM peers ORDER BY name",
-                    NULL, out, err);
+    return sql_rows(
+        store, "SELECT id, name, invited_ms, last_seen_ms, expires_ms FROM peers ORDER BY name",
+        NULL, out, err);
 }

@@ -3,6 +3,7 @@
 #include "base/memory.h"
 #include "base/os/system.h"
 #include "base/text.h"
+#include "policy/price.h"
 #include "server/store/usage.h"
 
 static const char *const status_names[RUN_STATUS_COUNT] = {"queued", "running",   "succeeded",
@@ -30,6 +31,7 @@ struct run_summary run_summary_new(const char *id, const char *peer, const char 
         .created_ms = os_now_ms(),
         .workspace = text_copy(workspace),
         .workspace_version = RUN_UNKNOWN,
+        .nanodollars_left = RUN_UNKNOWN,
     };
     for (enum timing timing = 0; timing < TIMING_COUNT; timing++)
         summary.timing_ms[timing] = RUN_UNKNOWN;
@@ -89,6 +91,23 @@ bool run_summary_has_ended(const struct run_summary *summary) {
     return summary->status >= RUN_SUCCEEDED;
 }
 
+static json_t *with_cost(const struct run_summary *summary, json_t *object) {
+    json_t *kinds = json_object();
+    for (enum usage_kind kind = 0; kind < USAGE_KINDS; kind++)
+        json_object_set_new(kinds, usage_kind_names[kind],
+                            json_integer(summary->usage.count[kind]));
+    int64_t cost = summary->nanodollars;
+    int64_t left = summary->nanodollars_left;
+    /* clang-format off */
+    json_object_update_new(object, json_pack("{so sb so? so*}",
+        "usage_by_kind", kinds,
+        "estimated", summary->usage.estimated,
+        "dollars", cost == RUN_UNKNOWN ? NULL : json_dollars(cost),
+        "dollars_left", left == RUN_UNKNOWN ? NULL : json_dollars(left)));
+    /* clang-format on */
+    return object;
+}
+
 json_t *run_summary_to_json(const struct run_summary *summary, enum audience audience) {
     json_t *blocked = json_array();
     for (size_t i = 0; i < summary->blocked_count; i++)
@@ -103,7 +122,7 @@ json_t *run_summary_to_json(const struct run_summary *summary, enum audience aud
     bool failed = summary->failure.code != ERROR_NONE;
     int64_t version = summary->workspace_version;
     /* clang-format off */
-    return json_pack("{ss? ss so so sI so ss? so so so? so ss? so? so* so* so so* so*}",
+    json_t *object = json_pack("{ss? ss so so sI so ss? so so so? so ss? so? so* so* so so* so*}",
         "id", summary->id,
         "status", run_status_name(summary->status),
         "agent", json_text(summary->agent),
@@ -123,6 +142,23 @@ json_t *run_summary_to_json(const struct run_summary *summary, enum audience aud
         "policy", audience == FOR_OPERATOR ? json_incref(summary->policy) : NULL,
         "peer", audience == FOR_OPERATOR ? json_text(summary->peer) : NULL);
     /* clang-format on */
+    return with_cost(summary, object);
+}
+
+static int64_t dollars_or_unknown(const json_t *object, const char *key) {
+    return json_is_number(json_object_get(object, key)) ? json_get_dollars(object, key)
+                                                        : RUN_UNKNOWN;
+}
+
+/* An older release stored neither the kinds nor a cost. */
+static void read_cost(const json_t *object, struct run_summary *summary) {
+    const json_t *kinds = json_object_get(object, "usage_by_kind");
+    for (enum usage_kind kind = 0; kinds && kind < USAGE_KINDS; kind++)
+        summary->usage.count[kind] = json_get_integer(kinds, usage_kind_names[kind]);
+    summary->usage.estimated = json_get_flag(object, "estimated");
+    summary->nanodollars =
+        usage_is_zero(summary->usage) ? 0 : dollars_or_unknown(object, "dollars");
+    summary->nanodollars_left = dollars_or_unknown(object, "dollars_left");
 }
 
 static int64_t number_or_unknown(const json_t *object, const char *key) {
@@ -158,6 +194,7 @@ struct run_summary run_summary_from_json(const json_t *object) {
         run_summary_add_blocked(&summary, json_get_text(json_array_get(blocked, i), "target"),
                                 json_get_text(json_array_get(blocked, i), "reason"));
     summary.policy = json_incref(json_object_get(object, "policy"));
+    read_cost(object, &summary);
     summary.commits = json_get_integer(object, "commits");
     json_get_strings(object, "notices", &summary.notices);
     summary.project_path = text_copy(json_get_text(object, "project_path"));

@@ -40,6 +40,10 @@ struct run_summary {
     int64_t created_ms;
     int64_t timing_ms[TIMING_COUNT];
     struct usage usage;
+    /* RUN_UNKNOWN once any of its usage has had no price. */
+    int64_t nanodollars;
+    /* Of its peer's own budgets, after its last call. */
+    int64_t nanodollars_left;
     /* Whether its agent was started, without which it has no isolation. */
     bool started;
     struct isolation isolation;

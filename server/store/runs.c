@@ -3,6 +3,7 @@
 #include "base/memory.h"
 #include "base/os/system.h"
 #include "base/text.h"
+#include "server/store/log.h"
 #include "server/store/sql_internal.h"
 
 void run_summaries_free(struct run_summaries *summaries) {
@@ -111,6 +112,47 @@ static bool read_summaries(struct store *store, const char *statement,
         text_replace(&out->items[i].peer, json_get_text(row, "peer"));
     }
     return true;
+}
+
+bool runs_find(struct store *store, const char *id, struct run_summary *out, struct error *err) {
+    AUTO_FREE char *start = text_lower(text_trim(text_copy(id)));
+    /* Ids are hexadecimal, so all that have this start sort below it. */
+    AUTO_FREE char *bound = text_format("%sg", start);
+    AUTO_RUN_SUMMARIES struct run_summaries found = {0};
+    if (*start && !read_summaries(store,
+                                  "SELECT summary, peer FROM runs WHERE id >= ? AND id < ?"
+                                  " AND dropped IS NULL LIMIT 2",
+                                  SQL_VALUES(sql_text(start), sql_text(bound)), &found, err))
+        return false;
+    if (found.count > 1)
+        return error_set(err, ERROR_USAGE, "several runs start with %s; give more of the id",
+                         start);
+    if (found.count == 0)
+        return error_set(err, ERROR_NOT_FOUND,
+                         "there is no run \"%.100s\", or its result is no longer kept; `guestroom "
+                         "status` and `guestroom log` give the ids",
+                         id);
+    *out = found.items[--found.count];
+    return true;
+}
+
+bool runs_ask_to_stop(struct store *store, const struct run_summary *summary, struct error *err) {
+    if (!store_begin_change(store, err))
+        return false;
+    bool asked = sql_run(store, "UPDATE runs SET stop_asked = TRUE WHERE id = ?",
+                         SQL_VALUES(sql_text(summary->id)), err);
+    if (asked)
+        log_add(store, "run", summary->peer, json_pack("{ss}", "run", summary->id),
+                "the operator stopped run %s", summary->id);
+    return store_end_change(store, asked, err);
+}
+
+bool runs_check_not_stopped(struct store *store, const char *id, struct error *err) {
+    AUTO_JSON json_t *row = NULL;
+    return sql_row(store, "SELECT stop_asked FROM runs WHERE id = ?", SQL_VALUES(sql_text(id)),
+                   &row, err) &&
+           (!json_get_flag(row, "stop_asked") ||
+            error_set(err, ERROR_CANCELLED, "the host's operator stopped the run"));
 }
 
 bool runs_list(struct store *store, const struct peer *peer, int most, struct run_summaries *out,

@@ -36,6 +36,14 @@ MUST_CHECK bool runs_note_dropped(struct store *store, const char *id, enum drop
 /* ERROR_NOT_FOUND unless the run is this peer's and its result was not dropped. */
 MUST_CHECK bool runs_get(struct store *store, const struct peer *peer, const char *id,
                          struct run_summary *out, struct error *err);
+/* For the operator: anyone's run whose result is kept, by its id or a start that no other has. */
+MUST_CHECK bool runs_find(struct store *store, const char *id, struct run_summary *out,
+                          struct error *err);
+/* Logged. The server finds it when it next reviews its queue. */
+MUST_CHECK bool runs_ask_to_stop(struct store *store, const struct run_summary *summary,
+                                 struct error *err);
+/* ERROR_CANCELLED if the operator has asked that. */
+MUST_CHECK bool runs_check_not_stopped(struct store *store, const char *id, struct error *err);
 /* The id, or NULL. */
 MUST_CHECK bool runs_find_by_key(struct store *store, const struct peer *peer,
                                  const char *idempotency_key, char **out, struct error *err);

@@ -39,5 +39,23 @@ static const char *const schema_steps[] = {
     "ALTER TABLE runs ADD COLUMN dropped TEXT;"
     "CREATE INDEX runs_by_peer ON runs (peer_id, fetched, bytes);"
     "CREATE INDEX workspaces_by_peer ON workspaces (peer_id);",
+
+    "ALTER TABLE usage RENAME TO old_usage;"
+    "CREATE TABLE usage ("
+    "  peer_id BIGINT, peer TEXT, day TEXT, share TEXT, model TEXT, input_tokens BIGINT,"
+    "  output_tokens BIGINT, cache_read_tokens BIGINT, cache_write_tokens BIGINT,"
+    "  cache_write_1h_tokens BIGINT, searches BIGINT, runs BIGINT, calls BIGINT,"
+    "  nanodollars BIGINT, unpriced_tokens BIGINT, estimated_tokens BIGINT,"
+    "  PRIMARY KEY (peer_id, day, share, model));"
+    "CREATE INDEX usage_by_day ON usage (day);"
+    "INSERT INTO usage SELECT peer_id, peer, day, '', '', input_tokens, output_tokens, 0, 0, 0, 0,"
+    "  runs, calls, 0, input_tokens + output_tokens, 0 FROM old_usage;"
+    "DROP TABLE old_usage;"
+
+    "ALTER TABLE host ADD COLUMN prices JSON DEFAULT '{}';"
+    "ALTER TABLE peers ADD COLUMN renewals INTEGER DEFAULT 0;"
+    "ALTER TABLE peers ADD COLUMN expires_ms BIGINT;"
+    "ALTER TABLE peers ADD COLUMN expiry_noted BOOLEAN DEFAULT FALSE;"
+    "ALTER TABLE runs ADD COLUMN stop_asked BOOLEAN DEFAULT FALSE;",
 };
 /* clang-format on */

@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "server/store/log.h"
 #include "server/store/peers.h"
+#include "server/store/shares.h"
 #include "server/store/sql_internal.h"
 
 static const char *const layer_names[] = {[LAYER_POLICY] = "policy", [LAYER_LIMITS] = "limits"};
@@ -98,17 +99,40 @@ static char *describe_change(const json_t *change) {
     return change ? string_list_join(&parts, ", ") : text_copy("reset");
 }
 
+/* A slip in a name would shut the peer out. Those that were listed before may have gone since. */
+static bool check_allowed(struct store *store, const char *peer, const json_t *layer,
+                          const struct string_list *listed_before, struct error *err) {
+    if (!peer && (json_object_get(layer, "shares") || json_object_get(layer, "models")))
+        return error_set(err, ERROR_USAGE,
+                         "shares and models are chosen for one peer, with --peer NAME; for "
+                         "everyone, use `guestroom share NAME --models` and `guestroom unshare`");
+    AUTO_STRINGS struct string_list names = {0};
+    json_get_strings(layer, "shares", &names);
+    for (size_t i = 0; i < names.count; i++) {
+        AUTO_SHARE struct share share = {0};
+        if (!string_list_has(listed_before, names.items[i]) &&
+            !shares_get(store, names.items[i], &share, err))
+            return err->code == ERROR_NOT_FOUND &&
+                   error_set(err, ERROR_NOT_FOUND, "%s; `guestroom share` lists what is",
+                             err->message);
+    }
+    return true;
+}
+
 static bool change_layer(struct store *store, enum layer_kind kind, const char *peer,
                          const json_t *change, struct error *err) {
     AUTO_JSON json_t *layer = NULL;
     if (!settings_layer(store, kind, peer, &layer, err))
         return false;
+    AUTO_STRINGS struct string_list shares_before = {0};
+    json_get_strings(layer, "shares", &shares_before);
     if (!change)
         json_object_clear(layer);
     else if (kind == LAYER_POLICY ? !policy_layer_change(layer, change, err)
                                   : !limits_layer_change(layer, change, peer != NULL, err))
         return false;
-    if (!write_layer(store, kind, peer, layer, err))
+    if (!check_allowed(store, peer, layer, &shares_before, err) ||
+        !write_layer(store, kind, peer, layer, err))
         return false;
     AUTO_FREE char *description = describe_change(change);
     log_add(store, "setting", peer, json_pack("{sO}", layer_names[kind], layer), "%s: %s",

@@ -28,6 +28,8 @@ MUST_CHECK bool settings_change(struct store *store, enum layer_kind kind, const
 /* Small facts that the server leaves for the commands. A missing one is NULL. Not logged. */
 #define FACT_LISTEN_ADDRESS "listen_address"
 #define FACT_PIN "pin"
+/* Left by `guestroom drain` for the server, unlike the others. */
+#define FACT_DRAINING "draining"
 #define FACT_CERTIFICATE_EXPIRES "certificate_expires_ms"
 MUST_CHECK bool settings_fact(struct store *store, const char *name, char **out, struct error *err);
 MUST_CHECK bool settings_set_fact(struct store *store, const char *name, const char *value,

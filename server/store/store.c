@@ -5,6 +5,7 @@
 #include "base/os/disk.h"
 #include "base/os/system.h"
 #include "base/text.h"
+#include "server/instance.h"
 #include "server/store/reserve_internal.h"
 #include "server/store/schema_internal.h"
 #include "server/store/sql_internal.h"
@@ -40,6 +41,11 @@ static bool upgrade(struct store *store, struct error *err) {
     if (!use_write_ahead_log(store, err) || !connection_run(store, "BEGIN IMMEDIATE", err) ||
         !read_format(store, &format, err))
         return false;
+    /* It would go on, unable to record what its peers spend. */
+    if (format > 0 && format < CURRENT_FORMAT && instance_is_running(store->folder))
+        return error_set(err, ERROR_CONFLICT,
+                         "an older guestroom is still serving from this folder; restart the "
+                         "server, and this one will upgrade it");
     for (; format < CURRENT_FORMAT; format++)
         if (!connection_run(store, schema_steps[format], err))
             return false;

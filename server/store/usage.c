@@ -2,10 +2,20 @@
 
 #include "base/memory.h"
 #include "base/os/system.h"
+#include "base/text.h"
+#include "base/utf8.h"
+#include "policy/calendar.h"
 #include "server/store/sql_internal.h"
 #include "server/store/store_internal.h"
 
-enum { DAY_SECONDS = 86400 };
+#define SUM(column) ", coalesce(sum(" column "), 0) AS " column
+/* clang-format off */
+#define SUMS                                                                                       \
+    SUM("input_tokens") SUM("output_tokens") SUM("cache_read_tokens") SUM("cache_write_tokens")    \
+    SUM("cache_write_1h_tokens") SUM("searches") SUM("runs") SUM("calls") SUM("nanodollars")       \
+    SUM("unpriced_tokens") SUM("estimated_tokens")
+/* clang-format on */
+#define ADD(column) column " = usage." column " + excluded." column
 
 json_t *usage_to_json(struct usage usage) {
     return json_pack("{sI sI}", "input_tokens", (json_int_t)usage_input_tokens(usage),
@@ -17,59 +27,123 @@ struct usage usage_from_json(const json_t *object) {
                                     [USAGE_OUTPUT] = json_get_integer(object, "output_tokens")}};
 }
 
-struct held_usage {
-    struct peer peer;
-    /* Since 1970. */
-    int64_t day;
-    struct spending spent;
-};
-
-static int64_t present_day(void) {
-    return os_now_ms() / 1000 / DAY_SECONDS;
+json_t *spending_to_json(struct spending spent) {
+    const int64_t *count = spent.usage.count;
+    json_t *object = usage_to_json(spent.usage);
+    /* clang-format off */
+    json_object_update_new(object, json_pack("{sI sI sI sI sI sI so sI sI sb sb}",
+        "cache_read_tokens", (json_int_t)count[USAGE_CACHE_READ],
+        "cache_write_tokens", (json_int_t)(count[USAGE_CACHE_WRITE] + count[USAGE_CACHE_WRITE_HOUR]),
+        "cache_write_1h_tokens", (json_int_t)count[USAGE_CACHE_WRITE_HOUR],
+        "searches", (json_int_t)count[USAGE_SEARCHES],
+        "runs", (json_int_t)spent.runs,
+        "calls", (json_int_t)spent.calls,
+        "dollars", json_dollars(spent.nanodollars),
+        "unpriced_tokens", (json_int_t)spent.unpriced_tokens,
+        "estimated_tokens", (json_int_t)spent.estimated_tokens,
+        "unpriced", spent.unpriced_tokens > 0,
+        "estimated", spent.estimated_tokens > 0));
+    /* clang-format on */
+    return object;
 }
 
-static void add_spending(struct spending *sum, struct spending more) {
+struct spending spending_from_json(const json_t *object) {
+    struct spending spent = {
+        .usage = usage_from_json(object),
+        .runs = json_get_integer(object, "runs"),
+        .calls = json_get_integer(object, "calls"),
+        .nanodollars = json_get_dollars(object, "dollars"),
+        .unpriced_tokens = json_get_integer(object, "unpriced_tokens"),
+        .estimated_tokens = json_get_integer(object, "estimated_tokens"),
+    };
+    int64_t *count = spent.usage.count;
+    int64_t written = json_get_integer(object, "cache_write_tokens");
+    count[USAGE_CACHE_READ] = json_get_integer(object, "cache_read_tokens");
+    count[USAGE_CACHE_WRITE_HOUR] = json_get_integer(object, "cache_write_1h_tokens");
+    count[USAGE_CACHE_WRITE] = written - count[USAGE_CACHE_WRITE_HOUR];
+    count[USAGE_INPUT] -= count[USAGE_CACHE_READ] + written;
+    count[USAGE_SEARCHES] = json_get_integer(object, "searches");
+    return spent;
+}
+
+static struct spending spending_from_row(const json_t *row) {
+    struct spending spent = spending_from_json(row);
+    spent.nanodollars = json_get_integer(row, "nanodollars");
+    return spent;
+}
+
+void spending_add(struct spending *sum, struct spending more) {
     sum->usage = usage_sum(sum->usage, more.usage);
     sum->runs += more.runs;
     sum->calls += more.calls;
+    sum->nanodollars += more.nanodollars;
+    sum->unpriced_tokens += more.unpriced_tokens;
+    sum->estimated_tokens += more.estimated_tokens;
 }
 
-static struct held_usage *find_held(struct store *store, const struct peer *peer, int64_t day) {
-    for (size_t i = 0; i < store->held_count; i++)
-        if (store->held[i].peer.id == peer->id && store->held[i].day == day)
-            return &store->held[i];
-    return NULL;
+struct held_usage {
+    struct peer peer;
+    int64_t day;
+    char share[USAGE_NAME_CAPACITY];
+    char model[USAGE_NAME_CAPACITY];
+    struct spending spent;
+};
+
+int64_t usage_present_day(void) {
+    return os_now_ms() / DAY_MS;
 }
 
 static bool write_usage(struct store *store, const struct held_usage *held, struct error *err) {
     const struct spending *spent = &held->spent;
+    const int64_t *count = spent->usage.count;
+    struct day_text day = day_show(held->day);
+    /* clang-format off */
     return sql_run(store,
-                   "INSERT INTO usage VALUES (?1, ?2, date(?7, 'unixepoch'), ?3, ?4, ?5, ?6)"
-                   " ON CONFLICT (peer_id, day) DO UPDATE SET input_tokens = input_tokens + ?3,"
-                   " output_tokens = output_tokens + ?4, runs = runs + ?5, calls = calls + ?6",
-                   SQL_VALUES(sql_integer(held->peer.id), sql_text(held->peer.name),
-                              sql_integer(usage_input_tokens(spent->usage)),
-                              sql_integer(usage_output_tokens(spent->usage)),
-                              sql_integer(spent->runs), sql_integer(spent->calls),
-                              sql_integer(held->day * DAY_SECONDS)),
-                   err);
+        "INSERT INTO usage VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"
+        " ON CONFLICT (peer_id, day, share, model) DO UPDATE SET "
+        ADD("input_tokens") "," ADD("output_tokens") "," ADD("cache_read_tokens") ","
+        ADD("cache_write_tokens") "," ADD("cache_write_1h_tokens") "," ADD("searches") ","
+        ADD("runs") "," ADD("calls") "," ADD("nanodollars") "," ADD("unpriced_tokens") ","
+        ADD("estimated_tokens"),
+        SQL_VALUES(sql_integer(held->peer.id), sql_text(held->peer.name), sql_text(day.text),
+                   sql_text(held->share), sql_text(held->model),
+                   sql_integer(usage_input_tokens(spent->usage)), sql_integer(count[USAGE_OUTPUT]),
+                   sql_integer(count[USAGE_CACHE_READ]),
+                   sql_integer(count[USAGE_CACHE_WRITE] + count[USAGE_CACHE_WRITE_HOUR]),
+                   sql_integer(count[USAGE_CACHE_WRITE_HOUR]), sql_integer(count[USAGE_SEARCHES]),
+                   sql_integer(spent->runs), sql_integer(spent->calls),
+                   sql_integer(spent->nanodollars), sql_integer(spent->unpriced_tokens),
+                   sql_integer(spent->estimated_tokens)),
+        err);
+    /* clang-format on */
 }
 
-bool usage_add(struct store *store, const struct peer *peer, struct spending spent,
-               struct error *err) {
-    spent.usage = usage_bounded(spent.usage);
-    struct held_usage fresh = {*peer, present_day(), spent};
+static void hold(struct store *store, const struct held_usage *fresh) {
+    for (size_t i = 0; i < store->held_count; i++) {
+        struct held_usage *held = &store->held[i];
+        if (held->peer.id == fresh->peer.id && held->day == fresh->day &&
+            text_equal(held->share, fresh->share) && text_equal(held->model, fresh->model)) {
+            spending_add(&held->spent, fresh->spent);
+            return;
+        }
+    }
+    store->held =
+        memory_make_room(store->held, store->held_count, &store->held_capacity, sizeof *fresh);
+    store->held[store->held_count++] = *fresh;
+}
+
+bool usage_add(struct store *store, const struct peer *peer, const char *share, const char *model,
+               struct spending spent, struct error *err) {
+    struct held_usage fresh = {*peer, usage_present_day(), .spent = spent};
+    /* A provider or an agent chose this name. */
+    AUTO_FREE char *plain = utf8_printable(model ? model : "", UTF8_ONE_LINE);
+    plain[utf8_whole_size(plain, SMALLER(strlen(plain), sizeof fresh.model - 1))] = '\0';
+    text_store(fresh.model, sizeof fresh.model, plain);
+    text_store(fresh.share, sizeof fresh.share, share);
     LOCK_SCOPE(&store->mutex);
     if (write_usage(store, &fresh, err))
         return true;
-    struct held_usage *held = find_held(store, peer, fresh.day);
-    if (held) {
-        add_spending(&held->spent, spent);
-    } else {
-        store->held =
-            memory_make_room(store->held, store->held_count, &store->held_capacity, sizeof fresh);
-        store->held[store->held_count++] = fresh;
-    }
+    hold(store, &fresh);
     return err->code != ERROR_CORRUPT_STATE;
 }
 
@@ -81,21 +155,85 @@ bool usage_write_held(struct store *store, struct error *err) {
     return true;
 }
 
-bool usage_today(struct store *store, const struct peer *peer, struct spending *out,
-                 struct error *err) {
+bool usage_since(struct store *store, const struct peer *peer, int64_t first_day,
+                 struct spending *out, struct error *err) {
+    static const char of_all[] = "SELECT count(*)" SUMS " FROM usage WHERE day >= ?";
+    static const char of_one[] =
+        "SELECT count(*)" SUMS " FROM usage WHERE day >= ? AND peer_id = ?";
+    struct day_text day = day_show(first_day);
     LOCK_SCOPE(&store->mutex);
     AUTO_JSON json_t *row = NULL;
-    if (!sql_row(store, "SELECT * FROM usage WHERE peer_id = ? AND day = date('now')",
-                 SQL_VALUES(sql_integer(peer->id)), &row, err))
+    if (!sql_row(store, peer ? of_one : of_all,
+                 peer ? SQL_VALUES(sql_text(day.text), sql_integer(peer->id))
+                      : SQL_VALUES(sql_text(day.text)),
+                 &row, err))
         return false;
-    *out = (struct spending){
-        .usage = usage_from_json(row),
-        .runs = json_get_integer(row, "runs"),
-        .calls = json_get_integer(row, "calls"),
-    };
-    const struct held_usage *held = find_held(store, peer, present_day());
-    if (held)
-        add_spending(out, held->spent);
+    *out = spending_from_row(row);
+    for (size_t i = 0; i < store->held_count; i++)
+        if (store->held[i].day >= first_day && (!peer || store->held[i].peer.id == peer->id))
+            spending_add(out, store->held[i].spent);
+    return true;
+}
+
+bool usage_today(struct store *store, const struct peer *peer, struct spending *out,
+                 struct error *err) {
+    return usage_since(store, peer, usage_present_day(), out, err);
+}
+
+static const char *name_or_null(const json_t *row, const char *column) {
+    return text_is_empty(json_get_text(row, column)) ? NULL : json_get_text(row, column);
+}
+
+static json_t *describe_row(const json_t *row) {
+    struct spending spent = spending_from_row(row);
+    /* clang-format off */
+    json_t *described = json_pack("{sO sO sO sb ss? ss?}",
+        "day", json_object_get(row, "day"),
+        "peer_id", json_object_get(row, "peer_id"),
+        "peer", json_object_get(row, "peer"),
+        "revoked", json_get_integer(row, "id") == 0,
+        "share", name_or_null(row, "share"),
+        "model", name_or_null(row, "model"));
+    /* clang-format on */
+    json_object_update_new(described, spending_to_json(spent));
+    if (spent.unpriced_tokens > 0 && spent.unpriced_tokens == usage_tokens(spent.usage))
+        json_object_set_new(described, "dollars", json_null());
+    return described;
+}
+
+bool usage_report(struct store *store, int days, const char *peer, json_t **out,
+                  struct error *err) {
+    struct day_text since = day_show(usage_present_day() - days + 1);
+    AUTO_JSON json_t *rows = NULL;
+    if (!sql_rows(store,
+                  "SELECT usage.*, peers.id FROM usage LEFT JOIN peers ON peers.id = peer_id"
+                  " WHERE day >= ? ORDER BY day, peer, peer_id, share, model",
+                  SQL_VALUES(sql_text(since.text)), &rows, err))
+        return false;
+    struct spending total = {0};
+    json_t *described = json_array();
+    for (size_t i = 0; i < json_array_size(rows); i++) {
+        const json_t *row = json_array_get(rows, i);
+        if (peer && !text_equal_any_case(json_get_text(row, "peer"), peer))
+            continue;
+        spending_add(&total, spending_from_row(row));
+        json_array_append_new(described, describe_row(row));
+    }
+    *out = json_pack("{ss}", "since", since.text);
+    json_object_update_new(*out, spending_to_json(total));
+    json_object_set_new(*out, "rows", described);
+    return true;
+}
+
+bool usage_totals(struct store *store, json_t **out, struct error *err) {
+    if (!sql_rows(store,
+                  "SELECT min(day) AS day, id, id AS peer_id, name AS peer, share, model" SUMS
+                  " FROM peers LEFT JOIN usage ON peer_id = id GROUP BY id, name, share, model"
+                  " ORDER BY 1, name, share, model",
+                  NULL, out, err))
+        return false;
+    for (size_t i = 0; i < json_array_size(*out); i++)
+        json_array_set_new(*out, i, describe_row(json_array_get(*out, i)));
     return true;
 }
 
@@ -108,17 +246,8 @@ bool usage_history(struct store *store, int days, json_t **out, struct error *er
                     SQL_VALUES(sql_integer(days)), out, err);
 }
 
-bool usage_totals(struct store *store, json_t **out, struct error *err) {
-    return sql_rows(store,
-                    "SELECT name AS peer, ifnull(sum(input_tokens), 0) AS input_tokens,"
-                    " ifnull(sum(output_tokens), 0) AS output_tokens, ifnull(sum(runs), 0) AS runs,"
-                    " ifnull(sum(calls), 0) AS calls"
-                    " FROM peers LEFT JOIN usage ON peer_id = id GROUP BY id ORDER BY name",
-                    NULL, out, err);
-}
-
 int64_t usage_seconds_to_reset(void) {
-    return DAY_SECONDS - os_now_ms() / 1000 % DAY_SECONDS;
+    return (DAY_MS - os_now_ms() % DAY_MS + 999) / 1000;
 }
 
 static bool check_quota(const char *what, int64_t used, int64_t quota, struct error *err) {

@@ -8,7 +8,7 @@ from support.admin import ANY_PORT, Admin, bearer, sharing_shell
 from support.model import HOST_KEY, ONE_CALL, Model
 from support.peer import Peer
 
-SAMPLE = r'guestroom_([a-z_]+(?:\{[a-z]+="(?:[^"\\]|\\["\\])*"\})?) (\d+)'
+SAMPLE = r'guestroom_([a-z_]+(?:\{(?:[a-z]+="(?:[^"\\]|\\["\\])*",?)+\})?) (\d+)'
 
 
 @pytest.fixture

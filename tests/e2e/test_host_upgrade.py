@@ -4,6 +4,7 @@ It has everything but the certificate and key. Never make it anew: add a folder 
 """
 
 import contextlib
+import fcntl
 import json
 import shutil
 import sqlite3
@@ -91,3 +92,40 @@ def test_the_second_format_remembers_what_became_of_each_result(make_host):
     laptop.post_run("true", workspace=WORKSPACE).refused(507, "disk_full")
     assert "make room" in laptop.get(f"/v1/runs/{fetched}").refused(404, "not_found")
     assert "+4" in laptop.get(f"/v1/runs/{unfetched}").ok()["patch"]
+
+
+def test_the_usage_of_the_first_format_is_whole_and_unpriced(old_host):
+    with contextlib.closing(sqlite3.connect(old_host.state / "guestroom.db")) as database, database:
+        database.execute(
+            "UPDATE usage SET day = date('now'), input_tokens = 900, output_tokens = 9"
+        )
+        database.execute("INSERT INTO usage VALUES (9, 'gone', '2026-01-05', 50, 5, 1, 4)")
+    report = old_host.cli_json("usage", "--since", "all")
+    fields = "peer revoked input_tokens output_tokens runs calls dollars unpriced".split()
+    assert [[row[field] for field in fields] for row in report["rows"]] == [
+        ["gone", True, 50, 5, 1, 4, None, True],
+        ["laptop", False, 900, 9, 2, 0, None, True],
+    ]
+    assert (report["dollars"], report["unpriced_tokens"]) == (0, 964)
+    old_host.cli("limit", "--tokens-per-day", "1000", "--dollars-per-day", "1")
+    laptop = Peer(old_host.start(), "laptop", {"invite": 0, "pin": 0, "token": "fixture-token"})
+    limits = laptop.get("/v1/host").ok()["limits"]
+    assert (limits["tokens_left"], limits["dollars_left"]) == (91, 1)
+
+
+def test_a_folder_is_not_upgraded_under_an_older_server(old_host):
+    with open(old_host.state / "serve.lock", "w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        assert "restart the server" in old_host.cli("peers", check=False).stderr
+    assert "laptop" in old_host.cli("peers").stdout
+
+
+def test_the_third_format_has_costs_prices_and_each_peers_terms(make_host):
+    host = make_host()
+    shutil.copytree(ROOT / "tests" / "fixtures" / "host-3", host.state)
+    row = host.cli_json("usage", "--since", "all", "--peer", "ci")["rows"][0]
+    assert (row["share"], row["model"], row["cache_read_tokens"]) == ("local", "small", 1000)
+    assert (row["dollars"], host.cli_json("price")["prices"][0]["cache_read"]) == (0.0009, 0.3)
+    assert host.cli_json("policy", "--peer", "ci")["models"] == ["small"]
+    assert host.cli_json("limit", "--peer", "ci")["dollars_per_day"] == 1.5
+    assert [peer["expired"] for peer in host.cli_json("peers")["peers"]] == [True, False]

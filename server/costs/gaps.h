@@ -1,0 +1,8 @@
+/* server/costs/gaps.h: the shares for which a budget does not work as its operator would expect. */
+#pragma once
+
+#include "server/store/store.h"
+
+/* Adds a sentence for each login, agent whose calls can't be seen, and listed model with no price.
+ */
+MUST_CHECK bool budget_gaps(struct store *store, struct string_list *out, struct error *err);
