@@ -76,3 +76,47 @@ def test_apply_gives_the_agents_tree_and_undo_the_original(client, seed):
             client.cli("apply")
             original = agents
         assert all(any(path.iterdir()) for path in client.project.glob("**/") if original)
+
+
+def with_paths_of(source, paths, tree):
+    return {p: c for p, c in tree.items() if p not in paths} | {
+        p: c for p, c in source.items() if p in paths
+    }
+
+
+@pytest.mark.parametrize("seed", range(int(os.environ.get("GUESTROOM_SEEDS", 4))))
+def test_any_parts_add_up_to_the_agents_tree_less_what_was_discarded(client, seed):
+    rng = random.Random(seed)
+    original = edited(rng, edited(rng, {}))
+    agents, trees = edited(rng, edited(rng, original)), [original]
+    client.write(original)
+    client.run("-", input=script_from(original, agents))
+    for _ in range(6):
+        left = sorted(p for p in trees[-1] | agents if trees[-1].get(p) != agents.get(p))
+        if not left:
+            break
+        path = rng.choice(left)
+        action = rng.choice(["paths", "hunks", "discard", "turn"])
+        if action == "paths":
+            client.cli("apply", "--", path)
+            assert client.tree().get(path) == agents.get(path)
+        elif action == "hunks":
+            client.cli("apply", "-p", input="\n".join(rng.choices("ynnnss", k=12)).encode())
+        elif action == "turn":
+            halfway, agents = agents, edited(rng, agents)
+            client.run("-", "--continue", input=script_from(halfway, agents))
+        else:
+            with client.start("discard", "--", path) as discard:
+                said = discard.communicate()[1]
+            assert discard.returncode == 0 or b"can't stay alone" in said
+            dropped = [
+                p for p in left if discard.returncode == 0 and f"{p}/".startswith(f"{path}/")
+            ]
+            agents = with_paths_of(trees[-1], dropped, agents)
+        if client.tree() != trees[-1]:
+            trees.append(client.tree())
+    client.run("-", "--continue", "--apply", input=script_from(agents, agents))
+    assert client.tree() == agents
+    for tree in reversed(trees[:-1] if trees[-1] == agents else trees):
+        client.cli("undo")
+        assert client.tree() == tree
