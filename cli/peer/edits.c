@@ -70,10 +70,11 @@ static bool diff(struct invocation *call, struct error *err) {
     }
     if (!(counts ? stat_print(&edits, err) : patch_print(&edits, err)))
         return false;
-    if (run->state == RUN_UNCHANGED || run->state == RUN_APPLIED)
+    if (edits.change_count == 0 || run->state == RUN_APPLIED)
         output_print(stderr, STYLE_DIM, "%s\n",
-                     edits.change_count > 0 ? "These edits are applied."
-                                            : "The run changed nothing.");
+                     edits.change_count > 0        ? "These edits are applied."
+                     : run->state == RUN_DISCARDED ? "The edits were discarded."
+                                                   : "The run changed nothing.");
     report_hazards(&hazards);
     if (!invocation_has(call, "run"))
         report_waiting(choice.project, run);
@@ -100,7 +101,8 @@ static bool choose_hunks(const struct invocation *call, struct choice *choice, s
 /* Adds "unapplied" to `json`, and tells a person of it, after a command that took a part. */
 static void report_rest(const struct invocation *call, const struct choice *choice, json_t *json) {
     AUTO_PATHS struct path_list rest = {0};
-    for (size_t i = 0; choice->run->state != RUN_APPLIED && i < choice->part.count; i++)
+    bool has_rest = choice->run->state != RUN_APPLIED && choice->run->state != RUN_DISCARDED;
+    for (size_t i = 0; has_rest && i < choice->part.count; i++)
         if (choice->part.items[i].take != TAKE_ALL)
             path_list_add(&rest, choice->edits->changes[i].path, NULL)->change =
                 edit_change_name(&choice->edits->changes[i]);
@@ -140,11 +142,13 @@ static bool apply(struct invocation *call, struct error *err) {
                            invocation_has(call, "markers"), &report, err);
     if (!invocation_has(call, "json")) {
         finish_print_apply(stdout, "Applied", &report);
-        if (done && report.changes.count == 0)
-            output_line("%s", taken.change_count > 0
-                                  ? "Nothing to apply: these edits were applied already."
-                              : has_work ? "Nothing was applied."
-                                         : "Nothing to apply: the run changed nothing.");
+        if (done && has_work && taken.change_count == 0)
+            output_line("Nothing was applied.");
+        else if (done && report.changes.count == 0)
+            output_line("Nothing to apply: %s.",
+                        taken.change_count > 0               ? "these edits were applied already"
+                        : choice.run->state == RUN_DISCARDED ? "the edits were discarded"
+                                                             : "the run changed nothing");
         if (done)
             report_hazards(&hazards);
     }

@@ -22,16 +22,13 @@ bool discard_part(struct project *project, struct run_record *run, const struct 
     if (run->state == RUN_APPLIED)
         return error_set(err, ERROR_CONFLICT,
                          "these edits are applied; `guestroom undo` takes the last apply back");
-    if (!check_is_idle(project, run, err) || !part_check_rest(part, project, err))
+    AUTO_FREE char *rest = project_new_edits_path(project);
+    if (!check_is_idle(project, run, err) || !part_check_rest(part, project, err) ||
+        !part_write(part, PART_REST, rest, err))
         return false;
-    if (part_is_all(part, TAKE_ALL)) {
+    text_replace(&run->edits, path_name(rest));
+    if (part_is_all(part, TAKE_ALL))
         run->state = RUN_DISCARDED;
-    } else {
-        AUTO_FREE char *rest = project_new_edits_path(project);
-        if (!part_write(part, PART_REST, rest, err))
-            return false;
-        text_replace(&run->edits, path_name(rest));
-    }
     AUTO_PART_VIEW struct edits dropped = part_view(part);
     dropped_add(run->conversation, &dropped);
     return project_save(project, err);

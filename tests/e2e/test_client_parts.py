@@ -135,6 +135,14 @@ def test_what_was_discarded_does_not_come_back(client):
     }
 
 
+def test_nor_does_the_last_edit_that_was_left(client):
+    client.run("touch a b")
+    client.cli("apply", "a")
+    client.cli("discard", "b")
+    assert "were discarded" in client.cli("apply").said
+    assert left(client) == [] and set(client.tree()) == {"a"}
+
+
 def test_nor_does_it_through_the_agents_commits(client):
     client.write({"a": "0\n"})
     client.git("init")
