@@ -96,6 +96,7 @@ bool jail_start_unexplained(struct jail *jail, const struct launch *asked, os_so
     };
     environment_build(&environment, launch, &jail->environment);
     jail->watchdog = watchdog_start(&jail->spec);
+    jail->watchdog.project_is_overlaid = jail->overlaid;
 
     jail->running = true;
     if (!jail->backend->start(jail, launch, err)) {

@@ -64,6 +64,8 @@ static struct measure walk_folders(struct watchdog *watchdog) {
     struct measure measure = {.since_ns = watchdog->started_ns, .limit = spec->limits->disk_bytes};
     int64_t start = os_steady_ms();
     count_folder(&measure, dir_open(spec->project), 0);
+    if (watchdog->project_is_overlaid)
+        measure.written = (struct disk_amount){0};
     count_folder(&measure, dir_open(spec->home), 0);
     count_folder(&measure, dir_open(spec->scratch), 0);
     int64_t now = os_steady_ms();

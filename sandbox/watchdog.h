@@ -8,6 +8,8 @@
 struct watchdog {
     const struct jail_spec *spec;
     int64_t started_ns;
+    /* The jail writes elsewhere, and a ctime in the project moves when it is copied. */
+    bool project_is_overlaid;
     struct disk_amount free_at_start;
     /* By the steady clock. */
     int64_t next_look_ms;

@@ -24,7 +24,8 @@ static struct family family_of(const char *folder) {
         return (struct family){0};
     AUTO_JSON json_t *stored =
         file_read(path, KB, &text, &damaged) ? json_parse(text.data, text.size) : NULL;
-    int64_t bytes = json_get_integer(stored, "bytes");
+    int64_t bytes =
+        json_get_integer(stored, "format") == FORMAT ? json_get_integer(stored, "bytes") : 0;
     return (struct family){stamp.inode, LARGER(stamp.links, 1), (uint64_t)LARGER(bytes, 0)};
 }
 
@@ -35,6 +36,11 @@ bool family_has(const char *folder) {
 uint64_t family_charge(const char *folder) {
     struct family family = family_of(folder);
     return family.members > 0 ? family.bytes / family.members : 0;
+}
+
+uint64_t family_charge_of_others(const char *folder) {
+    struct family family = family_of(folder);
+    return family.members > 0 ? family.bytes - family.bytes / family.members : 0;
 }
 
 bool family_found(const char *folder, uint64_t bytes, struct error *err) {

@@ -11,6 +11,8 @@
 bool family_has(const char *folder);
 /* Its part of the space; 0 if it has no family. */
 uint64_t family_charge(const char *folder);
+/* The rest of it. */
+uint64_t family_charge_of_others(const char *folder);
 
 MUST_CHECK bool family_found(const char *folder, uint64_t bytes, struct error *err);
 /* These two change what the store has for the other members. */

@@ -101,6 +101,8 @@ void check_edits(struct run *run, const struct home *home, const struct executio
     struct error err;
     if (!home_clear_for_agent(home, &err))
         check.trouble = err;
+    else if (run->terms.jail.project_read_only)
+        execute(&check, for_agent, false);
     else if (copy_prefers_overlay(run))
         execute(&check, for_agent, true);
     else if (!execute_in_copy(&check, for_agent, &err))

@@ -1,10 +1,15 @@
 """A new workspace from one that the host has."""
 
+import os
+import shutil
+import subprocess
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
 from support.copies import BALLAST, changes, copy, look, post_copy
+from support.host import ROOT
+from support.peer import Peer
 from support.stubs import KEY, share_stub
 from support.trees import Executable
 
@@ -110,3 +115,55 @@ def test_a_copy_that_is_over_the_peers_share_is_refused_and_leaves_nothing(host,
     assert [path.name for path in host.state.glob("workspaces/*")] == [source]
     host.cli("limit", "--disk-bytes", "10MB")
     copy(peer, source)
+
+
+def test_a_stored_copy_with_a_base_goes_on(make_host):
+    """Never make tests/fixtures/workspace-2 anew."""
+    host = make_host()
+    shutil.copytree(ROOT / "tests/fixtures/host-2", host.state)
+    (folder,) = host.state.glob("workspaces/*")
+    shutil.rmtree(folder)
+    shutil.copytree(ROOT / "tests/fixtures/workspace-2", folder)
+    laptop = Peer(host.start(), "laptop", {"invite": None, "pin": None, "token": "fixture-token"})
+    for workspace in (copy(laptop, folder.name), folder.name):
+        patch = laptop.run("rm *", workspace=workspace)["patch"]
+        assert "-in the base\n" in patch and "-in its own pack\n" in patch
+
+
+@pytest.fixture
+def host_with_reflinks(make_host, tmp_path):
+    if os.geteuid() != 0 or not shutil.which("mkfs.xfs"):
+        pytest.skip("making an XFS disk needs root and mkfs.xfs")
+    host, image = make_host(), tmp_path / "disk"
+    host.state.mkdir()
+    subprocess.run(["sh", "-c", f"truncate -s 4G {image} && mkfs.xfs -q {image}"], check=True)
+    if subprocess.run(["mount", "-o", "loop", image, host.state]).returncode:
+        pytest.skip("this machine cannot mount an XFS disk")
+    try:
+        host.start().cli("share", "shell")
+        yield host
+    finally:
+        host.stop()
+        subprocess.run(["umount", "--lazy", host.state], check=True)
+        image.unlink()
+
+
+@pytest.mark.long
+def test_with_reflinks_eight_runs_take_little_more_disk_than_one(host_with_reflinks):
+    host = host_with_reflinks
+    peer = host.invite()
+
+    def used():
+        subprocess.run(["sync", "--file-system", host.state], check=True)
+        return shutil.disk_usage(host.state).used
+
+    empty = used()
+    source = peer.create_workspace(PROJECT | BALLAST)
+    one = used() - empty
+    script = "touch -r a /tmp/time; echo 2 > a; touch -r /tmp/time a; echo ready; sleep 600"
+    peer.await_text(peer.start(script, workspace=source), "ready")
+    for _ in range(7):
+        script = "cat a; python3 -c \"import os; os.rename('bin', 'moved')\""
+        result = peer.run(script, workspace=copy(peer, source), check="echo 3 > a")
+        assert (result["answer"], len(changes(result))) == ("1\n", 2)
+    assert used() - empty < 1.2 * one
