@@ -25,9 +25,11 @@ static struct {
     struct circumstances circumstances;
     int64_t good_until_ms;
     struct sandbox_status status;
-    /* Tried only when it is asked for, and as good as the status. */
-    bool overlays_tried, has_overlays;
 } cache = {.mutex = PTHREAD_MUTEX_INITIALIZER};
+
+/* Unmounting an overlay syncs the disk, so this trial is rare, and holds up no other jail. */
+enum overlays { OVERLAYS_UNTRIED, OVERLAYS_WORK, OVERLAYS_FAIL };
+static _Atomic enum overlays overlays;
 
 static struct circumstances look(void) {
     struct circumstances now = {.machine = machine_read("/")};
@@ -107,7 +109,8 @@ struct sandbox_status sandbox_probe(const char *state) {
     if (probe(state, &now, &status) || !unchanged || !cache.status.available)
         cache.status = status;
     cache.circumstances = now;
-    cache.overlays_tried = false;
+    if (!unchanged || overlays == OVERLAYS_FAIL)
+        overlays = OVERLAYS_UNTRIED;
     /* Callers wait while a probe runs, so one that hangs is seldom repeated. */
     int64_t end = os_steady_ms();
     int64_t keep = cache.status.available ? KEEP_SUCCESS_MS : KEEP_FAILURE_MS;
@@ -119,15 +122,19 @@ bool sandbox_has_overlays(const char *state, const struct policy *policy) {
     struct sandbox_status status = sandbox_probe(state);
     if (!policy->on[CONTROL_JAIL] || !status.available || !jail_kernel->has_overlays)
         return false;
-    LOCK_SCOPE(&cache.mutex);
+    static pthread_mutex_t trying = PTHREAD_MUTEX_INITIALIZER;
+    LOCK_SCOPE(&trying);
+    enum overlays known = overlays;
+    if (known != OVERLAYS_UNTRIED)
+        return known == OVERLAYS_WORK;
     struct error none;
-    if (!cache.overlays_tried)
-        cache.has_overlays = canary_try(jail_kernel, state, status.without_proc, true, &none);
-    cache.overlays_tried = true;
-    return cache.has_overlays;
+    bool work = canary_try(jail_kernel, state, status.without_proc, true, &none);
+    overlays = work ? OVERLAYS_WORK : OVERLAYS_FAIL;
+    return work;
 }
 
 void sandbox_probe_forget(void) {
     LOCK_SCOPE(&cache.mutex);
     cache.good_until_ms = 0;
+    overlays = OVERLAYS_UNTRIED;
 }

@@ -26,7 +26,7 @@ struct sandbox_status {
 /* Cheap to call for every request: the answer is kept until bubblewrap or what it depends on
  * changes, or a real start fails. Scratch files go below `state`. Safe from any thread. */
 struct sandbox_status sandbox_probe(const char *state);
-/* Whether a jail under `policy` can show its project through an overlay. It is kept as long. */
+/* Whether a jail under `policy` can show its project through an overlay. The answer is kept. */
 bool sandbox_has_overlays(const char *state, const struct policy *policy);
 /* Makes the next sandbox_probe start a jail. */
 void sandbox_probe_forget(void);
