@@ -74,14 +74,13 @@ static bool is_relative(const struct copying *copying, const char *folder) {
 /* An uploaded tree is never shared, since its own runs write to it. Its first copy is. */
 static bool find_relative(struct copying *copying, struct error *err) {
     struct service *service = copying->lease->service;
+    const char *source = copying->source->folder;
+    if (is_relative(copying, source))
+        copying->relative = source;
+    /* Whoever holds a pin that another may wait for takes no second, so no two wait in a circle. */
+    bool may_be_awaited = copying->is_shared ? has_shared_tree(source) : family_has(source);
     AUTO_STRINGS struct string_list ids = {0};
-    if (is_relative(copying, copying->source->folder))
-        copying->relative = copying->source->folder;
-    /* Only one whose source is no relative waits for one that is, so two never wait on each other.
-     */
-    else if ((copying->is_shared ? !has_shared_tree(copying->source->folder)
-                                 : !family_has(copying->source->folder)) &&
-             !workspaces_of_peer(service->store, copying->peer->id, &ids, err))
+    if (!may_be_awaited && !workspaces_of_peer(service->store, copying->peer->id, &ids, err))
         return false;
     /* The latest is the most like the source. */
     for (size_t i = ids.count; !copying->relative && i-- > 0;) {
@@ -128,8 +127,7 @@ static bool plan_home(struct copying *copying, struct error *err) {
            !file_exists(theirs) || folder_make(own, err);
 }
 
-/* These files never change. A run in the source may be dropping them, and then the copy has none.
- */
+/* These files never change. If a run in the source drops them meanwhile, the copy has none. */
 static uint64_t link_git_files(const struct copying *copying, const char *list) {
     const char *folder = copying->lease->folder;
     int64_t count = git_folder_count(copying->source->folder, list, NULL);

@@ -116,7 +116,7 @@ def test_eight_runs_take_under_twice_the_disk_of_one_and_are_charged_for_it(host
         peer.request("DELETE", f"/v1/workspaces/{workspace}")
     source = peer.create_workspace(PROJECT)
     one = disk_bytes(host.state / "workspaces")
-    script = "echo mine >> a; echo ready; sleep 600"
+    script = "echo mine >> a; chmod 0 .; echo ready; sleep 600"
     runs = [peer.start(script, workspace=source)]
     peer.await_text(runs[0], "ready")
     copies = [copy(peer, source) for _ in range(7)]

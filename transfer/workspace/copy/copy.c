@@ -13,7 +13,7 @@
 struct copier {
     struct workspace *workspace;
     const struct copy_spec *spec;
-    /* In the three trees. The donor's may be NULL. */
+    /* In the three trees. That of a busy source may be NULL, like the donor's. */
     struct cursor *cursor, *source, *donor;
     const struct workspace *donor_workspace;
     struct placer *placer;
@@ -113,7 +113,8 @@ static bool clone_file(const struct copier *copier, struct record *record,
                        struct walk_entry *made) {
     struct walk_entry found;
     record->shared = false;
-    return find(copier->source, made->path, &found) && looks_right(record, &found.stamp) &&
+    return copier->source && find(copier->source, made->path, &found) &&
+           looks_right(record, &found.stamp) &&
            file_clone(found.parent, found.name, &found.stamp, made->parent, made->name) &&
            keep_if_right(copier, record, made, NULL);
 }
@@ -178,14 +179,14 @@ bool workspace_copy(struct workspace *workspace, const struct copy_spec *spec,
     AUTO_DIR struct dir *top = open_tree(workspace->folder);
     AUTO_DIR struct dir *source_top = open_tree(spec->source);
     AUTO_DIR struct dir *donor_top = open_tree(spec->donor);
-    if (!top || !source_top || (spec->donor && !donor_top))
+    if (!top || (spec->source_is_idle && !source_top) || (spec->donor && !donor_top))
         return error_system(err, "cannot open the workspace");
     AUTO(close_other) struct workspace *donor_workspace = NULL;
     if (spec->donor &&
         !workspace_open_to_read(spec->donor, workspace->server_id, &donor_workspace, err))
         return false;
     AUTO_CURSOR struct cursor *cursor = cursor_new(top);
-    AUTO_CURSOR struct cursor *source = cursor_new(source_top);
+    AUTO_CURSOR struct cursor *source = source_top ? cursor_new(source_top) : NULL;
     AUTO_CURSOR struct cursor *donor = donor_top ? cursor_new(donor_top) : NULL;
     AUTO_PLACER struct placer *placer = placer_new(workspace, top);
     struct copier copier = {workspace,
