@@ -26,6 +26,17 @@ target_include_directories(guestroom_libraries SYSTEM INTERFACE ${MBEDTLS_INCLUD
 target_link_libraries(guestroom_libraries INTERFACE
   PkgConfig::modules ${MBEDX509} ${MBEDCRYPTO} ${RSYNC} BZip2::BZip2 Threads::Threads)
 
+if(NOT WIN32)
+  # They ask the router for a port. libnatpmp has no pkg-config file.
+  find_path(MINIUPNPC_INCLUDE miniupnpc.h PATH_SUFFIXES miniupnpc REQUIRED)
+  find_path(NATPMP_INCLUDE natpmp.h REQUIRED)
+  find_library(MINIUPNPC miniupnpc REQUIRED)
+  find_library(NATPMP natpmp REQUIRED)
+  target_include_directories(guestroom_libraries SYSTEM INTERFACE
+    ${MINIUPNPC_INCLUDE} ${NATPMP_INCLUDE})
+  target_link_libraries(guestroom_libraries INTERFACE ${MINIUPNPC} ${NATPMP})
+endif()
+
 if(WIN32)
   target_compile_options(guestroom_flags INTERFACE
     -include ${PROJECT_SOURCE_DIR}/base/os/windows/prelude.h)

@@ -12,6 +12,7 @@
 #include "server/http/api.h"
 #include "server/http/listener.h"
 #include "server/instance.h"
+#include "server/reach/keeper.h"
 #include "server/run/queue.h"
 #include "server/run/recovery.h"
 #include "server/store/log.h"
@@ -37,6 +38,10 @@ static bool load_identity(const struct serve_options *options, struct server *se
                : identity_own(server->service.state, &server->identity, err);
 }
 
+static struct listener_spec peers_spec(struct server *server) {
+    return (struct listener_spec){&server->service, api_routes, .identity = &server->identity};
+}
+
 static bool open_for_peers(struct server *server, const char *asked, char **address,
                            struct error *err) {
     struct store *store = server->service.store;
@@ -46,7 +51,7 @@ static bool open_for_peers(struct server *server, const char *asked, char **addr
     *address = text_format("%.*s:%u", (int)(strrchr(asked, ':') - asked), asked,
                            (unsigned)socket_port(socket));
     AUTO_FREE char *expiry = text_format("%lld", (long long)server->identity.expires_ms);
-    struct listener_spec spec = {&server->service, api_routes, .identity = &server->identity};
+    struct listener_spec spec = peers_spec(server);
     return listener_open(&spec, socket, &server->peers, err) &&
            settings_set_fact(store, FACT_DRAINING, NULL, err) &&
            settings_set_fact(store, FACT_LISTEN_ADDRESS, *address, err) &&
@@ -56,10 +61,12 @@ static bool open_for_peers(struct server *server, const char *asked, char **addr
 
 static bool open_listeners(const struct serve_options *options, struct server *server,
                            struct error *err) {
+    const char *flags[] = {[WAY_TUNNEL] = options->via, [WAY_ROUTER] = options->open_port};
     AUTO_FREE char *address = NULL;
     if (!open_for_peers(server, options->listen ? options->listen : DEFAULT_LISTEN_ADDRESS,
                         &address, err) ||
-        !admin_open(&server->service, &server->identity, options->admin, &server->admin, err))
+        !admin_open(&server->service, &server->identity, options->admin, &server->admin, err) ||
+        !keeper_start(server->service.keeper, flags, err))
         return false;
     log_add(server->service.store, "server", NULL, NULL, "started on %s", address);
     printf("listening on https://%s\n", address);
@@ -71,12 +78,14 @@ static bool open_listeners(const struct serve_options *options, struct server *s
 static void tick(struct server *server, int64_t duration_ms) {
     os_sleep_ms(duration_ms);
     upkeep_follow_settings(&server->service);
+    keeper_tick(server->service.keeper);
     listener_drop_stalled(server->peers);
     admin_drop_stalled(server->admin);
 }
 
 static bool is_idle(struct server *server) {
-    return queue_is_idle(server->service.queue) && listener_request_count(server->peers) == 0;
+    return queue_is_idle(server->service.queue) && listener_request_count(server->peers) == 0 &&
+           keeper_request_count(server->service.keeper) == 0;
 }
 
 static void stop_runs(struct server *server, enum queue_scope scope) {
@@ -152,6 +161,8 @@ static bool run_server(const struct serve_options *options, struct server *serve
     upkeep_follow_settings(service);
     if (!thread_start(upkeep_sweep, service, &sweeper, err))
         return false;
+    struct listener_spec spec = peers_spec(server);
+    service->keeper = keeper_new(&spec);
     bool opened = open_listeners(options, server, err);
     if (opened)
         serve_until_interrupted(server);
@@ -159,6 +170,7 @@ static bool run_server(const struct serve_options *options, struct server *serve
     service->stopping = true;
     admin_close(server->admin);
     listener_close(server->peers);
+    keeper_close(service->keeper);
     /* An upload that ended at the last moment may have started one more. */
     end_all_runs(server);
     pthread_join(sweeper, NULL);

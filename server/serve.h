@@ -11,6 +11,9 @@ struct serve_options {
     /* The operator's own PEM files, or both NULL. */
     const char *certificate;
     const char *key;
+    /* For this run, in place of the stored switches (server/reach/switches.h); or NULL. */
+    const char *open_port;
+    const char *via;
 };
 
 MUST_CHECK bool serve(const struct serve_options *options, struct error *err);

@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "cli/terminal/output.h"
 #include "server/instance.h"
+#include "server/reach/switches.h"
 #include "server/serve.h"
 #include "server/store/peers.h"
 #include "server/store/shares.h"
@@ -33,6 +34,19 @@ static bool point_to_next_steps(const struct invocation *call, struct error *err
     return true;
 }
 
+static bool read_ways(const struct invocation *call, const char **open_port, char **via,
+                      struct error *err) {
+    bool on = invocation_has(call, "open-port");
+    bool off = invocation_has(call, "no-open-port");
+    if (on && off)
+        return error_set(err, ERROR_USAGE, "give --open-port or --no-open-port, not both");
+    *open_port = on ? "on" : off ? WAY_OFF : NULL;
+    if (!invocation_has(call, "via") || via_setting_read(invocation_value(call, "via"), via, err))
+        return true;
+    err->code = ERROR_USAGE;
+    return error_prefix(err, "--via");
+}
+
 static bool run_serve(struct invocation *call, struct error *err) {
     AUTO_FREE char *listen =
         whole_address(invocation_value(call, "listen"), DEFAULT_LISTEN_ADDRESS);
@@ -44,6 +58,10 @@ static bool run_serve(struct invocation *call, struct error *err) {
         .certificate = invocation_value(call, "cert"),
         .key = invocation_value(call, "key"),
     };
+    AUTO_FREE char *via = NULL;
+    if (!read_ways(call, &options.open_port, &via, err))
+        return false;
+    options.via = via;
     if (!options.certificate != !options.key)
         return error_set(err, ERROR_USAGE, "--cert and --key go together; give both or neither");
     return (!os_is_terminal(stderr) || point_to_next_steps(call, err)) && serve(&options, err);
@@ -56,12 +74,17 @@ const struct command serve_command = {
     .details =
         "The first start makes a certificate, whose key every invite pins. The other "
         "commands work while it runs, and hold from the next request.\n"
+        "Peers on other networks need --open-port or --via; `guestroom reach` makes either last.\n"
         "Ctrl-C or SIGTERM gives the runs in progress a minute to finish; a second one ends them.",
     .flags =
         (const struct flag[]){
             {"listen", "ADDR:PORT",
              "Where peers connect (" DEFAULT_LISTEN_ADDRESS "); port 0 picks a free one"},
             {"admin", "ADDR:PORT|off", "Where the settings page is (" DEFAULT_ADMIN_ADDRESS ")"},
+            {"open-port", NULL, "Ask the router to forward a port here, for this run"},
+            {"no-open-port", NULL, "Do not, even if `guestroom reach` has that on"},
+            {"via", "[USER@]SERVER:PORT|off",
+             "Keep an SSH tunnel up through a server, for this run"},
             {"cert", "FILE", "Use this PEM certificate instead"},
             {"key", "FILE", "Its private key"},
             {0},

@@ -21,6 +21,7 @@ struct connection {
     /* Of the present request. */
     char *target;
     bool body_unread;
+    int64_t wrong_secrets;
 
     /* The rest is the acceptor's own. */
     atomic_bool has_peer;

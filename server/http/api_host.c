@@ -7,6 +7,7 @@
 #include "sandbox/toolchains/toolchains.h"
 #include "server/costs/budget.h"
 #include "server/http/reply.h"
+#include "server/reach/keeper.h"
 #include "server/run/access.h"
 #include "server/run/run_terms.h"
 #include "server/store/cache.h"
@@ -17,7 +18,7 @@
 static const char *const features[] = {
     "costs",       "copy_workspace", "check",   "transcript",   "delete_run", "env",
     "setup",       "keep_home",      "files",   "ignore_rules", "safe_moves", "git",
-    "attachments", "effort",         "verbose", NULL,
+    "attachments", "effort",         "verbose", "urls",         NULL,
 };
 
 bool api_health(struct request *request, struct error *err) {
@@ -159,6 +160,7 @@ bool api_host(struct request *request, struct error *err) {
     json_object_set_new(host, "expires_ms",
                         request->peer.expires_ms ? json_integer(request->peer.expires_ms)
                                                  : json_null());
+    json_object_set_new(host, "urls", keeper_urls(request->service->keeper));
     json_object_set_new(host, "features", describe_features());
     if ((sharing && !add_shares(request, &jail, host, err)) || !add_spending(request, host, err))
         return false;

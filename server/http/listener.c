@@ -21,6 +21,7 @@ static const char tls_versions[] = "NORMAL:-VERS-ALL:+VERS-TLS1.3:+VERS-TLS1.2";
 
 struct listener {
     struct listener_spec spec;
+    bool is_for_tunnel;
     struct acceptor *acceptor;
     atomic_size_t requests;
 };
@@ -55,6 +56,7 @@ static struct exchange *exchange_new(const struct http_worker *worker,
         .target = worker->connection->target,
         .connection = handle,
         .socket = worker->connection->socket,
+        .tunnelled = listener->is_for_tunnel ? worker->connection : NULL,
     };
     return exchange;
 }
@@ -154,15 +156,26 @@ static struct MHD_Daemon *start_daemon(struct http_worker *worker) {
                             MHD_OPTION_END);
 }
 
-bool listener_open(const struct listener_spec *spec, os_socket socket, struct listener **out,
-                   struct error *err) {
+static bool open_listener(const struct listener_spec *spec, os_socket socket, bool is_for_tunnel,
+                          struct listener **out, struct error *err) {
     AUTO_FREE struct listener *listener = memory_alloc(sizeof *listener);
     listener->spec = *spec;
+    listener->is_for_tunnel = is_for_tunnel;
     if (!acceptor_open(socket, start_daemon, listener, &listener->acceptor))
         return error_set(err, ERROR_SYSTEM, "cannot start the HTTP server%s",
                          spec->identity ? "; check the certificate and its key" : "");
     *out = STEAL(listener);
     return true;
+}
+
+bool listener_open(const struct listener_spec *spec, os_socket socket, struct listener **out,
+                   struct error *err) {
+    return open_listener(spec, socket, false, out, err);
+}
+
+bool listener_open_for_tunnel(const struct listener_spec *spec, os_socket socket,
+                              struct listener **out, struct error *err) {
+    return open_listener(spec, socket, true, out, err);
 }
 
 size_t listener_request_count(struct listener *listener) {

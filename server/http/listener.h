@@ -22,6 +22,9 @@ struct listener;
 /* Takes the listening socket, even if this fails. */
 MUST_CHECK bool listener_open(const struct listener_spec *spec, os_socket socket,
                               struct listener **out, struct error *err);
+/* The same for callers that all seem to come from this machine, and may be anywhere. */
+MUST_CHECK bool listener_open_for_tunnel(const struct listener_spec *spec, os_socket socket,
+                                         struct listener **out, struct error *err);
 /* How many requests are being received or answered. */
 size_t listener_request_count(struct listener *listener);
 /* Drops connections that have taken too long over headers, or stalled in a body. Call it now and

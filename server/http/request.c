@@ -49,7 +49,7 @@ const char *request_bearer(const struct request *request) {
 }
 
 uint16_t request_caller_port(const struct request *request) {
-    return socket_remote_port(request->socket);
+    return request->tunnelled ? 0 : socket_remote_port(request->socket);
 }
 
 static bool check_size(const struct request *request, uint64_t size, struct error *err) {

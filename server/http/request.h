@@ -34,6 +34,8 @@ struct request {
     /* The rest is for server/http itself. */
     struct MHD_Connection *connection;
     os_socket socket;
+    /* Its connection if it came through the tunnel, whose address says nothing; else NULL. */
+    struct connection *tunnelled;
     struct MHD_Response *response;
     unsigned status;
     uint64_t most_body;

@@ -2,6 +2,7 @@
 
 #include "base/memory.h"
 #include "base/os/system.h"
+#include "server/http/acceptor.h"
 
 #include <xxhash.h>
 
@@ -14,17 +15,22 @@ static struct record {
 } records[1024];
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
 
+static int64_t delay_after(int64_t failures) {
+    return SMALLER(LARGER(failures - FREE_FAILURES, 0) * STEP_MS, LONGEST_MS);
+}
+
 int64_t throttle_delay_ms(const struct ip_address *address, int64_t now_ms) {
     LOCK_SCOPE(&mutex);
     struct record *record = &records[XXH3_64bits(address, sizeof *address) % COUNT_OF(records)];
     record->failures = now_ms - record->last_ms > FORGIVEN_AFTER_MS ? 1 : record->failures + 1;
     record->last_ms = now_ms;
-    return SMALLER(LARGER(record->failures - FREE_FAILURES, 0) * STEP_MS, LONGEST_MS);
+    return delay_after(record->failures);
 }
 
 void throttle_wrong_secret(const struct request *request) {
     struct ip_address address = socket_remote_address(request->socket);
-    int64_t delay = throttle_delay_ms(&address, os_steady_ms());
+    int64_t delay = request->tunnelled ? delay_after(++request->tunnelled->wrong_secrets)
+                                       : throttle_delay_ms(&address, os_steady_ms());
     /* A connection that has ended gives up its thread early, but gets no early answer. */
     for (; delay > 0 && !socket_is_hung_up(request->socket); delay -= STEP_MS)
         os_sleep_ms(STEP_MS);

@@ -1,5 +1,6 @@
 /* server/http/throttle.h: slows an address that keeps sending wrong secrets.
- * Only its failures wait, so a peer behind the same router is not held up. */
+ * Only its failures wait, so a peer behind the same router is not held up.
+ * The tunnel hides its callers' addresses, so there each connection is counted alone. */
 #pragma once
 
 #include "server/http/request.h"

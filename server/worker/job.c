@@ -7,6 +7,7 @@
 #include "sandbox/confine.h"
 #include "server/git/git_folder.h"
 #include "server/run/folders.h"
+#include "server/worker/port_mapping.h"
 #include "transfer/archive/archive_library.h"
 #include "transfer/batcher.h"
 #include "transfer/edits/export.h"
@@ -170,6 +171,11 @@ static bool copy(struct work *work, struct error *err) {
 }
 
 static bool perform(struct work *work, struct error *err) {
+    if (work->head.kind == JOB_MAP_PORT)
+        return port_mapping_serve(&(struct reader){read_input, &work->server},
+                                  &(struct writer){write_output, &work->server}, err);
+    if (!confine(work, err))
+        return false;
     switch (work->head.kind) {
     case JOB_TRY:
         return true;
@@ -225,7 +231,7 @@ void job_serve(void) {
     struct string_list paths = {0};
     struct job_result result = {0};
     struct error err;
-    if (!receive_job(&work, &paths, &err) || !confine(&work, &err) || !perform(&work, &err))
+    if (!receive_job(&work, &paths, &err) || !perform(&work, &err))
         result.failure = err;
     else if (work.workspace)
         result.disk_bytes = workspace_disk_bytes(work.workspace);

@@ -22,6 +22,8 @@ enum job_kind {
     JOB_UNSHARE,
     /* Fills the workspace's tree, and nothing else of it, with the source's as it lies. */
     JOB_COPY_TREE,
+    /* Alone of all, it has the network (server/worker/port_mapping.h). */
+    JOB_MAP_PORT,
     /* These three give the edits file in another form as their output. */
     JOB_PATCH,
     JOB_TAR_GZ,
