@@ -190,10 +190,24 @@ void history_add(struct history *history, struct run_record *run) {
     history_link(history);
 }
 
-void history_forget(struct history *history, struct run_record *run) {
+/* What points to the run, or to NULL if it is not among the runs. */
+static struct run_record **link_to(struct history *history, const struct run_record *run) {
     struct run_record **link = &history->latest;
     while (*link && *link != run)
         link = &(*link)->earlier;
+    return link;
+}
+
+void history_make_latest(struct history *history, struct run_record *run) {
+    if (run != run->conversation->last)
+        return;
+    *link_to(history, run) = run->earlier;
+    run->earlier = history->latest;
+    history->latest = run;
+}
+
+void history_forget(struct history *history, struct run_record *run) {
+    struct run_record **link = link_to(history, run);
     if (*link)
         forget_at(history, link);
     history_link(history);

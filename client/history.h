@@ -114,6 +114,8 @@ bool history_has_no_run(struct error *err);
 
 /* Makes it the latest run, and lets go of the runs and edits that no longer matter. */
 void history_add(struct history *history, struct run_record *run);
+/* It does nothing unless the run is its conversation's last. */
+void history_make_latest(struct history *history, struct run_record *run);
 void history_forget(struct history *history, struct run_record *run);
 
 /* Puts an empty record on top of `applied` and returns it. The oldest may be dropped. */

@@ -1,6 +1,8 @@
 #include "cli/peer/finish.h"
 
+#include "base/memory.h"
 #include "base/text.h"
+#include "cli/peer/live.h"
 #include "cli/peer/report.h"
 #include "client/apply/hazards.h"
 #include "client/apply/transaction.h"
@@ -32,12 +34,33 @@ void finish_add_apply(json_t *object, const struct apply_report *report) {
     json_object_set_new(object, "conflicts", steps_to_json(&report->conflicts));
 }
 
+static bool has_last_line;
+
+bool finish_wants_json(const struct invocation *call) {
+    return invocation_has(call, "json") || invocation_has(call, "events");
+}
+
+void finish_print_json(const struct invocation *call, json_t *result) {
+    has_last_line = true;
+    if (invocation_has(call, "events"))
+        live_print_event("result", json_get_text(result, "id"), result);
+    else
+        output_json(result);
+}
+
+bool finish_events(const struct invocation *call, const struct error *err) {
+    AUTO_JSON json_t *data = json_pack("{so}", "error", json_from_error(err));
+    if (invocation_has(call, "events") && !has_last_line)
+        live_print_event("error", NULL, data);
+    return false;
+}
+
 bool finish_json(const struct invocation *call, json_t *report, bool done,
                  const struct error *err) {
     if (!done)
         json_object_set_new(report, "error", json_from_error(err));
-    if (invocation_has(call, "json"))
-        output_json(report);
+    if (finish_wants_json(call))
+        finish_print_json(call, report);
     return done;
 }
 
@@ -56,7 +79,83 @@ static void print_edits(const struct run_record *run, const struct edits *edits,
     report_list(stderr, STYLE_BOLD, "Left on the host:", &omissions);
 }
 
+const char *finish_outcome(const struct result_info *result) {
+    return !result->json                        ? ""
+           : result_info_passed(result)         ? "succeeded"
+           : result->status == RESULT_SUCCEEDED ? "check failed"
+           : result->status == RESULT_CANCELLED ? "cancelled"
+           : result->status == RESULT_TIMED_OUT ? "timed out"
+                                                : "failed";
+}
+
+struct amount_text finish_cost(const struct result_info *result) {
+    bool is_known = result->nanodollars >= 0 && result->input_tokens + result->output_tokens > 0;
+    return is_known ? amount_show(result->nanodollars, UNIT_DOLLARS) : (struct amount_text){0};
+}
+
+void finish_print_check(FILE *stream, const struct result_info *result) {
+    if (!result->check)
+        return;
+    const char *output = json_get_text(result->check, "output");
+    const char *stopped = json_get_text(result->check, "error");
+    AUTO_FREE char *command = one_line(json_get_text(result->check, "command"));
+    AUTO_FREE char *cause =
+        stopped ? one_line(stopped)
+                : text_format("exit code %d", (int)json_get_integer(result->check, "exit_code"));
+    if (result->check_passed) {
+        output_print(stream, STYLE_GOOD, "The check passed:");
+        output_print(stream, STYLE_PLAIN, " %s\n", command);
+        return;
+    }
+    output_print(stream, STYLE_BAD, "The check failed (%s):", cause);
+    output_print(stream, STYLE_PLAIN, " %s\n", command);
+    live_print_quoted(stream, output);
+}
+
+void finish_print_next_steps(FILE *stream, const struct project *project,
+                             const struct run_record *run) {
+    AUTO_FREE char *flag = project_run_flag(project, run);
+    output_print(stream, STYLE_PLAIN,
+                 "Read them with `guestroom diff%s`, and take them with `guestroom apply%s`.\n",
+                 flag, flag);
+}
+
+/* Agents pass on a provider's refusal in their own words. */
+static bool is_overload(const char *error) {
+    static const char *const signs[] = {"overload",
+                                        "rate limit",
+                                        "rate_limit",
+                                        "too many requests",
+                                        "high demand",
+                                        "resource_exhausted",
+                                        "service unavailable",
+                                        " 429",
+                                        " 503",
+                                        " 529"};
+    AUTO_FREE char *lower = text_lower(text_copy(error ? error : ""));
+    for (size_t i = 0; i < COUNT_OF(signs); i++)
+        if (strstr(lower, signs[i]))
+            return true;
+    return false;
+}
+
+static void suggest_going_on(const struct project *project, const struct run_record *run,
+                             const struct result_info *result) {
+    bool timed_out = result->status == RESULT_TIMED_OUT;
+    if (!timed_out && !(result->status == RESULT_FAILED && is_overload(result->error)))
+        return;
+    AUTO_FREE char *agent = one_line(run->agent);
+    AUTO_FREE char *flag = run == project->history.latest ? text_copy("--continue")
+                                                          : text_format("--resume %.8s", run->id);
+    output_print(stderr, STYLE_PLAIN,
+                 "To go on from where it stopped%s:\n  guestroom run %s %s %s\n",
+                 timed_out ? "" : ", once the provider has room", agent,
+                 agent_is_shell(agent) ? "SCRIPT" : "\"Go on\"", flag);
+}
+
 static bool pass_on_failure(const struct result_info *result, struct error *err) {
+    if (result->status == RESULT_SUCCEEDED)
+        return error_set(err, ERROR_AGENT_FAILED, "the check failed, so nothing was applied");
     const char *cause = result->error;
     enum error_code code = result->error_code;
     /* Of the peer's own cancelling, the summary says all there is to say. */
@@ -67,6 +166,19 @@ static bool pass_on_failure(const struct result_info *result, struct error *err)
                      "%s", text_is_empty(cause) ? "the run did not succeed" : cause);
 }
 
+bool finish_apply(struct project *project, struct run_record *run, struct apply_report *report,
+                  struct error *err) {
+    return apply_run(project, run, false, report, err);
+}
+
+json_t *finish_apply_json(const struct apply_report *report, bool done, const struct error *err) {
+    json_t *apply = json_object();
+    finish_add_apply(apply, report);
+    if (!done)
+        json_object_set_new(apply, "error", json_from_error(err));
+    return apply;
+}
+
 bool finish_run(const struct invocation *call, struct project *project, struct run_record *run,
                 const struct result_info *result, struct error *err) {
     AUTO_EDITS struct edits *edits = NULL;
@@ -74,30 +186,28 @@ bool finish_run(const struct invocation *call, struct project *project, struct r
         return false;
     AUTO_PATHS struct path_list hazards = hazards_list(edits);
     AUTO_APPLY_REPORT struct apply_report report = {0};
-    bool done = result->status == RESULT_SUCCEEDED || pass_on_failure(result, err);
+    bool done = result_info_passed(result) || pass_on_failure(result, err);
     bool applies = done && invocation_has(call, "apply") && run->state == RUN_UNAPPLIED;
     if (applies)
-        done = apply_run(project, run, false, &report, err);
+        done = finish_apply(project, run, &report, err);
     project_unlock(project);
 
-    if (invocation_has(call, "json")) {
-        json_t *apply = applies ? json_object() : json_null();
-        finish_add_apply(apply, &report);
-        if (applies && !done)
-            json_object_set_new(apply, "error", json_from_error(err));
+    if (finish_wants_json(call)) {
+        json_t *apply = applies ? finish_apply_json(&report, done, err) : json_null();
         json_object_update_new(result->json,
-                               json_pack("{so so sb}", "hazards", report_json(&hazards), "apply",
-                                         apply, "applied", run->state == RUN_APPLIED));
-        output_json(result->json);
+                               json_pack("{so so sb ss}", "hazards", report_json(&hazards), "apply",
+                                         apply, "applied", run->state == RUN_APPLIED,
+                                         "conversation", run->conversation->id));
+        finish_print_json(call, result->json);
     } else {
         print_edits(run, edits, &report);
         report_hazards(&hazards);
-        report_result(result);
+        finish_print_check(stderr, result);
+        report_result(stderr, result);
         if (run->state == RUN_UNAPPLIED)
-            output_print(
-                stderr, STYLE_PLAIN,
-                "Read them with `guestroom diff`, and take them with `guestroom apply`.\n");
+            finish_print_next_steps(stderr, project, run);
     }
+    suggest_going_on(project, run, result);
     report_waiting(project, run);
     return done;
 }

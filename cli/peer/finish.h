@@ -6,7 +6,9 @@
 #include "client/remote/result_info.h"
 
 #define RUN_FLAG                                                                                   \
-    { "run", "ID", "An earlier run whose edits were kept, and not the latest" }
+    { "run", "RUN", "This run, and not the latest; `guestroom runs` lists them" }
+#define EVENTS_FLAG                                                                                \
+    { "events", NULL, "Print each event as a line of JSON, and the result last" }
 #define APPLY_FLAG                                                                                 \
     { "apply", NULL, "Write the edits into the project if the run succeeds" }
 
@@ -15,6 +17,27 @@
 MUST_CHECK bool finish_run(const struct invocation *call, struct project *project,
                            struct run_record *run, const struct result_info *result,
                            struct error *err);
+
+/* Applies all of a run's edits. */
+MUST_CHECK bool finish_apply(struct project *project, struct run_record *run,
+                             struct apply_report *report, struct error *err);
+/* The "apply" of a result. */
+json_t *finish_apply_json(const struct apply_report *report, bool done, const struct error *err);
+
+/* A word or two, such as "timed out" or "check failed"; "" without a result. */
+const char *finish_outcome(const struct result_info *result);
+/* "" if it is not known. */
+struct amount_text finish_cost(const struct result_info *result);
+void finish_print_check(FILE *stream, const struct result_info *result);
+void finish_print_next_steps(FILE *stream, const struct project *project,
+                             const struct run_record *run);
+
+/* Under --json or --events. */
+bool finish_wants_json(const struct invocation *call);
+/* A command's last output under either. */
+void finish_print_json(const struct invocation *call, json_t *result);
+/* Always false. Under --events, it ends a stream that has no result with the error. */
+bool finish_events(const struct invocation *call, const struct error *err);
 
 /* Prints "VERB N changes:" and the changes, or else the conflicts. */
 void finish_print_apply(FILE *stream, const char *verb, const struct apply_report *report);

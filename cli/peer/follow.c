@@ -7,71 +7,106 @@
 #include "cli/peer/report.h"
 #include "client/run/fetch_edits.h"
 #include "client/run/pending_run.h"
+#include "client/run/run_files.h"
 
-static bool find_running(struct project *project, struct run_record **run, struct error *err) {
-    bool found =
-        pending_run_recover(project, err) && history_find(&project->history, NULL, run, err);
-    project_unlock(project);
-    return found &&
-           ((*run)->state == RUN_RUNNING ||
-            error_set(err, ERROR_NOT_FOUND,
-                      "this project's latest run is over; `guestroom diff` shows what it did"));
+static bool find_run(const struct invocation *call, struct project **project,
+                     struct run_record **run, struct error *err) {
+    const char *id = invocation_operand(call, 0);
+    id = id ? id : invocation_value(call, "run");
+    if (!project_open(invocation_state(call), PROJECT_WITH_RUNS, report_notice, project, err) ||
+        !(id ? pending_run_try_to_recover : pending_run_recover)(*project, err) ||
+        !history_find(&(*project)->history, id, run, err))
+        return false;
+    project_unlock(*project);
+    if (id || (*run)->state == RUN_RUNNING)
+        return true;
+    for (const struct run_record *other = *run; other; other = other->earlier)
+        if (other->state == RUN_RUNNING)
+            return error_set(err, ERROR_NOT_FOUND,
+                             "this project's latest run is over; for the one before it that is "
+                             "not, add --run %.8s",
+                             other->id);
+    return error_set(err, ERROR_NOT_FOUND,
+                     "this project's latest run is over; `guestroom diff` shows what it did");
 }
 
-/* It takes no lock: the command that follows the run holds that, and fetches the edits. */
+/* Another command may have seen a run to its end already. */
+static bool load_result(const struct project *project, const struct run_record *run,
+                        struct result_info *out, struct error *err) {
+    AUTO_RUN_FILES struct run_files files = {0};
+    if (!run_files_load(project, run, &files, err))
+        return false;
+    if (!files.result.json)
+        return error_set(err, ERROR_NOT_FOUND, "run %s is over, and its result was not kept",
+                         run->id);
+    *out = result_info_read(files.result.json);
+    return true;
+}
+
 static bool cancel(struct invocation *call, struct error *err) {
     AUTO_PROJECT struct project *project = NULL;
     AUTO_REMOTE struct remote remote = {0};
     AUTO_RESULT_INFO struct result_info result = {0};
     struct run_record *run = NULL;
-    if (!project_open(invocation_state(call), PROJECT_WITH_RUNS, report_notice, &project, err) ||
-        !find_running(project, &run, err) ||
-        !remote_open(project, run->host_url, (struct watcher){0}, &remote, err) ||
-        !follow_cancel(&remote, run, &result, err))
+    if (!find_run(call, &project, &run, err))
         return false;
-    bool in_time = result.status == RESULT_PENDING || result.status == RESULT_CANCELLED;
+    bool is_over = run->state != RUN_RUNNING;
+    if (is_over ? !load_result(project, run, &result, err)
+                : !remote_open(project, run->host_url, (struct watcher){0}, &remote, err) ||
+                      !follow_cancel(&remote, run, &result, err))
+        return false;
+    AUTO_FREE char *flag = project_run_flag(project, run);
+    bool in_time =
+        !is_over && (result.status == RESULT_PENDING || result.status == RESULT_CANCELLED);
     if (invocation_has(call, "json"))
         output_json(result.json);
     else if (result.stopped_because)
         output_line("The run had already ended, since %s.", result.stopped_because);
     else
-        output_line("%s `guestroom diff` shows what it did.",
-                    in_time ? "The run is cancelled." : "The run had already ended.");
+        output_line("%s `guestroom diff%s` shows what it did.",
+                    in_time ? "The run is cancelled." : "The run had already ended.", flag);
     return true;
 }
 
-static bool follow(struct invocation *call, struct error *err) {
+static bool follow_to_end(const struct invocation *call, struct error *err) {
     AUTO_PROJECT struct project *project = NULL;
     AUTO_REMOTE struct remote remote = {0};
     AUTO_RESULT_INFO struct result_info result = {0};
-    struct live live = {.silent = invocation_has(call, "json")};
+    struct live live = live_for(call);
     struct run_record *run = NULL;
-    if (!project_open(invocation_state(call), PROJECT_WITH_RUNS, report_notice, &project, err) ||
-        !find_running(project, &run, err) ||
-        !remote_open(project, run->host_url, live_watcher(&live), &remote, err))
+    if (!find_run(call, &project, &run, err))
         return false;
     os_catch_interrupts();
-    bool fetched =
-        follow_run(&remote, NULL, run, &result, err) && fetch_edits(&remote, run, &result, err);
+    bool fetched = run->state != RUN_RUNNING
+                       ? load_result(project, run, &result, err)
+                       : remote_open(project, run->host_url, live_watcher(&live), &remote, err) &&
+                             follow_run(&remote, NULL, run, &result, err) &&
+                             fetch_edits(&remote, run, &result, err);
     project_unlock(project);
     live_end(&live, result.answer);
     return fetched && finish_run(call, project, run, &result, err);
 }
 
+static bool follow(struct invocation *call, struct error *err) {
+    return follow_to_end(call, err) || finish_events(call, err);
+}
+
 const struct command cancel_command = {
     .name = "cancel",
     .side = SIDE_PEER,
-    .operands = "",
-    .summary = "End this project's run, and keep its edits so far",
-    .flags = (const struct flag[]){JSON_FLAG, {0}},
+    .operands = "[RUN]",
+    .most_operands = 1,
+    .summary = "End a run, and keep its edits so far",
+    .flags = (const struct flag[]){RUN_FLAG, JSON_FLAG, {0}},
     .run = cancel,
 };
 
 const struct command follow_command = {
     .name = "follow",
     .side = SIDE_PEER,
-    .operands = "",
-    .summary = "Return to a run that you left, as by closing the terminal",
-    .flags = (const struct flag[]){APPLY_FLAG, JSON_FLAG, {0}},
+    .operands = "[RUN]",
+    .most_operands = 1,
+    .summary = "Return to a run that you left or detached",
+    .flags = (const struct flag[]){RUN_FLAG, APPLY_FLAG, EVENTS_FLAG, JSON_FLAG, {0}},
     .run = follow,
 };

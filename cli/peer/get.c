@@ -5,7 +5,6 @@
 #include "cli/peer/report.h"
 #include "client/apply/hazards.h"
 #include "client/apply/pathspec.h"
-#include "client/apply/transaction.h"
 #include "client/run/get_files.h"
 #include "transfer/tree/entry_path.h"
 
@@ -32,7 +31,7 @@ static bool get(struct invocation *call, struct error *err) {
         if (!add_path(project, typed->items[i], &paths, err))
             return false;
     AUTO_EDITS struct edits *edits = NULL;
-    if (!transaction_lock(project, err) || !get_files(project, &paths, &edits, err))
+    if (!get_files(project, invocation_value(call, "run"), &paths, &edits, err))
         return false;
 
     AUTO_PATHS struct path_list hazards = hazards_list(edits);
@@ -66,6 +65,7 @@ const struct command get_command = {
                "another version of one, nothing is written, and the file is named.",
     .flags = (const struct flag[]){{"force", NULL,
                                     "Replace your versions; `guestroom undo` brings them back"},
+                                   RUN_FLAG,
                                    JSON_FLAG,
                                    {0}},
     .run = get,

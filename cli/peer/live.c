@@ -12,6 +12,22 @@
 /* A step that is over at once needs no status. */
 enum { CALM_MS = 250, FRAME_MS = 100, BAR_COLUMNS = 24, DETAIL_BYTES = 160 };
 
+static void print_label(const struct live *live, FILE *stream) {
+    if (live->label)
+        output_print(stream, STYLE_DIM, "[%s] ", live->label);
+}
+
+static void show_whole_lines(struct live *live, const char *text) {
+    buffer_add_text(&live->unfinished, text);
+    const char *line = buffer_text(&live->unfinished);
+    for (const char *end; (end = strchr(line, '\n')); line = end + 1) {
+        print_label(live, stdout);
+        output_print(stdout, STYLE_PLAIN, "%.*s\n", (int)(end - line), line);
+    }
+    fflush(stdout);
+    buffer_drop_front(&live->unfinished, (size_t)(line - buffer_text(&live->unfinished)));
+}
+
 static void erase_status(struct live *live) {
     if (live->has_status)
         output_erase_line(stderr);
@@ -21,6 +37,8 @@ static void erase_status(struct live *live) {
 
 static void start_line(struct live *live) {
     erase_status(live);
+    if (live->unfinished.size > 0)
+        show_whole_lines(live, "\n");
     if (live->mid_line)
         output_print(stdout, STYLE_PLAIN, "\n");
     fflush(stdout);
@@ -82,10 +100,14 @@ static void tick(void *context, enum activity activity, uint64_t done, uint64_t 
 static void show_text(struct live *live, const char *text) {
     if (text_is_empty(text))
         return;
+    live->has_text = true;
+    if (live->label) {
+        show_whole_lines(live, text);
+        return;
+    }
     erase_status(live);
     output_print(stdout, STYLE_PLAIN, "%s", text);
     fflush(stdout);
-    live->has_text = true;
     live->mid_line = !text_ends_with(text, "\n");
 }
 
@@ -99,6 +121,7 @@ static void show_aside(struct live *live, enum style style, const char *label, c
     AUTO_FREE char *shown_detail = one_line(start);
     start_line(live);
     live->has_asides = true;
+    print_label(live, stderr);
     output_print(stderr, style, "  %s %s", label, shown_name);
     output_print(stderr, STYLE_DIM, "%s%s%s", size > 0 ? "  " : "", shown_detail,
                  size > DETAIL_BYTES ? "..." : "");
@@ -121,6 +144,7 @@ static void show_notice(struct live *live, const char *text) {
     AUTO_FREE char *shown = one_line(text);
     start_line(live);
     live->has_asides = true;
+    print_label(live, stderr);
     output_print(stderr, STYLE_WARN, "  notice:");
     output_print(stderr, STYLE_PLAIN, " %s\n", shown);
 }
@@ -131,24 +155,30 @@ static void show_setup(struct live *live, const json_t *data) {
         show_aside(live, STYLE_ACCENT, ">", "setup", json_get_text(data, "command"));
         return;
     }
+    if (live->label)
+        return;
     erase_status(live);
     output_print(stderr, STYLE_DIM, "%s", text);
     live->mid_setup_line = !text_ends_with(text, "\n");
 }
 
-static void show_output(struct live *live, const char *text) {
-    start_line(live);
-    live->has_asides = true;
+static void print_quoted(const struct live *live, FILE *stream, const char *text) {
     while (!text_is_empty(text)) {
         size_t length = strcspn(text, "\n");
-        output_print(stderr, STYLE_DIM, "    | %.*s\n", (int)length, text);
+        print_label(live, stream);
+        output_print(stream, STYLE_DIM, "    | %.*s\n", (int)length, text);
         text += length + (text[length] == '\n');
     }
 }
 
-static void gather_output(void *context, const char *type, const json_t *data) {
-    if (text_equal(type, "output"))
-        json_array_append_new(((struct live *)context)->outputs, json_deep_copy(data));
+void live_print_quoted(FILE *stream, const char *text) {
+    print_quoted(&(struct live){0}, stream, text);
+}
+
+static void show_output(struct live *live, const char *text) {
+    start_line(live);
+    live->has_asides = true;
+    print_quoted(live, stderr, text);
 }
 
 static void show_upload(struct live *live) {
@@ -166,8 +196,7 @@ static void show_upload(struct live *live) {
     output_print(stderr, STYLE_PLAIN, "\n\n");
 }
 
-static void show_event(void *context, const char *type, const json_t *data) {
-    struct live *live = context;
+static void show_event(struct live *live, const char *type, const json_t *data) {
     if (live->upload)
         show_upload(live);
     if (live->mid_setup_line && !text_equal(type, "setup"))
@@ -181,6 +210,8 @@ static void show_event(void *context, const char *type, const json_t *data) {
         show_tool(live, data);
     else if (text_equal(type, "output"))
         show_output(live, json_get_text(data, "text"));
+    else if (text_equal(type, "check"))
+        show_aside(live, STYLE_ACCENT, ">", "check", json_get_text(data, "command"));
     else if (text_equal(type, "notice"))
         show_notice(live, json_get_text(data, "text"));
     else if (text_equal(type, "blocked"))
@@ -188,17 +219,45 @@ static void show_event(void *context, const char *type, const json_t *data) {
                    json_get_text(data, "reason"));
 }
 
+void live_print_event(const char *type, const char *run, const json_t *data) {
+    AUTO_JSON json_t *line = json_pack("{so ss*}", "type", json_text(type), "run", run);
+    json_object_update_missing(line, (json_t *)data);
+    output_json_line(line);
+}
+
+static void take_event(void *context, const char *type, const json_t *data) {
+    static pthread_mutex_t terminal = PTHREAD_MUTEX_INITIALIZER;
+    struct live *live = context;
+    LOCK_SCOPE(&terminal);
+    /* A run's first event names it. */
+    if (*live->run == '\0' && id_is_sound(json_get_text(data, "id")))
+        text_store(live->run, sizeof live->run, json_get_text(data, "id"));
+    if (live->as_events)
+        live_print_event(type, *live->run ? live->run : NULL, data);
+    else if (!live->silent)
+        show_event(live, type, data);
+    else if (live->outputs && text_equal(type, "output"))
+        json_array_append_new(live->outputs, json_deep_copy(data));
+}
+
+struct live live_for(const struct invocation *call) {
+    bool as_events = invocation_has(call, "events");
+    bool gathers = invocation_has(call, "verbose") && !as_events;
+    return (struct live){.silent = as_events || invocation_has(call, "json"),
+                         .as_events = as_events,
+                         .outputs = gathers ? json_array() : NULL};
+}
+
 struct watcher live_watcher(struct live *live) {
     live->started_ms = live->printed_ms = os_steady_ms();
-    if (live->silent)
-        return (struct watcher){NULL, live->outputs ? gather_output : NULL, live};
-    return (struct watcher){tick, show_event, live};
+    return (struct watcher){live->silent || live->label ? NULL : tick, take_event, live};
 }
 
 void live_end(struct live *live, const char *answer) {
     if (!live->silent && !live->has_text)
         show_text(live, answer);
     start_line(live);
-    if ((live->has_text || live->has_asides) && output_is_live(stderr))
+    buffer_free(&live->unfinished);
+    if ((live->has_text || live->has_asides) && !live->label && output_is_live(stderr))
         output_print(stderr, STYLE_PLAIN, "\n");
 }

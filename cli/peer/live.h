@@ -2,16 +2,23 @@
  * standard error, where a terminal also gets a line that says what is being waited for. */
 #pragma once
 
+#include "cli/command.h"
 #include "client/run/sync.h"
 
 struct live {
-    /* With --json, nothing is shown. */
+    /* With --json nothing is shown, and with --events each event is a line of JSON. */
     bool silent;
+    bool as_events;
+    /* For one of several runs, which may be in other threads: it starts each line. */
+    const char *label;
     /* Reported before the first event; may be NULL. */
     const struct sync *upload;
-    /* When silent, a list that gathers the tools' output; may be NULL. */
+    /* When silent, a list that gathers the tools' output; may be NULL. It is the caller's. */
     json_t *outputs;
 
+    char run[ID_MOST + 1];
+    /* Under a label, text waits here for the end of its line. */
+    struct buffer unfinished;
     bool has_text;
     bool has_asides;
     bool mid_line;
@@ -26,7 +33,14 @@ struct live {
     int64_t drawn_ms;
 };
 
+/* As the command line asks. */
+struct live live_for(const struct invocation *call);
 struct watcher live_watcher(struct live *live);
 /* Leaves the cursor at the start of an empty line. Shows `answer`, which may be NULL, if no text
  * came before it. */
 void live_end(struct live *live, const char *answer);
+
+/* One line of --events. `run` may be NULL. */
+void live_print_event(const char *type, const char *run, const json_t *data);
+/* A program's output, set off by a bar. */
+void live_print_quoted(FILE *stream, const char *text);

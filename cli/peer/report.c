@@ -108,39 +108,39 @@ void report_hazards(const struct path_list *hazards) {
                 "Read these edits, since they take effect on your machine by themselves:", hazards);
 }
 
-void report_result(const struct result_info *result) {
+void report_result(FILE *stream, const struct result_info *result) {
     const struct isolation_info *isolation = &result->isolation;
     bool succeeded = result->status == RESULT_SUCCEEDED;
-    output_print(stderr, succeeded ? STYLE_GOOD : STYLE_BAD, "%s",
+    output_print(stream, succeeded ? STYLE_GOOD : STYLE_BAD, "%s",
                  succeeded                            ? "Succeeded"
                  : result->status == RESULT_CANCELLED ? "Cancelled"
                  : result->status == RESULT_TIMED_OUT ? "Timed out"
                                                       : "Failed");
-    output_print(stderr, STYLE_DIM, " after %.1f s", (double)result->total_ms / 1000);
+    output_print(stream, STYLE_DIM, " after %.1f s", (double)result->total_ms / 1000);
     if (result->input_tokens > 0 || result->output_tokens > 0)
-        output_print(stderr, STYLE_DIM, "; %s in, %s out",
+        output_print(stream, STYLE_DIM, "; %s in, %s out",
                      counted((uint64_t)result->input_tokens, "token").text,
                      amount_show(result->output_tokens, UNIT_COUNT).text);
     if (result->nanodollars >= 0 && (result->input_tokens > 0 || result->output_tokens > 0))
-        output_print(stderr, STYLE_DIM, "; %s%s", result->is_estimated ? "about " : "",
+        output_print(stream, STYLE_DIM, "; %s%s", result->is_estimated ? "about " : "",
                      amount_show(result->nanodollars, UNIT_DOLLARS).text);
     if (result->nanodollars_left >= 0)
-        output_print(stderr, STYLE_DIM, "; %s of your budget left",
+        output_print(stream, STYLE_DIM, "; %s of your budget left",
                      amount_show(result->nanodollars_left, UNIT_DOLLARS).text);
     /* A run that never started had no jail to report on. */
     if (isolation->level) {
         AUTO_FREE char *phrase = isolation_phrase(isolation);
-        output_print(stderr, isolation_is_kernel(isolation) ? STYLE_DIM : STYLE_WARN, "; %s",
+        output_print(stream, isolation_is_kernel(isolation) ? STYLE_DIM : STYLE_WARN, "; %s",
                      phrase);
     }
-    output_print(stderr, STYLE_PLAIN, "\n");
+    output_print(stream, STYLE_PLAIN, "\n");
 }
 
 void report_waiting(const struct project *project, const struct run_record *but) {
     size_t count = 0;
     const char *newest = NULL;
     for (const struct run_record *run = project->history.latest; run; run = run->earlier)
-        if (run != but && run_record_may_hold_edits(run) && count++ == 0)
+        if (run != but && run->state == RUN_UNAPPLIED && count++ == 0)
             newest = run->id;
     if (newest)
         output_warning("the unapplied edits of %s are kept aside. To read, take or drop %s:\n"

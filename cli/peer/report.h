@@ -30,7 +30,7 @@ json_t *report_json(const struct path_list *list);
  * gets only the start of a long list of changes. */
 void report_list(FILE *stream, enum style style, const char *title, const struct path_list *list);
 void report_hazards(const struct path_list *hazards);
-/* Status, time, usage and isolation, on standard error. */
-void report_result(const struct result_info *result);
+/* Status, time, usage and isolation. */
+void report_result(FILE *stream, const struct result_info *result);
 /* Names the runs, other than `but`, whose edits were never applied. */
 void report_waiting(const struct project *project, const struct run_record *but);

@@ -1,17 +1,20 @@
 /* cli/peer/run.c: run. */
 #include "base/file.h"
+#include "base/memory.h"
 #include "base/os/system.h"
 #include "base/os/terminal.h"
 #include "base/text.h"
 #include "base/units.h"
 #include "base/utf8.h"
+#include "cli/peer/announce.h"
+#include "cli/peer/attempts.h"
 #include "cli/peer/commands.h"
 #include "cli/peer/finish.h"
 #include "cli/peer/inputs.h"
-#include "cli/peer/isolation.h"
 #include "cli/peer/live.h"
 #include "cli/peer/report.h"
 #include "cli/peer/settings.h"
+#include "client/project_sweep.h"
 #include "client/run/client_run.h"
 
 static bool read_prompt(const char *operand, struct buffer *prompt, struct error *err) {
@@ -50,145 +53,110 @@ static bool read_policy(const struct invocation *call, json_t *policy, struct er
     return true;
 }
 
-static struct path_list list_kept(const struct survey *survey, bool ignored) {
-    struct path_list list = {0};
-    for (size_t i = 0; i < survey->kept_count; i++)
-        if (survey->kept[i].ignored == ignored)
-            path_list_add(&list, survey->kept[i].path, survey->kept[i].reason);
-    return list;
-}
-
-static json_t *kept_to_json(const struct survey *survey, bool ignored) {
-    AUTO_PATHS struct path_list kept = list_kept(survey, ignored);
-    return report_json(&kept);
-}
-
-static void report_held_back(FILE *stream, const struct survey *survey) {
-    AUTO_PATHS struct path_list held = list_kept(survey, false);
-    report_list(stream, STYLE_WARN, "Held back (--include PATH sends one):", &held);
-}
-
-/* Once, and again whenever the list changes. */
-static void report_newly_held_back(const struct project *project, const struct survey *survey) {
-    AUTO_JSON json_t *held = kept_to_json(survey, false);
-    AUTO_FREE char *text = json_to_text(held);
-    if (project_is_news(project, "held-back", json_array_size(held) > 0 ? text : ""))
-        report_held_back(stderr, survey);
-}
-
-static void report_unmatched(const struct survey *survey) {
-    for (size_t i = 0; i < survey->unmatched_includes.count; i++)
-        output_warning("--include %s matches nothing; give a path from the project's folder",
-                       survey->unmatched_includes.items[i]);
-}
-
-static bool list_only(const struct invocation *call, const struct project *project,
-                      const struct string_list *includes, struct error *err) {
-    AUTO_SURVEY struct survey survey = {0};
-    if (!survey_project(project, includes, &(struct mirror){0}, &survey, err))
-        return false;
-    const struct listing *to_send = &survey.to_send;
-    report_unmatched(&survey);
-    if (invocation_has(call, "json")) {
-        json_t *files = json_array();
-        for (size_t i = 0; i < to_send->count; i++)
-            json_object_set_new(report_add(files, to_send->files[i].path), "bytes",
-                                json_integer((json_int_t)to_send->files[i].stamp.size));
-        AUTO_JSON json_t *report = json_pack(
-            "{so sI so so}", "files", files, "bytes", (json_int_t)survey.bytes, "held_back",
-            kept_to_json(&survey, false), "ignored", kept_to_json(&survey, true));
-        return finish_json(call, report, true, err);
-    }
-    AUTO_PATHS struct path_list files = {0};
-    AUTO_PATHS struct path_list ignored = list_kept(&survey, true);
-    for (size_t i = 0; i < to_send->count; i++)
-        path_list_add(&files, to_send->files[i].path, NULL);
-    report_list(stdout, STYLE_BOLD, "Would send:", &files);
-    report_list(stdout, STYLE_BOLD, "Ignored:", &ignored);
-    report_held_back(stdout, &survey);
-    output_line("%s, %s in all. Nothing was sent.", counted(survey.files, "file").text,
-                amount_show((int64_t)survey.bytes, UNIT_BYTES).text);
-    return true;
-}
-
-static bool announce(const struct invocation *call, const struct client_run *client_run,
-                     struct error *err) {
-    const char *host = client_run->remote.host.name;
-    const struct isolation_info *isolation = &client_run->agent->isolation;
-    if (invocation_has(call, "require-kernel") && !isolation_is_kernel(isolation))
-        return error_set(err, ERROR_NO_JAIL,
-                         "isolation on %s is soft, with no kernel jail, so nothing was sent; ask "
-                         "its owner to run `guestroom doctor`, or leave out --require-kernel",
-                         host);
+static bool report_detached(const struct invocation *call, const struct client_run *client_run,
+                            struct error *err) {
+    const char *id = client_run->run->id;
     if (!invocation_has(call, "json")) {
-        AUTO_FREE char *phrase = isolation_phrase(isolation);
-        output_print(stderr, STYLE_BOLD, "%s on %s", client_run->agent->name, host);
-        output_print(stderr, STYLE_DIM, ": %s", phrase);
-        output_print(stderr, STYLE_PLAIN, "\n");
-        report_newly_held_back(client_run->remote.project, &client_run->survey);
+        output_line("%s", id);
+        if (output_is_live(stdout))
+            output_print(stderr, STYLE_DIM, "`guestroom follow --run %.8s` returns to it.\n", id);
     }
-    isolation_warn_if_soft(isolation, host);
-    report_unmatched(&client_run->survey);
-    return true;
+    return finish_json(call, client_run->result.json, true, err);
 }
 
 static bool run_and_report(const struct invocation *call, struct project *project,
+                           const struct string_list *agents,
                            const struct client_run_options *options, struct error *err) {
     AUTO_CLIENT_RUN struct client_run client_run = {0};
-    struct live live = {.silent = invocation_has(call, "json"), .upload = &client_run.upload};
-    AUTO_JSON json_t *outputs = live.outputs = options->inputs->verbose ? json_array() : NULL;
+    struct live live = live_for(call);
+    AUTO_JSON json_t *outputs = live.outputs;
+    live.upload = &client_run.upload;
     if (!client_run_prepare(&client_run, project, options, live_watcher(&live), err) ||
-        !announce(call, &client_run, err))
+        !announce_run(call, &client_run, agents, err))
         return false;
     bool warned = inputs_warn_if_unread();
     os_catch_interrupts();
     bool taken = client_run_execute(&client_run, err);
-    live_end(&live, client_run.result.answer);
+    live_end(&live, options->detaches ? NULL : client_run.result.answer);
     /* The command before the pipe may have been slow to print. */
     if (!warned)
         inputs_warn_if_unread();
     if (!taken)
         return false;
-
-    const struct sync *sent = &client_run.upload;
-    json_object_set_new(client_run.result.json, "held_back",
-                        kept_to_json(&client_run.survey, false));
-    json_object_set_new(client_run.result.json, "sent",
-                        json_pack("{sI sI sI}", "files", (json_int_t)sent->files, "deleted",
-                                  (json_int_t)sent->deleted, "bytes", (json_int_t)sent->bytes));
-    if (outputs)
-        json_object_set(client_run.result.json, "outputs", outputs);
-    return finish_run(call, project, client_run.run, &client_run.result, err);
+    announce_add_to_result(&client_run, outputs);
+    return options->detaches ? report_detached(call, &client_run, err)
+                             : finish_run(call, project, client_run.run, &client_run.result, err);
 }
 
-static bool run(struct invocation *call, struct error *err) {
+static bool check_flags(const struct invocation *call, struct error *err) {
+    static const struct {
+        const char *one, *other, *why;
+    } clashes[] = {
+        {"continue", "resume", "both choose the conversation"},
+        {"fresh", "continue", "start a conversation and go on with one"},
+        {"fresh", "resume", "start a conversation and go on with one"},
+        {"detach", "apply", "can't both be done; `guestroom follow --apply` takes the edits later"},
+        {"detach", "events", "can't both be done; `guestroom follow --events` streams them later"},
+        {"check", "no-check", "say the opposite"},
+    };
+    for (size_t i = 0; i < COUNT_OF(clashes); i++)
+        if (invocation_has(call, clashes[i].one) && invocation_has(call, clashes[i].other))
+            return error_set(err, ERROR_USAGE, "give one of --%s and --%s, which %s",
+                             clashes[i].one, clashes[i].other, clashes[i].why);
+    const char *check = invocation_value(call, "check");
+    return !check || (check[strspn(check, " \t\r\n")] && utf8_is_valid(check, strlen(check))) ||
+           error_set(err, ERROR_USAGE, "--check takes a shell command, as in --check 'make test'");
+}
+
+/* To go on from a subfolder means the project around it, unless it has conversations of its own. */
+static bool open_project(const struct invocation *call, struct project **out, struct error *err) {
+    const char *state = invocation_state(call);
+    const char *agent = invocation_operand(call, 0);
+    bool continues = invocation_has(call, "continue");
+    if (!continues && !invocation_has(call, "resume"))
+        return project_open(state, PROJECT_HERE, report_notice, out, err);
+    bool found = continues && agent && !agent_is_shell(agent) &&
+                 project_open(state, PROJECT_WITH_AGENT_RUNS, report_notice, out, err);
+    if (!found && !project_open(state, PROJECT_WITH_RUNS, report_notice, out, err))
+        return err->code == ERROR_NOT_FOUND &&
+               project_open(state, PROJECT_HERE, report_notice, out, err);
+    AUTO_FREE char *here = os_real_path(".");
+    if (!text_equal(here, (*out)->root))
+        output_print(stderr, STYLE_DIM, "Going on in the project at %s\n", (*out)->root);
+    return true;
+}
+
+static bool start(const struct invocation *call, struct error *err) {
     AUTO_STRINGS struct string_list includes = {0};
     AUTO_BUFFER struct buffer prompt = {0};
     AUTO_JSON json_t *policy = json_object();
     AUTO_PROJECT struct project *project = NULL;
     struct history_choice history;
-    if (!history_choice_parse(invocation_value(call, "history"), &history, err))
+    if (!check_flags(call, err) ||
+        !history_choice_parse(invocation_value(call, "history"), &history, err))
         return false;
     invocation_values(call, "include", &includes);
-    if (!project_open(invocation_state(call), PROJECT_HERE, report_notice, &project, err))
+    if (!open_project(call, &project, err))
         return false;
     AUTO_PROJECT_SETTINGS struct project_settings settings = {0};
     if (!settings_for_run(call, project, &settings, &history, err))
         return false;
     string_list_add_all(&includes, &settings.includes);
     if (invocation_has(call, "dry-run"))
-        return list_only(call, project, &includes, err);
+        return announce_listing(call, project, &includes, err);
     if (!invocation_operand(call, 1))
         return error_set(err, ERROR_USAGE,
                          "too few arguments; the form is `guestroom run AGENT PROMPT`, and "
                          "`guestroom models` lists the agents");
     AUTO_RUN_INPUTS struct run_inputs inputs = {0};
-    if (!inputs_read(call, &inputs, err))
+    AUTO_STRINGS struct string_list agents = {0};
+    if (!attempts_read(call, &agents, err) || !inputs_read(call, &inputs, err))
         return false;
     if (!read_prompt(invocation_operand(call, 1), &prompt, err) || !read_policy(call, policy, err))
         return false;
+    bool is_first = !project->history.latest;
     const struct client_run_options options = {.host = invocation_value(call, "host"),
-                                               .agent = invocation_operand(call, 0),
+                                               .agent = agents.items[0],
                                                .prompt = buffer_text(&prompt),
                                                .model = invocation_value(call, "model"),
                                                .policy =
@@ -198,9 +166,21 @@ static bool run(struct invocation *call, struct error *err) {
                                                .history = history,
                                                .env = settings.env,
                                                .setup = settings.setup,
+                                               .check = settings.check,
+                                               .check_is_optional = !invocation_has(call, "check"),
+                                               .detaches = invocation_has(call, "detach"),
+                                               .resume = invocation_value(call, "resume"),
                                                .fresh = invocation_has(call, "fresh"),
                                                .continues = invocation_has(call, "continue")};
-    return run_and_report(call, project, &options, err);
+    bool done =
+        (agents.count > 1 ? attempts_run : run_and_report)(call, project, &agents, &options, err);
+    if (done)
+        project_sweep_if_due(project->state, is_first);
+    return done;
+}
+
+static bool run(struct invocation *call, struct error *err) {
+    return start(call, err) || finish_events(call, err);
 }
 
 const struct command run_command = {
@@ -215,11 +195,19 @@ const struct command run_command = {
         "The agent's text goes to standard output, and all else to standard error. Ctrl-C cancels "
         "the run and keeps its edits so far. Nothing is written to the project until you apply.\n"
         "  guestroom run claude \"Fix the failing test\"\n"
-        "  guestroom run claude \"Now add a test for it\" --continue --apply",
+        "  guestroom run claude \"Now add a test for it\" --continue --apply\n"
+        "Each run starts a conversation, unless it goes on with one, and conversations work side "
+        "by "
+        "side. Several agents, parted by commas, try the same prompt. With --apply, the smallest "
+        "change that passed the check is then taken.\n"
+        "  guestroom run claude,codex \"Fix it\" --attempts 2 --check \"make test\" --apply",
     .flags =
         (const struct flag[]){
             APPLY_FLAG,
             {"continue", NULL, "Go on with the last conversation, and with its unapplied edits"},
+            {"resume", "RUN", "The same, for the conversation of this run"},
+            {"detach", NULL, "Print the run's id and return, while the run goes on"},
+            {"attempts", "N", "Have each agent try N times, all at once"},
             {"model", "MODEL", "The model to use; else the host's first"},
             {"effort", "LEVEL", "How hard the model thinks, such as low, medium or high"},
             {"attach", "FILE", "Give the agent an image, a log or a document; - is standard input"},
@@ -232,6 +220,7 @@ const struct command run_command = {
             {"policy", "PRESET", "Ask for a stricter preset, such as hardened or readonly"},
             {"timeout", "TIME", "Ask for a shorter time limit, such as 5m"},
             HOST_FLAG,
+            EVENTS_FLAG,
             JSON_FLAG,
             {0}},
     .choices = "claude grok cursor devin cline antigravity codex gemini shell",

@@ -1,5 +1,6 @@
 #include "cli/peer/settings.h"
 
+#include "base/text.h"
 #include "cli/peer/report.h"
 
 static bool load(const struct invocation *call, struct project *project,
@@ -34,9 +35,6 @@ static bool choose_history(const struct invocation *call, const struct project *
 bool settings_for_run(const struct invocation *call, struct project *project,
                       struct project_settings *out, struct history_choice *history,
                       struct error *err) {
-    if (invocation_has(call, "fresh") && invocation_has(call, "continue"))
-        return error_set(err, ERROR_USAGE,
-                         "--fresh drops the conversation that --continue goes on with; give one");
     if (!load(call, project, out, err) ||
         !choose_history(call, project, out->history, history, err))
         return false;
@@ -47,6 +45,8 @@ bool settings_for_run(const struct invocation *call, struct project *project,
             return false;
     if (invocation_has(call, "no-setup"))
         free(STEAL(out->setup));
+    if (invocation_has(call, "check") || invocation_has(call, "no-check"))
+        text_replace(&out->check, invocation_value(call, "check"));
 
     AUTO_FREE char *asked = string_list_join(&out->not_agreed, " ");
     AUTO_FREE char *shown = one_line(asked);

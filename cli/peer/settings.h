@@ -10,6 +10,8 @@
     {"env", "NAME=VALUE", "Set a variable for setup and the agent; may be repeated"}, \
     {"fresh", NULL, "Start with a clean workspace and home on the host"}, \
     {"no-setup", NULL, "Leave out the setup of .guestroom.json"}, \
+    {"check", "COMMAND", "Judge the run by this shell command, which runs in its jail"}, \
+    {"no-check", NULL, "Leave out the check of .guestroom.json"}, \
     {"agree", NULL, "Agree to the present include and history of .guestroom.json"}
 /* clang-format on */
 

@@ -26,6 +26,7 @@ static int64_t read_dollars(const json_t *json, const char *key) {
 
 struct result_info result_info_read(json_t *json) {
     const json_t *usage = json_object_get(json, "usage");
+    const json_t *check = json_object_get(json, "check");
     return (struct result_info){
         .json = json_incref(json),
         .status = status_named(json_get_text(json, "status")),
@@ -36,6 +37,8 @@ struct result_info result_info_read(json_t *json) {
         .has_edits = json_array_size(json_object_get(json, "changes")) > 0 ||
                      json_array_size(json_object_get(json, "omitted")) > 0,
         .has_commits = json_get_integer(json, "commits") > 0,
+        .check = json_is_object(check) ? check : NULL,
+        .check_passed = json_get_flag(check, "passed"),
         .workspace_version = json_get_integer(json, "workspace_version"),
         .input_tokens = json_get_integer(usage, "input_tokens"),
         .output_tokens = json_get_integer(usage, "output_tokens"),
@@ -48,6 +51,10 @@ struct result_info result_info_read(json_t *json) {
 
 void result_info_free(struct result_info *result) {
     json_decref(STEAL(result->json));
+}
+
+bool result_info_passed(const struct result_info *result) {
+    return result->status == RESULT_SUCCEEDED && (!result->check || result->check_passed);
 }
 
 const char *result_info_project_path(const json_t *json) {

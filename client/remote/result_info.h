@@ -27,6 +27,9 @@ struct result_info {
     /* Something was changed, or left on the host. */
     bool has_edits;
     bool has_commits;
+    /* NULL if no check ran. */
+    const json_t *check;
+    bool check_passed;
     int64_t workspace_version;
     int64_t input_tokens;
     int64_t output_tokens;
@@ -43,6 +46,8 @@ struct result_info {
 /* Takes a reference of its own. */
 struct result_info result_info_read(json_t *json);
 void result_info_free(struct result_info *result);
+/* It succeeded, and passed its check if it had one. */
+bool result_info_passed(const struct result_info *result);
 
 /* Where the agent saw the project, by a result or a "started" event; NULL if it does not say. */
 const char *result_info_project_path(const json_t *json);

@@ -128,14 +128,22 @@ static bool survey_and_ask(struct client_run *client_run, struct error *err) {
     return answered && job.done;
 }
 
+bool client_run_find_agent(const struct client_run *client_run, const char *name,
+                           const struct share_info **out, struct error *err) {
+    const struct host *host = &client_run->remote.host;
+    const struct host_info *info = &client_run->host_info;
+    if (!host_info_find(info, host->name, &info->agents, name, out, err))
+        return false;
+    if ((*out)->refused.message)
+        return connection_refusal((*out)->refused, host, err);
+    return run_inputs_check(client_run->options.inputs, info, host->name, *out, err);
+}
+
 static bool check_host_info(struct client_run *client_run, struct error *err) {
     const struct host *host = &client_run->remote.host;
     const struct host_info *info = &client_run->host_info;
-    if (!host_info_find(info, host->name, &info->agents, client_run->options.agent,
-                        &client_run->agent, err))
+    if (!client_run_find_agent(client_run, client_run->options.agent, &client_run->agent, err))
         return false;
-    if (client_run->agent->refused.message)
-        return connection_refusal(client_run->agent->refused, host, err);
     if (json_object_size(client_run->options.env) > 0 && !host_info_has(info, "env"))
         return error_set(err, ERROR_USAGE,
                          "%s has an older guestroom, which sets no variables, so nothing was sent; "
@@ -156,8 +164,6 @@ static bool check_host_info(struct client_run *client_run, struct error *err) {
                        host->name);
         client_run->options.check = NULL;
     }
-    if (!run_inputs_check(client_run->options.inputs, info, host->name, client_run->agent, err))
-        return false;
     return host_info_check_limits(info, host->name, client_run->options.prompt, &client_run->survey,
                                   err);
 }
@@ -332,9 +338,23 @@ static bool start_and_follow(struct client_run *client_run, struct error *err) {
            follow_run(remote, &start, run, &client_run->result, err);
 }
 
+/* The project's own check must not stand in the way of a run that has the shell off. */
+static bool leave_out_check(struct client_run *client_run, const struct error *refusal) {
+    struct client_run_options *options = &client_run->options;
+    if (client_run->run->id || !options->check || !options->check_is_optional ||
+        refusal->code != ERROR_POLICY || !strstr(refusal->message, "a check is a shell command"))
+        return false;
+    project_notify(client_run->remote.project,
+                   "the project's check was left out, since the policy has the shell off");
+    options->check = NULL;
+    return true;
+}
+
 /* After a failure: whether the workspace has expired or changed, so that another try will help. */
 static bool start_over(struct client_run *client_run, struct error *err) {
     bool gone = err->code == ERROR_NOT_FOUND;
+    if (leave_out_check(client_run, err))
+        return survey(client_run, err);
     if (client_run->run->id || !(gone || err->code == ERROR_WORKSPACE_CHANGED))
         return false;
     client_run->remote.lost_ms = 0;

@@ -65,4 +65,7 @@ MUST_CHECK bool client_run_prepare(struct client_run *client_run, struct project
 /* True once there is a result, whatever its status, and its edits are home. For a run that
  * detaches, it is the result so far. */
 MUST_CHECK bool client_run_execute(struct client_run *client_run, struct error *err);
+/* Once it is prepared: finds an agent that its host would run with these options. */
+MUST_CHECK bool client_run_find_agent(const struct client_run *client_run, const char *name,
+                                      const struct share_info **out, struct error *err);
 void client_run_free(struct client_run *client_run);

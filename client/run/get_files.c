@@ -1,6 +1,7 @@
 #include "client/run/get_files.h"
 
 #include "base/text.h"
+#include "client/apply/transaction.h"
 #include "client/remote/host_info.h"
 #include "client/run/fetch_edits.h"
 #include "transfer/tree/entry_path.h"
@@ -21,13 +22,19 @@ static bool check_answer(const struct edits *edits, const struct string_list *pa
     return true;
 }
 
-bool get_files(struct project *project, const struct string_list *paths, struct edits **out,
-               struct error *err) {
+bool get_files(struct project *project, const char *id, const struct string_list *paths,
+               struct edits **out, struct error *err) {
     struct run_record *run = NULL;
     AUTO_REMOTE struct remote remote = {0};
     AUTO_HOST_INFO struct host_info info = {0};
-    if (!history_find(&project->history, NULL, &run, err) ||
-        !remote_open(project, run->host_url, (struct watcher){0}, &remote, err) ||
+    if (!history_find(&project->history, id, &run, err))
+        return false;
+    if (!run->conversation->last->holds_slot)
+        return error_set(err, ERROR_NOT_FOUND,
+                         "a later run took over the workspace of run %s, so its files are gone",
+                         run->id);
+    run = run->conversation->last;
+    if (!remote_open(project, run->host_url, (struct watcher){0}, &remote, err) ||
         !host_info_fetch(remote.connection, &info, err))
         return false;
     if (!host_info_has(&info, "files"))
@@ -38,8 +45,11 @@ bool get_files(struct project *project, const struct string_list *paths, struct 
 
     AUTO_FREE char *route = text_format("/v1/workspaces/%s/files", run->workspace);
     AUTO_JSON json_t *body = json_pack("{so}", "paths", json_from_strings(paths));
+    AUTO_FREE char *draft = project_new_draft_path(project);
     AUTO_FREE char *file = project_new_edits_path(project);
     const struct call call = {.method = "POST", .path = route, .json = body};
-    return fetch_edits_file(&remote, call, file, err) && edits_open(file, out, err) &&
-           check_answer(*out, paths, err);
+    bool fetched = fetch_edits_file(&remote, call, draft, err) && transaction_lock(project, err) &&
+                   (os_rename(draft, file) || error_system(err, "cannot write %s", file));
+    os_remove_file(draft);
+    return fetched && edits_open(file, out, err) && check_answer(*out, paths, err);
 }

@@ -1,9 +1,10 @@
-/* client/run/get_files.h: fetches files that stayed in the workspace of a project's latest run. */
+/* client/run/get_files.h: fetches files that stayed in the workspace of a run. */
 #pragma once
 
 #include "client/project.h"
 
-/* `paths` are from the project's top, and the project is locked. The result only adds files, and
- * only at or below those paths. Its own file goes with the next project_save. */
-MUST_CHECK bool get_files(struct project *project, const struct string_list *paths,
+/* `paths` are from the project's top, and `id` is as history_find takes it. On success the project
+ * is locked. The result only adds files, and only at or below those paths. Its own file goes with
+ * the next project_save. */
+MUST_CHECK bool get_files(struct project *project, const char *id, const struct string_list *paths,
                           struct edits **out, struct error *err);
