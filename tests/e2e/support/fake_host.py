@@ -42,8 +42,9 @@ class _Handler(http.server.BaseHTTPRequestHandler):
 
     def _answer(self):
         fake = self.server.fake
-        fake.requests.append((self.command, self.path, self.headers, self._read_body()))
-        body = fake.answer(self.path)
+        path = self.path.partition("?")[0]
+        fake.requests.append((self.command, path, self.headers, self._read_body()))
+        body = fake.answer(path)
         if body is None:
             self.close_connection = True
             return
