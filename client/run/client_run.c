@@ -319,8 +319,8 @@ static bool start_and_follow(struct client_run *client_run, struct error *err) {
     run->has_context = is_home && last->has_context;
     bool continues = run->has_context || (is_home && agent_is_shell(run->agent));
 
-    AUTO_FREE char *preface = context_preface(run, options->prompt);
-    AUTO_FREE char *prompt = text_format("%s%s", preface ? preface : "", options->prompt);
+    AUTO_FREE char *preface = context_preface(run);
+    AUTO_FREE char *prompt = context_prompt(preface, options->prompt);
     AUTO_JSON json_t *kept = run_files_request(options->prompt, preface);
     AUTO_JSON json_t *request =
         json_pack("{ss so ss sI sb ss* sO* so*}", "agent", run->agent, "prompt", json_text(prompt),

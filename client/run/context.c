@@ -8,10 +8,10 @@
 /* As much as a host keeps of a conversation. */
 enum { TEXT_HALF = 8 * KB, TRANSCRIPT_MOST = 96 * KB, TURN_OVERHEAD = 256, PATHS_NAMED = 50 };
 
-char *context_preface(struct run_record *run, const char *prompt) {
+char *context_preface(struct run_record *run) {
     const struct string_list *paths = &run->conversation->discarded;
-    /* A script and a slash command must stay as they are. */
-    run->discards_told = agent_is_shell(run->agent) || *prompt == '/' ? 0 : paths->count;
+    /* A script must stay as it is. */
+    run->discards_told = agent_is_shell(run->agent) ? 0 : paths->count;
     if (run->discards_told == 0)
         return NULL;
     struct buffer text = {0};
@@ -26,6 +26,14 @@ char *context_preface(struct run_record *run, const char *prompt) {
     return buffer_take(&text);
 }
 
+char *context_prompt(const char *preface, const char *prompt) {
+    if (!preface)
+        return text_copy(prompt);
+    /* A slash command works only in front. */
+    return *prompt == '/' ? text_format("%s\n\n%s", prompt, preface)
+                          : text_format("%s%s", preface, prompt);
+}
+
 struct transcript {
     /* Oldest first. */
     json_t *turns;
@@ -37,8 +45,7 @@ struct transcript {
 static void add_turn(struct transcript *transcript, const struct run_record *run,
                      const struct run_files *files) {
     const struct result_info *result = &files->result;
-    AUTO_FREE char *asked =
-        text_format("%s%s", files->preface ? files->preface : "", files->prompt);
+    AUTO_FREE char *asked = context_prompt(files->preface, files->prompt);
     AUTO_FREE char *said =
         text_format("%s%s", result->answer ? result->answer : "",
                     result->status == RESULT_SUCCEEDED ? "" : "\n[This turn was cut short.]");

@@ -6,7 +6,9 @@
 #include "client/remote/remote.h"
 
 /* NULL if there is nothing to tell. It sets the run's `discards_told`. */
-char *context_preface(struct run_record *run, const char *prompt);
+char *context_preface(struct run_record *run);
+/* The prompt as the agent gets it. `preface` may be NULL. */
+char *context_prompt(const char *preface, const char *prompt);
 
 /* Adds the conversation's turns to a run's request, or to its prompt for an older host, and tells
  * the user so. `why` says what became of the conversation's workspace. */

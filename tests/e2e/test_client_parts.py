@@ -175,7 +175,7 @@ def test_the_agent_is_told_once_of_what_it_lost(stranger, host):
     stranger.cli("discard", "x")
     assert stranger.run("echo done", "--continue")["answer"] == "done\n"
     told = stranger.json("run", "claude", "/review", "--continue")["answer"]
-    assert told.startswith("/review")
+    assert told.startswith("/review") and "- x" in told
     stranger.cli("discard")
     stranger.cli("apply", "kept", "x")
     told = prompt_after("three").rpartition("now says:")[2]
