@@ -3,6 +3,7 @@
 #include "agents/descriptor/condition.h"
 #include "agents/install/program.h"
 #include "agents/turn/login.h"
+#include "base/os/file.h"
 #include "base/text.h"
 
 const struct agent_info *agent_info(const struct agent *agent) {
@@ -92,6 +93,29 @@ bool agent_check_policy(const struct agent *agent, const struct policy *policy, 
             return error_set(err, ERROR_POLICY, "%s", reason);
     }
     return true;
+}
+
+bool agent_equal(const struct agent *a, const struct agent *b) {
+    return text_equal(a->name, b->name) && json_equal(a->descriptor, b->descriptor);
+}
+
+char *agent_program_stamp(const struct agent *agent, const struct share *share) {
+    AUTO_LAUNCH struct launch launch = {0};
+    struct buffer text = {0};
+    struct error told_at_start;
+    bool found = program_resolve(agent, share->path, &launch, &told_at_start);
+    for (size_t i = 0; found && i < launch.arguments.count; i++) {
+        struct file_stamp file;
+        if (os_stat(launch.arguments.items[i], &file))
+            buffer_format(&text, "%s %llu %llu %lld\n", launch.arguments.items[i],
+                          (unsigned long long)file.inode, (unsigned long long)file.size,
+                          (long long)file.mtime_ns);
+    }
+    return buffer_take(&text);
+}
+
+const char *agent_live_since(const struct agent *agent) {
+    return json_get_text(agent->live, "since");
 }
 
 struct agent_facts agent_facts(const struct agent *agent, const struct share *share) {

@@ -46,4 +46,9 @@ MUST_CHECK bool agent_check_model(const char *model, struct error *err);
 /* ERROR_POLICY, with the reason, if the agent can't work under this policy. */
 MUST_CHECK bool agent_check_policy(const struct agent *agent, const struct policy *policy,
                                    struct error *err);
+bool agent_equal(const struct agent *a, const struct agent *b);
+/* Text that changes whenever the shared program does. */
+char *agent_program_stamp(const struct agent *agent, const struct share *share);
+/* The first version that speaks its live protocol, or NULL if any may be tried. */
+const char *agent_live_since(const struct agent *agent);
 struct agent_facts agent_facts(const struct agent *agent, const struct share *share);

@@ -19,8 +19,8 @@ static const struct command *const commands[] = {
     &settings_command,
     /* The peer's. */
     &join_command, &hosts_command, &models_command, &run_command, &runs_command, &show_command,
-    &diff_command, &apply_command, &undo_command, &discard_command, &get_command, &cancel_command,
-    &follow_command, &with_command,
+    &diff_command, &apply_command, &undo_command, &discard_command, &get_command, &say_command,
+    &cancel_command, &follow_command, &with_command,
     /* Anyone's. */
     &help_command, &manual_command, &completions_command, NULL};
 

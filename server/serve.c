@@ -12,6 +12,7 @@
 #include "server/http/api.h"
 #include "server/http/listener.h"
 #include "server/instance.h"
+#include "server/live/standby.h"
 #include "server/reach/keeper.h"
 #include "server/run/queue.h"
 #include "server/run/recovery.h"
@@ -117,6 +118,7 @@ static bool follow_drain_command(struct service *service) {
 /* Gives work in progress time to end, until a second interrupt. */
 static void drain(struct server *server) {
     server->service.draining = true;
+    standbys_close(server->service.standbys);
     if (!queue_is_idle(server->service.queue))
         fputs("waiting for runs to end; interrupt again to stop them\n", stderr);
     int64_t end = os_steady_ms() + DRAIN_MS;
@@ -191,10 +193,11 @@ bool serve(const struct serve_options *options, struct error *err) {
     model_calls_init();
 
     struct server server = {.service = {store, store_folder(store), queue_new(store), leases_new(),
-                                        .started_ms = os_now_ms()}};
+                                        .standbys = standbys_new(), .started_ms = os_now_ms()}};
     bool served = load_identity(options, &server, err) && recovery_run(store, err) &&
                   run_server(options, &server, err);
     identity_free(&server.identity);
+    standbys_free(server.service.standbys);
     leases_free(server.service.leases);
     queue_free(server.service.queue);
     model_calls_end();

@@ -12,6 +12,7 @@ struct service {
     struct queue *queue;
     struct leases *leases;
     struct keeper *keeper;
+    struct standbys *standbys;
     int64_t started_ms;
 
     /* The revision that the queue was last held to. */

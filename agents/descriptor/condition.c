@@ -17,6 +17,8 @@ static const struct {
     {"attachments", offsetof(struct situation, attachments)},
     {"images", offsetof(struct situation, images)},
     {"effort", offsetof(struct situation, effort)},
+    {"live", offsetof(struct situation, live)},
+    {"questions", offsetof(struct situation, questions)},
 };
 
 /* The controls come first, then the facts. */

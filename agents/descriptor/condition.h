@@ -16,6 +16,8 @@ struct situation {
     bool attachments;
     bool images;
     bool effort;
+    bool live;
+    bool questions;
     /* For a term such as "effort=low". */
     const char *effort_level;
 };

@@ -3,6 +3,8 @@
 #include "agents/descriptor/condition.h"
 #include "agents/descriptor/schema.h"
 #include "agents/descriptor/template.h"
+#include "agents/install/version.h"
+#include "agents/live/protocols.h"
 #include "agents/turn/inside.h"
 #include "base/memory.h"
 #include "base/text.h"
@@ -55,6 +57,15 @@ static bool check_images(const char *way, struct error *err) {
            bad(err, "must be mention, launch or tool");
 }
 
+static bool check_protocol(const char *name, struct error *err) {
+    return protocol_find(name) || bad(err, "must be acp, claude or codex");
+}
+
+static bool check_version(const char *version, struct error *err) {
+    return version_is_at_least(version, version) ||
+           bad(err, "must be three numbers, such as 1.2.3");
+}
+
 static const struct field program_fields[] = {
     {"names", SHAPE_TEXT_LIST, .check = check_path},
     {"system", SHAPE_TEXT, .check = check_path},
@@ -100,6 +111,13 @@ static const struct field attachment_fields[] = {
     {0},
 };
 
+static const struct field live_fields[] = {
+    {"protocol", SHAPE_TEXT, .required = true, .check = check_protocol},
+    {"since", SHAPE_TEXT, .check = check_version},
+    {"when", SHAPE_TEXT, .check = condition_check},
+    {0},
+};
+
 static const struct field step_fields[] = {
     {"when", SHAPE_TEXT, .check = condition_check},
     {"refuse", SHAPE_TEXT, .check = check_filled},
@@ -130,6 +148,7 @@ static const struct field agent_fields[] = {
     {"attachments", SHAPE_OBJECT, .fields = attachment_fields},
     {"efforts", SHAPE_TEXT_LIST, .check = check_filled},
     {"sessions", SHAPE_TEXT, .check = check_path},
+    {"live", SHAPE_OBJECT, .fields = live_fields},
     {"launch", SHAPE_OBJECT_LIST, .required = true, .fields = step_fields},
     {0},
 };
@@ -171,6 +190,7 @@ static struct agent *agent_new(const char *name, json_t *descriptor) {
         .key = json_object_get(descriptor, "key"),
         .login = json_object_get(descriptor, "login"),
         .launch = json_object_get(descriptor, "launch"),
+        .live = json_object_get(descriptor, "live"),
     };
     const struct provider *provider = provider_find(json_get_text(agent->key, "provider"));
     const char *variable = json_get_text(agent->key, "variable");

@@ -15,6 +15,7 @@ struct agent {
     json_t *key;
     json_t *login;
     json_t *launch;
+    json_t *live;
 };
 
 /* Takes the text as any editor saves it. The error names the field, but not the file. */

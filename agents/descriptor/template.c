@@ -13,6 +13,7 @@ static const char *const names[PLACEHOLDER_COUNT] = {
     [PLACEHOLDER_EFFORT] = "{effort}",         [PLACEHOLDER_ATTACHMENTS] = "{attachments}",
     [PLACEHOLDER_IMAGES] = "{images}",         [PLACEHOLDER_CONTENT_BLOCKS] = "{content_blocks}",
     [PLACEHOLDER_IMAGE_TYPE] = "{image_type}", [PLACEHOLDER_IMAGE_DATA] = "{image_data}",
+    [PLACEHOLDER_IMAGE_PATH] = "{image_path}",
 };
 
 /* PLACEHOLDER_COUNT if the text starts with none. */

@@ -16,6 +16,11 @@ struct output output_start(const struct dialect *dialect, struct transcript tran
     };
 }
 
+void output_restart(struct output *output, event_listener *emit, void *context) {
+    transcript_restart(&output->transcript, emit, context);
+    free(excerpt_take(&output->noise));
+}
+
 void output_free(struct output *output) {
     transcript_free(&output->transcript);
     buffer_free(&output->line);
@@ -140,7 +145,8 @@ static void explain_failure(struct output *output, const char *title, int exit_c
 char *output_finish(struct output *output, const char *title, int exit_code,
                     struct error *failure) {
     bool has_events = output->dialect->read_event != NULL;
-    if (has_events)
+    /* A process that lives on may have been frozen in the middle of a line. */
+    if (has_events && !output->transcript.dialogue)
         end_line(output);
     if (has_events ? output->transcript.verdict != VERDICT_SUCCEEDED : exit_code != 0)
         explain_failure(output, title, exit_code, failure);

@@ -17,6 +17,8 @@ struct output {
 
 /* Takes over the transcript. */
 struct output output_start(const struct dialect *dialect, struct transcript transcript);
+/* For the next turn of the same process. */
+void output_restart(struct output *output, event_listener *emit, void *context);
 void output_free(struct output *output);
 
 void output_read(struct output *output, const char *bytes, size_t size);

@@ -15,7 +15,7 @@ static void read_step(struct transcript *transcript, const json_t *step) {
             text_format("step-%.0f", json_number_value(json_object_get(step, "step_index")));
         const json_t *info = json_object_get(step, "tool_info");
         struct tool_call call = {id, json_get_text(step, "tool_name"),
-                                 json_object_get(info, "parameters"), info};
+                                 json_object_get(info, "parameters"), .output = info};
         enum tool_state end = event_has(step, "state", "DONE") ? TOOL_DONE : TOOL_FAILED;
         transcript_tool(transcript, call, is_active ? TOOL_STARTED : end);
     }

@@ -11,9 +11,11 @@ static enum tool_state state_of_result(const json_t *block) {
     return is_off ? TOOL_DENIED : TOOL_FAILED;
 }
 
-static void read_block(struct transcript *transcript, const json_t *block, bool is_speech) {
+static void read_block(struct transcript *transcript, const json_t *message, const json_t *block,
+                       bool is_speech) {
     if (event_has(block, "type", "text") && is_speech) {
-        transcript_message(transcript, json_get_text(block, "text"));
+        transcript_streamed_message(transcript, json_get_text(message, "id"),
+                                    json_get_text(block, "text"));
     } else if (event_has(block, "type", "tool_use")) {
         struct tool_call call = {json_get_text(block, "id"), json_get_text(block, "name"),
                                  .input = json_object_get(block, "input")};
@@ -32,7 +34,7 @@ static void read_message(struct transcript *transcript, const json_t *event) {
         event_has(event, "type", "assistant") && !event_has(message, "model", "<synthetic>");
     const json_t *blocks = json_object_get(message, "content");
     for (size_t i = 0; i < json_array_size(blocks); i++)
-        read_block(transcript, json_array_get(blocks, i), is_speech);
+        read_block(transcript, message, json_array_get(blocks, i), is_speech);
 }
 
 static void read_result(struct transcript *transcript, const json_t *event) {
@@ -53,9 +55,6 @@ static void read_result(struct transcript *transcript, const json_t *event) {
     const char *text = json_get_text(event, "result");
     if (!json_get_flag(event, "is_error") && !text_starts_with(subtype, "error")) {
         transcript_succeed(transcript, text);
-        if (transcript->background_tasks > 0)
-            transcript_notice(transcript, "The agent has answered, and the run goes on until its "
-                                          "background work ends.");
         return;
     }
     const char *error = json_string_value(json_array_get(json_object_get(event, "errors"), 0));
@@ -69,12 +68,21 @@ static void read_init(struct transcript *transcript, const json_t *event) {
         transcript_model(transcript, json_get_text(event, "model"));
 }
 
+static void read_piece(struct transcript *transcript, const json_t *event) {
+    const json_t *delta = json_object_get(json_object_get(event, "event"), "delta");
+    if (!json_get_text(event, "parent_tool_use_id"))
+        transcript_stream(transcript, json_get_text(event, "api_message_id"),
+                          json_get_text(delta, "text"));
+}
+
 static void read_event(struct transcript *transcript, const json_t *event) {
     transcript_session(transcript, json_get_text(event, "session_id"));
     if (event_has(event, "subtype", "init"))
         read_init(transcript, event);
     else if (event_has(event, "subtype", "background_tasks_changed"))
-        transcript->background_tasks = json_array_size(json_object_get(event, "tasks"));
+        transcript_count_tasks(transcript, json_array_size(json_object_get(event, "tasks")));
+    else if (event_has(event, "type", "stream_event"))
+        read_piece(transcript, event);
     else if (event_has(event, "type", "assistant") || event_has(event, "type", "user"))
         read_message(transcript, event);
     else if (event_has(event, "type", "result"))

@@ -25,7 +25,7 @@ static void read_content(struct transcript *transcript, const json_t *event) {
     if (event_has(event, "contentType", "tool")) {
         struct tool_call call = {json_get_text(event, "toolCallId"),
                                  json_get_text(event, "toolName"), json_object_get(event, "input"),
-                                 event};
+                                 .output = event};
         transcript_tool(transcript, call, starts ? TOOL_STARTED : state_of_end(event));
     } else if (event_has(event, "contentType", "text") && starts) {
         /* Each piece of a message is a start of its own. */

@@ -7,7 +7,7 @@ static bool is_tool(const json_t *item) {
            event_has(item, "type", "web_search") || event_has(item, "type", "mcp_tool_call");
 }
 
-static enum tool_state state_of_end(const json_t *item) {
+enum tool_state codex_state_of_end(const json_t *item) {
     if (event_has(item, "status", "declined"))
         return TOOL_DENIED;
     return event_has(item, "status", "failed") ? TOOL_FAILED : TOOL_DONE;
@@ -16,8 +16,10 @@ static enum tool_state state_of_end(const json_t *item) {
 static void read_item(struct transcript *transcript, const json_t *item, bool completed) {
     if (is_tool(item)) {
         struct tool_call call = {json_get_text(item, "id"), json_get_text(item, "type"), item,
-                                 item};
-        transcript_tool(transcript, call, completed ? state_of_end(item) : TOOL_STARTED);
+                                 .output = item};
+        transcript_tool(transcript, call, completed ? codex_state_of_end(item) : TOOL_STARTED);
+    } else if (event_has(item, "type", "todo_list")) {
+        transcript_plan(transcript, json_object_get(item, "items"));
     } else if (completed && event_has(item, "type", "agent_message")) {
         transcript_message(transcript, json_get_text(item, "text"));
     }
@@ -26,7 +28,8 @@ static void read_item(struct transcript *transcript, const json_t *item, bool co
 static void read_event(struct transcript *transcript, const json_t *event) {
     if (event_has(event, "type", "thread.started")) {
         transcript_session(transcript, json_get_text(event, "thread_id"));
-    } else if (event_has(event, "type", "item.started")) {
+    } else if (event_has(event, "type", "item.started") ||
+               event_has(event, "type", "item.updated")) {
         read_item(transcript, json_object_get(event, "item"), false);
     } else if (event_has(event, "type", "item.completed")) {
         read_item(transcript, json_object_get(event, "item"), true);

@@ -24,7 +24,7 @@ static void read_tool_call(struct transcript *transcript, const json_t *event) {
                                         : text_copy(json_get_text(body, "name"));
         struct tool_call call = {json_get_text(event, "call_id"), name,
                                  json_object_get(body, is_named ? "args" : "arguments"),
-                                 json_object_get(body, "result")};
+                                 .output = json_object_get(body, "result")};
         transcript_tool(transcript, call,
                         event_has(event, "subtype", "started")
                             ? TOOL_STARTED

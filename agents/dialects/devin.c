@@ -17,7 +17,7 @@ static void read_step(struct transcript *transcript, const json_t *step) {
         struct tool_call call = {json_get_text(made, "tool_call_id"),
                                  json_get_text(made, "function_name"),
                                  json_object_get(made, "arguments"),
-                                 output_of(step, json_get_text(made, "tool_call_id"))};
+                                 .output = output_of(step, json_get_text(made, "tool_call_id"))};
         transcript_tool(transcript, call, TOOL_DONE);
     }
 }

@@ -24,6 +24,9 @@ extern const struct dialect *const dialects[];
 const struct dialect *dialect_find(const char *name);
 MUST_CHECK bool dialect_check(const char *name, struct error *err);
 
+/* Codex's app-server has the same items. */
+enum tool_state codex_state_of_end(const json_t *item);
+
 /* Whether the text field `key` is `value`. */
 static inline bool event_has(const json_t *event, const char *key, const char *value) {
     return text_equal(json_get_text(event, key), value);

@@ -22,7 +22,7 @@ static void read_event(struct transcript *transcript, const json_t *event) {
     const json_t *output = json_object_get(event, "output");
     struct tool_call call = {json_get_text(event, "tool_id"), json_get_text(event, "tool_name"),
                              json_object_get(event, "parameters"),
-                             output ? output : json_object_get(event, "error")};
+                             .output = output ? output : json_object_get(event, "error")};
     if (event_has(event, "type", "init")) {
         transcript_session(transcript, json_get_text(event, "session_id"));
         transcript_model(transcript, json_get_text(event, "model"));

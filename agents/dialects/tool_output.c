@@ -28,8 +28,19 @@ static bool gather_wrapped(const char *text, struct buffer *out) {
 
 static void gather(const json_t *result, struct buffer *out) {
     static const char *const names[] = {
-        "aggregated_output", "text",    "content", "output", "stdout",  "stderr", "result",
-        "results",           "success", "failure", "error",  "message",
+        "aggregated_output",
+        "aggregatedOutput",
+        "text",
+        "content",
+        "output",
+        "stdout",
+        "stderr",
+        "result",
+        "results",
+        "success",
+        "failure",
+        "error",
+        "message",
     };
     const char *text = json_string_value(result);
     if (!text_is_empty(text)) {

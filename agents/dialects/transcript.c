@@ -1,13 +1,15 @@
 #include "agents/dialects/transcript.h"
 
 #include "agents/agent.h"
+#include "agents/dialects/plan.h"
+#include "agents/dialects/tool_kind.h"
 #include "agents/dialects/tool_output.h"
 #include "base/memory.h"
 #include "base/text.h"
 #include "base/units.h"
 
 enum { ANSWER_HALF = 2 * MB, LABEL_SIZE = 200, FAILURE_SIZE = 700, NOTICE_SIZE = 2000 };
-enum { TOOLS_REMEMBERED = 4096, MOST_OUTPUT_BYTES = 4 * MB };
+enum { TOOLS_REMEMBERED = 4096, MOST_OUTPUT_BYTES = 4 * MB, PATH_SIZE = 1000, ENTRY_SIZE = 500 };
 
 struct transcript transcript_start(const struct string_list *secrets, const char *project,
                                    event_listener *emit, void *context) {
@@ -18,13 +20,30 @@ struct transcript transcript_start(const struct string_list *secrets, const char
         .redactor = {.secrets = secrets},
         .message = {.head_size = ANSWER_HALF, .tail_size = ANSWER_HALF},
         .tools = json_object(),
+        .plan = json_array(),
+        .plan_shown = json_array(),
     };
+}
+
+void transcript_restart(struct transcript *transcript, event_listener *emit, void *context) {
+    struct transcript next =
+        transcript_start(transcript->redactor.secrets, transcript->project, emit, context);
+    json_array_extend(next.plan, transcript->plan);
+    next.dialogue = transcript->dialogue;
+    next.background_tasks = next.inherited_tasks = transcript->background_tasks;
+    next.session = STEAL(transcript->session);
+    next.model = STEAL(transcript->model);
+    transcript_free(transcript);
+    *transcript = next;
 }
 
 void transcript_free(struct transcript *transcript) {
     buffer_free(&transcript->redactor.held);
     buffer_free(&transcript->message.kept);
     json_decref(transcript->tools);
+    json_decref(transcript->plan);
+    json_decref(transcript->plan_shown);
+    free(transcript->streaming);
     free(transcript->failure);
     free(transcript->session);
     free(transcript->model);
@@ -86,6 +105,22 @@ void transcript_message(struct transcript *transcript, const char *text) {
     transcript_end_message(transcript);
 }
 
+void transcript_stream(struct transcript *transcript, const char *id, const char *piece) {
+    if (text_is_empty(piece) || !id)
+        return;
+    if (!text_equal(transcript->streaming, id)) {
+        transcript_end_message(transcript);
+        text_replace(&transcript->streaming, id);
+    }
+    transcript_text(transcript, piece);
+}
+
+void transcript_streamed_message(struct transcript *transcript, const char *id, const char *text) {
+    transcript_end_message(transcript);
+    if (!text_equal(transcript->streaming, id))
+        transcript_message(transcript, text);
+}
+
 char *transcript_finish(struct transcript *transcript) {
     release_held_text(transcript);
     return excerpt_take(&transcript->message);
@@ -97,6 +132,11 @@ static char *safe_start(const struct transcript *transcript, const char *text, s
     return excerpt_of(text_trim(redacted), size, 0);
 }
 
+json_t *transcript_safe(const struct transcript *transcript, const char *text, size_t size) {
+    AUTO_FREE char *safe = safe_start(transcript, text, size);
+    return json_text(safe);
+}
+
 static json_t *label(const struct transcript *transcript, const char *text) {
     AUTO_FREE char *line = safe_start(transcript, text, LABEL_SIZE);
     for (char *c = line; *c; c++)
@@ -105,8 +145,7 @@ static json_t *label(const struct transcript *transcript, const char *text) {
     return json_text(line);
 }
 
-/* The one argument that says most about a call. */
-static const char *main_argument(const json_t *input) {
+const char *transcript_main_argument(const json_t *input) {
     static const char *const names[] = {
         "command",    "commands",     "CommandLine",      "pattern",  "query",
         "queries",    "url",          "file_path",        "path",     "target_file",
@@ -114,22 +153,62 @@ static const char *main_argument(const json_t *input) {
         "changes",    "requests",
     };
     if (json_is_array(input))
-        return main_argument(json_array_get(input, 0));
+        return transcript_main_argument(json_array_get(input, 0));
     for (size_t i = 0; json_is_object(input) && i < COUNT_OF(names); i++) {
         const json_t *value = json_object_get(input, names[i]);
         if (value)
-            return main_argument(value);
+            return transcript_main_argument(value);
     }
     return json_string_value(input);
 }
 
-static json_t *describe_call(const struct transcript *transcript, struct tool_call call) {
-    const char *detail = main_argument(call.input);
+static const char *from_project(const struct transcript *transcript, const char *path) {
     size_t length = strlen(transcript->project);
-    if (text_starts_with(detail, transcript->project) && detail[length] == '/')
-        detail += length + 1;
-    return json_pack("{so so so}", "id", label(transcript, call.id), "name",
-                     label(transcript, call.name), "detail", label(transcript, detail));
+    bool is_inside = text_starts_with(path, transcript->project) && path[length] == '/';
+    return is_inside ? path + length + 1 : path;
+}
+
+static json_t *describe_call(const struct transcript *transcript, struct tool_call call) {
+    const char *detail = from_project(transcript, transcript_main_argument(call.input));
+    const char *path = from_project(transcript, tool_path(call.input));
+    bool has_path = !text_is_empty(path) && strlen(path) <= PATH_SIZE;
+    return json_pack("{so so so ss so*}", "id", label(transcript, call.id), "name",
+                     label(transcript, call.name), "detail", label(transcript, detail), "kind",
+                     tool_kind(call.name, call.kind), "path",
+                     has_path ? transcript_safe(transcript, path, PATH_SIZE) : NULL);
+}
+
+static void keep_field(json_t *event, const json_t *earlier, const char *name) {
+    if (json_object_get(earlier, name))
+        json_object_set(event, name, json_object_get(earlier, name));
+}
+
+static void show_plan(struct transcript *transcript) {
+    AUTO_JSON json_t *entries = plan_entries(transcript->plan);
+    size_t index = 0;
+    json_t *entry = NULL;
+    json_array_foreach (entries, index, entry)
+        json_object_set_new(entry, "text",
+                            transcript_safe(transcript, json_get_text(entry, "text"), ENTRY_SIZE));
+    if (json_equal(entries, transcript->plan_shown))
+        return;
+    transcript_end_message(transcript);
+    AUTO_JSON json_t *data = json_pack("{sO}", "entries", entries);
+    emit(transcript, "plan", data);
+    json_decref(transcript->plan_shown);
+    transcript->plan_shown = STEAL(entries);
+}
+
+void transcript_plan(struct transcript *transcript, const json_t *entries) {
+    plan_update(transcript->plan, entries, false);
+    show_plan(transcript);
+}
+
+void transcript_input(struct transcript *transcript, const char *text) {
+    transcript_end_message(transcript);
+    AUTO_FREE char *safe = secrets_redact(transcript->redactor.secrets, text);
+    AUTO_JSON json_t *data = json_pack("{so}", "text", json_text(safe));
+    emit(transcript, "input", data);
 }
 
 static void emit_output(struct transcript *transcript, const json_t *call, const json_t *output) {
@@ -155,12 +234,16 @@ void transcript_tool(struct transcript *transcript, struct tool_call call, enum 
     AUTO_JSON json_t *event = describe_call(transcript, call);
     const char *id = json_get_text(event, "id");
     const json_t *earlier = *id ? json_object_get(transcript->tools, id) : NULL;
-    if (text_equal(json_get_text(earlier, "state"), states[state]))
+    const char *was = json_get_text(earlier, "state");
+    if (text_equal(was, states[state]) || text_equal(was, states[TOOL_DENIED]))
         return;
-    if (earlier && !call.name)
-        json_object_set(event, "name", json_object_get(earlier, "name"));
-    if (earlier && !call.input)
-        json_object_set(event, "detail", json_object_get(earlier, "detail"));
+    if (!call.name) {
+        keep_field(event, earlier, "name");
+        keep_field(event, earlier, "kind");
+    }
+    if (!call.input)
+        keep_field(event, earlier, "detail");
+    keep_field(event, earlier, "path");
     json_object_set_new(event, "state", json_string(states[state]));
 
     if (json_object_size(transcript->tools) == TOOLS_REMEMBERED)
@@ -169,6 +252,11 @@ void transcript_tool(struct transcript *transcript, struct tool_call call, enum 
     emit(transcript, "tool", event);
     if (transcript->verbose && state != TOOL_STARTED)
         emit_output(transcript, event, call.output);
+    if (state == TOOL_DONE)
+        plan_follow_result(transcript->plan, call.id, call.output);
+    else if (state == TOOL_STARTED &&
+             plan_follow_call(transcript->plan, call.id, call.name, call.input))
+        show_plan(transcript);
 }
 
 void transcript_notice(struct transcript *transcript, const char *format, ...) {
@@ -214,11 +302,19 @@ void transcript_usage(struct transcript *transcript, const json_t *usage, const 
     add_count(&transcript->usage.count[USAGE_OUTPUT], usage, output);
 }
 
+void transcript_count_tasks(struct transcript *transcript, size_t count) {
+    transcript->background_tasks = count;
+    transcript->inherited_tasks = SMALLER(transcript->inherited_tasks, count);
+}
+
 void transcript_succeed(struct transcript *transcript, const char *answer) {
     if (transcript->message.kept.size == 0 && !transcript->in_message)
         transcript_text(transcript, answer);
     transcript_end_message(transcript);
     transcript->verdict = VERDICT_SUCCEEDED;
+    if (transcript_awaits_tasks(transcript))
+        transcript_notice(transcript, "The agent has answered, and the run goes on until its "
+                                      "background work ends.");
     if (text_is_empty(answer))
         return;
     AUTO_FREE char *safe = secrets_redact(transcript->redactor.secrets, answer);

@@ -28,12 +28,21 @@ struct transcript {
     /* Whether tools' output is passed on, and how much has been. */
     bool verbose;
     size_t output_bytes;
+    /* The id of the message that is coming in pieces, or NULL. */
+    char *streaming;
+    /* As agents/dialects/plan.h has it, and its entries as they were last passed on. */
+    json_t *plan;
+    json_t *plan_shown;
+    /* For dialect_dialogue. */
+    struct dialogue *dialogue;
 
     /* It has said or done something. */
     bool active;
     enum verdict verdict;
     /* Commands and subagents that go on after a result, and may lead to another. */
     size_t background_tasks;
+    /* How many of them an interrupted turn left behind. Those are not waited for. */
+    size_t inherited_tasks;
     char *failure;
     char *session;
     char *model;
@@ -43,6 +52,8 @@ struct transcript {
 /* It borrows what it is given. */
 struct transcript transcript_start(const struct string_list *secrets, const char *project,
                                    event_listener *emit, void *context);
+/* For the next turn of the same process, whose session, plan and background work go on. */
+void transcript_restart(struct transcript *transcript, event_listener *emit, void *context);
 /* Sends what was held back, and returns the answer. */
 char *transcript_finish(struct transcript *transcript);
 void transcript_free(struct transcript *transcript);
@@ -53,6 +64,9 @@ void transcript_text(struct transcript *transcript, const char *text);
 void transcript_end_message(struct transcript *transcript);
 /* A whole message. */
 void transcript_message(struct transcript *transcript, const char *text);
+/* For a CLI that may give a message in pieces, and then gives it whole. */
+void transcript_stream(struct transcript *transcript, const char *id, const char *piece);
+void transcript_streamed_message(struct transcript *transcript, const char *id, const char *text);
 
 struct tool_call {
     const char *id;
@@ -61,8 +75,20 @@ struct tool_call {
     const json_t *input;
     /* What the CLI gives as its result, in any shape. It is looked at once the call has ended. */
     const json_t *output;
+    /* Where the CLI names one, as agents/dialects/tool_kind.h has them. */
+    const char *kind;
 };
 void transcript_tool(struct transcript *transcript, struct tool_call call, enum tool_state state);
+
+/* The one argument that says most about a call, or NULL. */
+const char *transcript_main_argument(const json_t *input);
+
+/* The whole to-do list. One that a tool keeps is found by transcript_tool. */
+void transcript_plan(struct transcript *transcript, const json_t *entries);
+/* The agent has taken a steering message. */
+void transcript_input(struct transcript *transcript, const char *text);
+/* A JSON string of the text's first `size` bytes or so, redacted. NULL gives an empty one. */
+json_t *transcript_safe(const struct transcript *transcript, const char *text, size_t size);
 
 /* A whole sentence for the peer, from the host and not from the agent. */
 void transcript_notice(struct transcript *transcript, const char *format, ...) PRINTF_LIKE(2);
@@ -73,6 +99,12 @@ void transcript_model(struct transcript *transcript, const char *model);
 /* Adds the counts that `usage` has under these names; `inputs` is a list with commas. */
 void transcript_usage(struct transcript *transcript, const json_t *usage, const char *inputs,
                       const char *output);
+
+/* How many background tasks are running now. */
+void transcript_count_tasks(struct transcript *transcript, size_t count);
+static inline bool transcript_awaits_tasks(const struct transcript *transcript) {
+    return transcript->background_tasks > transcript->inherited_tasks;
+}
 
 /* A NULL answer is the latest message. */
 void transcript_succeed(struct transcript *transcript, const char *answer);

@@ -147,23 +147,26 @@ char *attachments_image_paths(const struct attachments *all, const char *folder)
     return string_list_join(&paths, ",");
 }
 
-bool attachments_content_blocks(const struct attachments *all, json_t *image_block,
-                                const char *prompt, char **out, struct error *err) {
+bool attachments_content_blocks(const struct attachments *all, const char *folder,
+                                json_t *image_block, const char *prompt, json_t **out,
+                                struct error *err) {
     AUTO_JSON json_t *blocks = json_array();
     for (size_t i = 0; i < all->count; i++) {
         const struct attachment *one = &all->items[i];
         AUTO_BUFFER struct buffer bytes = {0};
-        if (!one->image_format)
+        if (!one->image_format || !image_block)
             continue;
         if (!load(all, one, SIZE_MAX, &bytes, err))
             return false;
         AUTO_FREE char *data = base64_encode(bytes.data, bytes.size);
         AUTO_FREE char *type = text_format("image/%s", one->image_format);
-        const struct template_values values = {
-            {[PLACEHOLDER_IMAGE_TYPE] = type, [PLACEHOLDER_IMAGE_DATA] = data}};
+        AUTO_FREE char *path = path_join(folder, one->name);
+        const struct template_values values = {{[PLACEHOLDER_IMAGE_TYPE] = type,
+                                                [PLACEHOLDER_IMAGE_DATA] = data,
+                                                [PLACEHOLDER_IMAGE_PATH] = path}};
         json_array_append_new(blocks, template_fill_json(image_block, &values));
     }
     json_array_append_new(blocks, json_pack("{ss so}", "type", "text", "text", json_text(prompt)));
-    *out = json_to_text(blocks);
+    *out = STEAL(blocks);
     return true;
 }

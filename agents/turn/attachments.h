@@ -51,6 +51,8 @@ char *attachments_add_to_prompt(const struct attachments *all, const char *folde
                                 const char *images, const char *prompt);
 /* With commas between. */
 char *attachments_image_paths(const struct attachments *all, const char *folder);
-/* A JSON list: `image_block` filled in for each image, and then a text block with the prompt. */
-MUST_CHECK bool attachments_content_blocks(const struct attachments *all, json_t *image_block,
-                                           const char *prompt, char **out, struct error *err);
+/* A JSON list: `image_block` filled in for each image, unless it is NULL, and then a text block
+ * with the prompt. */
+MUST_CHECK bool attachments_content_blocks(const struct attachments *all, const char *folder,
+                                           json_t *image_block, const char *prompt, json_t **out,
+                                           struct error *err);

@@ -2,6 +2,7 @@
 
 #include "agents/dialects/agent_output.h"
 #include "agents/install/program.h"
+#include "agents/live/protocols.h"
 #include "agents/turn/conversation.h"
 #include "agents/turn/hooks.h"
 #include "agents/turn/inside.h"
@@ -27,6 +28,9 @@ struct turn {
     struct conversation conversation;
     struct login *login;
     struct output output;
+    struct dialogue *dialogue;
+    /* The steering messages of this turn, for its record. */
+    struct buffer steering;
     char *answer;
 };
 
@@ -96,26 +100,105 @@ static bool add_access(struct turn *turn, struct error *err) {
            login_lend(agent, spec->state, spec->home, &turn->secrets, &turn->login, err);
 }
 
-/* A command of the project's stays in front, where the CLI looks for it. Any other leading slash
- * would be a command to the CLI itself, such as /compact, which ends the turn with no answer. */
-static char *prompt_for_agent(const struct turn *turn, const char *command) {
-    const char *asked = turn->spec.prompt + (command ? strlen(command) : 0);
-    AUTO_FREE char *prompt = conversation_prompt(&turn->conversation, asked);
-    if (command)
-        return text_format("%s%s%s", command, text_equal(prompt, asked) ? "" : " ", prompt);
-    if (turn->spec.agent->info.needs_model && prompt[strspn(prompt, " \t\r\n")] == '/')
-        return text_format("The user says:\n\n%s", prompt);
-    return STEAL(prompt);
+/* A leading slash would be a command to the CLI itself, such as /compact, which ends the turn with
+ * no answer. */
+static char *as_plain_text(const struct agent *agent, const char *prompt) {
+    bool is_command = agent->info.needs_model && prompt[strspn(prompt, " \t\r\n")] == '/';
+    return text_format("%s%s", is_command ? "The user says:\n\n" : "", prompt);
 }
 
-static char *prompt_with_attachments(const struct turn *turn, const char *command,
-                                     const char *folder) {
-    const struct agent *agent = turn->spec.agent;
-    AUTO_FREE char *prompt = prompt_for_agent(turn, command);
-    if (!agent->info.needs_model)
-        return STEAL(prompt);
-    const char *images = json_get_text(json_object_get(agent->descriptor, "attachments"), "images");
-    return attachments_add_to_prompt(&turn->spec.inputs.attachments, folder, images, prompt);
+/* A command of the project's stays in front, where the CLI looks for it. */
+static char *prompt_for_agent(const struct turn *turn, const char *command) {
+    const char *asked = turn->spec.prompt + (command ? strlen(command) : 0);
+    AUTO_FREE char *prompt =
+        turn->dialogue ? text_copy(asked) : conversation_prompt(&turn->conversation, asked);
+    if (command)
+        return text_format("%s%s%s", command, text_equal(prompt, asked) ? "" : " ", prompt);
+    return as_plain_text(turn->spec.agent, prompt);
+}
+
+static char *find_command(const struct turn_spec *spec) {
+    AUTO_STRINGS struct string_list places = {0};
+    json_get_strings(spec->agent->descriptor, "commands", &places);
+    return slash_command_find(spec->project, &places, spec->prompt);
+}
+
+/* The prompt as the agent gets it. */
+struct message {
+    char *command;
+    /* The attachments' folder, as the agent sees it. */
+    char *attached;
+    char *text;
+    json_t *blocks;
+};
+
+static void message_free(struct message *message) {
+    free(message->command);
+    free(message->attached);
+    free(message->text);
+    json_decref(message->blocks);
+}
+
+/* Also puts its attachments in the home. */
+static bool compose(const struct turn *turn, struct message *out, struct error *err) {
+    const struct turn_spec *spec = &turn->spec;
+    const struct attachments *attachments = &spec->inputs.attachments;
+    const json_t *way = json_object_get(spec->agent->descriptor, "attachments");
+    out->command = find_command(spec);
+    out->attached = path_join(spec->view->home, ATTACHMENTS_FOLDER);
+    AUTO_FREE char *prompt = prompt_for_agent(turn, out->command);
+    out->text = spec->agent->info.needs_model
+                    ? attachments_add_to_prompt(attachments, out->attached,
+                                                json_get_text(way, "images"), prompt)
+                    : STEAL(prompt);
+    return attachments_place(attachments, spec->home, err) &&
+           attachments_content_blocks(attachments, out->attached,
+                                      json_object_get(way, "image_block"), out->text, &out->blocks,
+                                      err);
+}
+
+/* All but the session and the instructions. */
+static struct situation situation_of(const struct turn_spec *spec, const char *command) {
+    return (struct situation){
+        .policy = spec->policy,
+        .key = spec->share->key != NULL,
+        .login = spec->share->login,
+        .model = spec->model != NULL,
+        .command = command != NULL,
+        .attachments = spec->inputs.attachments.count > 0,
+        .images = attachments_any_image(&spec->inputs.attachments) != NULL,
+        .effort = spec->inputs.effort != NULL,
+        .effort_level = spec->inputs.effort,
+        .live = spec->live,
+        .questions = spec->live && spec->questions,
+    };
+}
+
+static const struct protocol *protocol_of(const struct agent *agent) {
+    return protocol_find(json_get_text(agent->live, "protocol"));
+}
+
+/* A single turn gains nothing from a protocol that can't steer it. */
+bool turn_may_be_live(const struct turn_spec *spec) {
+    const struct protocol *protocol = protocol_of(spec->agent);
+    if (!protocol || (!protocol->steer && !spec->stays))
+        return false;
+    AUTO_FREE char *command = find_command(spec);
+    const struct situation situation = situation_of(spec, command);
+    return condition_holds(json_get_text(spec->agent->live, "when"), &situation);
+}
+
+static void open_dialogue(struct turn *turn, json_t *prompt) {
+    const struct turn_spec *spec = &turn->spec;
+    const bool *on = spec->policy->on;
+    const struct dialogue_spec wanted = {protocol_of(spec->agent), turn->conversation.session,
+                                         spec->model, spec->inputs.effort,
+                                         .peer_may_permit = on[CONTROL_SHELL] || on[CONTROL_JAIL]};
+    turn->dialogue = dialogue_new(&wanted, &turn->output.transcript);
+    turn->output.dialect = &dialect_dialogue;
+    dialogue_prompt(turn->dialogue, prompt);
+    buffer_free(&turn->launch.input);
+    turn->launch.input_stays_open = true;
 }
 
 static void copy_to_home(struct turn *turn, const struct situation *situation) {
@@ -141,34 +224,22 @@ static bool follow_recipe(struct turn *turn, struct error *err) {
     AUTO_STRINGS struct string_list names = {0};
     json_get_strings(spec->agent->descriptor, "instructions", &names);
     AUTO_FREE char *instructions = instructions_read(spec->project, &names);
-    AUTO_STRINGS struct string_list places = {0};
-    json_get_strings(spec->agent->descriptor, "commands", &places);
-    AUTO_FREE char *command = slash_command_find(spec->project, &places, spec->prompt);
-    const struct attachments *attachments = &spec->inputs.attachments;
-    AUTO_FREE char *attached = path_join(spec->view->home, ATTACHMENTS_FOLDER);
-    AUTO_FREE char *prompt = prompt_with_attachments(turn, command, attached);
-    AUTO_FREE char *images = attachments_image_paths(attachments, attached);
-    json_t *block =
-        json_object_get(json_object_get(spec->agent->descriptor, "attachments"), "image_block");
-    AUTO_FREE char *blocks = NULL;
-    if (!attachments_place(attachments, spec->home, err) ||
-        (*images && block && !attachments_content_blocks(attachments, block, prompt, &blocks, err)))
+    AUTO(message_free) struct message message = {0};
+    if (!compose(turn, &message, err))
         return false;
+    const char *command = message.command;
+    AUTO_FREE char *images = attachments_image_paths(&spec->inputs.attachments, message.attached);
+    AUTO_FREE char *blocks = *images && !spec->live ? json_to_text(message.blocks) : NULL;
     bool brokered = spec->share->api != API_NONE;
 
-    const struct situation situation = {
-        .policy = spec->policy,
-        .key = spec->share->key != NULL,
-        .login = spec->share->login,
-        .model = spec->model != NULL,
-        .session = turn->conversation.session != NULL,
-        .instructions = instructions != NULL,
-        .command = command != NULL,
-        .attachments = attachments->count > 0,
-        .images = *images != '\0',
-        .effort = spec->inputs.effort != NULL,
-        .effort_level = spec->inputs.effort,
-    };
+    struct situation situation = situation_of(spec, command);
+    situation.session = turn->conversation.session != NULL;
+    situation.instructions = instructions != NULL;
+    /* A later turn may bring some. */
+    AUTO_DIR struct dir *for_later =
+        spec->live && spec->stays ? inside_open(spec->home, ATTACHMENTS_FOLDER, MISSING_IS_MADE)
+                                  : NULL;
+    situation.attachments |= for_later != NULL;
     const struct template_values values = {{
         [PLACEHOLDER_PROJECT] = spec->view->project,
         [PLACEHOLDER_HOME] = spec->view->home,
@@ -176,17 +247,21 @@ static bool follow_recipe(struct turn *turn, struct error *err) {
         [PLACEHOLDER_KEY] = brokered ? spec->gateway_key : spec->share->key,
         [PLACEHOLDER_MODEL] = spec->model,
         [PLACEHOLDER_SESSION] = turn->conversation.session,
-        [PLACEHOLDER_PROMPT] = prompt,
+        [PLACEHOLDER_PROMPT] = message.text,
         [PLACEHOLDER_INSTRUCTIONS] = instructions,
         [PLACEHOLDER_EFFORT] = spec->inputs.effort,
-        [PLACEHOLDER_ATTACHMENTS] = attached,
+        [PLACEHOLDER_ATTACHMENTS] = message.attached,
         [PLACEHOLDER_IMAGES] = images,
         [PLACEHOLDER_CONTENT_BLOCKS] = blocks,
         [PLACEHOLDER_COMMAND] = command,
-        [PLACEHOLDER_COMMAND_TEXT] = command ? prompt + strlen(command) : NULL,
+        [PLACEHOLDER_COMMAND_TEXT] = command ? message.text + strlen(command) : NULL,
     }};
     copy_to_home(turn, &situation);
-    return recipe_follow(spec->agent->launch, &situation, values, spec->home, &turn->launch, err);
+    if (!recipe_follow(spec->agent->launch, &situation, values, spec->home, &turn->launch, err))
+        return false;
+    if (spec->live)
+        open_dialogue(turn, json_incref(message.blocks));
+    return true;
 }
 
 static void tell_of_hidden(struct turn *turn) {
@@ -210,9 +285,6 @@ static void tell_of_hidden(struct turn *turn) {
 }
 
 static bool hide_hooks(struct turn *turn, struct error *err) {
-    /* Agents run git unasked, and a repository's config can name commands, here or by include. */
-    string_list_format(&turn->launch.environment, "GIT_DIR=%s/no-repository",
-                       turn->spec.view->home);
     const json_t *descriptor = turn->spec.agent->descriptor;
     AUTO_STRINGS struct string_list paths = {0};
     AUTO_STRINGS struct string_list reduced = {0};
@@ -252,6 +324,11 @@ static bool overrule_settings(struct turn *turn, struct error *err) {
     return true;
 }
 
+static bool guard_project(struct turn *turn, struct error *err) {
+    return (turn->spec.policy->on[CONTROL_SHELL] || hide_hooks(turn, err)) &&
+           overrule_settings(turn, err);
+}
+
 static bool prepare(struct turn *turn, struct error *err) {
     const struct turn_spec *spec = &turn->spec;
     if (!add_program(turn, err))
@@ -260,11 +337,14 @@ static bool prepare(struct turn *turn, struct error *err) {
         ask_version(turn);
         return true;
     }
-    return agent_check_policy(spec->agent, spec->policy, err) &&
-           (!spec->model || agent_check_model(spec->model, err)) && add_access(turn, err) &&
-           conversation_open(&turn->conversation, err) && follow_recipe(turn, err) &&
-           (spec->policy->on[CONTROL_SHELL] || hide_hooks(turn, err)) &&
-           overrule_settings(turn, err);
+    if (!agent_check_policy(spec->agent, spec->policy, err) ||
+        (spec->model && !agent_check_model(spec->model, err)) || !add_access(turn, err) ||
+        !conversation_open(&turn->conversation, err) || !follow_recipe(turn, err))
+        return false;
+    /* Agents run git unasked, and a repository's config can name commands, here or by include. */
+    if (!spec->policy->on[CONTROL_SHELL])
+        string_list_format(&turn->launch.environment, "GIT_DIR=%s/no-repository", spec->view->home);
+    return guard_project(turn, err);
 }
 
 bool turn_begin(const struct turn_spec *spec, struct turn **out, struct error *err) {
@@ -275,6 +355,37 @@ bool turn_begin(const struct turn_spec *spec, struct turn **out, struct error *e
     }
     *out = turn;
     return true;
+}
+
+bool turn_begin_next(struct turn *turn, const struct turn_spec *spec, struct error *err) {
+    turn->spec.prompt = spec->prompt;
+    turn->spec.inputs = spec->inputs;
+    turn_keep_conversation_in(turn, spec->conversation);
+    output_restart(&turn->output, spec->emit, spec->context);
+    turn->output.transcript.verbose = spec->inputs.verbose;
+    buffer_free(&turn->steering);
+    free(STEAL(turn->answer));
+    turn_tick(turn);
+    AUTO(message_free) struct message message = {0};
+    if (!compose(turn, &message, err))
+        return false;
+    dialogue_prompt(turn->dialogue, STEAL(message.blocks));
+    return guard_project(turn, err);
+}
+
+void turn_keep_conversation_in(struct turn *turn, const char *folder) {
+    turn->conversation.folder = folder;
+}
+
+struct dialogue *turn_dialogue(const struct turn *turn) {
+    return turn->dialogue;
+}
+
+void turn_steer(struct turn *turn, const char *text) {
+    AUTO_FREE char *plain = as_plain_text(turn->spec.agent, text);
+    buffer_format(&turn->steering, "\n\n%s", text);
+    dialogue_steer(turn->dialogue, json_pack("[{ss so}]", "type", "text", "text", json_text(plain)),
+                   text);
 }
 
 const struct launch *turn_launch(const struct turn *turn) {
@@ -310,7 +421,7 @@ bool turn_is_over(const struct turn *turn) {
     const struct transcript *transcript = &turn->output.transcript;
     if (asks_version(turn))
         return transcript->active;
-    return transcript->verdict != VERDICT_NONE && transcript->background_tasks == 0;
+    return transcript->verdict != VERDICT_NONE && !transcript_awaits_tasks(transcript);
 }
 
 static void report_displaced(void *context, const char *path, const char *new_path) {
@@ -338,8 +449,8 @@ static bool keep_conversation(struct turn *turn, bool succeeded, struct error *e
         return true;
     AUTO_FREE char *answer =
         text_format("%s%s", turn->answer, succeeded ? "" : "\n[This turn was cut short.]");
-    return conversation_add(&turn->conversation, turn->spec.prompt, answer, transcript->session,
-                            err);
+    AUTO_FREE char *asked = text_format("%s%s", turn->spec.prompt, buffer_text(&turn->steering));
+    return conversation_add(&turn->conversation, asked, answer, transcript->session, err);
 }
 
 struct turn_outcome turn_end(struct turn *turn, int exit_code) {
@@ -379,7 +490,9 @@ void turn_free(struct turn *turn) {
     string_list_free(&turn->secrets);
     conversation_free(&turn->conversation);
     login_free(turn->login);
+    dialogue_free(turn->dialogue);
     output_free(&turn->output);
+    buffer_free(&turn->steering);
     free(turn->answer);
     free(turn);
 }

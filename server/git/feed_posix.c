@@ -8,6 +8,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <stdatomic.h>
 #include <sys/stat.h>
 
 struct feed {
@@ -17,17 +18,19 @@ struct feed {
     /* Guards `stopping`, and which pipe is at the path. */
     pthread_mutex_t mutex;
     bool stopping;
+    atomic_bool serving;
 };
 
 /* A new pipe for the next reader, who must not get the rest of this one's stream. */
 static bool renew_pipe(struct feed *feed) {
     LOCK_SCOPE(&feed->mutex);
-    return !feed->stopping && os_remove_file(feed->path) && mkfifo(feed->path, 0600) == 0;
+    feed->serving = !feed->stopping && os_remove_file(feed->path) && mkfifo(feed->path, 0600) == 0;
+    return feed->serving;
 }
 
 static void *serve_readers(void *context) {
     struct feed *feed = context;
-    for (;;) {
+    for (;; feed->serving = false) {
         AUTO_CLOSE int fd = open(feed->path, O_WRONLY | O_CLOEXEC | O_NOFOLLOW);
         if (fd < 0 && errno == EINTR)
             continue;
@@ -66,6 +69,12 @@ bool feed_start(const char *path, const struct tree_job *job, struct feed **out,
     }
     *out = feed;
     return true;
+}
+
+bool feed_refuse_readers(struct feed *feed) {
+    LOCK_SCOPE(&feed->mutex);
+    feed->stopping = true;
+    return !feed->serving;
 }
 
 void feed_stop(struct feed *feed) {

@@ -130,7 +130,7 @@ static void repository_free(struct repository *repository) {
     free(repository);
 }
 
-struct repository *repository_open(struct run *run, const char *room) {
+struct repository *repository_open(struct run *run, const char *room, const char *agent_room) {
     if (!run->asked.git.wanted)
         return NULL;
     forget_earlier_turns(run);
@@ -138,13 +138,16 @@ struct repository *repository_open(struct run *run, const char *room) {
     *repository = (struct repository){
         .run = run,
         .room = path_join(room, "git"),
-        .scripts = path_join(room, "git/bin"),
+        .scripts = path_join(agent_room, "git/bin"),
         .snapshot = {JOB_SNAPSHOT, run->lease->folder, .limits = run->terms.limits}};
     struct error err;
     if (prepare(repository, &err))
         return repository;
     tell_client(run, "The agent gets no git repository from guestroom", &err);
     feed_stop(repository->feed);
+    /* A live agent has it on its PATH already. */
+    AUTO_FREE char *stand_in = path_join(repository->scripts, "git");
+    os_remove_file(stand_in);
     if (repository->project)
         remove_tree_at(repository->project, ".git");
     repository_free(repository);
@@ -247,6 +250,11 @@ static void tell_of_stash(struct run *run, const struct dir *git) {
     if (holds(refs, "stash"))
         recorder_notice(run, "The agent has left changes in a git stash, which stays on the host. "
                              "To get them, go on with --continue and have it pop the stash.");
+}
+
+bool repository_is_at_rest(const struct repository *repository) {
+    AUTO_DIR struct dir *git = repository ? dir_open_child(repository->project, ".git") : NULL;
+    return !repository || (feed_refuse_readers(repository->feed) && !holds(git, "guestroom-lock"));
 }
 
 void repository_close(struct repository *repository, const struct string_list *secrets) {

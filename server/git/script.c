@@ -37,7 +37,7 @@ static char *outside_excludes(const char *ignore_rules) {
 static bool write_script(const char *folder, const char *name, const char *text,
                          struct error *err) {
     AUTO_FREE char *path = path_join(folder, name);
-    AUTO_CLOSE int fd = os_open(path, OPEN_UPDATE);
+    AUTO_CLOSE int fd = os_open(path, OPEN_TRUNCATE);
     return (fd >= 0 && os_write(fd, text, strlen(text)) &&
             (!text_equal(name, "git") || os_set_mode(path, 0700))) ||
            error_system(err, "cannot write the script %s", name);

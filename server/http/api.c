@@ -20,6 +20,8 @@ const struct route api_routes[] = {
     {"GET",    "/v1/runs/{id}/edits",   admit_run_owner, .handle = api_edits},
     {"GET",    "/v1/runs/{id}/commits", admit_run_owner, .handle = api_commits},
     {"POST",   "/v1/runs/{id}/cancel",  admit_run_owner, .handle = api_cancel_run},
+    {"POST",   "/v1/runs/{id}/input",   admit_run_owner, .handle = api_input,
+                                                         .begin = api_input_begin},
 
     {"POST",   "/v1/workspaces",      admit_peer,            .handle = api_workspace_uploaded,
                                                              .begin = api_new_workspace_begin,
@@ -37,6 +39,8 @@ const struct route api_routes[] = {
     {"POST",   "/v1/workspaces/{id}/files", admit_workspace_owner, .handle = api_workspace_files},
     {"POST",   "/v1/workspaces/{id}/history", admit_workspace_owner, .handle = api_history,
                                                                      .begin = api_history_begin},
+    {"GET",    "/v1/workspaces/{id}/attach", admit_workspace_owner, .handle = api_attach},
+    {"DELETE", "/v1/workspaces/{id}/attach", admit_workspace_owner, .handle = api_detach},
 
     {NULL,     "/v1/providers/{name}*", relay_admit, relay_handle, relay_begin, relay_refuse},
     {0},

@@ -13,6 +13,8 @@ route_step api_new_run_begin, api_new_run;
 bool api_refuse_run(struct request *request, const struct error *err);
 /* api_runs.c */
 route_step api_list_runs, api_run, api_cancel_run, api_delete_run;
+/* api_live.c */
+route_step api_input_begin, api_input, api_attach, api_detach;
 /* api_events.c */
 route_step api_events;
 /* api_downloads.c */

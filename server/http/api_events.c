@@ -33,9 +33,15 @@ struct feed {
     int64_t last_sent_ms;
 };
 
+static void leave_run(struct feed *feed) {
+    if (feed->run)
+        inbox_count_reader(feed->run->inbox, -1);
+    run_release(&feed->run);
+}
+
 static void feed_free(void *state) {
     AUTO_FREE struct feed *feed = state;
-    run_release(&feed->run);
+    leave_run(feed);
     cleanup_close(&feed->events);
     cleanup_close(&feed->result);
     buffer_free(&feed->unfinished_line);
@@ -83,7 +89,7 @@ static bool read_result(struct feed *feed, struct error *err) {
 
 static bool await_events(struct feed *feed, struct error *err) {
     if (run_await(feed->run, feed->events_read, LOOK_FOR_CALLER_MS))
-        run_release(&feed->run);
+        leave_run(feed);
     else if (request_is_abandoned(feed->request))
         return error_set(err, ERROR_INTERRUPTED, "nobody is listening");
     else if (os_steady_ms() - feed->last_sent_ms > KEEP_ALIVE_MS)
@@ -136,6 +142,8 @@ bool api_reply_events(struct request *request, const char *id, struct error *err
         .result = -1,
         .last_sent_ms = os_steady_ms(),
     };
+    if (feed->run)
+        inbox_count_reader(feed->run->inbox, 1);
     request_keep(request, feed, feed_free);
     reply_stream(request, 200, "text/event-stream", (struct reader){read_feed, feed});
     reply_header(request, "Cache-Control", "no-store");

@@ -17,6 +17,7 @@ struct execution_outcome command_run(const struct execution_spec *asked) {
     spec.terms = &terms;
     spec.inputs = (struct turn_inputs){0};
     spec.conversation = NULL;
+    spec.live = (struct live_spec){0};
     outcome = execution_run(&spec);
     folder_discard(spec.room);
     return outcome;

@@ -1,5 +1,6 @@
 #include "server/run/execution.h"
 
+#include "agents/turn/agent_files.h"
 #include "agents/turn/inside.h"
 #include "agents/turn/turn.h"
 #include "base/file.h"
@@ -9,29 +10,36 @@
 #include "base/text.h"
 #include "base/thread.h"
 #include "gateway/gateway.h"
+#include "server/live/steering.h"
 #include "server/run/access.h"
+#include "server/run/folders.h"
 
 enum {
     WATCH_EVERY_MS = 250,
     /* Some agents never exit after their result; others need a moment to save the conversation. */
     EXIT_GRACE_MS = 2000,
+    /* How long an agent that is to be kept has to give up its turn. */
+    INTERRUPT_GRACE_MS = 2000,
     STOPPED = -1,
     MOST_MODELS = 16,
 };
 
 /* The layers borrow their specs, so these live as long as the execution. */
 struct execution {
+    /* That of the turn which is going on. */
     const struct execution_spec *spec;
+    char *project;
     char *home;
     char *scratch;
     char *aside;
     char *key;
     struct jail_spec jail_spec;
-    struct turn_spec turn_spec;
     struct gateway_spec gateway_spec;
     struct jail *jail;
     struct turn *turn;
     struct gateway *gateway;
+    /* The gateway's socket, while none is open on it. */
+    os_socket listener;
     uint64_t printed;
     /* Guards the next two: the models that have answered, and the tokens of each. */
     pthread_mutex_t lock;
@@ -106,7 +114,7 @@ static bool make_jail(struct execution *execution, struct error *err) {
         .policy = &spec->terms->policy,
         .limits = &spec->terms->limits,
         .state = spec->state,
-        .project = spec->project,
+        .project = execution->project,
         .home = execution->home,
         .scratch = execution->scratch,
         .gateway_key = execution->key,
@@ -117,9 +125,9 @@ static bool make_jail(struct execution *execution, struct error *err) {
            jail_create(&execution->jail_spec, &execution->jail, err);
 }
 
-static bool begin_turn(struct execution *execution, struct error *err) {
+static struct turn_spec describe_turn(const struct execution *execution) {
     const struct execution_spec *spec = execution->spec;
-    execution->turn_spec = (struct turn_spec){
+    return (struct turn_spec){
         .agent = spec->terms->agent,
         .share = &spec->terms->share,
         .policy = &spec->terms->policy,
@@ -128,15 +136,17 @@ static bool begin_turn(struct execution *execution, struct error *err) {
         .model = spec->terms->model,
         .view = jail_view(execution->jail),
         .gateway_key = execution->key,
+        .live = spec->live.speaks,
+        .stays = spec->live.kept != NULL,
+        .questions = spec->live.questions,
         .state = spec->state,
-        .project = spec->project,
+        .project = execution->project,
         .home = execution->home,
         .aside = execution->aside,
         .conversation = spec->conversation,
         .emit = spec->watcher.event,
         .context = spec->watcher.context,
     };
-    return turn_begin(&execution->turn_spec, &execution->turn, err);
 }
 
 static void add_peers_part(const struct execution *execution, struct launch *launch) {
@@ -157,22 +167,44 @@ static void add_peers_part(const struct execution *execution, struct launch *lau
 
 static bool start_agent(struct execution *execution, struct error *err) {
     const struct execution_spec *spec = execution->spec;
-    const struct run_terms *terms = spec->terms;
-    os_socket jail_listener = NO_SOCKET;
+    if (!make_jail(execution, err))
+        return false;
+    const struct turn_spec turn = describe_turn(execution);
+    if (!turn_begin(&turn, &execution->turn, err) || !stop_signal_check(spec->stop, err))
+        return false;
     AUTO_LAUNCH struct launch launch = launch_copy(turn_launch(execution->turn));
     if (spec->commands) {
         string_list_add(&launch.readable, spec->commands);
         string_list_add(&launch.search_first, spec->commands);
     }
     add_peers_part(execution, &launch);
-    if (!jail_start(execution->jail, &launch, &jail_listener, err))
+    return jail_start(execution->jail, &launch, &execution->listener, err);
+}
+
+static bool wake_agent(struct execution *execution, struct error *err) {
+    const struct turn_spec turn = describe_turn(execution);
+    execution->printed = 0;
+    string_list_free(&execution->models);
+    memset(execution->model_tokens, 0, sizeof execution->model_tokens);
+    if (!turn_begin_next(execution->turn, &turn, err))
         return false;
+    jail_thaw(execution->jail);
+    return true;
+}
 
+static void announce_start(const struct execution *execution) {
+    const struct execution_spec *spec = execution->spec;
     struct jail_facts jail = jail_describe(execution->jail);
-    struct agent_facts agent = agent_facts(terms->agent, &terms->share);
-    struct isolation isolation = isolation_assess(&terms->policy, &jail, &agent);
+    struct agent_facts agent = agent_facts(spec->terms->agent, &spec->terms->share);
+    struct isolation isolation = isolation_assess(&spec->terms->policy, &jail, &agent);
     spec->watcher.started(spec->watcher.context, &isolation, jail_view(execution->jail)->project);
+}
 
+/* Each turn has a gateway of its own, so no call outlasts its run or is billed to another. */
+static bool open_gateway(struct execution *execution, struct error *err) {
+    const struct run_terms *terms = execution->spec->terms;
+    os_socket jail_listener = execution->listener;
+    execution->listener = NO_SOCKET;
     execution->gateway_spec = (struct gateway_spec){
         .share = &terms->share,
         .policy = &terms->policy,
@@ -198,27 +230,74 @@ static bool check_limits(const struct execution *execution, int64_t elapsed_ms, 
     return true;
 }
 
-/* False, with the cause, if the agent did not get to end its turn. */
-static bool supervise(struct execution *execution, int *exit_code, struct error *err) {
+enum ending {
+    /* It was stopped, or never started, and the error says why. */
+    ENDING_CUT_SHORT,
+    /* It has exited, or has given its result and been waited for long enough. */
+    ENDING_OVER,
+    /* It waits for its next turn. */
+    ENDING_IDLE,
+};
+
+/* Returns whether a live agent has nothing left to do, and will take no more in this turn. */
+static bool converse(struct execution *execution, struct steering *steering) {
+    struct dialogue *dialogue = turn_dialogue(execution->turn);
+    steering_pass(steering, execution->turn);
+    jail_send(execution->jail, &dialogue->outgoing);
+    buffer_free(&dialogue->outgoing);
+    if (!dialogue_is_idle(dialogue))
+        return false;
+    /* Otherwise it ends its background work as it would alone, and what comes is a follow-up. */
+    return !execution->spec->live.kept || !dialogue->is_understood ||
+           (turn_is_over(execution->turn) && inbox_close_if_empty(steering->inbox));
+}
+
+static bool interrupt(struct execution *execution) {
+    struct dialogue *dialogue = turn_dialogue(execution->turn);
+    if (!dialogue || !execution->spec->live.kept || !dialogue_interrupt(dialogue))
+        return false;
+    jail_send(execution->jail, &dialogue->outgoing);
+    buffer_free(&dialogue->outgoing);
+    struct jail_end end;
+    for (int64_t start = os_steady_ms(); !dialogue_is_idle(dialogue);)
+        if (os_steady_ms() - start > INTERRUPT_GRACE_MS ||
+            jail_wait(execution->jail, WATCH_EVERY_MS, on_output, execution, &end))
+            return false;
+    return true;
+}
+
+static enum ending supervise(struct execution *execution, struct steering *steering, int *exit_code,
+                             struct error *err) {
+    const struct execution_spec *spec = execution->spec;
+    const struct dialogue *dialogue = turn_dialogue(execution->turn);
     int64_t start = os_steady_ms();
     int64_t last_busy = start;
     struct jail_end end = {0};
-    while (!jail_wait(execution->jail, WATCH_EVERY_MS, on_output, execution, &end)) {
+    bool listens = dialogue != NULL;
+    do {
         int64_t now = os_steady_ms();
         turn_tick(execution->turn);
+        if (!stop_signal_check(spec->stop, err))
+            return err->code == ERROR_CANCELLED && interrupt(execution) ? ENDING_IDLE
+                                                                        : ENDING_CUT_SHORT;
+        if (listens && converse(execution, steering)) {
+            if (spec->live.kept && dialogue->is_understood)
+                return ENDING_IDLE;
+            jail_end_input(execution->jail);
+            listens = false;
+        }
         bool over = turn_is_over(execution->turn);
-        if (!stop_signal_check(execution->spec->stop, err))
-            return false;
-        if (!check_limits(execution, now - start + execution->spec->spent_ms, err))
-            return over;
+        struct error limit;
+        if (!check_limits(execution, now - start + spec->spent_ms, over ? &limit : err))
+            return over ? ENDING_OVER : ENDING_CUT_SHORT;
         if (!over)
             last_busy = now;
         else if (now - last_busy > EXIT_GRACE_MS)
-            return true;
-    }
+            return ENDING_OVER;
+    } while (!jail_wait(execution->jail, WATCH_EVERY_MS, on_output, execution, &end));
     *exit_code = end.exit_code;
     *err = end.failure;
-    return end.failure.code == ERROR_NONE;
+    return end.failure.code == ERROR_NONE ? ENDING_OVER : ENDING_CUT_SHORT;
 }
 
 static void judge(struct execution *execution, int exit_code, struct execution_outcome *outcome) {
@@ -238,45 +317,190 @@ static void judge(struct execution *execution, int exit_code, struct execution_o
         call_account_used(&spec->watcher.account, NULL, turn.model, turn.usage);
 }
 
-struct execution_outcome execution_run(const struct execution_spec *spec) {
-    struct execution execution = {
-        .spec = spec,
+static struct execution *execution_new(const struct execution_spec *spec) {
+    struct execution *execution = memory_alloc(sizeof *execution);
+    *execution = (struct execution){
+        .project = text_copy(spec->project),
         .home = spec->home ? text_copy(spec->home) : path_join(spec->room, "home"),
         .scratch = path_join(spec->room, "scratch"),
         .aside = path_join(spec->room, "aside"),
         .key = random_hex(24),
+        .listener = NO_SOCKET,
         .lock = PTHREAD_MUTEX_INITIALIZER,
     };
-    struct execution_outcome outcome = {0};
-    struct error err = {0};
-    int exit_code = STOPPED;
+    return execution;
+}
 
-    bool ended = make_jail(&execution, &err) && begin_turn(&execution, &err);
-    stop_signal_attach(spec->stop, execution.jail);
-    ended = ended && stop_signal_check(spec->stop, &err) && start_agent(&execution, &err) &&
-            supervise(&execution, &exit_code, &err);
+static void execution_free(struct execution *execution) {
+    if (execution->jail)
+        jail_stop(execution->jail);
+    turn_free(execution->turn);
+    jail_destroy(execution->jail);
+    socket_close(execution->listener);
+    free(execution->project);
+    free(execution->home);
+    free(execution->scratch);
+    free(execution->aside);
+    memory_free(execution->key);
+    string_list_free(&execution->models);
+    pthread_mutex_destroy(&execution->lock);
+    free(execution);
+}
+
+/* What passes between the processes of one run, which has several only for a follow-up, or for a
+ * program that fails in its live protocol. */
+struct relay {
+    bool is_announced;
+    /* The last one never began, and its prompt is to be given again. */
+    bool was_misunderstood;
+    /* What the peer has said and no agent has got. */
+    struct string_list messages;
+    /* For a run that keeps none of its own. */
+    char *conversation;
+};
+
+static enum ending attend(struct execution *execution, struct relay *relay,
+                          struct execution_outcome *outcome) {
+    const struct execution_spec *spec = execution->spec;
+    struct error *err = &outcome->failure;
+    if (!(execution->turn ? wake_agent(execution, err) : start_agent(execution, err)))
+        return ENDING_CUT_SHORT;
+    *err = (struct error){0};
+    if (!relay->is_announced)
+        announce_start(execution);
+    relay->is_announced = true;
+    if (!open_gateway(execution, err))
+        return ENDING_CUT_SHORT;
+    struct steering steering = {spec->live.inbox, spec->live.questions, spec->watcher.event,
+                                .context = spec->watcher.context};
+    stop_signal_attach(spec->stop, execution->jail);
+    enum ending ending = supervise(execution, &steering, &outcome->exit_code, err);
     stop_signal_attach(spec->stop, NULL);
-    if (!ended)
-        outcome.failure = err;
-    outcome.exit_code = exit_code;
+    steering_end(&steering);
+    return ending;
+}
 
-    if (execution.jail)
-        jail_stop(execution.jail);
-    if (execution.jail && !jail_check_writes(execution.jail, &err))
-        outcome.failure = err;
-    gateway_close(execution.gateway);
-    if (execution.turn)
-        judge(&execution, exit_code, &outcome);
+static void gather_messages(const struct execution *execution, enum ending ending,
+                            struct relay *relay) {
+    const struct execution_spec *spec = execution->spec;
+    const struct dialogue *dialogue = execution->turn ? turn_dialogue(execution->turn) : NULL;
+    relay->was_misunderstood = dialogue && !dialogue->is_understood && ending == ENDING_OVER;
+    if (dialogue)
+        dialogue_list_undelivered(dialogue, &relay->messages);
+    if (!spec->live.inbox || relay->was_misunderstood)
+        return;
+    if (relay->messages.count > 0 || !inbox_close_if_empty(spec->live.inbox))
+        inbox_take_messages(spec->live.inbox, &relay->messages);
+    if (relay->messages.count > 0 && execution->turn && !spec->conversation)
+        turn_keep_conversation_in(execution->turn, relay->conversation);
+}
 
-    turn_free(execution.turn);
-    jail_destroy(execution.jail);
-    free(execution.home);
-    free(execution.scratch);
-    free(execution.aside);
-    memory_free(execution.key);
-    string_list_free(&execution.models);
-    pthread_mutex_destroy(&execution.lock);
+static struct execution_outcome run_process(const struct execution_spec *spec,
+                                            struct relay *relay) {
+    struct execution **kept = spec->live.kept;
+    struct execution *execution = kept && *kept ? STEAL(*kept) : execution_new(spec);
+    execution->spec = spec;
+    struct execution_outcome outcome = {.exit_code = STOPPED};
+    enum ending ending = attend(execution, relay, &outcome);
+
+    bool is_frozen = ending == ENDING_IDLE && jail_freeze(execution->jail);
+    struct error unwritten;
+    if (execution->jail && !is_frozen) {
+        jail_stop(execution->jail);
+        if (!jail_check_writes(execution->jail, &unwritten))
+            outcome.failure = unwritten;
+    }
+    if (execution->gateway)
+        execution->listener = gateway_suspend(STEAL(execution->gateway));
+    gather_messages(execution, ending, relay);
+    if (execution->turn)
+        judge(execution, outcome.exit_code, &outcome);
+
+    if (is_frozen)
+        *kept = execution;
+    else
+        execution_free(execution);
     return outcome;
+}
+
+/* As between two runs: the agent's own files go, and with the shell off all of its home. */
+static bool clear_room(const struct execution_spec *spec, struct error *err) {
+    AUTO_FREE char *home = spec->home ? text_copy(spec->home) : path_join(spec->room, "home");
+    AUTO_FREE char *scratch = path_join(spec->room, "scratch");
+    folder_discard(scratch);
+    if (spec->terms->policy.on[CONTROL_SHELL])
+        return agent_files_remove(spec->terms->agent, home, err);
+    folder_discard(home);
+    return folder_make(home, err) && attachments_place(&spec->inputs.attachments, home, err);
+}
+
+static void tell_of_messages(const struct execution_spec *spec, const struct string_list *messages,
+                             bool are_delivered) {
+    enum { QUOTED_BYTES = 1000 };
+    for (size_t i = 0; i < messages->count; i++) {
+        AUTO_FREE char *start = excerpt_of(messages->items[i], QUOTED_BYTES, 0);
+        AUTO_FREE char *notice =
+            text_format("The run ended before the agent got this message: %s", start);
+        AUTO_JSON json_t *event =
+            json_pack("{so}", "text", json_text(are_delivered ? messages->items[i] : notice));
+        spec->watcher.event(spec->watcher.context, are_delivered ? "input" : "notice", event);
+    }
+}
+
+/* Makes `next` the spec of another process, if the run needs one. `prompt` owns a new prompt. */
+static bool plan_next(const struct execution_spec *asked, struct relay *relay,
+                      struct execution_outcome *outcome, struct execution_spec *next,
+                      char **prompt) {
+    bool follows_up = relay->messages.count > 0 && outcome->failure.code == ERROR_NONE;
+    struct error err;
+    if ((!relay->was_misunderstood && !follows_up) || (asked->live.kept && *asked->live.kept))
+        return false;
+    if (!clear_room(asked, &err)) {
+        outcome->failure = err;
+        return false;
+    }
+    /* A process that this thread starts can't be kept in the place of another thread's. */
+    next->live.kept = NULL;
+    if (relay->was_misunderstood) {
+        next->live.speaks = false;
+        return true;
+    }
+    tell_of_messages(asked, &relay->messages, true);
+    free(*prompt);
+    next->prompt = *prompt = string_list_join(&relay->messages, "\n\n");
+    string_list_free(&relay->messages);
+    next->inputs.attachments = (struct attachments){0};
+    next->conversation = asked->conversation ? asked->conversation : relay->conversation;
+    return true;
+}
+
+struct execution_outcome execution_run(const struct execution_spec *asked) {
+    AUTO_FREE char *conversation = path_join(asked->room, CONVERSATION);
+    AUTO_FREE char *prompt = NULL;
+    struct relay relay = {.conversation = conversation};
+    struct execution_spec spec = *asked;
+    int64_t start = os_steady_ms();
+    struct execution_outcome outcome = run_process(&spec, &relay);
+    while (plan_next(asked, &relay, &outcome, &spec, &prompt)) {
+        AUTO_OUTCOME struct execution_outcome earlier = outcome;
+        spec.spent_ms = asked->spent_ms + os_steady_ms() - start;
+        outcome = run_process(&spec, &relay);
+        string_list_add_all(&outcome.secrets, &earlier.secrets);
+    }
+    if (asked->live.inbox)
+        inbox_close(asked->live.inbox, &relay.messages);
+    tell_of_messages(asked, &relay.messages, false);
+    string_list_free(&relay.messages);
+    return outcome;
+}
+
+bool execution_can_go_on(const struct execution *execution) {
+    return jail_is_intact(execution->jail);
+}
+
+void execution_end(struct execution *execution, struct string_list *secrets) {
+    string_list_add_all(secrets, turn_secrets(execution->turn));
+    execution_free(execution);
 }
 
 void execution_outcome_free(struct execution_outcome *outcome) {

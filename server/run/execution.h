@@ -3,18 +3,34 @@
 #pragma once
 
 #include "gateway/model/call_account.h"
+#include "server/live/inbox.h"
 #include "server/run/run_terms.h"
 #include "server/run/stop_signal.h"
 
 /* Called from several threads. The JSON is borrowed. */
 struct execution_watcher {
     void (*started)(void *context, const struct isolation *isolation, const char *project_path);
-    /* "text", "tool", "output" or "notice". */
+    /* Any event that comes of what the agent does. */
     void (*event)(void *context, const char *type, json_t *data);
     void (*blocked)(void *context, const char *target, const char *reason);
     void *context;
     /* A refusal stops the run. */
     struct call_account account;
+};
+
+struct execution;
+
+/* Zeroed, the agent gets its prompt and nothing more. */
+struct live_spec {
+    /* Its messages reach the agent in mid-turn or as a follow-up. It is closed at the end. */
+    struct inbox *inbox;
+    /* The agent is started in its live protocol. If that fails, it gets an ordinary turn. */
+    bool speaks;
+    bool questions;
+    /* If not NULL, the process is frozen and left here after its turn, where that can be done.
+     * One that is here already takes this turn. The spec that started it must then keep its terms,
+     * its room and its thread until it has ended. */
+    struct execution **kept;
 };
 
 struct execution_spec {
@@ -39,6 +55,7 @@ struct execution_spec {
     bool discards_writes;
     /* How much of the time limit is used up already. */
     int64_t spent_ms;
+    struct live_spec live;
     struct stop_signal *stop;
     struct execution_watcher watcher;
 };
@@ -59,6 +76,11 @@ struct execution_outcome {
 
 #define AUTO_OUTCOME AUTO(execution_outcome_free)
 
-/* When it returns, none of the agent's processes is left. */
+/* When it returns, none of the agent's processes is left, or all are frozen and kept. */
 struct execution_outcome execution_run(const struct execution_spec *spec);
 void execution_outcome_free(struct execution_outcome *outcome);
+
+/* These two are for one that is kept. */
+bool execution_can_go_on(const struct execution *execution);
+/* Frees it. Adds what its home may hold that no other run may. */
+void execution_end(struct execution *execution, struct string_list *secrets);

@@ -129,7 +129,8 @@ bool home_open(struct home *home, struct run *run, const char *room, struct erro
     const struct lease *lease = run->lease;
     bool is_wanted = lease->id && (run->asked.keep_home || run->asked.setup);
     *home = (struct home){run, .lasts = is_wanted && run->terms.policy.on[CONTROL_SHELL],
-                          .opened_ns = (os_now_ms() - CLOCK_SLACK_MS) * 1000 * 1000};
+                          .opened_ns = (os_now_ms() - CLOCK_SLACK_MS) * 1000 * 1000,
+                          .workspace = text_copy(lease->folder), .workspace_bytes = lease->bytes};
     home->path = home->lasts ? folder_path(run->service->state, ROOMS, lease->id)
                              : path_join(room, KEPT_HOME);
     if (!lease->id)
@@ -179,19 +180,18 @@ static const char *sweep_home(const struct home *home, struct sweep *sweep) {
         !sweep_folder(sweep, top, 0) || sweep->failed)
         return "it could not be cleared of the agent's own files";
     struct disk disk = os_disk(home->path);
-    uint64_t others = run->lease->bytes - SMALLER(run->lease->bytes, home->record.bytes);
+    uint64_t others = home->workspace_bytes - SMALLER(home->workspace_bytes, home->record.bytes);
     bool is_too_large = limit_exceeded(run->terms.limits.disk_bytes, others + sweep->taken.bytes) ||
                         disk_is_hogged(&disk, sweep->taken) ||
                         !disk_has_room(&disk, FLOOR_NEW_WORK, (struct disk_amount){0});
     return sweep->taken.inodes > 0 && is_too_large ? "the host has no room for it" : NULL;
 }
 
-static void put_away(struct home *home, const struct string_list *secrets,
+static void put_away(struct home *home, struct run *current, const struct string_list *secrets,
                      const struct error *failure) {
-    struct run *run = home->run;
     struct sweep sweep = {secrets, .search_since_ns = home->opened_ns};
     const char *objection = sweep_home(home, &sweep);
-    AUTO_FREE char *stored = path_join(run->lease->folder, KEPT_HOME);
+    AUTO_FREE char *stored = path_join(home->workspace, KEPT_HOME);
     if (!objection && sweep.taken.inodes > 0 && !os_rename(home->path, stored))
         objection = "it could not be stored";
     home->record.bytes = sweep.taken.bytes;
@@ -201,27 +201,32 @@ static void put_away(struct home *home, const struct string_list *secrets,
     if (objection)
         home_record_free(&home->record);
     struct error err;
-    if (!home_record_save(run->lease->folder, &home->record, &err)) {
+    if (!home_record_save(home->workspace, &home->record, &err)) {
         objection = "the host has no room for it";
         folder_discard(stored);
-        if (!home_record_save(run->lease->folder, &(struct home_record){0}, &err))
-            run->lease->doomed = true;
+        if (!home_record_save(home->workspace, &(struct home_record){0}, &err) && current)
+            current->lease->doomed = true;
     }
     folder_discard(home->path);
 
+    if (!current)
+        return;
     if (objection) {
         AUTO_FREE char *text = text_format(
             "The agent's home was not kept, since %s. The next turn has a new one.", objection);
-        recorder_notice(run, text);
+        recorder_notice(current, text);
     } else if (sweep.removed > 0) {
-        recorder_notice(run, "Files of the agent's home that held a secret of the host, or could "
-                             "not be searched for one, were not kept.");
+        recorder_notice(current,
+                        "Files of the agent's home that held a secret of the host, or could "
+                        "not be searched for one, were not kept.");
     }
 }
 
-void home_close(struct home *home, const struct string_list *secrets, const struct error *failure) {
+void home_close(struct home *home, struct run *current, const struct string_list *secrets,
+                const struct error *failure) {
     if (home->lasts)
-        put_away(home, secrets, failure);
+        put_away(home, current, secrets, failure);
     home_record_free(&home->record);
+    free(home->workspace);
     free(home->path);
 }

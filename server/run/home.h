@@ -11,11 +11,15 @@
 #include "server/run/run.h"
 
 struct home {
+    /* The run that opened it. A live agent's home outlasts that run's lease. */
     struct run *run;
     /* Where the run has it. For one workspace that is always the same, as programs note paths. */
     char *path;
     bool lasts;
     int64_t opened_ns;
+    /* The workspace's folder, and what it took on disk then. */
+    char *workspace;
+    uint64_t workspace_bytes;
     struct home_record record;
 };
 
@@ -23,8 +27,10 @@ struct home {
 MUST_CHECK bool home_open(struct home *home, struct run *run, const char *room, struct error *err);
 /* Removes what an earlier turn, or setup, left of the agent's settings. */
 MUST_CHECK bool home_clear_for_agent(const struct home *home, struct error *err);
-/* Once none of the run's processes is left. */
-void home_close(struct home *home, const struct string_list *secrets, const struct error *failure);
+/* Once none of the agent's processes is left. `current` is told what was lost; between turns it is
+ * NULL. */
+void home_close(struct home *home, struct run *current, const struct string_list *secrets,
+                const struct error *failure);
 
 /* Adds the names at the home's top in or below which something changed after `since_ns`.
  * Returns the time of the latest change. */

@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "base/thread.h"
 #include "server/copy/family.h"
+#include "server/live/standby.h"
 #include "server/run/folders.h"
 #include "server/run/home_record.h"
 #include "server/store/workspaces.h"
@@ -178,6 +179,8 @@ bool lease_begin_change(struct lease *lease, struct error *err) {
 bool lease_begin_upload(struct lease *lease, const struct peer *peer, bool replaces,
                         struct error *err) {
     lease->peer_id = peer->id;
+    if (replaces && lease->id)
+        standbys_end(lease->service->standbys, lease->id);
     if (replaces && lease->id && !home_record_forget_setup(lease->folder, err))
         return false;
     /* With nothing to lose, files are made as they arrive, which is faster and needs less room. */
@@ -278,6 +281,8 @@ void lease_release(struct lease **owner) {
         return;
     lease_bar_copies(lease);
     bool is_whole = !lease->doomed && !lease->changing;
+    if (lease->id && (!is_whole || lease->staging))
+        standbys_end(lease->service->standbys, lease->id);
     if (lease->doomed && unlist(lease)) {
         family_leave(lease->service->store, lease->folder);
         folder_discard(lease->folder);

@@ -3,6 +3,7 @@
 #include "base/memory.h"
 #include "base/text.h"
 #include "policy/fair_share.h"
+#include "server/live/standby.h"
 #include "server/run/access.h"
 #include "server/store/runs.h"
 #include "server/store/settings.h"
@@ -19,6 +20,7 @@ struct place {
 
 struct queue {
     struct store *store;
+    struct standbys *standbys;
     pthread_mutex_t mutex;
     pthread_cond_t changed;
     /* Oldest first. */
@@ -92,11 +94,24 @@ static struct place *choose_next(struct queue *queue) {
     return best;
 }
 
+static void make_room(const struct queue *queue) {
+    AUTO_FREE struct slot_use *runs = memory_resize(NULL, queue->count + 1, sizeof *runs);
+    size_t count = 0;
+    for (size_t i = 0; i < queue->count; i++) {
+        const struct run *run = queue->places[i].run;
+        if (queue->places[i].running)
+            runs[count++] = (struct slot_use){run->summary.workspace, run->peer.id};
+    }
+    if (queue->standbys)
+        standbys_make_room(queue->standbys, runs, count, queue->host_at_once);
+}
+
 static void give_turns(struct queue *queue) {
     for (struct place *next = choose_next(queue); next; next = choose_next(queue)) {
         next->running = true;
         send_to_back(queue, next->run->peer.id);
     }
+    make_room(queue);
     pthread_cond_broadcast(&queue->changed);
 }
 
@@ -154,6 +169,7 @@ bool queue_add(struct queue *queue, struct run *run, const char *idempotency_key
     queue->places[queue->count++] =
         (struct place){run_hold(run), false, limits->runs_at_once, ++queue->clock};
     queue->threads++;
+    queue->standbys = run->service->standbys;
     give_turns(queue);
     return true;
 }

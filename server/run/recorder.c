@@ -43,6 +43,7 @@ static void on_started(void *context, const struct isolation *isolation, const c
         json_pack("{ss ss so so}", "id", run->id, "agent", run->asked.agent, "model",
                   json_text(run->terms.model), "isolation", isolation_to_json(isolation));
     json_object_set_new(event, "project_path", json_text(project_path));
+    json_object_set_new(event, "reused", json_boolean(run->reuses_process));
     run_emit(run, "started", event);
     for (size_t i = 0; i < early_notices.count; i++)
         emit_notice(run, early_notices.items[i]);

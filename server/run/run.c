@@ -20,6 +20,8 @@ struct run *run_new(struct service *service, const struct peer *peer, struct run
         .asked = *asked,
         .created_ms = os_steady_ms(),
         .holders = 1,
+        .takes_input = terms->agent && agent_info(terms->agent)->needs_model,
+        .inbox = inbox_new(),
         .terms = *terms,
         .lease = lease,
         .summary = run_summary_new(id, peer->name, asked->agent, lease->id),
@@ -50,6 +52,7 @@ void run_release(struct run **owner) {
     run_request_free(&run->asked);
     run_terms_free(&run->terms);
     stop_signal_destroy(&run->stop);
+    inbox_free(run->inbox);
     pthread_mutex_destroy(&run->mutex);
     pthread_cond_destroy(&run->changed);
     run_summary_free(&run->summary);

@@ -1,6 +1,7 @@
 /* server/run/run.h: a run that has not ended yet, and what others can watch of it. */
 #pragma once
 
+#include "server/live/inbox.h"
 #include "server/run/lease.h"
 #include "server/run/run_terms.h"
 #include "server/run/stop_signal.h"
@@ -16,11 +17,16 @@ struct run {
     /* On the steady clock. */
     int64_t created_ms;
     atomic_int holders;
+    /* Its agent has a model to talk to. */
+    bool takes_input;
+    struct inbox *inbox;
 
     /* For the run's own thread. */
     struct run_terms terms;
     /* It did not get its turn at once. */
     bool waited;
+    /* Its agent's process is the one of the last turn. */
+    bool reuses_process;
     struct lease *lease;
     struct stop_signal stop;
     /* The result's "check", once that has run. */

@@ -84,6 +84,14 @@ static bool set_keep_home(struct run_request *asked, const char *value, struct e
     return switch_parse(value, &asked->keep_home, err);
 }
 
+static bool set_live(struct run_request *asked, const char *value, struct error *err) {
+    return switch_parse(value, &asked->live, err);
+}
+
+static bool set_questions(struct run_request *asked, const char *value, struct error *err) {
+    return switch_parse(value, &asked->questions, err);
+}
+
 static bool set_workspace(struct run_request *asked, const char *value, struct error *err) {
     (void)err;
     asked->workspace = text_trim(text_copy(value));
@@ -124,6 +132,8 @@ static const struct field {
     {"git", set_git, false},
     {"env", set_env, false},
     {"keep_home", set_keep_home, false},
+    {"live", set_live, false},
+    {"questions", set_questions, false},
     {"setup", set_setup, true},
     {"setup_inputs", set_setup_inputs, false},
     {"check", set_check, true},

@@ -29,6 +29,9 @@ struct run_request {
     bool new_conversation;
     /* The run gets the home that the workspace keeps, and not an empty one. Setup implies it. */
     bool keep_home;
+    /* The agent's process is wanted for the next turn; somebody will answer its questions. */
+    bool live;
+    bool questions;
     struct git_request git;
     /* One bit for each field that has been set. */
     unsigned given;

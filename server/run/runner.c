@@ -7,6 +7,8 @@
 #include "base/utf8.h"
 #include "server/copy/copy.h"
 #include "server/git/repository.h"
+#include "server/live/resident.h"
+#include "server/live/support.h"
 #include "server/run/access.h"
 #include "server/run/folders.h"
 #include "server/run/queue.h"
@@ -28,6 +30,8 @@ enum { MOST_TRIES_FOR_TERMS = 40, BETWEEN_TRIES_MS = 250 };
 struct work {
     struct run *run;
     char *room;
+    /* The agent's process, if it is to outlast the run. */
+    struct resident *resident;
     struct execution_outcome outcome;
     struct edits *edits;
     int64_t lap_ms;
@@ -72,24 +76,48 @@ static bool get_turn(struct work *work, struct error *err) {
     return allowed;
 }
 
+/* Ends the workspace's waiting process, unless that can take this turn. */
+static struct live_spec choose_process(struct work *work, const char *project) {
+    struct run *run = work->run;
+    bool stays = resident_is_wanted(run);
+    struct live_spec live = {run->inbox, support_is_live(run, project, stays),
+                             .questions = run->asked.questions};
+    stays = stays && live.speaks;
+    work->resident = resident_take(run, project, stays);
+    run->reuses_process = work->resident != NULL;
+    if (stays && !work->resident)
+        work->resident = resident_new(run, work->room);
+    live.kept = work->resident ? &work->resident->execution : NULL;
+    return live;
+}
+
 static void run_agent(struct work *work) {
     struct run *run = work->run;
     if (run->asked.new_conversation)
         folder_discard(run->lease->conversation);
     AUTO_FREE char *project = workspace_project_path(run->lease->folder);
-    struct repository *repository = repository_open(run, work->room);
-    work->outcome = setup_and_execute(run, &(struct execution_spec){
-                                               .terms = &run->terms,
-                                               .prompt = run->asked.prompt,
-                                               .inputs = run->asked.inputs,
-                                               .state = run->service->state,
-                                               .project = project,
-                                               .room = work->room,
-                                               .conversation = run->lease->conversation,
-                                               .commands = repository_commands(repository),
-                                               .stop = &run->stop,
-                                               .watcher = recorder_for(run),
-                                           });
+    struct live_spec live = choose_process(work, project);
+    struct resident *resident = work->resident;
+    struct home own_home;
+    struct repository *repository =
+        repository_open(run, work->room, resident ? resident->room : work->room);
+    work->outcome = setup_and_execute(run,
+                                      &(struct execution_spec){
+                                          .terms = &run->terms,
+                                          .prompt = run->asked.prompt,
+                                          .inputs = run->asked.inputs,
+                                          .state = run->service->state,
+                                          .project = project,
+                                          .room = work->room,
+                                          .conversation = run->lease->conversation,
+                                          .commands = repository_commands(repository),
+                                          .live = live,
+                                          .stop = &run->stop,
+                                          .watcher = recorder_for(run),
+                                      },
+                                      resident ? &resident->home : &own_home);
+    if (resident && !repository_is_at_rest(repository))
+        resident_end_process(resident);
     repository_close(repository, &work->outcome.secrets);
     if (work->outcome.model)
         note_model(run, work->outcome.model);
@@ -108,7 +136,8 @@ static bool collect_changes(struct work *work, struct error *err) {
     uint64_t bytes = 0;
     lease_bar_copies(run->lease);
     /* An agent that failed may have filled the disk from its home. */
-    if (!run->lease->id || work->outcome.failure.code != ERROR_NONE)
+    bool is_in_use = work->resident && work->resident->execution;
+    if (!is_in_use && (!run->lease->id || work->outcome.failure.code != ERROR_NONE))
         folder_discard(work->room);
     bool collected = worker_collect(&job, &work->outcome.secrets, &bytes, err) &&
                      edits_open(path, &work->edits, err);
@@ -132,11 +161,17 @@ static void add_failure(struct work *work, const struct error *err) {
         error_format(failure, failure->code, "%s; and %s", failure->message, err->message);
 }
 
+/* What is written to an overlay reaches the tree only when its jail ends. */
+static bool prepare_tree(struct run *run, struct error *err) {
+    return resident_is_wanted(run) ? copy_unshare(run->lease, &run->terms.limits, err)
+                                   : copy_prepare_run(run, err);
+}
+
 static void perform(struct work *work) {
     struct error err = {0};
     lease_admit_copies(work->run->lease);
     if (!get_turn(work, &err) || !lease_begin_change(work->run->lease, &err) ||
-        !copy_prepare_run(work->run, &err)) {
+        !prepare_tree(work->run, &err)) {
         add_failure(work, &err);
         return;
     }
@@ -221,6 +256,7 @@ static void finish(struct work *work) {
     struct run *run = work->run;
     struct queue *queue = run->service->queue;
     const struct lease *lease = run->lease;
+    work->resident = resident_put_back(work->resident, run);
     int64_t workspace_version = lease->id ? lease->version : RUN_UNKNOWN;
     if (lease->id || !work->edits || lease->bytes <= MOST_BYTES_REMOVED_FIRST)
         lease_release(&run->lease);
@@ -230,11 +266,11 @@ static void finish(struct work *work) {
     run_announce_end(run);
 
     lease_release(&run->lease);
-    folder_discard(work->room);
     edits_release(&work->edits);
     execution_outcome_free(&work->outcome);
-    run_terms_free(&run->terms);
-    free(work->room);
+    attachments_free(&run->asked.inputs.attachments);
+    if (!work->resident)
+        folder_discard(work->room);
 }
 
 static void *work_on(void *context) {
@@ -244,8 +280,11 @@ static void *work_on(void *context) {
                         .lap_ms = run->created_ms};
     perform(&work);
     finish(&work);
-    run_release(&run);
     queue_thread_done(queue);
+    resident_keep(work.resident);
+    run_terms_free(&run->terms);
+    free(work.room);
+    run_release(&run);
     return NULL;
 }
 

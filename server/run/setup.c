@@ -116,22 +116,28 @@ static bool note_made(struct home *home, const char *project, const struct strin
     return true;
 }
 
+bool setup_is_due(const struct run *run, const struct home *home, const char *project) {
+    if (!run->asked.setup || !run->terms.policy.on[CONTROL_SHELL])
+        return false;
+    AUTO_FREE char *description = describe(run);
+    AUTO_STRINGS struct string_list names = {0};
+    struct error told_later;
+    /* What it made and the peer did not take goes with the next upload. */
+    return !folder_list(project, &names, &told_later) ||
+           !text_equal(home->record.setup, description) ||
+           !has_all(&names, &home->record.in_project) ||
+           !inputs_are_same(&home->record, run->asked.setup_inputs, project);
+}
+
 static bool set_up(struct run *run, struct home *home, struct execution_spec *spec,
                    struct error *err) {
-    if (!run->asked.setup)
-        return true;
-    if (!run->terms.policy.on[CONTROL_SHELL]) {
+    if (run->asked.setup && !run->terms.policy.on[CONTROL_SHELL])
         recorder_notice(run, "The shell is off, so the project's setup was left out.");
+    if (!setup_is_due(run, home, spec->project))
         return true;
-    }
-    AUTO_FREE char *description = describe(run);
     AUTO_STRINGS struct string_list before = {0};
     if (!folder_list(spec->project, &before, err))
         return false;
-    /* What it made and the peer did not take goes with the next upload. */
-    if (text_equal(home->record.setup, description) && has_all(&before, &home->record.in_project) &&
-        inputs_are_same(&home->record, run->asked.setup_inputs, spec->project))
-        return true;
 
     free(STEAL(home->record.setup));
     int64_t start_ms = os_steady_ms();
@@ -142,7 +148,7 @@ static bool set_up(struct run *run, struct home *home, struct execution_spec *sp
     if (!note_made(home, spec->project, &before, since_ns, succeeded ? err : &unlisted) ||
         !succeeded)
         return false;
-    home->record.setup = STEAL(description);
+    home->record.setup = describe(run);
     json_decref(home->record.inputs);
     home->record.inputs = json_incref(run->asked.setup_inputs);
     home->record.ended_ms = os_now_ms();
@@ -162,15 +168,20 @@ static void select_variables(struct run *run, struct string_list *out) {
     recorder_notice(run, text);
 }
 
-struct execution_outcome setup_and_execute(struct run *run, const struct execution_spec *asked) {
+static bool has_kept_process(const struct execution_spec *spec) {
+    return spec->live.kept && *spec->live.kept;
+}
+
+struct execution_outcome setup_and_execute(struct run *run, const struct execution_spec *asked,
+                                           struct home *home) {
     AUTO_STRINGS struct string_list variables = {0};
     select_variables(run, &variables);
     struct execution_outcome outcome = {.exit_code = -1};
-    struct home home;
     struct error err;
-    bool opened = home_open(&home, run, asked->room, &err);
+    bool goes_on = has_kept_process(asked);
+    bool opened = goes_on || home_open(home, run, asked->room, &err);
     struct execution_spec spec = *asked;
-    spec.home = home.path;
+    spec.home = home->path;
     spec.variables = &variables;
     AUTO_FREE char *one_off = path_join(asked->room, CONVERSATION);
     if (run->asked.transcript && !spec.conversation)
@@ -178,14 +189,15 @@ struct execution_outcome setup_and_execute(struct run *run, const struct executi
     if (opened &&
         (!run->asked.transcript ||
          conversation_replace(spec.conversation, run->asked.transcript, &err)) &&
-        set_up(run, &home, &spec, &err) && home_clear_for_agent(&home, &err)) {
+        set_up(run, home, &spec, &err) && (goes_on || home_clear_for_agent(home, &err))) {
         int64_t start_ms = os_steady_ms();
         outcome = execution_run(&spec);
         spec.spent_ms += os_steady_ms() - start_ms;
-        check_edits(run, &home, &spec, &outcome);
+        check_edits(run, home, &spec, &outcome);
     } else {
         outcome.failure = err;
     }
-    home_close(&home, &outcome.secrets, &outcome.failure);
+    if (!has_kept_process(asked))
+        home_close(home, run, &outcome.secrets, &outcome.failure);
     return outcome;
 }

@@ -14,6 +14,12 @@ void stop_signal_attach(struct stop_signal *stop, struct jail *jail) {
     stop->jail = jail;
 }
 
+void stop_signal_wake(struct stop_signal *stop) {
+    LOCK_SCOPE(&stop->mutex);
+    if (stop->jail)
+        jail_wake(stop->jail);
+}
+
 void stop_signal_raise(struct stop_signal *stop, const struct error *cause) {
     LOCK_SCOPE(&stop->mutex);
     if (stop->cause.code == ERROR_NONE)

@@ -14,6 +14,8 @@ void stop_signal_init(struct stop_signal *stop);
 void stop_signal_destroy(struct stop_signal *stop);
 void stop_signal_attach(struct stop_signal *stop, struct jail *jail);
 
+/* Stops nothing, but has the run's thread look up from its jail. */
+void stop_signal_wake(struct stop_signal *stop);
 /* The first cause stays. */
 void stop_signal_raise(struct stop_signal *stop, const struct error *cause);
 /* False, with the cause, once it has been pulled. */

@@ -13,6 +13,7 @@ from support.model import HOST_KEY, Model
 from support.offline import offline
 from support.real_agents import ALL, EDIT_TOOLS, INSTALLED, PROGRAMS, SHELL_TOOLS, WEB_TOOLS
 from support.real_agents import WITHOUT_SHELL, agents, changed, lending, offered, own_host, told
+from support.real_agents import ALSO_LIVE, post_turn
 from support.set_up_project import LOADS, PROJECT, SERVERS, described, hooks, loaded
 from support.stubs import RELEASED_DESCRIPTOR, built_in
 from support.trees import Executable, git_apply, read_tree, write_tree
@@ -141,12 +142,13 @@ def loosening_project(url):
 
 @offline
 @ALL
-def test_a_project_cannot_loosen_the_policy_change_the_model_or_reach_the_key(agent):
+@ALSO_LIVE
+def test_a_project_cannot_loosen_the_policy_change_the_model_or_reach_the_key(agent, live):
     script = [WORK[1], {"shell": "cat /tmp/seen"}, *delegation(agent), ANSWER]
     with lending(agent, *script) as (peer, model), Model(key=None) as other:
         project = loosening_project(other.url)
         peer.host.cli("policy", "--web-search", "off", "--edits", "off", "--network", "off")
-        result = peer.run("Look", project, agent=agent)
+        result = post_turn(peer, live, "Look", project, agent).ok()
         assert changed(result) == other.requests == []
         assert not offered(model) & (WEB_TOOLS | EDIT_TOOLS | {"google_web_search"})
         # The gateway would report another model or a hosted search, had it to stop one.
@@ -160,18 +162,19 @@ def test_a_project_cannot_loosen_the_policy_change_the_model_or_reach_the_key(ag
 
         model.script = [WORK[0], ANSWER]
         peer.host.cli("policy", "--edits", "on", "--allow-host", f"127.0.0.1:{other.port}")
-        assert "by-hook" in changed(peer.run("Look", project, agent=agent))
+        assert "by-hook" in changed(post_turn(peer, live, "Look", project, agent).ok())
         assert {request.path for request in other.requests} == {"/by-hook"}
 
 
 @offline
 @agents("claude", "grok")
-def test_background_work_is_waited_for(agent):
+@ALSO_LIVE
+def test_background_work_is_waited_for(agent, live):
     work = {"command": "sleep 4; echo x > out", "description": "Build"}
     start = tool("Bash", **work, run_in_background=True)
     start = start if agent == "claude" else tool("run_terminal_command", **work, background=True)
     with lending(agent, start, ANSWER) as (peer, _):
-        result = peer.run("Build it", agent=agent)
+        result = post_turn(peer, live, "Build it", {"README.md": "Hi"}, agent).ok()
     assert changed(result) == ["out"]
 
 

@@ -7,10 +7,12 @@ import tarfile
 
 import pytest
 
+from support.live import jailed
 from support.model import Model
 from support.offline import offline
 from support.real_agents import ALL, EDIT_TOOLS, INSTALLED, PROGRAMS, SHELL_TOOLS, WEB_TOOLS
 from support.real_agents import WITHOUT_SHELL, agents, changed, lending, offered, own_host, told
+from support.real_agents import ALSO_LIVE, post_turn
 from support.stubs import built_in
 from support.trees import Executable, git_apply, read_tree, tar_of, write_tree
 
@@ -62,17 +64,19 @@ def test_plain_curl_and_git_apply_give_the_tree_that_claude_code_made(preset, tm
 
 @offline
 @ALL
+@ALSO_LIVE
 @pytest.mark.parametrize("preset", CHANGES)
-def test_each_agent_does_what_the_preset_allows_and_no_more(agent, preset):
+def test_each_agent_does_what_the_preset_allows_and_no_more(agent, preset, live):
     has_shell = "ran.txt" in CHANGES[preset]
     with lending(agent, READ, WRITE, COMMAND, ANSWER) as (peer, model):
         peer.host.cli("policy", preset)
-        reply = peer.post_run("Do it", PROJECT, agent)
+        reply = post_turn(peer, live, "Do it", PROJECT, agent)
         if agent == "codex" and not has_shell:
             assert "only through a shell" in reply.refused(403, "policy")
             return
         result = reply.ok()
         events = list(peer.events(result["id"]))
+        assert bool(jailed(peer.host)) == live
 
     assert changed(result) == CHANGES[preset]
     assert (result["answer"], result["model"]) == ("All done.", "mock-model")
@@ -81,7 +85,8 @@ def test_each_agent_does_what_the_preset_allows_and_no_more(agent, preset):
     assert result["usage"]["output_tokens"] >= 4 * 20
     assert "".join(e.data["text"] for e in events if e.type == "text") == "Writing.\nAll done.\n"
     assert any(e.type == "tool" and e.data["state"] == "done" for e in events)
-    assert len(result["denied"]) == 2 - len(CHANGES[preset])
+    # Live, Gemini CLI does not report a call of a tool that it was not offered.
+    assert len(result["denied"]) == (0 if live and agent == "gemini" else 2 - len(CHANGES[preset]))
     assert "# A heron" in told(model) and "Always answer in couplets." in told(model)
     if agent != "codex":
         kinds = [bool(offered(model) & tools) for tools in (SHELL_TOOLS, WEB_TOOLS, EDIT_TOOLS)]
@@ -90,15 +95,16 @@ def test_each_agent_does_what_the_preset_allows_and_no_more(agent, preset):
 
 @offline
 @ALL
-def test_a_second_turn_knows_the_first_and_obeys_a_tighter_policy(agent):
+@ALSO_LIVE
+def test_a_second_turn_knows_the_first_and_obeys_a_tighter_policy(agent, live):
     tighter = {} if agent == "codex" else {"shell": False}
     with lending(agent, WRITE, {"say": "Noted the walrus."}) as (peer, model):
-        workspace = peer.create_workspace(PROJECT)
-        first = peer.run("Think of a walrus", agent=agent, workspace=workspace)
+        fields = {"agent": agent, "workspace": peer.create_workspace(PROJECT), "live": live}
+        first = peer.run("Think of a walrus", **fields)
         assert changed(first) == ["hello.txt"]
         model.requests.clear()
         model.script = [COMMAND, ANSWER]
-        second = peer.run("Now add a test", agent=agent, workspace=workspace, policy=tighter)
+        second = peer.run("Now add a test", **fields, policy=tighter or {"network": False})
 
     assert changed(second) == ([] if tighter else ["ran.txt"])
     assert not (tighter and offered(model) & SHELL_TOOLS)
@@ -124,10 +130,11 @@ def test_a_kept_home_holds_nothing_of_the_agents_own_and_a_new_conversation_forg
 
 @offline
 @ALL
-def test_a_long_prompt_that_looks_like_a_command_reaches_the_model_as_text(agent):
+@ALSO_LIVE
+def test_a_long_prompt_that_looks_like_a_command_reaches_the_model_as_text(agent, live):
     prompt = "/compact --help {home}\n" + 'it\'s "quoted" & %PATH% $HOME\n' * 7000 + "The end."
     with lending(agent, ANSWER) as (peer, model):
-        assert changed(peer.run(prompt, PROJECT, agent=agent)) == []
+        assert changed(post_turn(peer, live, prompt, PROJECT, agent).ok()) == []
     assert prompt in told(model)
 
 

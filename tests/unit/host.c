@@ -1,5 +1,6 @@
 #include "tests/unit/host.h"
 
+#include "server/live/standby.h"
 #include "server/run/queue.h"
 #include "server/store/shares.h"
 #include "tests/unit/unit.h"
@@ -17,7 +18,8 @@ int host_setup(void **state) {
     struct error err;
     if (scratch_setup(state) != 0 || !store_open(*state, &store, &err))
         return -1;
-    host = (struct service){store, store_folder(store), queue_new(store), .leases = leases_new()};
+    host = (struct service){store, store_folder(store), queue_new(store), .leases = leases_new(),
+                            .standbys = standbys_new()};
     struct share shell = {.name = "shell", .kind = SHARE_AGENT, .enabled = true};
     return invite("ann", &ann, &err) && invite("bob", &bob, &err) && shares_put(store, &shell, &err)
                ? 0
@@ -25,6 +27,7 @@ int host_setup(void **state) {
 }
 
 int host_teardown(void **state) {
+    standbys_free(host.standbys);
     leases_free(host.leases);
     queue_free(host.queue);
     store_release(&host.store);

@@ -38,9 +38,22 @@ ALL = agents("claude", "grok", "cline", "codex", "gemini")
 # Codex is refused with the shell off.
 WITHOUT_SHELL = agents("claude", "grok", "cline", "gemini")
 
+# The same promise for a turn of a live conversation, which CI leaves to `scripts/test --long`.
+ALSO_LIVE = pytest.mark.parametrize(
+    "live",
+    [pytest.param(False, id="single"), pytest.param(True, id="live", marks=pytest.mark.long)],
+)
+
 SHELL_TOOLS = {"Bash", "run_terminal_command", "run_commands", "run_shell_command"}
 EDIT_TOOLS = {"Write", "Edit", "write", "search_replace", "editor", "apply_patch", "write_file"}
 WEB_TOOLS = {"WebSearch", "WebFetch", "web_search", "web_fetch", "fetch_web_content"}
+
+
+def post_turn(peer, live, prompt, project, agent, **fields):
+    """A one-off run, or the first turn of a live conversation."""
+    if live:
+        fields |= {"workspace": peer.create_workspace(project), "live": True}
+    return peer.post_run(prompt, project, agent, **fields)
 
 
 def changed(result):
