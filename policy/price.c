@@ -240,8 +240,9 @@ json_t *price_list(const json_t *own, const char *model, int64_t day) {
         add_row(rows, model, price != price_find(NULL, model, day), price);
     if (!model)
         add_all_rows(rows, own, day);
-    return json_pack("{ss ss so}", "source", json_get_text(table, "source"), "date",
-                     json_get_text(table, "date"), "prices", rows);
+    return json_pack("{ss ss ss so}", "notice", json_get_text(table, "notice"), "source",
+                     json_get_text(table, "source"), "date", json_get_text(table, "date"), "prices",
+                     rows);
 }
 
 bool price_refuse(const char *model, struct error *err) {

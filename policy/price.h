@@ -30,8 +30,8 @@ struct cost price_apply(const json_t *price, struct usage usage);
 
 /* Makes a price of rates that are numbers, or text as people type it. */
 MUST_CHECK bool price_read(const json_t *rates, json_t **out, struct error *err);
-/* {"source", "date", "prices": each with "model" and "own"}, the operator's first. With a `model`,
- * only the price that holds for it. */
+/* {"notice", "source", "date", "prices": each with "model" and "own"}, the operator's first. With a
+ * `model`, only the price that holds for it. */
 json_t *price_list(const json_t *own, const char *model, int64_t day);
 /* ERROR_UNPRICED, with the command that mends it. Always false. */
 bool price_refuse(const char *model, struct error *err);

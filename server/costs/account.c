@@ -14,26 +14,6 @@ enum {
     UNSEEN_INPUT_TOKENS = 2000,
 };
 
-bool account_check_run(const struct account *account, struct error *err) {
-    const char *model = account->model;
-    struct limits limits;
-    AUTO_JSON json_t *own = NULL;
-    if (!settings_limits(account->store, account->peer->name, &limits, err))
-        return false;
-    if (account->share->login || !budget_applies(&limits))
-        return true;
-    if (!budget_check(account->store, account->peer, err) || !prices_own(account->store, &own, err))
-        return false;
-    if (model)
-        return price_find(own, model, usage_present_day()) || price_refuse(model, err);
-    /* The gateway will learn the model from the first call, if it sees one. */
-    return account->share->api != API_NONE ||
-           error_set(err, ERROR_UNPRICED,
-                     "the host has a budget, and can't see which model %s calls; name one with "
-                     "--model",
-                     account->share->name);
-}
-
 static int64_t worst_cost(const json_t *price, struct usage most) {
     most.count[USAGE_INPUT] += UNSEEN_INPUT_TOKENS;
     if (most.count[USAGE_OUTPUT] == 0)
@@ -43,6 +23,31 @@ static int64_t worst_cost(const json_t *price, struct usage most) {
     cached.count[USAGE_CACHE_WRITE] += cached.count[USAGE_INPUT];
     cached.count[USAGE_INPUT] = 0;
     return LARGER(price_apply(price, most).nanodollars, price_apply(price, cached).nanodollars);
+}
+
+bool account_check_run(const struct account *account, struct error *err) {
+    const char *model = account->model;
+    struct limits limits;
+    AUTO_JSON json_t *own = NULL;
+    if (!settings_limits(account->store, account->peer->name, &limits, err))
+        return false;
+    if (account->share->login || !budget_applies(&limits))
+        return true;
+    if (!prices_own(account->store, &own, err))
+        return false;
+    const json_t *price = price_find(own, model, usage_present_day());
+    if (price && worst_cost(price, (struct usage){0}) == 0)
+        return true;
+    if (!budget_check(account->store, account->peer, err))
+        return false;
+    if (model)
+        return price || price_refuse(model, err);
+    /* The gateway will learn the model from the first call, if it sees one. */
+    return account->share->api != API_NONE ||
+           error_set(err, ERROR_UNPRICED,
+                     "the host has a budget, and can't see which model %s calls; name one with "
+                     "--model",
+                     account->share->name);
 }
 
 bool account_admit(const struct account *account, struct call_plan *plan, struct error *err) {
@@ -67,6 +72,8 @@ bool account_admit(const struct account *account, struct call_plan *plan, struct
         if (price && most < INT64_MAX / 4)
             most += worst_cost(price, plan->most);
     }
+    if (most == 0)
+        return true;
     /* With no budget too, since one may be set while the call runs. */
     struct reservation *reservation = NULL;
     if (!budget_reserve(account->store, account->peer, most, plan->watch, &reservation, err))

@@ -192,8 +192,7 @@ static bool try_to_reserve(struct store *store, const struct peer *peer, int64_t
     struct budget budgets[BUDGET_COUNT];
     if (!read_budgets(store, peer, budgets, err) || !check_all(budgets, err))
         return false;
-    /* What is free takes nothing from the others. */
-    if (nanodollars > 0 && !has_room(budgets, peer->id)) {
+    if (!has_room(budgets, peer->id)) {
         thread_wait_ms(&released, &reserving, LOOK_AGAIN_MS);
         return true;
     }

@@ -1,6 +1,7 @@
 #include "server/run/access.h"
 
 #include "base/text.h"
+#include "gateway/model/model_list.h"
 #include "server/store/cache.h"
 #include "server/store/settings.h"
 #include "server/store/shares.h"
@@ -34,8 +35,9 @@ bool access_token(struct store *store, const struct peer *peer, struct error *er
                      "the host has replaced your token; join with the new invite");
 }
 
+/* A peer's list spans vendors, so Google's spellings count in it too. */
 static bool is_listed(const struct string_list *models, const char *model) {
-    return share_allows_model(&(struct share){.models = *models}, model);
+    return model_is_shared(&(struct share){.api = API_GOOGLE, .models = *models}, model);
 }
 
 bool access_model(struct store *store, const struct peer *peer, const char *model,
@@ -77,7 +79,7 @@ static bool narrow(struct share *share, const struct policy *policy) {
         if (is_vendors_own(share, own->items[i]))
             string_list_add(&kept, own->items[i]);
     for (size_t i = 0; i < own->count; i++)
-        if (share_allows_model(share, own->items[i]) && !string_list_has(&kept, own->items[i]))
+        if (model_is_shared(share, own->items[i]) && !string_list_has(&kept, own->items[i]))
             string_list_add(&kept, own->items[i]);
     string_list_free(&share->models);
     share->models = kept;

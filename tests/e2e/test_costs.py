@@ -210,6 +210,8 @@ def test_a_peers_budget_warns_at_four_fifths_then_refuses_until_its_period_ends(
     described = peer.get("/v1/host").ok()
     assert (described["limits"]["dollars_left"], described["usage"]["dollars"]) == (0, 0.5)
     call(host.invite("other")).ok()
+    host.cli("price", "free", "--input", "0", "--output", "0")
+    call(peer, "free").ok()
 
     today = datetime.datetime.now(datetime.timezone.utc).date()
     first = today if period == "day" else today.replace(day=1)
@@ -225,11 +227,10 @@ def test_the_hosts_budget_holds_for_all_and_tells_none_what_another_spent(host, 
     for _ in range(3):
         call(other).ok()
     host.cli("revoke", "other")
-    told = call(peer).refused(429, "quota") + peer.get("/v1/host").body.decode()
+    described = peer.get("/v1/host").ok()
+    told = call(peer).refused(429, "quota") + json.dumps(described | {"version": 0, "urls": 0})
     assert "the host's budget" in told and "running low" in told
-    assert "0.27" not in told and "0.3" not in told.replace(
-        peer.get("/v1/host").json["version"], ""
-    )
+    assert "0.27" not in told and "0.3" not in told
     assert "$0.30 of $0.27 this month" in host.cli("status").stdout
 
 
@@ -300,6 +301,15 @@ def test_a_login_costs_no_dollars_so_no_budget_holds_for_it(host, peer, model):
     call(peer).ok()
     result = peer.run("Go.", agent="claude", model="dime")
     assert (result["status"], result["dollars"], spent(host)) == ("succeeded", None, 0.1)
+
+
+def test_an_unseen_agent_must_name_its_model_and_is_charged_by_its_own_report(host, peer, model):
+    share_stub(host, 'finish(usage={"inputTokens": 100, "outputTokens": 20})', agent="cursor")
+    assert "can't be seen" in host.cli("limit", "--dollars-per-day", "0.05").stderr
+    assert "--model" in peer.post_run("Go.", agent="cursor").refused(403, "unpriced")
+    result = peer.run("Go.", agent="cursor", model="dime")
+    assert (result["dollars"], result["estimated"]) == (0.1, True)
+    peer.post_run("Go.", agent="cursor", model="dime").refused(429, "quota")
 
 
 def test_the_report_keeps_a_revoked_peer_apart_and_names_stay_text_in_csv(host, model):

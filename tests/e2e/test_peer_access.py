@@ -70,7 +70,7 @@ def test_a_peer_sees_and_uses_only_its_shares_until_it_is_given_all(host, peer, 
 
 def test_a_peers_models_hold_in_the_relay_its_lists_and_a_call_under_way(host, peer, model):
     with stalled_stream(peer, model) as stream:
-        host.cli("policy", "--peer", "guest", "--models", "small; other")
+        host.cli("policy", "--peer", "guest", "--models", "small[1m]; other")
         assert "no longer shares the model large" in last_words(stream)
     model.script = [{"say": "Hello."}]
     peer.request("POST", CHAT, chat("large")).refused(403, "model_not_allowed")
