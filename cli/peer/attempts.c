@@ -208,10 +208,13 @@ static bool conclude(const struct invocation *call, struct contest *contest, str
         output_print(stderr, STYLE_PLAIN, "The best attempt's edits are not applied yet. ");
         finish_print_next_steps(stderr, best->project, run);
     }
-    if (run)
+    bool others_wait = false;
+    for (size_t i = 0; i < contest->count; i++)
+        others_wait |= &contest->attempts[i] != best && contest->attempts[i].size.files > 0;
+    if (others_wait)
         output_print(stderr, STYLE_DIM,
-                     "The others' edits are kept: `--run RUN` picks one, and `guestroom discard "
-                     "--all` drops all that is unapplied.\n");
+                     "Each attempt's edits are kept: `guestroom apply --run RUN` takes one's, and "
+                     "`guestroom discard --all` drops all that is unapplied.\n");
     return done;
 }
 

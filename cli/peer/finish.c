@@ -155,7 +155,8 @@ static void suggest_going_on(const struct project *project, const struct run_rec
 
 static bool pass_on_failure(const struct result_info *result, struct error *err) {
     if (result->status == RESULT_SUCCEEDED)
-        return error_set(err, ERROR_AGENT_FAILED, "the check failed, so nothing was applied");
+        return error_set(err, ERROR_AGENT_FAILED,
+                         "the check failed; --continue can mend the edits");
     const char *cause = result->error;
     enum error_code code = result->error_code;
     /* Of the peer's own cancelling, the summary says all there is to say. */
