@@ -5,6 +5,7 @@
 #include "base/redactor.h"
 #include "base/remove.h"
 #include "base/text.h"
+#include "server/copy/family.h"
 #include "server/git/feed.h"
 #include "server/git/git_folder.h"
 #include "server/git/script.h"
@@ -76,8 +77,8 @@ static bool put_in_tree(struct repository *repository, const char *path, struct 
         return error_set(err, ERROR_CONFLICT, "the workspace has a .git of its own, which stays");
     repository->project = STEAL(project);
     return (kept && dir_rename(kept, path_name(GIT_REPOSITORY), repository->project, ".git")) ||
-           run->lease->bytes > MOST_BYTES_ANNOUNCED || announce(repository->project) ||
-           error_system(err, "cannot make .git");
+           run->lease->bytes + family_charge_of_others(run->lease->folder) > MOST_BYTES_ANNOUNCED ||
+           announce(repository->project) || error_system(err, "cannot make .git");
 }
 
 static bool check_parts(const char *workspace, int64_t parts, struct error *err) {
