@@ -221,10 +221,10 @@ bool race_explain(const struct race *race, CURLcode code, struct error *err) {
     return error_set(
         err, ERROR_UNREACHABLE,
         "cannot reach %s. Tried:%s\nCheck your network, and ask its owner whether `guestroom "
-        "serve` is running%s",
+        "serve` is running. %s For another address, join with a new invite, or use `guestroom "
+        "hosts --set-url` if you have joined",
         race->host->name, buffer_text(&tried),
-        all_local ? ". Such an address works only on the host's own network or VPN. From "
-                    "elsewhere, ask for `guestroom serve --open-port` or `--via`, and the address "
-                    "that `guestroom reach` then shows"
-                  : ", and which addresses `guestroom reach` shows");
+        all_local ? "Such an address works only on the host's own network or VPN; from elsewhere, "
+                    "ask for `guestroom serve --open-port` or `--via`."
+                  : "`guestroom reach` shows them the host's present addresses.");
 }

@@ -2,6 +2,7 @@
 
 #include "auth/host_url.h"
 #include "base/text.h"
+#include "gateway/proxy/address_guard.h"
 
 /* From the likeliest down. */
 enum kind { KIND_PUBLIC, KIND_PRIVATE, KIND_BRIDGE, KIND_IPV6, KIND_LOOPBACK, KIND_USELESS };
@@ -36,17 +37,18 @@ struct reach reach_describe(const char *host) {
     struct ip_address address;
     if (!ip_parse(text_equal(host, "localhost") ? "127.0.0.1" : host, &address))
         return (struct reach){NULL, "It is a name, which was not looked up or tried."};
-    enum kind kind = kind_of(&address);
-    if (kind == KIND_LOOPBACK)
+    if (kind_of(&address) == KIND_LOOPBACK)
         return (struct reach){REACH_MACHINE, "It is a loopback address."};
-    if (kind == KIND_PUBLIC || (kind == KIND_IPV6 && address.bytes[0] >> 5 == 1))
+    if (!address_guard(&address, NULL, 0))
         return (struct reach){REACH_INTERNET, "It is a public address. It was not tried from "
                                               "outside, and a firewall may block it."};
     if (is_like_tailnet(&address))
         return (struct reach){REACH_LOCAL, "It lies in a range that tailnets and carriers use, "
                                            "which the internet does not route."};
     return (struct reach){REACH_LOCAL,
-                          "It is a private address, which the internet does not route."};
+                          ip_is_private(&address)
+                              ? "It is a private address, which the internet does not route."
+                              : "It is a reserved address, which the internet does not route."};
 }
 
 void reach_rank(const struct ip_range *own, size_t count, bool with_ipv6, struct string_list *out) {

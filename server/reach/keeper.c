@@ -179,7 +179,8 @@ void keeper_tick(struct keeper *keeper) {
         list_urls(keeper);
     if (keeper->tunnel_listener)
         listener_drop_stalled(keeper->tunnel_listener);
-    keeper->ways[WAY_TUNNEL].task.in_use = keeper_request_count(keeper) > 0;
+    if (keeper_request_count(keeper) > 0)
+        keeper->ways[WAY_TUNNEL].task.was_used = true;
 }
 
 size_t keeper_request_count(const struct keeper *keeper) {

@@ -120,9 +120,14 @@ static const char *advise(const json_t *status) {
         if (!reach || text_equal(reach, REACH_INTERNET))
             return NULL;
     }
-    for (enum way way = 0; way < WAY_COUNT; way++)
-        if (!text_equal(json_get_text(json_object_get(status, way_name(way)), "state"), "off"))
+    for (enum way way = 0; way < WAY_COUNT; way++) {
+        const char *state = json_get_text(json_object_get(status, way_name(way)), "state");
+        if (text_equal(state, "stopped"))
+            return "The address for the internet is known only once `guestroom serve` has run. "
+                   "Invite peers on other networks after that.";
+        if (!text_equal(state, "off"))
             return NULL;
+    }
     return "No address is good for the internet. For a peer on another network, ask your router "
            "for a port with `guestroom reach --open-port on`, or go through a server that you can "
            "log in to with `guestroom reach --via USER@SERVER:7443`.";

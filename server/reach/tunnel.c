@@ -111,7 +111,7 @@ static CURLcode call_self(const struct tunnel *tunnel, struct ip_text *address) 
     return code;
 }
 
-static bool prove(struct tunnel *tunnel) {
+static CURLcode prove(struct tunnel *tunnel) {
     struct way_task *task = tunnel->task;
     const struct authority *side = &tunnel->public_side;
     struct ip_text address;
@@ -137,7 +137,7 @@ static bool prove(struct tunnel *tunnel) {
                  "Choose another port, and see that its sshd has `GatewayPorts clientspecified`.",
                  "The tunnel is up, but something else answers on port %u of %s.", side->port,
                  side->host);
-    return code == CURLE_OK;
+    return code;
 }
 
 static void report_end(const struct tunnel *tunnel, const struct ssh_log *log) {
@@ -189,12 +189,13 @@ static void take_output(void *log, enum process_stream stream, const char *bytes
         ssh_log_add(log, bytes, size);
 }
 
-/* Until ssh ends, or should be started anew. Returns whether the tunnel worked for a while. */
+/* Until ssh ends, or should be started anew. Returns whether the tunnel stood for a while. */
 static bool watch(struct tunnel *tunnel, struct process *ssh, struct ssh_log *log) {
     struct way_task *task = tunnel->task;
     int64_t start = os_steady_ms();
     int64_t next_call_ms = 0;
-    bool proven = false;
+    CURLcode proof = CURLE_AGAIN;
+    task->was_used = false;
     for (int exit_code = 0; !task->stopping;) {
         bool ended = process_wait(ssh, WATCH_EVERY_MS, take_output, log, &exit_code);
         bool port_refused =
@@ -202,15 +203,15 @@ static bool watch(struct tunnel *tunnel, struct process *ssh, struct ssh_log *lo
         int64_t age = os_steady_ms() - start;
         if (ended || port_refused || (!log->is_forwarding && age > LOGIN_MS)) {
             report_end(tunnel, log);
-            return proven && age > LAST_RETRY_MS;
+            return log->is_forwarding && age > LAST_RETRY_MS;
         }
-        if (proven || !log->is_forwarding || os_steady_ms() < next_call_ms)
+        if (proof == CURLE_OK || !log->is_forwarding || os_steady_ms() < next_call_ms)
             continue;
         /* Peers may get through where this machine does not. */
-        if (next_call_ms > 0 && age > UNPROVEN_MS && !task->in_use)
-            break;
-        proven = prove(tunnel);
-        tunnel->was_up |= proven;
+        if (proof == CURLE_COULDNT_CONNECT && age > UNPROVEN_MS && !task->was_used)
+            return true;
+        proof = prove(tunnel);
+        tunnel->was_up |= proof == CURLE_OK;
         next_call_ms = os_steady_ms() + CALL_EVERY_MS;
     }
     return false;

@@ -14,8 +14,8 @@ struct way_task {
     const char *pin;
 
     atomic_bool stopping;
-    /* Some peer's request is passing through it. */
-    atomic_bool in_use;
+    /* The keeper has seen a request pass through it. */
+    atomic_bool was_used;
 
     pthread_mutex_t mutex;
     struct way_state state;

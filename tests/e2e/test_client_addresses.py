@@ -11,6 +11,7 @@ from support.client import Pause, await_line
 from support.fake_host import FakeHost
 from support.host import ROOT
 from support.link import Link
+from support.model import Model
 from support.offline import offline
 
 pytest_plugins = ["support.client_fixtures"]
@@ -94,6 +95,19 @@ def test_a_run_goes_on_by_another_address(stranger, common_host, two_links):
         pause.end()
         assert run.wait(60) == 0
     assert stranger.tree() == {"b": b"2\n"}
+
+
+def test_with_goes_on_by_another_address(stranger, host):
+    call = 'curl -qsS -m 60 -H "x-api-key: $ANTHROPIC_API_KEY" "$ANTHROPIC_BASE_URL/v1/models"'
+    with Model({"say": "Hi."}) as model, Link(host.url) as first, Link(host.url) as second:
+        model.share(host, "anthropic")
+        stranger.join(invite_to(host, first.url, second.url))
+        script = f"echo ready; read -r _; {call} --fail"
+        with stranger.start("with", "anthropic", "--", "sh", "-c", script) as tool:
+            await_line(tool.stdout, "ready")
+            shut(first if stranger.json("hosts")["hosts"][0]["url"] == first.url else second)
+            said = tool.communicate(b"\n", timeout=90)
+            assert tool.returncode == 0, said
 
 
 def test_a_failed_join_says_what_was_tried_and_what_to_ask_for(

@@ -159,6 +159,27 @@ def test_a_carriers_nat_and_a_refusal_are_named_with_the_next_way(nats, home, pr
     assert nats.forwarded_ports() == [] and "carrier's NAT" in home.output.read_text()
 
 
+def test_an_invite_says_of_each_address_only_what_is_known(nats, home):
+    expected = {
+        "11.0.0.5": "internet",
+        "[2a00::5]": "internet",
+        "100.100.1.2": "local network",
+        "198.18.0.1": "local network",
+        "127.0.0.1": "this machine",
+        "host.test": None,
+    }
+    invitation = home.cli_json("invite", "first", "--url", ",".join(expected))
+    assert [address["reach"] for address in invitation["addresses"]] == list(expected.values())
+
+    home.cli("reach", "--via", "vps:9443")
+    assert "only once `guestroom serve` has run" in home.cli("invite", "early").stdout
+    home.cli("reach", "--via", "off")
+    nats.sh("host", "ip address add 2a00::5/64 dev lan nodad")
+    home.url = "https://[::]:7443"
+    urls = [address["url"] for address in home.start().cli_json("reach")["addresses"]]
+    assert urls == [LAN_URL, "https://[2a00::5]:7443"]
+
+
 def test_each_trouble_with_the_ssh_server_gets_its_remedy(nats, home):
     def attempt(target="vps:9443"):
         way = home.cli_json("reach", "--via", target)["via"]

@@ -114,6 +114,19 @@ static void it_has_no_network_and_no_hold_on_other_processes(void **state) {
     assert_stopped(*state, signal_others);
 }
 
+static void one_that_is_online_has_ipv4_and_nothing_else(void **state) {
+    pid_t child = fork();
+    if (child == 0) {
+        struct error err;
+        if (chdir(*state) != 0 || !can_open("secret", O_WRONLY | O_CREAT) || !read_secret() ||
+            socket(AF_UNIX, SOCK_STREAM, 0) < 0 || !confine_self_online(MEMORY_BYTES, &err))
+            _exit(2);
+        _exit(socket(AF_INET, SOCK_DGRAM, 0) < 0 || socket(AF_UNIX, SOCK_STREAM, 0) >= 0 ||
+              read_secret() || make_process());
+    }
+    assert_int_equal(os_reap(child), 0);
+}
+
 static void its_memory_is_bounded(void **state) {
     if (!confine_describe().memory)
         skip();
@@ -125,6 +138,7 @@ int main(void) {
         scratch_test(a_confined_process_can_do_its_work),
         scratch_test(it_reaches_no_other_file_and_cannot_redirect_its_tree),
         scratch_test(it_has_no_network_and_no_hold_on_other_processes),
+        scratch_test(one_that_is_online_has_ipv4_and_nothing_else),
         scratch_test(its_memory_is_bounded),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
