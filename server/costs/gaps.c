@@ -6,7 +6,21 @@
 #include "server/store/shares.h"
 #include "server/store/usage.h"
 
-static void add_gaps(const json_t *share, const json_t *own, struct string_list *out) {
+enum { RECENT_DAYS = 30 };
+
+/* An agent's default is in no list, but it shows in the usage. */
+static void add_used_models(const json_t *rows, const char *share, struct string_list *models) {
+    for (size_t i = 0; i < json_array_size(rows); i++) {
+        const json_t *row = json_array_get(rows, i);
+        const char *model = json_get_text(row, "model");
+        if (model && text_equal(json_get_text(row, "share"), share) &&
+            !string_list_has(models, model))
+            string_list_add(models, model);
+    }
+}
+
+static void add_gaps(const json_t *share, const json_t *own, const json_t *usage,
+                     struct string_list *out) {
     const char *name = json_get_text(share, "name");
     if (json_get_flag(share, "login")) {
         string_list_format(out,
@@ -22,6 +36,8 @@ static void add_gaps(const json_t *share, const json_t *own, struct string_list 
                            name);
     AUTO_STRINGS struct string_list models = {0};
     json_get_strings(share, "models", &models);
+    if (models.count == 0)
+        add_used_models(json_object_get(usage, "rows"), name, &models);
     for (size_t i = 0; i < models.count; i++)
         if (!price_find(own, models.items[i], usage_present_day()))
             string_list_format(out,
@@ -33,10 +49,12 @@ static void add_gaps(const json_t *share, const json_t *own, struct string_list 
 bool budget_gaps(struct store *store, struct string_list *out, struct error *err) {
     AUTO_JSON json_t *shares = NULL;
     AUTO_JSON json_t *own = NULL;
-    if (!shares_list(store, &shares, err) || !prices_own(store, &own, err))
+    AUTO_JSON json_t *usage = NULL;
+    if (!shares_list(store, &shares, err) || !prices_own(store, &own, err) ||
+        !usage_report(store, RECENT_DAYS, NULL, &usage, err))
         return false;
     for (size_t i = 0; i < json_array_size(shares); i++)
         if (json_get_flag(json_array_get(shares, i), "enabled"))
-            add_gaps(json_array_get(shares, i), own, out);
+            add_gaps(json_array_get(shares, i), own, usage, out);
     return true;
 }

@@ -3,6 +3,6 @@
 
 #include "server/store/store.h"
 
-/* Adds a sentence for each login, agent whose calls can't be seen, and listed model with no price.
- */
+/* Adds a sentence for each login, agent whose calls can't be seen, and model that is listed or was
+ * used of late but has no price. */
 MUST_CHECK bool budget_gaps(struct store *store, struct string_list *out, struct error *err);

@@ -258,9 +258,11 @@ void queue_stop_all(struct queue *queue, enum queue_scope scope, const struct er
     pthread_cond_broadcast(&queue->changed);
 }
 
+/* Once the agent has ended, the summary has the name that answered, which no list need hold. */
 static char *model_of(struct run *run) {
     LOCK_SCOPE(&run->mutex);
-    return text_copy(run->summary.model);
+    return run->summary.timing_ms[TIMING_AGENT] == RUN_UNKNOWN ? text_copy(run->summary.model)
+                                                               : NULL;
 }
 
 static bool review_place(struct queue *queue, struct place *place, struct error *err) {

@@ -180,7 +180,7 @@ def test_an_unknown_model_is_unpriced_and_refused_under_a_budget_until_it_has_a_
     assert (report["dollars"], report["rows"][0]["dollars"], report["unpriced"]) == (0, None, True)
     assert "unpriced" in host.cli("usage").stdout
 
-    host.cli("limit", "--host-dollars-per-month", "$5")
+    assert "claude-opus-5-77" in host.cli("limit", "--host-dollars-per-month", "$5").stderr
     message = call(peer, "claude-opus-5-77").refused(403, "unpriced")
     assert "`guestroom price MODEL " in call(peer, "x;y").refused(403, "unpriced")
     assert len(model.calls) == 1

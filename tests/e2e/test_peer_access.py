@@ -7,6 +7,7 @@ import subprocess
 
 import pytest
 
+from support.client import Client
 from support.model import Model
 from support.peer import Peer
 from support.stubs import ask, share_stub
@@ -134,6 +135,14 @@ def test_a_renewed_token_keeps_all_and_the_old_one_dies_on_open_connections(host
     assert renewed.get(f"/v1/runs/{run_id}").ok()["status"] == "running"
     assert renewed.run("cat README.md", workspace=workspace)["answer"] == "# Demo\n"
     assert "no peer" in host.cli("invite", "nobody", "--renew", check=False).stderr
+
+
+def test_a_client_goes_on_in_its_workspace_with_a_renewed_invite(host, peer, tmp_path):
+    client = Client(tmp_path).join(peer.invite)
+    client.write({"a": "1"})
+    workspace = client.run("true")["workspace"]
+    client.join(host.cli_json("invite", "guest", "--renew", "--url", host.url)["invite"])
+    assert client.run("true", "--continue")["workspace"] == workspace
 
 
 def test_access_expires_by_itself_and_can_be_given_again(host, model):
