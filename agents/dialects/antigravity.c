@@ -4,6 +4,9 @@
 
 #include "base/text.h"
 
+static const struct usage_names usage_names = {"input_tokens", "cache_read_tokens", NULL,
+                                               "output_tokens", .input_is_total = false};
+
 static void read_step(struct transcript *transcript, const json_t *step) {
     bool is_active = event_has(step, "state", "ACTIVE");
     if (event_has(step, "step_type", "agent_response")) {
@@ -31,8 +34,7 @@ static void read_result(struct transcript *transcript, const json_t *result) {
                                  .input = denial};
         transcript_tool(transcript, call, TOOL_DENIED);
     }
-    transcript_usage(transcript, json_object_get(result, "usage"),
-                     "input_tokens, cache_read_tokens", "output_tokens");
+    transcript_usage(transcript, json_object_get(result, "usage"), usage_names);
 
     const char *error = json_get_text(result, "error");
     if (event_has(result, "status", "SUCCESS"))

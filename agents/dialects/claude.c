@@ -3,6 +3,10 @@
 
 #include "base/text.h"
 
+static const struct usage_names usage_names = {"input_tokens", "cache_read_input_tokens",
+                                               "cache_creation_input_tokens", "output_tokens",
+                                               .input_is_total = false};
+
 static enum tool_state state_of_result(const json_t *block) {
     if (!json_get_flag(block, "is_error"))
         return TOOL_DONE;
@@ -46,9 +50,7 @@ static void read_result(struct transcript *transcript, const json_t *event) {
                                  .input = json_object_get(denial, "tool_input")};
         transcript_tool(transcript, call, TOOL_DENIED);
     }
-    transcript_usage(transcript, json_object_get(event, "usage"),
-                     "input_tokens, cache_creation_input_tokens, cache_read_input_tokens",
-                     "output_tokens");
+    transcript_usage(transcript, json_object_get(event, "usage"), usage_names);
 
     /* The subtype is "success" even after a 401. */
     const char *subtype = json_get_text(event, "subtype");

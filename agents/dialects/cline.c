@@ -1,6 +1,9 @@
 /* agents/dialects/cline.c: what `cline --json` prints. */
 #include "agents/dialects/dialect.h"
 
+static const struct usage_names usage_names = {"inputTokens", "cacheReadTokens", "cacheWriteTokens",
+                                               "outputTokens", .input_is_total = true};
+
 /* A tool that takes several items gives one outcome for each. */
 static bool has_failure(const json_t *output) {
     for (size_t i = 0; i < json_array_size(output); i++)
@@ -37,7 +40,7 @@ static void read_content(struct transcript *transcript, const json_t *event) {
 
 static void read_result(struct transcript *transcript, const json_t *event) {
     transcript_model(transcript, json_get_text(json_object_get(event, "model"), "id"));
-    transcript_usage(transcript, json_object_get(event, "usage"), "inputTokens", "outputTokens");
+    transcript_usage(transcript, json_object_get(event, "usage"), usage_names);
     const char *text = json_get_text(event, "text");
     if (event_has(event, "finishReason", "completed"))
         transcript_succeed(transcript, text);

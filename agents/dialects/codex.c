@@ -2,6 +2,10 @@
  * Its "error" events and items are warnings and retries; only "turn.failed" ends a turn. */
 #include "agents/dialects/dialect.h"
 
+static const struct usage_names usage_names = {"input_tokens", "cached_input_tokens",
+                                               "cache_write_input_tokens", "output_tokens",
+                                               .input_is_total = true};
+
 static bool is_tool(const json_t *item) {
     return event_has(item, "type", "command_execution") || event_has(item, "type", "file_change") ||
            event_has(item, "type", "web_search") || event_has(item, "type", "mcp_tool_call");
@@ -34,8 +38,7 @@ static void read_event(struct transcript *transcript, const json_t *event) {
     } else if (event_has(event, "type", "item.completed")) {
         read_item(transcript, json_object_get(event, "item"), true);
     } else if (event_has(event, "type", "turn.completed")) {
-        transcript_usage(transcript, json_object_get(event, "usage"), "input_tokens",
-                         "output_tokens");
+        transcript_usage(transcript, json_object_get(event, "usage"), usage_names);
         transcript_succeed(transcript, NULL);
     } else if (event_has(event, "type", "turn.failed")) {
         transcript_fail(transcript, json_get_text(json_object_get(event, "error"), "message"));

@@ -3,6 +3,9 @@
 
 #include "base/text.h"
 
+static const struct usage_names usage_names = {"inputTokens", "cacheReadTokens", "cacheWriteTokens",
+                                               "outputTokens", .input_is_total = false};
+
 static enum tool_state state_of_result(const json_t *result) {
     if (!result || json_object_get(result, "success"))
         return TOOL_DONE;
@@ -40,8 +43,7 @@ static void read_message(struct transcript *transcript, const json_t *message) {
 }
 
 static void read_result(struct transcript *transcript, const json_t *event) {
-    transcript_usage(transcript, json_object_get(event, "usage"),
-                     "inputTokens, cacheReadTokens, cacheWriteTokens", "outputTokens");
+    transcript_usage(transcript, json_object_get(event, "usage"), usage_names);
     /* "result" runs all messages together, so the last one is the better answer. */
     const char *text = json_get_text(event, "result");
     if (json_get_flag(event, "is_error") || !event_has(event, "subtype", "success"))

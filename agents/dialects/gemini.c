@@ -1,6 +1,9 @@
 /* agents/dialects/gemini.c: Gemini CLI's stream-json. */
 #include "agents/dialects/dialect.h"
 
+static const struct usage_names usage_names = {"input_tokens", "cached", NULL, "output_tokens",
+                                               .input_is_total = true};
+
 static enum tool_state state_of_result(const json_t *event) {
     if (event_has(event, "status", "success"))
         return TOOL_DONE;
@@ -11,7 +14,7 @@ static enum tool_state state_of_result(const json_t *event) {
 }
 
 static void read_result(struct transcript *transcript, const json_t *event) {
-    transcript_usage(transcript, json_object_get(event, "stats"), "input_tokens", "output_tokens");
+    transcript_usage(transcript, json_object_get(event, "stats"), usage_names);
     if (event_has(event, "status", "success"))
         transcript_succeed(transcript, NULL);
     else

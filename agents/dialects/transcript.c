@@ -286,20 +286,22 @@ void transcript_model(struct transcript *transcript, const char *model) {
     }
 }
 
-static void add_count(int64_t *total, const json_t *usage, const char *name) {
-    const double most = 1e12;
-    double count = json_number_value(json_object_get(usage, name));
-    if (count > 0)
-        *total = (int64_t)SMALLER((double)*total + count, most);
+static int64_t count_of(const json_t *usage, const char *name) {
+    double count = name ? json_number_value(json_object_get(usage, name)) : 0;
+    return count > 0 ? (int64_t)SMALLER(count, INT32_MAX) : 0;
 }
 
-void transcript_usage(struct transcript *transcript, const json_t *usage, const char *inputs,
-                      const char *output) {
-    AUTO_STRINGS struct string_list names = {0};
-    string_list_split(&names, inputs, ",");
-    for (size_t i = 0; i < names.count; i++)
-        add_count(&transcript->usage.count[USAGE_INPUT], usage, names.items[i]);
-    add_count(&transcript->usage.count[USAGE_OUTPUT], usage, output);
+void transcript_usage(struct transcript *transcript, const json_t *usage,
+                      struct usage_names names) {
+    int64_t read = count_of(usage, names.cache_read);
+    int64_t written = count_of(usage, names.cache_write);
+    struct usage more = {0};
+    more.count[USAGE_INPUT] =
+        count_of(usage, names.input) - (names.input_is_total ? read + written : 0);
+    more.count[USAGE_CACHE_READ] = read;
+    more.count[USAGE_CACHE_WRITE] = written;
+    more.count[USAGE_OUTPUT] = count_of(usage, names.output);
+    transcript->usage = usage_sum(transcript->usage, usage_bounded(more));
 }
 
 void transcript_count_tasks(struct transcript *transcript, size_t count) {

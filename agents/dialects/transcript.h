@@ -96,9 +96,17 @@ void transcript_notice(struct transcript *transcript, const char *format, ...) P
 /* Each ignores what is not fit to be a session's id or a model's name. */
 void transcript_session(struct transcript *transcript, const char *id);
 void transcript_model(struct transcript *transcript, const char *model);
-/* Adds the counts that `usage` has under these names; `inputs` is a list with commas. */
-void transcript_usage(struct transcript *transcript, const json_t *usage, const char *inputs,
-                      const char *output);
+
+/* What a CLI calls each kind of usage. NULL is for a kind that it does not report. */
+struct usage_names {
+    const char *input;
+    const char *cache_read;
+    const char *cache_write;
+    const char *output;
+    /* Its input takes the cache in. */
+    bool input_is_total;
+};
+void transcript_usage(struct transcript *transcript, const json_t *usage, struct usage_names names);
 
 /* How many background tasks are running now. */
 void transcript_count_tasks(struct transcript *transcript, size_t count);

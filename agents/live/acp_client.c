@@ -7,6 +7,9 @@
 
 enum { VERSION = 1 };
 
+static const struct usage_names usage_names = {
+    "inputTokens", "cachedReadTokens", "cachedWriteTokens", "outputTokens", .input_is_total = true};
+
 static void greet(struct dialogue *dialogue) {
     rpc_call(dialogue, "initialize",
              json_pack("{si s{} s{ss ss}}", "protocolVersion", VERSION, "clientCapabilities",
@@ -153,7 +156,7 @@ static void read_end(struct dialogue *dialogue, const json_t *result) {
     const json_t *usage = json_object_get(result, "usage");
     transcript_usage(transcript,
                      usage ? usage : json_object_get(json_object_get(result, "_meta"), "usage"),
-                     "inputTokens", "outputTokens");
+                     usage_names);
     if (event_has(result, "stopReason", "end_turn"))
         transcript_succeed(transcript, NULL);
     else

@@ -3,6 +3,10 @@
 #include "agents/live/rpc.h"
 #include "base/memory.h"
 
+static const struct usage_names usage_names = {"inputTokens", "cachedInputTokens",
+                                               "cacheWriteInputTokens", "outputTokens",
+                                               .input_is_total = true};
+
 static void greet(struct dialogue *dialogue) {
     rpc_call(dialogue, "initialize",
              json_pack("{s{ss ss} s{sb s[s]}}", "clientInfo", "name", "guestroom", "version",
@@ -157,7 +161,7 @@ static void read_notice(struct dialogue *dialogue, const char *method, const jso
         transcript_plan(transcript, json_object_get(params, "plan"));
     } else if (text_equal(method, "thread/tokenUsage/updated") && dialogue->turn_id) {
         transcript_usage(transcript, json_object_get(json_object_get(params, "tokenUsage"), "last"),
-                         "inputTokens", "outputTokens");
+                         usage_names);
     }
 }
 

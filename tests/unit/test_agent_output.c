@@ -4,6 +4,7 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "base/units.h"
+#include "tests/unit/quoted.h"
 
 static const char secret[] = "sk-made-up-secret";
 
@@ -90,6 +91,27 @@ TEST(every_real_cli_gives_the_same_events_answer_and_usage) {
         assert_true(text_ends_with(seen.events.data, ">\nAdded hello.txt and size.txt.\n"));
         assert_int_equal(usage_input_tokens(seen.output.transcript.usage), 300);
         assert_int_equal(usage_output_tokens(seen.output.transcript.usage), 60);
+    }
+}
+
+TEST(cached_input_is_kept_apart_whether_or_not_a_cli_counts_it_as_input) {
+    static const struct {
+        const struct dialect *dialect;
+        const char *result;
+    } results[] = {
+        {&dialect_claude,
+         "{'type':'result','usage':{'input_tokens':10,'cache_read_input_tokens':90}}"},
+        {&dialect_codex,
+         "{'type':'turn.completed','usage':{'input_tokens':100,'cached_input_tokens':90}}"},
+        {&dialect_gemini, "{'type':'result','stats':{'input_tokens':100,'cached':90,'input':10}}"},
+        {&dialect_cline, "{'type':'run_result','usage':{'inputTokens':100,'cacheReadTokens':90}}"},
+    };
+    for (size_t i = 0; i < sizeof results / sizeof *results; i++) {
+        start(results[i].dialect);
+        print(QUOTED(results[i].result).data);
+        finish(0);
+        assert_int_equal(seen.output.transcript.usage.count[USAGE_INPUT], 10);
+        assert_int_equal(seen.output.transcript.usage.count[USAGE_CACHE_READ], 90);
     }
 }
 
@@ -200,6 +222,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         output_test(every_real_cli_gives_the_same_events_answer_and_usage),
         output_test(a_dense_line_keeps_its_answer),
+        output_test(cached_input_is_kept_apart_whether_or_not_a_cli_counts_it_as_input),
         output_test(a_refused_key_is_a_failure_whatever_the_exit_code),
         output_test(an_abort_with_exit_code_0_is_a_failure),
         output_test(a_last_line_counts_without_its_line_end),
