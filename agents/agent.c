@@ -22,6 +22,10 @@ bool agent_check_model(const char *model, struct error *err) {
                      model);
 }
 
+const char *agent_renames_model(const struct agent *agent, const char *model) {
+    return json_get_text(json_object_get(agent->descriptor, "renames"), model);
+}
+
 static bool complete_login(const struct agent *agent, const struct share *share,
                            struct error *err) {
     if (!agent->login)

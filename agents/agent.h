@@ -43,6 +43,8 @@ MUST_CHECK bool agent_complete_share(const struct agent *agent, struct share *sh
 
 /* ERROR_BAD_REQUEST for a name that could be taken for a flag or break out of a settings file. */
 MUST_CHECK bool agent_check_model(const char *model, struct error *err);
+/* The model that the agent calls when it is told to use this one, if that is another. */
+const char *agent_renames_model(const struct agent *agent, const char *model);
 /* ERROR_POLICY, with the reason, if the agent can't work under this policy. */
 MUST_CHECK bool agent_check_policy(const struct agent *agent, const struct policy *policy,
                                    struct error *err);

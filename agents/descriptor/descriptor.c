@@ -147,6 +147,7 @@ static const struct field agent_fields[] = {
     {"instructions", SHAPE_TEXT_LIST, .check = check_path},
     {"attachments", SHAPE_OBJECT, .fields = attachment_fields},
     {"efforts", SHAPE_TEXT_LIST, .check = check_filled},
+    {"renames", SHAPE_TEXT_MAP, .check = check_filled, .check_name = check_filled},
     {"sessions", SHAPE_TEXT, .check = check_path},
     {"live", SHAPE_OBJECT, .fields = live_fields},
     {"launch", SHAPE_OBJECT_LIST, .required = true, .fields = step_fields},

@@ -118,6 +118,14 @@ static bool prepare_agent(struct store *store, const struct lending_request *req
                            "Your %s will be exposed: %s needs it inside the jail, where the agent "
                            "can read it. Reports will say `credentials: exposed`.",
                            share->login ? "login" : "key", info->title);
+    for (size_t i = 0; i < share->models.count; i++) {
+        const char *called = agent_renames_model(agent, share->models.items[i]);
+        if (called && share->api != API_NONE && !share_allows_model(share, called))
+            string_list_format(&lending->warnings,
+                               "%s calls %s when it is told to use %s, and that call will be "
+                               "refused. List %s in its place.",
+                               info->title, called, share->models.items[i], called);
+    }
     if (!info->tested_version && info->needs_model)
         string_list_format(&lending->warnings,
                            "%s is untested: guestroom follows its documentation, but has not been "

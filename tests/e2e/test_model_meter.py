@@ -121,3 +121,13 @@ def test_what_cannot_be_relayed_says_what_to_use_instead(host, peer, model):
     assert ":generateContent instead" in reply.refused(403, "blocked")
     url = f"{model.url}/openai/deployments/a?api-version=2024-10-21"
     assert "/openai/v1" in host.cli("share", "azure", "--base-url", url, check=False).stderr
+
+
+def test_share_warns_of_a_model_that_the_agent_would_rename(host, model):
+    def warnings(models):
+        key = ["--key-file", host.key_file("sk-made-up-key"), "--base-url", model.url]
+        shared = host.cli("share", "gemini", "--path", "/usr/bin/env", *key, "--models", models)
+        return " ".join((shared.stdout + shared.stderr).split())
+
+    assert "List gemini-3.8-flash in its place" in warnings("gemini-3.5-flash")
+    assert "in its place" not in warnings("gemini-3.5-flash,gemini-3.8-flash")

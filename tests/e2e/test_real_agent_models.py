@@ -7,6 +7,7 @@ import pytest
 from support.model import Model
 from support.offline import offline
 from support.real_agents import INSTALLED, NEW_NODE, PROGRAMS, changed, own_host
+from support.stubs import built_in
 
 pytestmark = [pytest.mark.real_cli, pytest.mark.slow, INSTALLED]
 
@@ -75,3 +76,14 @@ def test_with_no_list_grok_takes_its_own_default_and_not_the_providers_first():
     with Model(ANSWER, models=["grok-2-image", "grok-4.6"]) as model:
         assert run("grok", model)["model"] == "grok-4.6"
     assert "grok-2-image" not in called(model)
+
+
+@offline
+@pytest.mark.parametrize(
+    "agent, name", [case("gemini", name, long=True) for name in built_in("gemini")["renames"]]
+)
+def test_what_a_descriptor_says_is_renamed_is(agent, name):
+    renamed = built_in(agent)["renames"][name]
+    with Model(ANSWER) as model:
+        result = run(agent, model, "--models", f"{name},{renamed}")
+    assert called(model) == {result["model"]} == {renamed}
