@@ -61,6 +61,7 @@ static void report(struct way_task *task, const struct mapping *mapping) {
     AUTO_FREE char *how = text_format("The router says by %s that it forwards this port. That was "
                                       "not tried from outside.",
                                       protocol);
+    AUTO_FREE char *code = text_format("error %d", mapping->code);
     switch (mapping->outcome) {
     case MAPPING_OPEN:
         way_set_url(task, mapping->address, mapping->port);
@@ -76,7 +77,8 @@ static void report(struct way_task *task, const struct mapping *mapping) {
         way_fail(task,
                  "Let this machine open ports in the router's settings, or forward the port there "
                  "by hand and invite with --url. Or " NEXT_WAY,
-                 "The router refuses to open a port (%s error %d).", protocol, mapping->code);
+                 "The router refuses to open a port (%s: %s).", protocol,
+                 mapping->code ? code : "no answer");
         break;
     case MAPPING_NOT_LISTENING:
         way_fail(task, "Serve with --listen 0.0.0.0:PORT. Or " NEXT_WAY,

@@ -21,7 +21,7 @@ enum mapping_outcome {
 struct mapping {
     enum mapping_outcome outcome;
     enum { PROTOCOL_NAT_PMP, PROTOCOL_UPNP } protocol;
-    /* The protocol's own, for a refusal. */
+    /* The protocol's own, for a refusal; 0 if the router only fell silent. */
     int code;
     /* On the router's outer side. */
     char address[48];

@@ -71,10 +71,11 @@ static bool await_nat_pmp(natpmp_t *gateway, int sent, int type, natpmpresp_t *r
             break;
     }
     mapping->code = response->resultcode;
-    mapping->outcome = mapping->code == 0 ? MAPPING_NO_ROUTER
-                       : asks_address && mapping->code == NAT_PMP_OFFLINE
-                           ? MAPPING_NO_PUBLIC_ADDRESS
-                           : MAPPING_REFUSED;
+    mapping->outcome = MAPPING_REFUSED;
+    if (asks_address && mapping->code == 0)
+        mapping->outcome = MAPPING_NO_ROUTER;
+    else if (asks_address && mapping->code == NAT_PMP_OFFLINE)
+        mapping->outcome = MAPPING_NO_PUBLIC_ADDRESS;
     return false;
 }
 
