@@ -25,6 +25,21 @@ static bool write_buffer(void *buffer, const void *bytes, size_t size, struct er
     return true;
 }
 
+static bool read_bounded(void *context, void *bytes, size_t capacity, size_t *got,
+                         struct error *err) {
+    struct bounded *bounded = context;
+    *got = 0;
+    if (bounded->left > 0 &&
+        !reader_read(bounded->from, bytes, (size_t)SMALLER(capacity, bounded->left), got, err))
+        return false;
+    bounded->left -= *got;
+    return true;
+}
+
+struct reader reader_from_bounded(struct bounded *bounded) {
+    return (struct reader){read_bounded, bounded};
+}
+
 struct reader reader_from_span(struct span *span) {
     return (struct reader){read_span, span};
 }

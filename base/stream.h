@@ -3,6 +3,8 @@
 
 #include "base/buffer.h"
 
+#include <stdint.h>
+
 struct reader {
     /* Waits for at least one byte; *got is 0 only at the end. */
     bool (*read)(void *context, void *bytes, size_t capacity, size_t *got, struct error *err);
@@ -21,8 +23,15 @@ struct span {
     size_t size;
 };
 
+/* The start of a longer stream. */
+struct bounded {
+    const struct reader *from;
+    uint64_t left;
+};
+
 /* Each borrows its argument. */
 struct reader reader_from_span(struct span *span);
+struct reader reader_from_bounded(struct bounded *bounded);
 struct writer writer_to_fd(int *fd);
 struct writer writer_to_buffer(struct buffer *buffer);
 

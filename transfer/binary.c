@@ -16,6 +16,21 @@ uint64_t binary_number(const void *bytes, size_t width) {
     return number;
 }
 
+bool binary_read(const struct reader *from, void *bytes, size_t size, struct error *err) {
+    size_t got = 0;
+    return reader_fill(from, bytes, size, &got, err) &&
+           (got == size ||
+            error_set(err, ERROR_BAD_REQUEST, "the delta ends too early; send it again"));
+}
+
+bool binary_read_number(const struct reader *from, size_t width, uint64_t *out, struct error *err) {
+    unsigned char bytes[sizeof *out];
+    if (!binary_read(from, bytes, width, err))
+        return false;
+    *out = binary_number(bytes, width);
+    return true;
+}
+
 void binary_add_mark(struct buffer *out, const struct binary_format *format) {
     buffer_add(out, format->magic, BINARY_MAGIC_BYTES);
     binary_add(out, format->version, 4);

@@ -8,6 +8,11 @@
 void binary_add(struct buffer *out, uint64_t number, size_t width);
 uint64_t binary_number(const void *bytes, size_t width);
 
+/* A stream that ends first is ERROR_BAD_REQUEST. */
+MUST_CHECK bool binary_read(const struct reader *from, void *bytes, size_t size, struct error *err);
+MUST_CHECK bool binary_read_number(const struct reader *from, size_t width, uint64_t *out,
+                                   struct error *err);
+
 /* Each of our formats starts with eight bytes that name it and four that give its version. */
 enum { BINARY_MAGIC_BYTES = 8, BINARY_MARK_BYTES = 12 };
 

@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "client/apply/dropped.h"
 #include "client/apply/transaction.h"
+#include "client/delta/download.h"
 #include "client/git/commits_file.h"
 #include "client/run/follow.h"
 #include "client/run/held_deletions.h"
@@ -14,44 +15,10 @@
 
 #define NOT_HERE_YET "the edits are not here yet; `guestroom diff` tries again"
 
-struct download {
-    const struct remote *remote;
-    int fd;
-    /* A host must not be able to fill this disk. */
-    uint64_t room;
-};
-
-static bool store(void *context, const void *bytes, size_t size, struct error *err) {
-    struct download *download = context;
-    if (size > download->room)
-        return error_set(err, ERROR_DISK_FULL,
-                         "the edits would take over half of the free space in %s; make room, then "
-                         "run: guestroom diff",
-                         download->remote->project->state);
-    download->room -= size;
-    return os_write(download->fd, bytes, size) || error_system(err, "cannot store the edits");
-}
-
-static void tick(void *context, uint64_t received) {
-    remote_tick(((const struct download *)context)->remote, ACTIVITY_FETCHING, received, 0);
-}
-
-bool fetch_edits_file(const struct remote *remote, struct call call, const char *file,
-                      struct error *err) {
-    AUTO_CLOSE int fd = os_open(file, OPEN_TRUNCATE);
-    struct download download = {.remote = remote, .fd = fd};
-    if (fd < 0 || !os_free_disk_bytes(remote->project->folder, &download.room))
-        return error_system(err, "cannot write %s", file);
-    download.room /= 2;
-    call.tick = tick;
-    call.context = &download;
-    return connection_call(remote->connection, &call, &(struct writer){store, &download}, err);
-}
-
-static bool download_once(const struct remote *remote, const char *id, const char *what,
-                          const char *file, struct error *err) {
-    AUTO_FREE char *path = text_format("/v1/runs/%s/%s", id, what);
-    return fetch_edits_file(remote, (struct call){.method = "GET", .path = path}, file, err);
+static bool download_commits(const struct remote *remote, const char *id, const char *file,
+                             struct error *err) {
+    AUTO_FREE char *path = text_format("/v1/runs/%s/commits", id);
+    return download_file(remote, (struct call){.method = "GET", .path = path}, file, err);
 }
 
 /* Files that were downloaded without the lock. Each is NULL if the run has none. */
@@ -84,8 +51,8 @@ static bool keep_drafts(const struct project *project, const char *id, const str
            error_system(err, "cannot store the edits in %s", project->folder);
 }
 
-static bool download(struct remote *remote, const char *id, const struct result_info *result,
-                     struct drafts *out, struct error *err) {
+static bool download(struct remote *remote, const struct run_record *run,
+                     const struct result_info *result, struct drafts *out, struct error *err) {
     if (result->has_commits &&
         !(transaction_lock(remote->project, err) && commits_file_make_room(remote->project, err)))
         return error_prefix(err, NOT_HERE_YET);
@@ -93,8 +60,8 @@ static bool download(struct remote *remote, const char *id, const struct result_
     out->commits = result->has_commits ? project_new_draft_path(remote->project) : NULL;
     out->edits = result->has_edits ? project_new_draft_path(remote->project) : NULL;
     /* The edits come last: once it has sent them, the host may drop the whole result. */
-    while ((out->commits && !download_once(remote, id, "commits", out->commits, err)) ||
-           (out->edits && !download_once(remote, id, "edits", out->edits, err))) {
+    while ((out->commits && !download_commits(remote, run->id, out->commits, err)) ||
+           (out->edits && !download_edits(remote, run, out->edits, err))) {
         if (err->code == ERROR_UNREACHABLE && remote_wait_to_retry(remote))
             continue;
         error_prefix(err, "%s",
@@ -207,7 +174,7 @@ bool fetch_edits(struct remote *remote, struct run_record *run, const struct res
     struct project *project = remote->project;
     AUTO(drafts_remove) struct drafts drafts = {0};
     struct error failure;
-    bool downloaded = download(remote, run->id, result, &drafts, &failure);
+    bool downloaded = download(remote, run, result, &drafts, &failure);
     if (!transaction_lock(project, err))
         return false;
     if (!lacks_edits(run))

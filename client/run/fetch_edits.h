@@ -10,10 +10,6 @@
 MUST_CHECK bool fetch_edits(struct remote *remote, struct run_record *run,
                             const struct result_info *result, struct error *err);
 
-/* Stores the answer to `call`, an edits file, unless it would fill this disk. */
-MUST_CHECK bool fetch_edits_file(const struct remote *remote, struct call call, const char *file,
-                                 struct error *err);
-
 /* For a run that the history has as running; it does nothing for any other, or for NULL.
  * ERROR_NOT_FINISHED if it goes on, and ERROR_NOT_FOUND, once, if the host has lost it. */
 MUST_CHECK bool fetch_edits_of_left_run(struct project *project, struct run_record *run,

@@ -2,8 +2,8 @@
 
 #include "base/text.h"
 #include "client/apply/transaction.h"
+#include "client/delta/download.h"
 #include "client/remote/host_info.h"
-#include "client/run/fetch_edits.h"
 #include "transfer/tree/entry_path.h"
 
 static bool check_answer(const struct edits *edits, const struct string_list *paths,
@@ -48,7 +48,7 @@ bool get_files(struct project *project, const char *id, const struct string_list
     AUTO_FREE char *draft = project_new_draft_path(project);
     AUTO_FREE char *file = project_new_edits_path(project);
     const struct call call = {.method = "POST", .path = route, .json = body};
-    bool fetched = fetch_edits_file(&remote, call, draft, err) && transaction_lock(project, err) &&
+    bool fetched = download_file(&remote, call, draft, err) && transaction_lock(project, err) &&
                    (os_rename(draft, file) || error_system(err, "cannot write %s", file));
     os_remove_file(draft);
     return fetched && edits_open(file, out, err) && check_answer(*out, paths, err);

@@ -3,6 +3,7 @@
 #include "base/channel.h"
 #include "base/text.h"
 #include "base/thread.h"
+#include "client/delta/rebuild_plan.h"
 #include "client/run/unapplied.h"
 #include "transfer/archive/bundle.h"
 #include "transfer/archive/delta.h"
@@ -19,20 +20,29 @@ struct packer {
     const struct string_list *deletions;
     /* Unless it is NULL, its files are sent in place of the survey's. */
     const struct edits *edits;
+    /* What the host is to rebuild. It is empty unless this is a compact delta. */
+    struct rebuild_plan plan;
     struct packing packing;
     struct channel *channel;
     uint64_t total;
 };
 
+static bool write_body(const struct packer *packer, const struct writer *to, struct error *err) {
+    const struct sync *upload = packer->upload;
+    if (packer->plan.count > 0)
+        return rebuild_plan_write(&packer->plan, packer->deletions, packer->packing, to, err);
+    if (packer->deletions && !delta_write_head(packer->deletions, to, err))
+        return false;
+    return packer->edits ? export_write(packer->edits, EXPORT_TAR_GZ, to, err)
+                         : bundle_write(upload->remote->project->top, &upload->survey->to_send,
+                                        packer->packing, to, err);
+}
+
 static void *pack(void *context) {
     struct packer *packer = context;
-    const struct sync *upload = packer->upload;
     struct writer to = channel_writer(packer->channel);
     struct error err = {0};
-    if ((!packer->deletions || delta_write_head(packer->deletions, &to, &err)) &&
-        (packer->edits ? export_write(packer->edits, EXPORT_TAR_GZ, &to, &err)
-                       : bundle_write(upload->remote->project->top, &upload->survey->to_send,
-                                      packer->packing, &to, &err)))
+    if (write_body(packer, &to, &err))
         channel_finish(packer->channel);
     else
         channel_fail(packer->channel, &err);
@@ -73,6 +83,7 @@ static bool send_packed(struct sync *upload, struct packer packer, struct error 
     struct mirror *mirror = &upload->slot->mirror;
     AUTO_JSON json_t *answer = NULL;
     packer.upload = upload;
+    upload->survey->to_send.tar_bytes = 0;
     packer.channel = channel_new(CHANNEL_BYTES);
     bool sent = call_with_packed(&packer, &answer, err);
     channel_free(packer.channel);
@@ -95,16 +106,28 @@ static struct packing packing_for(const struct sync *upload, uint64_t tar_bytes)
         .must_save = limit_exceeded(most, with_margin) ? with_margin - (uint64_t)most : 0};
 }
 
+static bool send_compact(struct sync *upload, struct packer packer, struct error *err) {
+    bool sent = rebuild_plan_make(upload->remote, &upload->slot->mirror, &upload->survey->to_send,
+                                  &packer.plan, err) &&
+                send_packed(upload, packer, err);
+    rebuild_plan_free(&packer.plan);
+    return sent;
+}
+
 static bool send_files(struct sync *upload, const struct string_list *deletions,
                        struct error *err) {
     struct listing *files = &upload->survey->to_send;
     uint64_t bytes = 0;
     for (size_t i = 0; i < files->count; i++)
         bytes += tar_member_size(files->files[i].path, &files->files[i].stamp);
-    files->tar_bytes = 0;
     files->real_top = upload->remote->project->root;
     const struct packer packer = {
         .deletions = deletions, .packing = packing_for(upload, bytes), .total = bytes};
+    if (deletions && host_info_has(upload->host_info, "differences")) {
+        bool sent = send_compact(upload, packer, err);
+        if (sent || err->code != ERROR_DELTA_MISMATCH)
+            return sent;
+    }
     return send_packed(upload, packer, err);
 }
 

@@ -37,6 +37,8 @@ const struct route api_routes[] = {
     {"DELETE", "/v1/workspaces/{id}", admit_workspace_owner, .handle = api_delete_workspace},
     {"POST",   "/v1/workspaces/{id}/copy",  admit_workspace_owner, .handle = api_copy_workspace},
     {"POST",   "/v1/workspaces/{id}/files", admit_workspace_owner, .handle = api_workspace_files},
+    {"POST",   "/v1/workspaces/{id}/signatures", admit_workspace_owner,
+                                                 .handle = api_workspace_signatures},
     {"POST",   "/v1/workspaces/{id}/history", admit_workspace_owner, .handle = api_history,
                                                                      .begin = api_history_begin},
     {"GET",    "/v1/workspaces/{id}/attach", admit_workspace_owner, .handle = api_attach},

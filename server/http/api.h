@@ -22,7 +22,7 @@ route_step api_patch, api_archive, api_edits;
 /* api_git.c */
 route_step api_history_begin, api_history, api_commits;
 /* api_files.c */
-route_step api_workspace_files;
+route_step api_workspace_files, api_workspace_signatures;
 /* api_workspaces.c */
 route_step api_list_workspaces, api_workspace, api_delete_workspace, api_workspace_uploaded;
 route_step api_copy_workspace;

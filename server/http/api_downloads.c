@@ -7,6 +7,7 @@
 #include "base/text.h"
 #include "server/http/reply.h"
 #include "server/run/folders.h"
+#include "server/run/kept_edits.h"
 #include "server/store/runs.h"
 #include "server/worker/worker.h"
 
@@ -27,6 +28,7 @@ static const struct format zip = {"zip", "application/zip", JOB_ZIP};
 /* Its bytes come from a worker or from a file. */
 struct download {
     const struct request *request;
+    struct plain_edits plain;
     struct worker *worker;
     /* The worker's first byte, which is awaited before the status is chosen. */
     char first;
@@ -41,14 +43,15 @@ static void download_free(void *state) {
     const struct request *request = download->request;
     worker_release(&download->worker);
     cleanup_close(&download->file);
+    plain_edits_free(&download->plain);
     struct error err;
     if (download->complete && !runs_note_fetched(request->service->store, request->id, &err))
         fprintf(stderr, "guestroom: cannot note a result as fetched: %s\n", err.message);
 }
 
-static struct download *download_new(struct request *request, struct worker *worker, int file) {
+static struct download *download_new(struct request *request) {
     struct download *download = memory_alloc(sizeof *download);
-    *download = (struct download){request, worker, .file = file};
+    *download = (struct download){request, .file = -1};
     request_keep(request, download, download_free);
     return download;
 }
@@ -79,8 +82,9 @@ static ssize_t read_file(void *context, uint64_t position, char *bytes, size_t c
 }
 
 /* Unlike reply_file, this learns whether all of the file was sent. */
-static bool send_file(struct request *request, const char *path, struct error *err) {
-    struct download *download = download_new(request, NULL, os_open(path, OPEN_READ));
+static bool send_file(struct request *request, struct download *download, const char *path,
+                      struct error *err) {
+    download->file = os_open(path, OPEN_READ);
     struct file_stamp stamp;
     if (download->file < 0 || !os_stat_fd(download->file, &stamp))
         return error_system(err, "cannot read the run's edits");
@@ -92,25 +96,20 @@ static bool send_file(struct request *request, const char *path, struct error *e
     return true;
 }
 
-static bool find_edits(const struct request *request, char **path, struct error *err) {
-    if (!api_check_ended(request, err))
-        return false;
-    *path = folder_result_file(request->service->state, request->id, EDITS_FILE);
-    return true;
+static bool find_plain(struct request *request, struct download *download, struct error *err) {
+    return request_await_worker(request, err) &&
+           kept_edits_find_plain(request->service->state, request->id, &request->limits,
+                                 &download->plain, err);
 }
 
 static bool send_as(struct request *request, const struct format *format, struct error *err) {
-    AUTO_FREE char *path = NULL;
-    if (!find_edits(request, &path, err))
+    struct download *download = download_new(request);
+    if (!api_check_ended(request, err) || !find_plain(request, download, err))
         return false;
-    /* A run that never got to change anything has no edits file. */
-    struct tree_job job = {format->job, .edits = file_exists(path) ? path : NULL,
-                           .limits = request->limits};
-    struct worker *worker = NULL;
-    if (!request_await_worker(request, err) || !worker_start(&job, &worker, err))
+    struct tree_job job = {format->job, .edits = download->plain.path, .limits = request->limits};
+    if (!worker_start(&job, &download->worker, err))
         return false;
-    struct download *download = download_new(request, worker, -1);
-    struct reader output = worker_output(worker);
+    struct reader output = worker_output(download->worker);
     if (!reader_read(&output, &download->first, 1, &download->first_size, err))
         return false;
 
@@ -135,10 +134,25 @@ bool api_archive(struct request *request, struct error *err) {
 }
 
 bool api_edits(struct request *request, struct error *err) {
-    AUTO_FREE char *path = NULL;
-    if (!find_edits(request, &path, err))
+    const char *form = request_query(request, "form");
+    if (form && !text_equal(form, "compact") && !text_equal(form, "originals"))
+        return error_set(err, ERROR_BAD_REQUEST, "form must be compact or originals, not \"%.50s\"",
+                         form);
+    if (!api_check_ended(request, err))
         return false;
-    if (!file_exists(path))
+    struct download *download = download_new(request);
+    const char *const names[] = {!form                         ? EDITS_FILE
+                                 : text_equal(form, "compact") ? COMPACT_FILE
+                                                               : ORIGINALS_FILE,
+                                 EDITS_FILE};
+    for (size_t i = 0; i < COUNT_OF(names); i++) {
+        AUTO_FREE char *path = folder_result_file(request->service->state, request->id, names[i]);
+        if (file_exists(path))
+            return send_file(request, download, path, err);
+    }
+    if (!find_plain(request, download, err))
+        return false;
+    if (!download->plain.path)
         return error_set(err, ERROR_NOT_FOUND, "the run returned no edits; its result says why");
-    return send_file(request, path, err);
+    return send_file(request, download, download->plain.path, err);
 }

@@ -1,4 +1,4 @@
-/* POST /v1/workspaces/{id}/files: files that stayed in a workspace, as an edits file. */
+/* Named files of a workspace: those that stayed there, as an edits file, or their signatures. */
 #include "server/http/api.h"
 
 #include "agents/turn/login.h"
@@ -79,4 +79,26 @@ bool api_workspace_files(struct request *request, struct error *err) {
     int file = os_open(edits, OPEN_READ);
     return file >= 0 ? reply_file(request, 200, "application/octet-stream", file, err)
                      : error_system(err, "cannot read the files");
+}
+
+/* They are stored first, so that the workspace is free again by the time the peer has them. */
+bool api_workspace_signatures(struct request *request, struct error *err) {
+    AUTO_FREE char *paths = NULL;
+    AUTO_LEASE struct lease *lease = NULL;
+    AUTO_WORKER struct worker *worker = NULL;
+    if (!read_paths(request, &paths, err) || !request_await_worker(request, err) ||
+        !lease_take(request->service, &request->peer, request->id, &lease, err) ||
+        !lease_check_version(lease, 0, err))
+        return false;
+    AUTO_CLOSE int file = os_open_scratch(lease->folder);
+    if (file < 0)
+        return error_system(err, "cannot store the signatures");
+    if (!worker_start(
+            &(struct tree_job){JOB_SIGN, lease->folder, .limits = request->limits, .paths = paths},
+            &worker, err))
+        return false;
+    struct reader output = worker_output(worker);
+    struct writer keep = writer_to_fd(&file);
+    return stream_copy(&output, &keep, err) &&
+           reply_file(request, 200, "application/octet-stream", steal_fd(&file), err);
 }

@@ -12,6 +12,9 @@
 #define RESULT_FILE "result.json"
 #define EVENTS_FILE "events"
 #define EDITS_FILE "edits"
+/* The same edits in two parts, as transfer/edits/compact.h has them. */
+#define COMPACT_FILE "edits-compact"
+#define ORIGINALS_FILE "edits-originals"
 #define COMMITS_FILE "commits"
 
 /* In a workspace's folder, beside what transfer/workspace/workspace.h keeps there. */

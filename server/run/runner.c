@@ -4,13 +4,13 @@
 #include "base/os/system.h"
 #include "base/text.h"
 #include "base/thread.h"
-#include "base/utf8.h"
 #include "server/copy/copy.h"
 #include "server/git/repository.h"
 #include "server/live/resident.h"
 #include "server/live/support.h"
 #include "server/run/access.h"
 #include "server/run/folders.h"
+#include "server/run/kept_edits.h"
 #include "server/run/queue.h"
 #include "server/run/recorder.h"
 #include "server/run/result.h"
@@ -23,7 +23,6 @@
 /* A one-off project is gone before its peer has the answer, unless that would hold the answer up.
  */
 #define MOST_BYTES_REMOVED_FIRST ((uint64_t)(4 * MB))
-#define MOST_INLINE_PATCH_BYTES ((size_t)MB)
 
 enum { MOST_TRIES_FOR_TERMS = 40, BETWEEN_TRIES_MS = 250 };
 
@@ -181,7 +180,8 @@ static void perform(struct work *work) {
 }
 
 static uint64_t size_of_results(const struct run *run) {
-    static const char *const names[] = {RESULT_FILE, EVENTS_FILE, EDITS_FILE, COMMITS_FILE, NULL};
+    static const char *const names[] = {RESULT_FILE,    EVENTS_FILE,  EDITS_FILE, COMPACT_FILE,
+                                        ORIGINALS_FILE, COMMITS_FILE, NULL};
     uint64_t bytes = 0;
     for (const char *const *name = names; *name; name++) {
         AUTO_FREE char *path = folder_result_file(run->service->state, run->id, *name);
@@ -195,8 +195,8 @@ static uint64_t size_of_results(const struct run *run) {
 static void log_run(struct store *store, const struct run_summary *summary) {
     AUTO_JSON json_t *object = run_summary_to_json(summary, FOR_PEER);
     json_t *details = json_pack("{ss}", "run", summary->id);
-    static const char *const kept[] = {"agent", "model",     "status",    "error_code",
-                                       "usage", "isolation", "timing_ms", NULL};
+    static const char *const kept[] = {"agent",     "model",     "status",  "error_code", "usage",
+                                       "isolation", "timing_ms", "dollars", "estimated",  NULL};
     for (const char *const *field = kept; *field; field++)
         json_object_set(details, *field, json_object_get(object, *field));
     int64_t tokens = usage_tokens(summary->usage);
@@ -205,29 +205,6 @@ static void log_run(struct store *store, const struct run_summary *summary) {
             summary->agent, run_status_name(summary->status),
             summary->started ? isolation_level(&summary->isolation) : "no",
             amount_show(tokens, UNIT_COUNT).text, (double)duration_ms / 1000, summary->id);
-}
-
-/* NULL if it is too large for the result, or is not text. */
-static char *inline_patch(const struct work *work) {
-    const struct run *run = work->run;
-    if (!work->edits || work->edits->change_count == 0)
-        return text_copy("");
-    AUTO_FREE char *path = folder_result_file(run->service->state, run->id, EDITS_FILE);
-    AUTO_WORKER struct worker *worker = NULL;
-    struct error unheard;
-    if (!worker_start(&(struct tree_job){JOB_PATCH, .edits = path, .limits = run->terms.limits},
-                      &worker, &unheard))
-        return NULL;
-    struct reader output = worker_output(worker);
-    AUTO_BUFFER struct buffer patch = {0};
-    size_t size = 0;
-    if (!reader_fill(&output, buffer_reserve(&patch, MOST_INLINE_PATCH_BYTES + 1),
-                     MOST_INLINE_PATCH_BYTES + 1, &size, &unheard))
-        return NULL;
-    buffer_resize(&patch, size);
-    bool fits = size <= MOST_INLINE_PATCH_BYTES && strlen(patch.data) == size &&
-                utf8_is_valid(patch.data, size);
-    return fits ? buffer_take(&patch) : NULL;
 }
 
 static void store_result(struct work *work, int64_t workspace_version) {
@@ -240,7 +217,9 @@ static void store_result(struct work *work, int64_t workspace_version) {
     run_summary_end(&summary, &work->outcome.failure);
 
     AUTO_FREE char *path = folder_result_file(run->service->state, run->id, RESULT_FILE);
-    AUTO_FREE char *patch = inline_patch(work);
+    AUTO_FREE char *patch = work->edits && work->edits->change_count > 0
+                                ? kept_edits_store(run->service->state, run->id, &run->terms.limits)
+                                : text_copy("");
     struct error err;
     if (!result_write(path, &summary, work->outcome.answer, run->denied, run->check, work->edits,
                       patch, &err)) {

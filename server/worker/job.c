@@ -7,6 +7,7 @@
 #include "sandbox/confine.h"
 #include "server/git/git_folder.h"
 #include "server/run/folders.h"
+#include "server/worker/compact_jobs_internal.h"
 #include "server/worker/port_mapping.h"
 #include "transfer/archive/archive_library.h"
 #include "transfer/batcher.h"
@@ -15,6 +16,7 @@
 #include "transfer/git_library.h"
 #include "transfer/workspace/copy/files.h"
 #include "transfer/workspace/extract.h"
+#include "transfer/workspace/rebuilds.h"
 #include "transfer/workspace/snapshot.h"
 #include "transfer/workspace/workspace.h"
 
@@ -51,6 +53,10 @@ static bool send_result(const struct work *work, const struct job_result *result
            subprocess_write(&work->server, result, sizeof *result);
 }
 
+static bool writes_edits(enum job_kind kind) {
+    return kind == JOB_COLLECT || kind == JOB_EXTRACT || kind == JOB_COMPACT || kind == JOB_EXPAND;
+}
+
 /* The workspace's folder is granted apart from its tree, so that the worker can't put a link where
  * the server or a jail would follow it. */
 static bool confine(const struct work *work, struct error *err) {
@@ -74,7 +80,7 @@ static bool confine(const struct work *work, struct error *err) {
         grants[count++] = (struct grant){donated, GRANT_TREE};
     }
     if (work->edits_path)
-        grants[count++] = work->head.kind == JOB_COLLECT || work->head.kind == JOB_EXTRACT
+        grants[count++] = writes_edits(work->head.kind)
                               ? (struct grant){results, GRANT_FILES}
                               : (struct grant){work->edits_path, GRANT_READ_FILE};
     return confine_self(grants, count, job_memory_bytes(&work->head.limits), err) ||
@@ -94,7 +100,29 @@ static bool unpack_input(struct work *work, struct error *err) {
            workspace_save(work->workspace, err);
 }
 
-/* Nothing is saved until the server is content, so each pass starts from the same index. */
+/* Writes the edits file again and again, until the server finds no secret in it. Nothing is saved
+ * before that, so each pass starts from the same index. */
+static bool write_until_clean(struct work *work, struct string_list *secret_paths,
+                              bool (*write)(struct work *, const void *how, struct error *),
+                              const void *how, struct error *err) {
+    for (;;) {
+        size_t known = secret_paths->count;
+        if (!open_workspace(work, err) || !write(work, how, err))
+            return false;
+        if (!send_result(work, &(struct job_result){0}) ||
+            !protocol_receive_list(&work->server, secret_paths))
+            return server_is_gone(err);
+        if (secret_paths->count == known)
+            return true;
+        string_list_sort(secret_paths);
+        os_remove_file(work->edits_path);
+    }
+}
+
+static bool write_changes(struct work *work, const void *options, struct error *err) {
+    return workspace_collect(work->workspace, options, work->edits_path, err);
+}
+
 static bool collect(struct work *work, struct error *err) {
     AUTO_STRINGS struct string_list secret_paths = {0};
     AUTO_JSON json_t *rules = NULL;
@@ -102,41 +130,34 @@ static bool collect(struct work *work, struct error *err) {
                                                  "ignore_rules", &rules, err))
         return false;
     struct collect_options options = {&work->head.limits, &secret_paths, work->head.keep, rules};
-    for (;;) {
-        size_t known = secret_paths.count;
-        if (!open_workspace(work, err) ||
-            !workspace_collect(work->workspace, &options, work->edits_path, err))
-            return false;
-        if (!send_result(work, &(struct job_result){0}) ||
-            !protocol_receive_list(&work->server, &secret_paths))
-            return server_is_gone(err);
-        if (secret_paths.count == known)
-            return !work->head.keep || (workspace_trim(work->workspace, &work->head.limits, err) &&
-                                        workspace_save(work->workspace, err));
-        string_list_sort(&secret_paths);
-        os_remove_file(work->edits_path);
-    }
+    return write_until_clean(work, &secret_paths, write_changes, &options, err) &&
+           (!work->head.keep || (workspace_trim(work->workspace, &work->head.limits, err) &&
+                                 workspace_save(work->workspace, err)));
+}
+
+static struct string_list named_paths(const struct work *work) {
+    AUTO_JSON json_t *asked = json_parse(work->paths, strlen(work->paths));
+    struct string_list paths = {0};
+    json_get_strings(asked, "paths", &paths);
+    return paths;
+}
+
+static bool write_named(struct work *work, const void *secret_paths, struct error *err) {
+    AUTO_STRINGS struct string_list paths = named_paths(work);
+    const struct extract_spec spec = {work->workspace, &paths, secret_paths, &work->head.limits};
+    return extract_files(&spec, work->edits_path, err);
 }
 
 static bool extract(struct work *work, struct error *err) {
-    AUTO_JSON json_t *asked = json_parse(work->paths, strlen(work->paths));
-    AUTO_STRINGS struct string_list paths = {0};
     AUTO_STRINGS struct string_list secret_paths = {0};
-    json_get_strings(asked, "paths", &paths);
-    if (!open_workspace(work, err))
-        return false;
-    const struct extract_spec spec = {work->workspace, &paths, &secret_paths, &work->head.limits};
-    for (;;) {
-        size_t known = secret_paths.count;
-        if (!extract_files(&spec, work->edits_path, err))
-            return false;
-        if (!send_result(work, &(struct job_result){0}) ||
-            !protocol_receive_list(&work->server, &secret_paths))
-            return server_is_gone(err);
-        if (secret_paths.count == known)
-            return true;
-        os_remove_file(work->edits_path);
-    }
+    return write_until_clean(work, &secret_paths, write_named, &secret_paths, err);
+}
+
+static bool sign(struct work *work, struct error *err) {
+    AUTO_STRINGS struct string_list paths = named_paths(work);
+    return open_workspace(work, err) && workspace_check_whole(work->workspace, err) &&
+           rebuilds_write_signatures(work->workspace, &paths,
+                                     &(struct writer){write_output, &work->server}, err);
 }
 
 static bool export(struct work *work, struct error *err) {
@@ -144,11 +165,13 @@ static bool export(struct work *work, struct error *err) {
     if (work->edits_path && !edits_open(work->edits_path, &opened, err))
         return false;
     const struct edits *edits = opened ? opened : &edits_none;
+    if (work->head.kind == JOB_COMPACT)
+        compact_jobs_store(edits, work->edits_path);
     AUTO_BATCHER struct batcher batcher = {.to = &(struct writer){write_output, &work->server}};
     struct writer to = batcher_writer(&batcher);
     enum export_format format = work->head.kind == JOB_ZIP ? EXPORT_ZIP : EXPORT_TAR_GZ;
-    return (work->head.kind == JOB_PATCH ? patch_write(edits, &to, err)
-                                         : export_write(edits, format, &to, err)) &&
+    bool is_archive = work->head.kind == JOB_ZIP || work->head.kind == JOB_TAR_GZ;
+    return (is_archive ? export_write(edits, format, &to, err) : patch_write(edits, &to, err)) &&
            batcher_flush(&batcher, err);
 }
 
@@ -190,6 +213,10 @@ static bool perform(struct work *work, struct error *err) {
         return extract(work, err);
     case JOB_SNAPSHOT:
         return write_snapshot(work, err);
+    case JOB_SIGN:
+        return sign(work, err);
+    case JOB_EXPAND:
+        return compact_jobs_expand(work->source, work->edits_path, err);
     case JOB_COPY:
         return copy(work, err);
     case JOB_UNSHARE:

@@ -24,6 +24,12 @@ enum job_kind {
     JOB_COPY_TREE,
     /* Alone of all, it has the network (server/worker/port_mapping.h). */
     JOB_MAP_PORT,
+    /* Gives the signatures of named files as its output (transfer/workspace/rebuilds.h). */
+    JOB_SIGN,
+    /* Stores the compact parts beside the edits file, and goes on as JOB_PATCH. */
+    JOB_COMPACT,
+    /* Writes the edits file from the compact parts in the source. */
+    JOB_EXPAND,
     /* These three give the edits file in another form as their output. */
     JOB_PATCH,
     JOB_TAR_GZ,
@@ -40,9 +46,9 @@ struct tree_job {
     bool keep;
     /* For JOB_COLLECT: the JSON of the run's field, or NULL. */
     const char *ignore_rules;
-    /* For JOB_EXTRACT: the JSON of {"paths": [...]}. */
+    /* For JOB_EXTRACT and JOB_SIGN: the JSON of {"paths": [...]}. */
     const char *paths;
-    /* For a copy: the folder of another workspace, which the worker may read. */
+    /* The folder of another workspace, or of results, which the worker may read. */
     const char *source;
     /* For JOB_COPY, as transfer/workspace/copy/copy.h has them. */
     const char *donor;

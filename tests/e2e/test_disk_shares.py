@@ -17,6 +17,7 @@ from support.waiting import wait_until
 
 MB = 1 << 20
 NOISE = random.Random(0).randbytes(MB)
+REWRITE = f"head -c {MB} /dev/urandom > big"
 CHAT = "/v1/providers/openai/chat/completions"
 CALL = {"model": "mock-model", "messages": [{"role": "user", "content": "Hi"}]}
 
@@ -137,8 +138,8 @@ def test_fetched_results_make_room_the_greedy_peers_first(host):
     host.cli("limit", "--disk-bytes", "20MB")
     older = fetch(modest, modest.run("echo small > f"))
     workspace = greedy.create_workspace({"big": NOISE})
-    unfetched = greedy.run("echo >> big", workspace=workspace)["id"]
-    runs = [fetch(greedy, greedy.run("echo >> big", workspace=workspace)) for _ in range(12)]
+    unfetched = greedy.run(REWRITE, workspace=workspace)["id"]
+    runs = [fetch(greedy, greedy.run(REWRITE, workspace=workspace)) for _ in range(12)]
     assert "make room" in greedy.get(f"/v1/runs/{runs[0]}").refused(404, "not_found")
     assert listed(greedy, "runs") >= {unfetched, runs[-1]} and listed(modest, "runs") == {older}
     assert modest.run("true", {"big": NOISE})["status"] == "succeeded"
@@ -148,7 +149,7 @@ def test_unfetched_results_stop_only_their_peer_which_can_delete_them(host):
     greedy, modest = host.invite("greedy"), host.invite("modest")
     host.cli("limit", "--disk-bytes", "20MB")
     workspace, runs = greedy.create_workspace({"big": NOISE}), []
-    while (reply := greedy.post_run("echo >> big", workspace=workspace)).status == 200:
+    while (reply := greedy.post_run(REWRITE, workspace=workspace)).status == 200:
         runs.append(reply.json["id"])
         assert len(runs) < 10
     assert "your share" in reply.refused(507, "disk_full") and listed(greedy, "runs") == set(runs)
@@ -264,6 +265,6 @@ def test_fetched_results_make_room_on_the_disk_itself(small_host):
     peer = host.invite()
     workspace = peer.create_workspace({"big": NOISE})
     for _ in range(12):
-        result = peer.run("echo >> big", workspace=workspace)
+        result = peer.run(REWRITE, workspace=workspace)
         assert len(result["changes"]) == 1
         fetch(peer, result)

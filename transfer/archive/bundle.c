@@ -22,14 +22,11 @@ static bool leave_out_if_gone(struct listed_file *file, struct error *err) {
     return leave_out(file);
 }
 
-/* Where files have no executable bit, a script is given one, or it would not run on the host. */
-static struct file_stamp stamp_to_send(int fd, struct file_stamp stamp) {
+bool bundle_makes_executable(int fd) {
     char start[2] = "";
     size_t got = 0;
-    if (!file_modes_are_kept() && os_read_at(fd, start, sizeof start, 0, &got) &&
-        memcmp(start, "#!", sizeof start) == 0)
-        stamp.mode |= 0111;
-    return stamp;
+    return !file_modes_are_kept() && os_read_at(fd, start, sizeof start, 0, &got) &&
+           memcmp(start, "#!", sizeof start) == 0;
 }
 
 /* A file that shrinks meanwhile falls short of its header. Zeros fill the gap, and it is sent
@@ -46,7 +43,8 @@ static bool send_regular(const struct dir *parent, struct listed_file *file,
             return leave_out(file);
         struct slice content = {fd, 0, file->stamp.size};
         struct reader from = slice_reader(&content);
-        struct file_stamp sent = stamp_to_send(fd, file->stamp);
+        struct file_stamp sent = file->stamp;
+        sent.mode |= bundle_makes_executable(fd) ? 0111 : 0;
         struct writer to = archive_writer_content(tar);
         if (!archive_writer_add(tar, file->path, &sent, NULL, err) ||
             !fingerprint_stream(&from, &to, &file->fingerprint, err))
@@ -108,7 +106,8 @@ static bool send_tar(const struct dir *top, struct listing *files, const struct 
     if (!archive_writer_open(&tar, err))
         return false;
     for (size_t i = 0; i < files->count; i++)
-        if (!send_file(cursor, files->real_top, &files->files[i], &tar, err))
+        if (!files->files[i].is_rebuilt &&
+            !send_file(cursor, files->real_top, &files->files[i], &tar, err))
             return false;
     return archive_writer_finish(&tar, err);
 }

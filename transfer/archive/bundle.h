@@ -12,5 +12,8 @@
 MUST_CHECK bool bundle_write(const struct dir *top, struct listing *files, struct packing packing,
                              const struct writer *to, struct error *err);
 
+/* Where files have no executable bit, a script is given one, or it would not run on the host. */
+bool bundle_makes_executable(int fd);
+
 /* What a file takes in the tar, in all; for a link, at most. */
 uint64_t tar_member_size(const char *path, const struct file_stamp *stamp);

@@ -2,7 +2,6 @@
 
 #include "base/memory.h"
 #include "base/text.h"
-#include "base/units.h"
 #include "transfer/edits/hashing.h"
 #include "transfer/tree/entry_path.h"
 
@@ -11,8 +10,6 @@
 const struct binary_format edits_format = {"GR-EDITS", 1, "the edits file", ERROR_CORRUPT_STATE};
 
 const struct edits edits_none = {.fd = -1};
-
-#define TABLE_MOST (256 * MB)
 
 struct table {
     struct span left;
@@ -80,8 +77,16 @@ static bool take_omissions(struct table *table, uint64_t count, struct edits *ed
     return true;
 }
 
-static bool damaged(struct error *err) {
+bool edits_damaged(struct error *err) {
     return error_set(err, ERROR_CORRUPT_STATE, "the edits file is damaged or cut short");
+}
+
+bool edits_table_read(struct span bytes, const char counts[EDITS_COUNTS_BYTES], uint64_t bytes_end,
+                      struct edits *edits, struct error *err) {
+    struct table table = {bytes, bytes_end};
+    return (take_changes(&table, binary_number(counts, 4), edits) &&
+            take_omissions(&table, binary_number(counts + 4, 4), edits) && table.left.size == 0) ||
+           edits_damaged(err);
 }
 
 static bool load(struct edits *edits, const char *path, struct error *err) {
@@ -94,16 +99,12 @@ static bool load(struct edits *edits, const char *path, struct error *err) {
         return false;
 
     const char *fields = head + BINARY_MARK_BYTES;
-    uint64_t offset = binary_number(fields + 8, 8);
-    if (offset < sizeof head || offset > stamp.size || stamp.size - offset > TABLE_MOST)
-        return damaged(err);
+    uint64_t offset = binary_number(fields + EDITS_COUNTS_BYTES, 8);
+    if (offset < sizeof head || offset > stamp.size || stamp.size - offset > EDITS_TABLE_MOST)
+        return edits_damaged(err);
     AUTO_BUFFER struct buffer bytes = {0};
-    if (!slice_load((struct slice){edits->fd, offset, stamp.size - offset}, &bytes, err))
-        return false;
-    struct table table = {{bytes.data, bytes.size}, offset};
-    return (take_changes(&table, binary_number(fields, 4), edits) &&
-            take_omissions(&table, binary_number(fields + 4, 4), edits) && table.left.size == 0) ||
-           damaged(err);
+    return slice_load((struct slice){edits->fd, offset, stamp.size - offset}, &bytes, err) &&
+           edits_table_read((struct span){bytes.data, bytes.size}, fields, offset, edits, err);
 }
 
 bool edits_open(const char *path, struct edits **out, struct error *err) {
@@ -197,5 +198,5 @@ bool edits_copy_version(const struct edits *edits, const struct file_version *ve
         return false;
     uint8_t hash[EDIT_HASH_BYTES];
     hashing_finish(&hashing, hash);
-    return (slice.size == 0 && memcmp(hash, version->hash, sizeof hash) == 0) || damaged(err);
+    return (slice.size == 0 && memcmp(hash, version->hash, sizeof hash) == 0) || edits_damaged(err);
 }

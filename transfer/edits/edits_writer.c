@@ -56,6 +56,12 @@ bool edits_writer_store(struct edits_writer *writer, const struct reader *bytes,
     return true;
 }
 
+bool edits_writer_slice(struct edits_writer *writer, const struct file_version *version,
+                        struct slice *out, struct error *err) {
+    *out = edits_version_slice(&writer->edits, version);
+    return out->offset + out->size <= writer->file.written || appender_flush(&writer->file, err);
+}
+
 void edits_writer_add(struct edits_writer *writer, const char *path,
                       const struct file_version *before, const struct file_version *after) {
     struct edits *edits = &writer->edits;
@@ -93,38 +99,44 @@ static void add_version(struct buffer *out, const struct file_version *version) 
     buffer_add(out, version->hash, EDIT_HASH_BYTES);
 }
 
-static bool write_table(struct edits *edits, struct appender *file, struct error *err) {
-    enum { ROWS_PER_WRITE = 1024 };
-    if (edits->change_count > 1)
-        qsort(edits->changes, edits->change_count, sizeof *edits->changes, compare_paths);
-    if (edits->omitted_count > 1)
-        qsort(edits->omitted, edits->omitted_count, sizeof *edits->omitted, compare_paths);
+void edits_add_counts(const struct edits *edits, struct buffer *out) {
+    binary_add(out, edits->change_count, 4);
+    binary_add(out, edits->omitted_count, 4);
+}
+
+void edits_add_table(const struct edits *edits, struct buffer *out) {
     for (size_t i = 0; i < edits->change_count; i++) {
-        add_text(&file->pending, edits->changes[i].path);
-        add_version(&file->pending, &edits->changes[i].before);
-        add_version(&file->pending, &edits->changes[i].after);
-        if ((i + 1) % ROWS_PER_WRITE == 0 && !appender_flush(file, err))
-            return false;
+        add_text(out, edits->changes[i].path);
+        add_version(out, &edits->changes[i].before);
+        add_version(out, &edits->changes[i].after);
     }
     for (size_t i = 0; i < edits->omitted_count; i++) {
-        add_text(&file->pending, edits->omitted[i].path);
-        add_text(&file->pending, edits->omitted[i].reason);
+        add_text(out, edits->omitted[i].path);
+        add_text(out, edits->omitted[i].reason);
     }
-    return appender_flush(file, err);
+}
+
+bool edits_writer_finish_with(struct edits_writer *writer, const struct edits *table,
+                              struct error *err) {
+    AUTO_BUFFER struct buffer head = {0};
+    binary_add_mark(&head, &edits_format);
+    edits_add_counts(table, &head);
+    binary_add(&head, appender_end(&writer->file), 8);
+    edits_add_table(table, &writer->file.pending);
+    if (!appender_flush(&writer->file, err))
+        return false;
+    if (!os_write_at(writer->edits.fd, head.data, head.size, 0) ||
+        close(steal_fd(&writer->edits.fd)) != 0 || !os_rename(writer->draft, writer->path))
+        return error_system(err, "cannot write %s", writer->path);
+    free(STEAL(writer->draft));
+    return true;
 }
 
 bool edits_writer_finish(struct edits_writer *writer, struct error *err) {
     struct edits *edits = &writer->edits;
-    AUTO_BUFFER struct buffer head = {0};
-    binary_add_mark(&head, &edits_format);
-    binary_add(&head, edits->change_count, 4);
-    binary_add(&head, edits->omitted_count, 4);
-    binary_add(&head, appender_end(&writer->file), 8);
-    if (!write_table(edits, &writer->file, err))
-        return false;
-    if (!os_write_at(edits->fd, head.data, head.size, 0) || close(steal_fd(&edits->fd)) != 0 ||
-        !os_rename(writer->draft, writer->path))
-        return error_system(err, "cannot write %s", writer->path);
-    free(STEAL(writer->draft));
-    return true;
+    if (edits->change_count > 1)
+        qsort(edits->changes, edits->change_count, sizeof *edits->changes, compare_paths);
+    if (edits->omitted_count > 1)
+        qsort(edits->omitted, edits->omitted_count, sizeof *edits->omitted, compare_paths);
+    return edits_writer_finish_with(writer, edits, err);
 }

@@ -18,6 +18,10 @@ void edits_writer_release(struct edits_writer **owner);
 MUST_CHECK bool edits_writer_store(struct edits_writer *writer, const struct reader *bytes,
                                    struct file_version *version, struct error *err);
 
+/* For reading back what was stored. */
+MUST_CHECK bool edits_writer_slice(struct edits_writer *writer, const struct file_version *version,
+                                   struct slice *out, struct error *err);
+
 /* In any order, each path once. A version that does not exist is zeroed. Both copy their arguments.
  */
 void edits_writer_add(struct edits_writer *writer, const char *path,

@@ -1,5 +1,6 @@
 #include "transfer/edits/patch_internal.h"
 
+#include "base/text.h"
 #include "transfer/git_library.h"
 
 struct hunk_writer {
@@ -29,8 +30,8 @@ static int write_line(const git_diff_delta *delta, const git_diff_hunk *hunk,
     return put(writer, line->content, line->content_len);
 }
 
-bool patch_write_hunks(const struct buffer *before, const struct buffer *after,
-                       const struct writer *to, struct error *err) {
+static bool write_diff(const struct buffer *before, const struct buffer *after,
+                       git_diff_hunk_cb on_hunk, const struct writer *to, struct error *err) {
     git_library_start();
 
     git_diff_options options;
@@ -38,11 +39,30 @@ bool patch_write_hunks(const struct buffer *before, const struct buffer *after,
     options.flags = GIT_DIFF_FORCE_TEXT | GIT_DIFF_INDENT_HEURISTIC;
     struct hunk_writer writer = {to, err, false};
     if (git_diff_buffers(buffer_text(before), before->size, NULL, buffer_text(after), after->size,
-                         NULL, &options, NULL, NULL, write_hunk, write_line, &writer) == 0)
+                         NULL, &options, NULL, NULL, on_hunk, write_line, &writer) == 0)
         return true;
     const git_error *cause = git_error_last();
     if (!writer.failed)
         error_format(err, ERROR_SYSTEM, "cannot compare two files: %s",
                      cause ? cause->message : "libgit2 gives no cause");
     return false;
+}
+
+static size_t count_lines(const struct buffer *text) {
+    size_t lines = 1;
+    for (size_t i = 0; i + 1 < text->size; i++)
+        lines += text->data[i] == '\n';
+    return lines;
+}
+
+bool patch_write_hunks(const struct buffer *before, const struct buffer *after,
+                       const struct writer *to, struct error *err) {
+    if (!patch_is_shuffled(before, after))
+        return write_diff(before, after, write_hunk, to, err);
+    const struct buffer nothing = {0};
+    AUTO_FREE char *header =
+        text_format("@@ -1,%zu +1,%zu @@\n", count_lines(before), count_lines(after));
+    return writer_write(to, header, strlen(header), err) &&
+           write_diff(before, &nothing, NULL, to, err) &&
+           write_diff(&nothing, after, NULL, to, err);
 }

@@ -7,6 +7,10 @@
 MUST_CHECK bool patch_write_hunks(const struct buffer *before, const struct buffer *after,
                                   const struct writer *to, struct error *err);
 
+/* Whether so many of the lines that both have follow another line now that the time of a search for
+ * the shortest diff would grow faster than the file. */
+bool patch_is_shuffled(const struct buffer *before, const struct buffer *after);
+
 /* One "literal" block of a binary patch: all of a version's bytes, streamed. */
 MUST_CHECK bool patch_write_literal(const struct edits *edits, const struct file_version *version,
                                     const struct writer *to, struct error *err);

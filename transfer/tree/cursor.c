@@ -1,5 +1,6 @@
 #include "transfer/tree/cursor.h"
 
+#include "base/file.h"
 #include "base/memory.h"
 #include "base/text.h"
 
@@ -92,6 +93,11 @@ const struct dir *cursor_make_parent(struct cursor *cursor, const char *path) {
 
 const struct dir *cursor_folder(struct cursor *cursor, const char *path) {
     return move(cursor, path, strlen(path), false);
+}
+
+int cursor_open_file(struct cursor *cursor, const char *path) {
+    const struct dir *parent = cursor_parent(cursor, path);
+    return parent ? dir_open_file(parent, path_name(path)) : -1;
 }
 
 size_t cursor_remove_empty_parents(struct cursor *cursor, const char *path) {

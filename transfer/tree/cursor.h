@@ -21,5 +21,8 @@ const struct dir *cursor_make_parent(struct cursor *cursor, const char *path);
 /* The folder at `path` itself; "" is the top. */
 const struct dir *cursor_folder(struct cursor *cursor, const char *path);
 
+/* As dir_open_file. */
+int cursor_open_file(struct cursor *cursor, const char *path);
+
 /* Removes the folders above `path` that are empty, from the deepest up, and counts them. */
 size_t cursor_remove_empty_parents(struct cursor *cursor, const char *path);

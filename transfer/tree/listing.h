@@ -8,6 +8,8 @@ struct listed_file {
     struct file_stamp stamp;
     /* Of the bytes, or of a link's target. Zero until something has read them. */
     struct fingerprint fingerprint;
+    /* The receiver makes it from what it has, so bundle_write passes it over. */
+    bool is_rebuilt;
 };
 
 struct listing {

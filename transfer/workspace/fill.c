@@ -3,7 +3,7 @@
 #include "base/file.h"
 #include "base/os/system.h"
 #include "base/remove.h"
-#include "transfer/archive/delta.h"
+#include "transfer/workspace/project_limits.h"
 #include "transfer/workspace/unpack.h"
 
 static bool end_change(struct workspace *workspace, uint64_t packed_before, struct error *err) {
@@ -77,32 +77,50 @@ bool workspace_fill(struct workspace *workspace, const struct reader *archive,
     return filled && end_change(workspace, 0, err);
 }
 
-struct deleter {
+struct update {
     struct workspace *workspace;
+    const struct limits *limits;
     struct staging *staging;
+    struct rebuilds *rebuilds;
+    uint64_t paths;
 };
 
+/* A compact delta's head is compressed, so its size is no bound. It may delete all that there is,
+ * and rebuild as much. */
+static bool count_path(struct update *update, struct error *err) {
+    return project_limits_check_entries(update->limits, ++update->paths / 3, err);
+}
+
+static bool rebuild_file(void *context, const struct rebuild *file, struct error *err) {
+    struct update *update = context;
+    return count_path(update, err) && rebuilds_add(update->rebuilds, update->workspace, file, err);
+}
+
 static bool delete_path(void *context, const char *path, struct error *err) {
-    (void)err;
-    const struct deleter *deleter = context;
-    if (catalog_find(&deleter->workspace->catalog, path, strlen(path))) {
-        deleter->workspace->whole = false;
-        staging_delete(deleter->staging, &deleter->workspace->catalog, path);
+    struct update *update = context;
+    if (catalog_find(&update->workspace->catalog, path, strlen(path))) {
+        update->workspace->whole = false;
+        staging_delete(update->staging, &update->workspace->catalog, path);
     }
-    return true;
+    return count_path(update, err);
 }
 
 bool workspace_update(struct workspace *workspace, const struct reader *delta,
                       const struct limits *limits, struct error *err) {
     AUTO_DIR struct dir *top = NULL;
     AUTO_STAGING struct staging staging = {0};
+    AUTO_REBUILDS struct rebuilds rebuilds = {0};
+    AUTO_DELTA_BODY struct delta_body body = {0};
+    struct update update = {workspace, limits, &staging, .rebuilds = &rebuilds};
     if (!workspace_check_whole(workspace, err) || !workspace_open_tree(workspace, &top, err) ||
-        !delta_read_head(delta, delete_path, &(struct deleter){workspace, &staging}, err))
+        !delta_read_head(delta, &(struct delta_visitor){rebuild_file, delete_path, &update}, &body,
+                         err))
         return false;
     workspace->whole = false;
     uint64_t packed_before = workspace->pack.written;
-    return unpack(workspace, &(struct unpack_spec){top, delta, UNPACK_DELTA, limits, &staging},
-                  err) &&
+    const struct unpack_spec spec = {top,    &body.reader, UNPACK_DELTA,
+                                     limits, &staging,     body.decoder ? &rebuilds : NULL};
+    return unpack(workspace, &spec, err) && rebuilds_check(&rebuilds, workspace, err) &&
            workspace_mark_touched(workspace, err) && staging_apply(&staging, workspace, top, err) &&
            end_change(workspace, packed_before, err);
 }

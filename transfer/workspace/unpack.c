@@ -222,7 +222,8 @@ bool unpack(struct workspace *workspace, const struct unpack_spec *spec, struct 
     /* A zip is stored whole before its first member is seen. */
     struct headroom_reader guarded = {&unpacker.room, spec->archive};
     struct reader archive = headroom_reader(&guarded);
-    return members_read(&archive, workspace->folder, &visitor, err) &&
+    return (spec->rebuilds ? rebuilds_read(spec->rebuilds, &archive, &visitor, err)
+                           : members_read(&archive, workspace->folder, &visitor, err)) &&
            check_totals(&unpacker, err) && appender_flush(&workspace->pack, err) &&
            placer_wait(placer, err);
 }

@@ -2,6 +2,7 @@
  * One thread makes every decision, in the archive's order, by the catalog and not by the disk. */
 #pragma once
 
+#include "transfer/workspace/rebuilds.h"
 #include "transfer/workspace/staging.h"
 
 enum unpack_mode {
@@ -19,6 +20,8 @@ struct unpack_spec {
     const struct limits *limits;
     /* If not NULL, only the catalog and the pack change, and this gets what the tree is due. */
     struct staging *staging;
+    /* For a compact delta, and else NULL. */
+    const struct rebuilds *rebuilds;
 };
 
 MUST_CHECK bool unpack(struct workspace *workspace, const struct unpack_spec *spec,
