@@ -1,6 +1,5 @@
 #include "client/run/unapplied.h"
 
-#include "base/text.h"
 #include "base/utf8.h"
 #include "client/file_version.h"
 
@@ -38,17 +37,12 @@ bool unapplied_put_in(const struct edits *unapplied, struct mirror *mirror, stru
     return true;
 }
 
-static int compare_with_folder(const void *folder, const void *edit) {
-    return strncmp(folder, ((const struct edit *)edit)->path, strlen(folder));
-}
-
 bool unapplied_covers(const struct edits *unapplied, const char *path) {
     if (!unapplied || unapplied->change_count == 0)
         return false;
-    AUTO_FREE char *as_folder = text_format("%s/", path);
+    struct edit_range below = edits_below(unapplied, path);
     return edits_lookup(unapplied, path) || edits_put_file_above(unapplied, path) ||
-           bsearch(as_folder, unapplied->changes, unapplied->change_count, sizeof(struct edit),
-                   compare_with_folder);
+           below.first < below.end;
 }
 
 void unapplied_notify_unseen(const struct project *project, const struct edits *unapplied) {

@@ -322,12 +322,10 @@ def killer(tmp_path_factory):
     return {"LD_PRELOAD": str(library), "ASAN_OPTIONS": "verify_asan_link_order=0"}
 
 
-MANY = range(3, int(os.environ.get("GUESTROOM_SEEDS", 100)))
+MANY = range(2, int(os.environ.get("GUESTROOM_SEEDS", 100)))
 
 
-@pytest.mark.parametrize(
-    "seed", [0, 1, 2, *(pytest.param(n, marks=pytest.mark.long) for n in MANY)]
-)
+@pytest.mark.parametrize("seed", [0, 1, *(pytest.param(n, marks=pytest.mark.long) for n in MANY)])
 def test_nothing_is_lost_and_nothing_discarded_returns(stranger, host, killer, seed):
     host.cli("limit", "--runs-at-once", "8")
     World(stranger.join(host.invite().invite), host, killer, seed).play(50)
