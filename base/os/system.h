@@ -1,6 +1,7 @@
 /* base/os/system.h: the clock, the environment and other facts of the machine. */
 #pragma once
 
+#include <stdatomic.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -31,6 +32,8 @@ char *os_host_name(void);
 /* From now on Ctrl-C and SIGTERM are counted instead of ending the process. */
 void os_catch_interrupts(void);
 int os_interrupt_count(void);
+/* In this thread, os_interrupt_count gives `count` instead, or for NULL the process's again. */
+void os_bind_interrupts(const atomic_int *count);
 
 /* Lets a server open as many files as the system allows. */
 void os_raise_file_limit(void);

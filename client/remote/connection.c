@@ -55,6 +55,10 @@ void connection_release(struct connection **owner) {
     free(connection);
 }
 
+void connection_forget_interrupts(struct connection *connection) {
+    connection->interrupts_seen = 0;
+}
+
 bool connection_explain(CURLcode code, const struct host *host, struct error *err) {
     return race_explain_host(host, code, err);
 }

@@ -37,6 +37,9 @@ MUST_CHECK bool connection_call(struct connection *connection, const struct call
 MUST_CHECK bool connection_call_json(struct connection *connection, const struct call *call,
                                      json_t **out, struct error *err);
 
+/* For when the count of interrupts starts again from 0. */
+void connection_forget_interrupts(struct connection *connection);
+
 /* Borrows its text from the JSON. */
 struct refusal {
     enum error_code code;

@@ -15,7 +15,8 @@
 enum { UPLOADS_MOST = 4, COPIES_MOST = 8, HELD_NAPS_MOST = 40, HELD_NAP_MS = 50 };
 
 static bool goes_on(const struct client_run_options *options) {
-    return options->continues || options->resume;
+    return options->continues || options->resume ||
+           (options->conversation && options->conversation->last);
 }
 
 /* A new conversation can do without knowing what became of an earlier request. */
@@ -34,6 +35,8 @@ static bool choose_conversation(struct client_run *client_run, struct project *p
     struct run_record *earlier = options->continues ? project->history.latest : NULL;
     while (earlier && agent_is_shell(earlier->agent) && !agent_is_shell(options->agent))
         earlier = earlier->earlier;
+    if (options->conversation)
+        earlier = options->conversation->last;
     if (options->resume && !history_find(&project->history, options->resume, &earlier, err))
         return false;
     if (options->continues && !earlier)
@@ -114,14 +117,26 @@ static void *run_survey_job(void *context) {
     return NULL;
 }
 
+static bool ask(struct client_run *client_run, struct error *err) {
+    const char *model = client_run->options.model;
+    struct host_info info;
+    client_run->knows_host =
+        host_info_fetch_for_run(client_run->remote.connection, model, &info, err);
+    if (!client_run->knows_host)
+        return false;
+    host_info_free(&client_run->host_info);
+    client_run->host_info = info;
+    text_replace(&client_run->known_model, model ? model : "");
+    return true;
+}
+
 /* The survey runs while TLS shakes hands. */
 static bool survey_and_ask(struct client_run *client_run, struct error *err) {
     struct survey_job job = {.client_run = client_run};
     pthread_t thread;
     if (!thread_start(run_survey_job, &job, &thread, err))
         return false;
-    bool answered = host_info_fetch_for_run(client_run->remote.connection,
-                                            client_run->options.model, &client_run->host_info, err);
+    bool answered = ask(client_run, err);
     pthread_join(thread, NULL);
     if (answered && !job.done)
         *err = job.err;
@@ -168,24 +183,70 @@ static bool check_host_info(struct client_run *client_run, struct error *err) {
                                   err);
 }
 
-bool client_run_prepare(struct client_run *client_run, struct project *project,
-                        const struct client_run_options *options, struct watcher watcher,
-                        struct error *err) {
-    *client_run =
-        (struct client_run){.options = *options, .run = history_new_run(&project->history)};
-    bool claimed = recover_pending(project, goes_on(options), err) &&
-                   choose_conversation(client_run, project, err) &&
-                   open_remote(client_run, project, watcher, err) &&
-                   fetch_edits_of_ended_runs(&client_run->remote, false, err) &&
-                   claim_slot(client_run, SLOT_MAY_COPY, err);
+/* A refusal is never taken from memory, and a host that is out of reach is waited for. */
+static bool survey_and_check(struct client_run *client_run, struct error *err) {
+    const char *model = client_run->options.model;
+    if (!client_run->host_info.json)
+        return survey_and_ask(client_run, err) && check_host_info(client_run, err);
+    if (!survey(client_run, err))
+        return false;
+    if (client_run->knows_host && text_equal(client_run->known_model, model ? model : "") &&
+        check_host_info(client_run, err))
+        return true;
+    while (!ask(client_run, err))
+        if (err->code != ERROR_UNREACHABLE || !remote_wait_to_retry(&client_run->remote))
+            return false;
+    client_run->remote.lost_ms = 0;
+    return check_host_info(client_run, err);
+}
+
+static bool prepare(struct client_run *client_run, struct project *project, struct watcher watcher,
+                    struct error *err) {
+    const struct client_run_options *options = &client_run->options;
+    client_run->run = history_new_run(&project->history);
+    bool claimed =
+        recover_pending(project, goes_on(options), err) &&
+        choose_conversation(client_run, project, err) &&
+        (client_run->remote.connection || open_remote(client_run, project, watcher, err)) &&
+        fetch_edits_of_ended_runs(&client_run->remote, false, err) &&
+        claim_slot(client_run, SLOT_MAY_COPY, err);
     project_unlock(project);
     if (!claimed)
         return false;
     if (client_run->slot.unapplied)
         unapplied_notify_unseen(project, client_run->slot.unapplied);
-    return survey_and_ask(client_run, err) && check_host_info(client_run, err) &&
+    return survey_and_check(client_run, err) &&
            git_turn_prepare(&client_run->remote, &client_run->host_info, &client_run->survey,
                             options->history, &client_run->git, err);
+}
+
+bool client_run_prepare(struct client_run *client_run, struct project *project,
+                        const struct client_run_options *options, struct watcher watcher,
+                        struct error *err) {
+    *client_run = (struct client_run){.options = *options};
+    return prepare(client_run, project, watcher, err);
+}
+
+static void free_turn(struct client_run *client_run) {
+    slot_free(&client_run->slot);
+    survey_free(&client_run->survey);
+    git_turn_free(&client_run->git);
+    result_info_free(&client_run->result);
+    free(client_run->unapplied_name);
+}
+
+bool client_run_prepare_next(struct client_run *client_run,
+                             const struct client_run_options *options, struct error *err) {
+    struct remote *remote = &client_run->remote;
+    free_turn(client_run);
+    *client_run = (struct client_run){.options = *options,
+                                      .remote = *remote,
+                                      .host_info = client_run->host_info,
+                                      .knows_host = client_run->knows_host,
+                                      .known_model = client_run->known_model};
+    remote->lost_ms = 0;
+    connection_forget_interrupts(remote->connection);
+    return prepare(client_run, remote->project, remote->watcher, err);
 }
 
 /* Has the host fill a new slot from another, or else finds a slot that needs no copy. */
@@ -331,6 +392,10 @@ static bool start_and_follow(struct client_run *client_run, struct error *err) {
     run_inputs_add_to_request(options->inputs, request);
     if (host_info_has(&client_run->host_info, "ignore_rules"))
         json_object_set(request, "ignore_rules", client_run->survey.ignore_rules);
+    if (options->live && host_info_has(&client_run->host_info, "live"))
+        json_object_set_new(request, "live", json_true());
+    if (options->questions && host_info_has(&client_run->host_info, "questions"))
+        json_object_set_new(request, "questions", json_true());
     struct run_start start = {.request = request, .detaches = options->detaches};
     return git_turn_send(&client_run->git, &client_run->upload, run, is_home, request, err) &&
            (continues || context_rebuild(remote, &client_run->host_info, run, why, request, err)) &&
@@ -394,9 +459,6 @@ bool client_run_execute(struct client_run *client_run, struct error *err) {
 void client_run_free(struct client_run *client_run) {
     remote_close(&client_run->remote);
     host_info_free(&client_run->host_info);
-    slot_free(&client_run->slot);
-    survey_free(&client_run->survey);
-    git_turn_free(&client_run->git);
-    result_info_free(&client_run->result);
-    free(client_run->unapplied_name);
+    free(client_run->known_model);
+    free_turn(client_run);
 }

@@ -30,6 +30,11 @@ struct client_run_options {
     const char *resume;
     /* Goes on with the latest conversation. An agent passes over those of scripts. */
     bool continues;
+    /* Goes on with this one, which is the history's, or starts one if it has no run. */
+    struct client_conversation *conversation;
+    /* If the host can: it keeps the agent alive for the next turn, and passes its questions on. */
+    bool live;
+    bool questions;
     /* Returns as soon as the host has taken the run. */
     bool detaches;
     /* Unless it is said, what the project remembers. */
@@ -40,6 +45,9 @@ struct client_run {
     struct client_run_options options;
     struct remote remote;
     struct host_info host_info;
+    /* The next turn may go by `host_info`, if its model is still this one. */
+    bool knows_host;
+    char *known_model;
     const struct share_info *agent;
     /* The history's. */
     struct run_record *run;
@@ -62,6 +70,10 @@ struct client_run {
 MUST_CHECK bool client_run_prepare(struct client_run *client_run, struct project *project,
                                    const struct client_run_options *options, struct watcher watcher,
                                    struct error *err);
+/* The same for one that was prepared before, with the connection that it has. */
+MUST_CHECK bool client_run_prepare_next(struct client_run *client_run,
+                                        const struct client_run_options *options,
+                                        struct error *err);
 /* True once there is a result, whatever its status, and its edits are home. For a run that
  * detaches, it is the result so far. */
 MUST_CHECK bool client_run_execute(struct client_run *client_run, struct error *err);

@@ -1,12 +1,12 @@
 #include "base/os/system.h"
 
 #include "base/memory.h"
+#include "base/os/interrupts_internal.h"
 #include "base/text.h"
 
 #include <errno.h>
 #include <pwd.h>
 #include <signal.h>
-#include <stdatomic.h>
 #include <stdlib.h>
 #include <sys/random.h>
 #include <sys/resource.h>
@@ -16,8 +16,6 @@
 #ifdef __GLIBC__
 #include <malloc.h>
 #endif
-
-static atomic_int interrupts;
 
 const char *os_name(void) {
 #ifdef __APPLE__
@@ -104,17 +102,13 @@ char *os_host_name(void) {
 
 static void count_interrupt(int number) {
     (void)number;
-    interrupts++;
+    process_interrupts++;
 }
 
 void os_catch_interrupts(void) {
     struct sigaction action = {.sa_handler = count_interrupt, .sa_flags = SA_RESTART};
     sigaction(SIGINT, &action, NULL);
     sigaction(SIGTERM, &action, NULL);
-}
-
-int os_interrupt_count(void) {
-    return interrupts;
 }
 
 void os_raise_file_limit(void) {

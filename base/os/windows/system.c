@@ -1,6 +1,7 @@
 #include "base/os/system.h"
 
 #include "base/memory.h"
+#include "base/os/interrupts_internal.h"
 #include "base/os/windows/win32.h"
 #include "base/string_list.h"
 #include "base/text.h"
@@ -10,9 +11,7 @@
 #include <io.h>
 #include <malloc.h>
 #include <shellapi.h>
-#include <stdatomic.h>
 
-static atomic_int interrupts;
 static UINT earlier_code_page;
 
 const char *os_name(void) {
@@ -126,7 +125,7 @@ char *os_host_name(void) {
 }
 
 static BOOL WINAPI count_interrupt(DWORD event) {
-    interrupts++;
+    process_interrupts++;
     /* When the window closes, Windows ends the process on our return, or after a few seconds. */
     if (event == CTRL_CLOSE_EVENT)
         Sleep(INFINITE);
@@ -135,10 +134,6 @@ static BOOL WINAPI count_interrupt(DWORD event) {
 
 void os_catch_interrupts(void) {
     SetConsoleCtrlHandler(count_interrupt, TRUE);
-}
-
-int os_interrupt_count(void) {
-    return interrupts;
 }
 
 /* The C runtime's limit is fixed, and sockets do not count towards it. */
