@@ -4,6 +4,7 @@
 #include "base/os/system.h"
 #include "base/text.h"
 #include "base/thread.h"
+#include "gateway/model/model_error.h"
 #include "server/copy/copy.h"
 #include "server/git/repository.h"
 #include "server/live/resident.h"
@@ -205,6 +206,11 @@ static void log_run(struct store *store, const struct run_summary *summary) {
             summary->agent, run_status_name(summary->status),
             summary->started ? isolation_level(&summary->isolation) : "no",
             amount_show(tokens, UNIT_COUNT).text, (double)duration_ms / 1000, summary->id);
+    if (summary->failure.code == ERROR_HOST_KEY)
+        log_add(
+            store, "run", summary->peer, NULL,
+            "the provider refused the host's key; set %s with `guestroom share %s --key-file FILE`",
+            model_error_wanted_key(&summary->failure), summary->agent);
 }
 
 static void store_result(struct work *work, int64_t workspace_version) {

@@ -7,7 +7,7 @@ import sqlite3
 import pytest
 
 from support.model import HOST_KEY, ONE_CALL, Model
-from support.relay import CALL
+from support.relay import CALL, MESSAGES
 from support.trees import Executable, write_tree
 from support.waiting import wait_until
 
@@ -91,6 +91,18 @@ def test_a_result_names_the_model_that_did_the_work(peer, model):
     model.script = [{"say": "Hello."}]
     task = "call; sed -i s/side/main/ call.json; call; call; sed -i s/main/last/ call.json; call"
     assert run(peer, task, model="side")["model"] == "main"
+
+
+def test_the_host_is_told_what_to_do_about_a_key_of_no_workspace(host, peer, model):
+    model.share(host, "anthropic")
+    said = "This API key is not scoped to a workspace, so this request must include the "
+    model.script = [{"status": 400, "body": {"error": said + "anthropic-workspace-id header"}}]
+    remedy = "a key that was made inside a workspace"
+    assert remedy in peer.request("POST", MESSAGES, CALL).refused(401, "host_key")
+    assert remedy in run(peer, "call; sleep 100")["error"]
+    log = host.cli("log").stdout
+    for name in ("anthropic", "claude"):
+        assert f"{remedy} with `guestroom share {name} " in log
 
 
 def test_an_agent_that_loops_is_stopped_with_its_edits_kept(host, peer, model):
