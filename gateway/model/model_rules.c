@@ -224,7 +224,8 @@ static enum verdict judge_member(struct judge *judge, struct holder *holder,
         return keep_if(check_model_entry(judge, member, true));
     }
     enum field_role role = call_field_role(member->name);
-    if (json_span_is_unset(member->value) || is_own_data(holder, role)) {
+    if (json_span_is_unset(member->value) ||
+        (!is_google_tool(judge, holder) && is_own_data(holder, role))) {
         json_end_entry(member, NULL);
         return KEEP;
     }
@@ -255,8 +256,7 @@ static bool shows_hosted_type(const struct json_walk *member) {
            json_span_store(member->value, type, sizeof type) && tool_type_is_hosted(type);
 }
 
-/* For an object whose members have been judged. `is_stray` says that it has a hosted tool's type.
- */
+/* For an object whose members were judged. `is_stray` says that it has a hosted tool's type. */
 static enum verdict judge_kind(const struct judge *judge, struct holder *holder, bool is_stray,
                                bool names_model) {
     if (holder->role == FIELD_PLUGINS) {

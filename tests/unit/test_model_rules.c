@@ -147,6 +147,7 @@ TEST(googles_hosted_tools_go_in_both_spellings) {
     static const char *const cases[][2] = {
         {"{'tools':[{'googleSearch':{}},{'functionDeclarations':[],'url_context':{}}]}",
          "{'tools':[{'functionDeclarations':[]}]}"},
+        {"{'tools':[{'novel':{}},{'filters':{}}],'contents':[]}", "{'contents':[]}"},
         {"{'model':'models/small','tools':{'code_execution':{}},'toolConfig':{}}",
          "{'model':'models/small'}"},
     };
