@@ -27,12 +27,11 @@ target_link_libraries(guestroom_libraries INTERFACE
   PkgConfig::modules ${MBEDX509} ${MBEDCRYPTO} ${RSYNC} BZip2::BZip2 Threads::Threads)
 
 if(NOT WIN32)
-  # They ask the router for a port. libnatpmp has no pkg-config file. Both are small, and
-  # loading them would add 4% to the start of every command, so their archives are preferred.
+  # They ask the router for a port. libnatpmp has no pkg-config file.
   find_path(MINIUPNPC_INCLUDE miniupnpc.h PATH_SUFFIXES miniupnpc REQUIRED)
   find_path(NATPMP_INCLUDE natpmp.h REQUIRED)
-  find_library(MINIUPNPC_LIBRARY NAMES libminiupnpc.a miniupnpc REQUIRED)
-  find_library(NATPMP_LIBRARY NAMES libnatpmp.a natpmp REQUIRED)
+  find_library(MINIUPNPC_LIBRARY miniupnpc REQUIRED)
+  find_library(NATPMP_LIBRARY natpmp REQUIRED)
   target_include_directories(guestroom_libraries SYSTEM INTERFACE
     ${MINIUPNPC_INCLUDE} ${NATPMP_INCLUDE})
   target_link_libraries(guestroom_libraries INTERFACE ${MINIUPNPC_LIBRARY} ${NATPMP_LIBRARY})
