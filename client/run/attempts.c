@@ -27,6 +27,7 @@ bool attempts_prepare(struct attempt *attempts, size_t count, const struct proje
             return false;
     struct client_run_options own = *options;
     own.agent = attempts->agent;
+    own.is_attempt = true;
     if (!client_run_prepare(&attempts->client_run, attempts->project, &own, attempts->watcher, err))
         return false;
     own.host = attempts->client_run.remote.host.url;

@@ -251,10 +251,12 @@ bool client_run_prepare_next(struct client_run *client_run,
 
 /* Has the host fill a new slot from another, or else finds a slot that needs no copy. */
 static bool copy_workspace(struct client_run *client_run, struct error *err) {
+    const struct client_run_options *options = &client_run->options;
     struct remote *remote = &client_run->remote;
     for (int tries = 1; client_run->slot.source; tries++) {
         bool may_copy = host_info_has(&client_run->host_info, "copy_workspace");
-        if (may_copy && slot_copy(&client_run->slot, remote, err))
+        if (may_copy &&
+            slot_copy(&client_run->slot, remote, options->is_attempt || options->detaches, err))
             break;
         enum error_code code = may_copy ? err->code : ERROR_NONE;
         if (code == ERROR_CANCELLED || code == ERROR_UNREACHABLE)

@@ -37,6 +37,8 @@ struct client_run_options {
     bool questions;
     /* Returns as soon as the host has taken the run. */
     bool detaches;
+    /* It is one of several that start together. */
+    bool is_attempt;
     /* Unless it is said, what the project remembers. */
     struct history_choice history;
 };

@@ -166,6 +166,8 @@ static int compare_as_sources(const void *a, const void *b) {
 static bool find_source(struct slot *slot, const struct project *project, struct candidates *all,
                         bool *is_coming, struct error *err) {
     qsort(all->items, all->count, sizeof *all->items, compare_as_sources);
+    for (size_t i = 0; i < all->count; i++)
+        slot->has_company |= !is_idle(&all->items[i]);
     for (const struct candidate *each = all->items; each < all->items + all->count; each++) {
         *is_coming |= each->is_filling;
         if (each->is_filling || !each->has_mirror)
@@ -240,10 +242,11 @@ bool slot_claim(struct slot *slot, struct remote *remote,
     return false;
 }
 
-bool slot_copy(struct slot *slot, struct remote *remote, struct error *err) {
+bool slot_copy(struct slot *slot, struct remote *remote, bool is_one_of_many, struct error *err) {
     struct mirror *mirror = &slot->mirror;
     AUTO_FREE char *path = text_format("/v1/workspaces/%s/copy", mirror->workspace);
-    AUTO_JSON json_t *body = json_pack("{sI}", "version", (json_int_t)mirror->version);
+    AUTO_JSON json_t *body = json_pack("{sI sb}", "version", (json_int_t)mirror->version,
+                                       "own_files", !is_one_of_many && !slot->has_company);
     AUTO_JSON json_t *answer = NULL;
     const struct call call = {.method = "POST", .path = path, .json = body};
     while (!connection_call_json(remote->connection, &call, &answer, err)) {

@@ -15,6 +15,8 @@ struct slot {
     struct mirror mirror;
     /* Unless it is NULL, the mirror is still this other slot's, and slot_copy comes next. */
     char *source;
+    /* When that was chosen, another slot was at work. */
+    bool has_company;
     /* While a run goes on from edits that were never applied, the workspace must hold these. */
     struct edits *unapplied;
     /* Mirrors that proved to be out of date as sources. */
@@ -34,8 +36,10 @@ enum slot_wish {
 MUST_CHECK bool slot_claim(struct slot *slot, struct remote *remote,
                            const struct client_conversation *conversation, enum slot_wish wish,
                            struct error *err);
-/* After a refusal, claim again: that source will not be chosen. */
-MUST_CHECK bool slot_copy(struct slot *slot, struct remote *remote, struct error *err);
+/* After a refusal, claim again: that source will not be chosen. A copy that is one of many shares
+ * its files, which saves the host's disk but keeps `git mv` from moving a folder. */
+MUST_CHECK bool slot_copy(struct slot *slot, struct remote *remote, bool is_one_of_many,
+                          struct error *err);
 /* Removes the workspace from the host. */
 MUST_CHECK bool slot_drop_workspace(struct slot *slot, struct remote *remote, struct error *err);
 void slot_free(struct slot *slot);

@@ -16,10 +16,13 @@
 
 /* From this size on, a workspace is worth the ways in which an overlay differs from a disk. */
 #define LARGE_BYTES ((uint64_t)(64 * MB))
+/* And from this on, even where it has no runs beside it. */
+#define HUGE_BYTES ((uint64_t)GB)
 
 struct copying {
     const struct peer *peer;
     const struct limits *limits;
+    bool own_files;
     struct lease *lease;
     struct pin *source;
     /* A member of the family that the copy joins, if that is not the source. */
@@ -111,7 +114,9 @@ static bool plan_sharing(struct copying *copying, bool reflinks, struct error *e
     AUTO_FREE char *mark = workspace_mark_path(folder);
     if (!settings_policy(service->store, copying->peer->name, &policy, err))
         return false;
-    copying->is_shared = !reflinks && sandbox_has_overlays(service->state, &policy);
+    bool is_huge = source->bytes >= HUGE_BYTES + home_record_bytes(source->folder);
+    copying->is_shared = !reflinks && (is_huge || !copying->own_files) &&
+                         sandbox_has_overlays(service->state, &policy);
     if (copying->is_shared && !file_replace(mark, "", 0, SURVIVE_POWER_CUT, err))
         return false;
     return find_relative(copying, err);
@@ -176,11 +181,11 @@ static bool fill(struct copying *copying, struct error *err) {
 }
 
 bool copy_make(struct service *service, const struct peer *peer, const struct limits *limits,
-               const char *id, int64_t version, struct lease **out, struct error *err) {
-    AUTO(copying_free) struct copying copying = {peer, .limits = limits};
+               struct copy_request asked, struct lease **out, struct error *err) {
+    AUTO(copying_free) struct copying copying = {peer, limits, .own_files = asked.own_files};
     if (!space_check_disk(service, limits, err) ||
-        !pin_take(service, peer, id, &copying.source, err) ||
-        !check_source(copying.source, version, limits, err) ||
+        !pin_take(service, peer, asked.source, &copying.source, err) ||
+        !check_source(copying.source, asked.version, limits, err) ||
         !lease_new(service, peer, &copying.lease, err) || !fill(&copying, err))
         return false;
     /* The source is still pinned, so it does not make way for its own copy. */

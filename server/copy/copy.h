@@ -6,9 +6,16 @@
 
 #include "server/run/run.h"
 
-/* `version` is the source's, or 0 for any. */
+struct copy_request {
+    const char *source;
+    /* The source's, or 0 for any. */
+    int64_t version;
+    /* No hard links are wanted, unless the workspace is huge. */
+    bool own_files;
+};
+
 MUST_CHECK bool copy_make(struct service *service, const struct peer *peer,
-                          const struct limits *limits, const char *id, int64_t version,
+                          const struct limits *limits, struct copy_request asked,
                           struct lease **out, struct error *err);
 
 /* Whether it is worth an overlay to spare the run a copy of its tree, and its jail can have one. */

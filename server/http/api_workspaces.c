@@ -41,27 +41,28 @@ bool api_delete_workspace(struct request *request, struct error *err) {
     return reply_bytes(request, 204, NULL, "", 0);
 }
 
-/* 0 if any version will do. */
-static bool read_version(const struct request *request, int64_t *out, struct error *err) {
+static bool read_copy_request(const struct request *request, struct copy_request *out,
+                              struct error *err) {
     AUTO_JSON json_t *body = NULL;
     if (request->body.size > 0 && !request_json(request, &body, err))
         return false;
     const json_t *version = json_object_get(body, "version");
-    *out = json_integer_value(version);
-    return json_object_size(body) == (*out > 0 || json_is_null(version)) ||
+    const json_t *own_files = json_object_get(body, "own_files");
+    *out = (struct copy_request){request->id, json_integer_value(version), json_is_true(own_files)};
+    int fields = (out->version > 0 || json_is_null(version)) + json_is_boolean(own_files);
+    return json_object_size(body) == (size_t)fields ||
            error_set(err, ERROR_BAD_REQUEST,
-                     "the body must be empty, or {\"version\": N} with the workspace's version");
+                     "the body may only have \"version\", a number, and \"own_files\", a boolean");
 }
 
 bool api_copy_workspace(struct request *request, struct error *err) {
     struct service *service = request->service;
     AUTO_LEASE struct lease *lease = NULL;
-    int64_t version = 0;
-    return read_version(request, &version, err) && service_check_open(service, err) &&
+    struct copy_request asked;
+    return read_copy_request(request, &asked, err) && service_check_open(service, err) &&
            access_check(service->store, &request->peer, err) &&
            request_await_worker(request, err) &&
-           copy_make(service, &request->peer, &request->limits, request->id, version, &lease,
-                     err) &&
+           copy_make(service, &request->peer, &request->limits, asked, &lease, err) &&
            reply_workspace(request, lease->id, 201, err);
 }
 

@@ -156,3 +156,11 @@ def test_with_an_older_bubblewrap_each_tree_has_files_of_its_own(host, peer, twi
         assert changes(result) == {"a": "modified"} and result["check"]["passed"]
         assert (tree_of(host, workspace) / "ballast").stat().st_nlink == 1
     assert look(peer, second, "cat a b") == "a\nb\n"
+
+
+def test_a_copy_with_files_of_its_own_can_rename_a_folder(peer, twins):
+    _, shared, _ = twins
+    rename = 'python3 -c \'import os; os.rename("one", "other")\''
+    own = copy(peer, shared, own_files=True)
+    assert peer.run(rename, workspace=own)["status"] == "succeeded"
+    assert peer.run(rename, workspace=shared)["status"] == "failed"
