@@ -114,6 +114,7 @@ static const struct field attachment_fields[] = {
 static const struct field live_fields[] = {
     {"protocol", SHAPE_TEXT, .required = true, .check = check_protocol},
     {"since", SHAPE_TEXT, .check = check_version},
+    {"unless", SHAPE_TEXT, .check = condition_check},
     {"when", SHAPE_TEXT, .check = condition_check},
     {0},
 };

@@ -120,6 +120,9 @@ static void read_update(struct transcript *transcript, const json_t *update) {
         read_tool(transcript, update);
     else if (text_equal(kind, "plan"))
         transcript_plan(transcript, json_object_get(update, "entries"));
+    /* It follows each model call, and is all that parts two messages with no tool call between. */
+    else if (text_equal(kind, "usage_update"))
+        transcript_end_message(transcript);
 }
 
 /* Cline heeds no flag or setting for its model in this mode. Returns whether a call was made. */

@@ -185,7 +185,9 @@ bool turn_may_be_live(const struct turn_spec *spec) {
         return false;
     AUTO_FREE char *command = find_command(spec);
     const struct situation situation = situation_of(spec, command);
-    return condition_holds(json_get_text(spec->agent->live, "when"), &situation);
+    const char *unless = json_get_text(spec->agent->live, "unless");
+    return condition_holds(json_get_text(spec->agent->live, "when"), &situation) &&
+           !(unless && condition_holds(unless, &situation));
 }
 
 static void open_dialogue(struct turn *turn, json_t *prompt) {

@@ -6,7 +6,7 @@ import platform
 import re
 from pathlib import Path
 
-from bench import copies, history, load, memory, projects, relay, soak, turns, wire
+from bench import copies, history, live, load, memory, projects, relay, soak, turns, wire
 
 USUAL = {
     "turns": turns.on_projects,
@@ -16,6 +16,7 @@ USUAL = {
     "memory": memory.measure,
 }
 LONG = {"load": load.measure, "scale": load.scale, "soak": soak.run, "against": turns.against_build}
+LONG["live"] = live.measure
 LONG["history"] = history.measure
 LONG["copies"] = copies.measure
 

@@ -66,6 +66,8 @@ def given(model, project, home):
     bodies = [body for body in bodies if "All done." not in strings_in(body)]
     lines = [line for body in bodies for line in [*tool_lines(body["tools"]), *text_lines(body)]]
     text = "\n".join(lines).replace(str(home), "~")
+    # Claude Code gives background commands longer while its input is open.
+    text = text.replace("(default 1800000", "(default 600000")
     for slash in ("/", "-", "%2F"):
         text = text.replace(
             re.sub(r"[/_]" if slash == "-" else "/", slash, str(project)), f"{slash}project"
