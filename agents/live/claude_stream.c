@@ -97,7 +97,8 @@ static void read_request(struct dialogue *dialogue, const json_t *event) {
  * take another turn. It says when it is idle. */
 static void read_state(struct dialogue *dialogue, const json_t *event) {
     dialogue->is_busy = !event_has(event, "state", "idle");
-    if (!dialogue->is_busy)
+    /* A subagent in the background may still wait for an answer. */
+    if (!dialogue->is_busy && dialogue->transcript->background_tasks == 0)
         dialogue_withdraw(dialogue, NULL, NULL);
 }
 

@@ -45,3 +45,28 @@ void steering_pass(struct steering *steering, struct turn *turn) {
         turn_steer(turn, messages.items[i]);
     pass_questions(steering, turn_dialogue(turn));
 }
+
+static void emit_text(event_listener *emit, void *context, const char *type, const char *text) {
+    AUTO_JSON json_t *event = json_pack("{so}", "text", json_text(text));
+    emit(context, type, event);
+}
+
+void steering_tell_of_follow_up(const struct string_list *messages, event_listener *emit,
+                                void *context) {
+    for (size_t i = 0; i < messages->count; i++)
+        emit_text(emit, context, "input", messages->items[i]);
+}
+
+void steering_close(struct inbox *inbox, const struct string_list *undelivered,
+                    event_listener *emit, void *context) {
+    enum { QUOTED_BYTES = 1000 };
+    AUTO_STRINGS struct string_list messages = {0};
+    string_list_add_all(&messages, undelivered);
+    inbox_close(inbox, &messages);
+    for (size_t i = 0; i < messages.count; i++) {
+        AUTO_FREE char *start = excerpt_of(messages.items[i], QUOTED_BYTES, 0);
+        AUTO_FREE char *notice =
+            text_format("The run ended before the agent got this message: %s", start);
+        emit_text(emit, context, "notice", notice);
+    }
+}

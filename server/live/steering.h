@@ -21,3 +21,10 @@ struct steering {
 void steering_pass(struct steering *steering, struct turn *turn);
 /* Closes a question that is still open. */
 void steering_end(struct steering *steering);
+
+/* Emits the "input" events of messages that go to a new process as its prompt. */
+void steering_tell_of_follow_up(const struct string_list *messages, event_listener *emit,
+                                void *context);
+/* Closes the inbox. A notice gives back each message that waited there, or is in `undelivered`. */
+void steering_close(struct inbox *inbox, const struct string_list *undelivered,
+                    event_listener *emit, void *context);

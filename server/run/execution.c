@@ -434,19 +434,6 @@ static bool clear_room(const struct execution_spec *spec, struct error *err) {
     return folder_make(home, err) && attachments_place(&spec->inputs.attachments, home, err);
 }
 
-static void tell_of_messages(const struct execution_spec *spec, const struct string_list *messages,
-                             bool are_delivered) {
-    enum { QUOTED_BYTES = 1000 };
-    for (size_t i = 0; i < messages->count; i++) {
-        AUTO_FREE char *start = excerpt_of(messages->items[i], QUOTED_BYTES, 0);
-        AUTO_FREE char *notice =
-            text_format("The run ended before the agent got this message: %s", start);
-        AUTO_JSON json_t *event =
-            json_pack("{so}", "text", json_text(are_delivered ? messages->items[i] : notice));
-        spec->watcher.event(spec->watcher.context, are_delivered ? "input" : "notice", event);
-    }
-}
-
 /* Makes `next` the spec of another process, if the run needs one. `prompt` owns a new prompt. */
 static bool plan_next(const struct execution_spec *asked, struct relay *relay,
                       struct execution_outcome *outcome, struct execution_spec *next,
@@ -465,7 +452,7 @@ static bool plan_next(const struct execution_spec *asked, struct relay *relay,
         next->live.speaks = false;
         return true;
     }
-    tell_of_messages(asked, &relay->messages, true);
+    steering_tell_of_follow_up(&relay->messages, asked->watcher.event, asked->watcher.context);
     free(*prompt);
     next->prompt = *prompt = string_list_join(&relay->messages, "\n\n");
     string_list_free(&relay->messages);
@@ -488,8 +475,8 @@ struct execution_outcome execution_run(const struct execution_spec *asked) {
         string_list_add_all(&outcome.secrets, &earlier.secrets);
     }
     if (asked->live.inbox)
-        inbox_close(asked->live.inbox, &relay.messages);
-    tell_of_messages(asked, &relay.messages, false);
+        steering_close(asked->live.inbox, &relay.messages, asked->watcher.event,
+                       asked->watcher.context);
     string_list_free(&relay.messages);
     return outcome;
 }

@@ -8,6 +8,7 @@
 #include "server/copy/copy.h"
 #include "server/git/repository.h"
 #include "server/live/resident.h"
+#include "server/live/steering.h"
 #include "server/live/support.h"
 #include "server/run/access.h"
 #include "server/run/folders.h"
@@ -241,6 +242,9 @@ static void finish(struct work *work) {
     struct run *run = work->run;
     struct queue *queue = run->service->queue;
     const struct lease *lease = run->lease;
+    /* Its agent may never have started. */
+    struct execution_watcher recorder = recorder_for(run);
+    steering_close(run->inbox, &(struct string_list){0}, recorder.event, recorder.context);
     work->resident = resident_put_back(work->resident, run);
     int64_t workspace_version = lease->id ? lease->version : RUN_UNKNOWN;
     if (lease->id || !work->edits || lease->bytes <= MOST_BYTES_REMOVED_FIRST)

@@ -75,9 +75,10 @@ def test_a_program_that_refuses_the_live_flags_gets_an_ordinary_turn(host, peer)
     assert peer.run("Hello", agent="claude", live="true")["answer"] == "Hello"
 
 
-def test_a_message_that_the_agent_never_got_is_given_back(peer, stub):
-    run = peer.start("say('ready'); time.sleep(600)", agent="claude")
-    peer.await_text(run, "ready")
+@pytest.mark.parametrize("setup, event", [("", "text"), ("sleep 600", "setup")])
+def test_a_message_that_the_agent_never_got_is_given_back(peer, stub, setup, event):
+    run = peer.start("say('ready'); time.sleep(600)", agent="claude", setup=setup)
+    await_event(peer.events(run), event)
     post_input(peer, run, text="Mind the gap").ok(202)
     result = peer.request("POST", f"/v1/runs/{run}/cancel").ok()
     assert result["status"] == "cancelled" and result["notices"][0].endswith(": Mind the gap")

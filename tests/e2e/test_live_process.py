@@ -49,15 +49,16 @@ def test_nothing_runs_between_turns_and_all_goes_on_in_the_next(host, chat, pres
 def test_a_process_that_is_woken_between_turns_cannot_call_its_model(host, peer):
     call = """
         import http.client, urllib.parse
-        def call():
+        def call(patience=60):
             url = urllib.parse.urlsplit(os.environ["ANTHROPIC_BASE_URL"])
-            model = http.client.HTTPConnection(url.netloc, timeout=0.5)
+            model = http.client.HTTPConnection(url.netloc, timeout=patience)
             body = json.dumps({"model": "m", "messages": [], "max_tokens": 9})
             key = {"x-api-key": os.environ["ANTHROPIC_API_KEY"]}
             model.request("POST", "/v1/messages", body, key)
-            return model.getresponse().status
+            reply = model.getresponse()
+            return reply.read() and reply.status
         def on_wake(*_):
-            try: call()
+            try: call(0.5)
             except OSError: (home / "unanswered").touch()
         answer = call()
         import signal; signal.signal(signal.SIGUSR1, on_wake)
