@@ -35,12 +35,18 @@ class Link:
         with contextlib.suppress(OSError):
             while True:
                 near, _ = self.listener.accept()
-                far = socket.create_connection(self.target)
-                self.sockets += [near, far]
-                self.connections += 1
-                for ends in ((near, far, True), (far, near, False)):
-                    ends[0].setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-                    threading.Thread(target=self._pump, args=ends, daemon=True).start()
+                try:
+                    self._join(near)
+                except OSError:  # The target has gone, or a cut came in between.
+                    near.close()
+
+    def _join(self, near):
+        far = socket.create_connection(self.target)
+        self.sockets += [near, far]
+        self.connections += 1
+        for ends in ((near, far, True), (far, near, False)):
+            ends[0].setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+            threading.Thread(target=self._pump, args=ends, daemon=True).start()
 
     def _pump(self, source, sink, upward):
         with contextlib.suppress(OSError):
