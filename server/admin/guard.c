@@ -80,6 +80,8 @@ bool admin_sign_in(struct request *request, struct error *err) {
     struct ip_address caller = socket_remote_address(request->socket);
     log_add(store, "server", NULL, NULL, "signed in to the settings page from %s",
             ip_show(&caller).text);
+    /* A browser holds one token, so it could never sign the earlier one out. */
+    sessions_end(admin->sessions, request_bearer(request));
     AUTO_FREE char *token = sessions_begin(admin->sessions, os_now_ms());
     AUTO_JSON json_t *session = json_pack("{ss}", "token", token);
     return reply_json(request, 200, session);

@@ -16,6 +16,3 @@ struct invitation_terms {
  * internet}. */
 MUST_CHECK bool invitation_issue(struct store *store, const char *name, const char *url,
                                  struct invitation_terms terms, json_t **out, struct error *err);
-/* For a new peer, with no expiry. */
-#define invitation_make(store, name, url, out, err)                                                \
-    invitation_issue(store, name, url, (struct invitation_terms){0}, out, err)

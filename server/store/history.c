@@ -38,6 +38,17 @@ bool history_mark(struct store *store, uint64_t *out, struct error *err) {
                    out, err);
 }
 
+bool history_was_revoked(struct store *store, const char *name, bool *out, struct error *err) {
+    AUTO_JSON json_t *entry = NULL;
+    if (!sql_row(store,
+                 "SELECT id FROM log WHERE kind = 'setting' AND message = 'revoked'"
+                 " AND lower(peer) = lower(?) LIMIT 1",
+                 SQL_VALUES(sql_text(name)), &entry, err))
+        return false;
+    *out = entry != NULL;
+    return true;
+}
+
 static bool is_the_host_s_choice(enum error_code code) {
     switch (code) {
     case ERROR_NOT_SHARED:

@@ -20,6 +20,10 @@ MUST_CHECK bool history_log(struct store *store, struct history_page page, const
 /* Changes whenever either of those has gained something. */
 MUST_CHECK bool history_mark(struct store *store, uint64_t *out, struct error *err);
 
+/* Whether a peer of this name was revoked, as far as the log goes back. */
+MUST_CHECK bool history_was_revoked(struct store *store, const char *name, bool *out,
+                                    struct error *err);
+
 /* Logs that the host would not take a run or its upload. A mistake in the request is left out, and
  * so is the same refusal within a minute, which would push the rest out of the log. */
 void history_note_refusal(struct store *store, const struct peer *peer, const struct error *cause);

@@ -237,15 +237,6 @@ bool usage_totals(struct store *store, json_t **out, struct error *err) {
     return true;
 }
 
-bool usage_history(struct store *store, int days, json_t **out, struct error *err) {
-    return sql_rows(store,
-                    "SELECT peer, day, sum(input_tokens) AS input_tokens,"
-                    " sum(output_tokens) AS output_tokens, sum(runs) AS runs, sum(calls) AS calls"
-                    " FROM usage WHERE day > date('now', -? || ' days')"
-                    " GROUP BY day, peer ORDER BY day, peer",
-                    SQL_VALUES(sql_integer(days)), out, err);
-}
-
 int64_t usage_seconds_to_reset(void) {
     return (DAY_MS - os_now_ms() % DAY_MS + 999) / 1000;
 }

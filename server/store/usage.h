@@ -53,9 +53,6 @@ MUST_CHECK bool usage_report(struct store *store, int days, const char *peer, js
                              struct error *err);
 /* As those rows, for all time and the present peers, with the day of the first use. */
 MUST_CHECK bool usage_totals(struct store *store, json_t **out, struct error *err);
-/* The last `days` days, oldest first:
- * [{"peer", "day": "2026-01-31", "input_tokens", "output_tokens", "runs", "calls"}]. */
-MUST_CHECK bool usage_history(struct store *store, int days, json_t **out, struct error *err);
 
 /* ERROR_QUOTA says what ran out and when it resets. */
 MUST_CHECK bool usage_check_tokens(struct store *store, const struct peer *peer,

@@ -27,6 +27,7 @@ export async function call(method, path, body, signal) {
 export const post = (path, body = {}) => call("POST", path, body);
 
 // The code leaves the address bar first. A browser may still have noted it, but it is spent.
+// The server ends the session that this one replaces.
 export async function signInFromLink() {
   const code = new URLSearchParams(location.hash.slice(1)).get("sign-in");
   if (!code) return;

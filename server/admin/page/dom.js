@@ -1,8 +1,8 @@
 // Builds elements, and brings those on the page up to date without replacing them, so that focus,
 // selection and half-typed text outlive an update. Strings only ever become text nodes.
 
-const SVG_TAGS = ["svg", "path", "rect", "title"];
-const HANDLERS = ["onclick", "onchange", "onsubmit"];
+const SVG_TAGS = ["svg", "path", "rect", "title", "g", "line", "text"];
+const HANDLERS = ["onclick", "onchange", "oninput", "onsubmit"];
 
 const present = (children) => children.flat(Infinity).filter((child) => child || child === 0);
 

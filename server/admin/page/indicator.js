@@ -3,7 +3,7 @@
 import { h } from "./dom.js";
 import { counted, listed, sentence } from "./format.js";
 import { icon } from "./icons.js";
-import { changePolicy } from "./policy.js";
+import { changePolicy, hostScope } from "./policy_scope.js";
 import { testSandbox } from "./sandbox_test.js";
 import { isExposed } from "./shares.js";
 import { button } from "./widgets.js";
@@ -19,32 +19,47 @@ const WINDOWS_ADVICE = [
 
 const SOFT_DANGER = "can reach all that your account can: files, keys and network.";
 
-// Peers whose own policy lets them run outside a kernel jail.
-const softPeers = (view) =>
+const outcomeOf = ({ refused, level }) => (refused ? "refused" : level);
+
+// Those whose own policy gives their runs this outcome, where everyone's gives another.
+const exceptions = (view, outcome) =>
   view.peers
-    .filter(({ isolation }) => isolation.level === "soft" && !isolation.refused)
+    .filter((peer) => !peer.expired && outcomeOf(peer.isolation) === outcome)
+    .filter(() => outcomeOf(view.isolation) !== outcome)
     .map((peer) => peer.name);
+
+const EXCEPTIONS = {
+  soft: SOFT_DANGER,
+  kernel: "run in a kernel jail.",
+  refused: "are not started, for lack of a jail.",
+};
 
 // Runs keep the jail that they began with.
 const softRuns = (view) => view.runs.filter((run) => run.isolation?.level === "soft");
 
 function verdict(view) {
   const { level, refused, mechanism, platform } = view.isolation;
+  const hasSoft = exceptions(view, "soft").length + softRuns(view).length > 0;
   if (refused)
     return {
       tone: "bad",
-      title: "No kernel jail: runs are refused",
-      text: "No agent starts until a jail works. Shared providers need none, and still answer.",
+      title: `No kernel jail: runs are refused${hasSoft ? ", but not for everyone" : ""}`,
+      text:
+        `${hasSoft ? "Except as below, no" : "No"} agent starts until a jail works. ` +
+        "Shared providers need none, and still answer.",
     };
-  if (level === "soft")
-    return { tone: "warn", title: "Soft jail only", text: `An agent ${SOFT_DANGER}` };
-  const hasExceptions = softPeers(view).length + softRuns(view).length > 0;
+  if (level === "soft") {
+    const isForAll = exceptions(view, "kernel").length + exceptions(view, "refused").length === 0;
+    const title = isForAll ? "Soft jail only" : "Soft jail, but not for everyone";
+    return { tone: "warn", title, text: `An agent ${SOFT_DANGER}` };
+  }
+  const isLending = view.toolchains.some((tool) => tool.lent || tool.peers.length > 0);
   return {
-    tone: hasExceptions ? "warn" : "good",
-    title: hasExceptions ? "Kernel-enforced, but not for everyone" : "Kernel-enforced",
+    tone: hasSoft ? "warn" : "good",
+    title: hasSoft ? "Kernel-enforced, but not for everyone" : "Kernel-enforced",
     text:
-      `Agents run in a ${MECHANISMS[mechanism]} jail on ${PLATFORMS[platform]}. ` +
-      "They see the peer’s project, and none of your own files.",
+      `Agents run in a ${MECHANISMS[mechanism]} jail on ${PLATFORMS[platform]}. They see the ` +
+      `peer’s project, and none of your own files${isLending ? " but the lent toolchains" : ""}.`,
   };
 }
 
@@ -53,7 +68,10 @@ const note = (term, text) => h("div", { "data-key": term }, h("dt", term), h("dd
 function explanation(view) {
   const { level, refused, cause, remedy, platform } = view.isolation;
   const isSoft = level === "soft" && !refused;
-  const unjailed = isSoft ? [] : softPeers(view);
+  const exception = ([outcome, fate]) => {
+    const names = listed(exceptions(view, outcome));
+    return names && note("Exception", `Under their own policy, the agents of ${names} ${fate}`);
+  };
   const going = isSoft ? 0 : softRuns(view).length;
   const exposed = view.offers.filter((offer) => offer.enabled && isExposed(offer));
   const notes = [
@@ -61,8 +79,7 @@ function explanation(view) {
     cause && platform !== "windows" && note("Remedy", sentence(remedy)),
     !cause && isSoft && note("Cause", "The policy has the jail switched off."),
     !cause && isSoft && note("Remedy", "Choose another preset. A kernel jail works here."),
-    unjailed.length > 0 &&
-      note("Exception", `Under their own policy, the agents of ${listed(unjailed)} ${SOFT_DANGER}`),
+    ...Object.entries(EXCEPTIONS).map(exception),
     going > 0 && note("Running", `${counted(going, "run")} began without a kernel jail.`),
     exposed.length > 0 &&
       note(
@@ -87,7 +104,9 @@ export function indicator(view) {
     h("span.shield", icon(`shield-${tone}`)),
     h("div.verdict", { role: "status" }, h("h2", title), h("p", text)),
     view.isolation.refused
-      ? button("", "Allow the soft jail…", () => changePolicy(undefined, { allow_soft: true }))
+      ? button("", "Allow the soft jail…", () =>
+          changePolicy(hostScope(view), { allow_soft: true }),
+        )
       : button("", "Test my sandbox", () => testSandbox()),
     explanation(view),
     view.isolation.platform === "windows" && windowsAdvice(),

@@ -1,13 +1,17 @@
 // Puts the sections together, and keeps them up to date.
 
 import { signInFromLink, signOut } from "./api.js";
+import { guardClicks } from "./clicks.js";
 import { act, toast } from "./dialog.js";
 import { h, render } from "./dom.js";
 import { sentence } from "./format.js";
+import { olderPolicyNotice } from "./older_policy.js";
 import { peersSection } from "./peers.js";
 import { policySection } from "./policy.js";
+import { reachSection } from "./reach.js";
 import { runsSection } from "./runs.js";
 import { sharesSection } from "./shares.js";
+import { spendingSection } from "./spending.js";
 import { refresh, state, watch } from "./state.js";
 import { summary } from "./summary.js";
 import { button } from "./widgets.js";
@@ -42,8 +46,11 @@ function sections(view, isStale) {
     { inert: isStale },
     summary(view),
     h("div.columns", sharesSection(view), peersSection(view)),
+    spendingSection(view),
     runsSection(view),
     policySection(view),
+    reachSection(view),
+    olderPolicyNotice(view),
   );
 }
 
@@ -67,6 +74,7 @@ async function keepRefreshing() {
   setTimeout(keepRefreshing, REFRESH_MS);
 }
 
+guardClicks();
 watch(draw);
 addEventListener("hashchange", followLink);
 document.addEventListener("visibilitychange", refresh);

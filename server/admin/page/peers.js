@@ -1,53 +1,75 @@
 // Who is invited, and what each has used.
 
-import { usageChart } from "./chart.js";
 import { h } from "./dom.js";
-import { ago, compact, counted, tokensOf } from "./format.js";
+import {
+  ago,
+  compact,
+  cost,
+  counted,
+  exact,
+  listed,
+  span,
+  tokenCount,
+  tokensOf,
+} from "./format.js";
 import { icon } from "./icons.js";
 import { invite } from "./invite.js";
-import { managePeer } from "./peer_form.js";
+import { hasOwnControls, managePeer } from "./peer_form.js";
 import { presetTitle } from "./policy_words.js";
-import { badge, button, empty, section } from "./widgets.js";
+import { SPARK_DAYS, sparkline } from "./sparkline.js";
+import { readUsage } from "./usage.js";
+import { badge, button, empty, listHead, section } from "./widgets.js";
 
-function ownPolicy({ policy, preset, isolation }) {
+function ownPolicy({ policy, preset, isolation, expired }) {
+  if (expired) return badge("Expired", "bad");
   const tone = isolation.level === "soft" ? "warn" : undefined;
-  return Object.keys(policy).length > 0 && badge(presetTitle(preset), tone, "Their own policy");
+  return hasOwnControls(policy) && badge(presetTitle(preset), tone, "Their own policy");
+}
+
+function terms(view, { last_seen_ms, expires_ms, expired, policy }) {
+  const only = [...(policy.shares ?? []), ...(policy.models ?? [])];
+  return [
+    last_seen_ms ? `Seen ${ago(view.now_ms - last_seen_ms)}` : "Not seen yet",
+    expires_ms && !expired && `Ends in ${span(expires_ms - view.now_ms)}`,
+    only.length > 0 && `Only ${listed(only)}`,
+  ].filter(Boolean);
 }
 
 function usageToday(view, peer) {
-  const tokens = tokensOf(peer.today);
+  const { today } = peer;
   const quota = peer.limits.tokens_per_day ?? view.limits.tokens_per_day;
+  const title = `${tokenCount(today, exact)} tokens, ${counted(today.runs, "run")}`;
   return h(
     "div.today",
-    { "data-spent": quota > 0 && tokens >= quota },
-    h("strong", quota ? `${compact(tokens)} of ${compact(quota)}` : compact(tokens)),
-    h("small", counted(peer.today.runs, "run")),
+    { "data-spent": quota > 0 && tokensOf(today) >= quota, title },
+    h("strong", cost(today)),
+    h("small", tokenCount(today, compact), quota > 0 && ` of ${compact(quota)}`, " tokens"),
   );
 }
 
-function peerRow(view, peer) {
-  const seen = peer.last_seen_ms ? `Seen ${ago(view.now_ms - peer.last_seen_ms)}` : "Not seen yet";
+function peerRow(view, rows, peer) {
   return h(
     "li.row",
     { "data-key": peer.id },
-    h("div.grow", h("strong", h("bdi", peer.name), " ", ownPolicy(peer)), h("small", seen)),
-    usageChart(view, peer),
+    h(
+      "div.grow",
+      h("strong", h("bdi", peer.name), " ", ownPolicy(peer)),
+      terms(view, peer).map((term) => h("small", term)),
+    ),
+    rows && sparkline(view, rows, peer),
     usageToday(view, peer),
     button(".quiet", "Manage", () => managePeer(peer), `Manage ${peer.name}`),
   );
 }
 
 function peerList(view) {
+  const rows = readUsage(view).value?.rows;
   return h(
     "div.group",
-    h(
-      "div.list-head",
-      h("h3", "Invited"),
-      h("small", `Tokens over ${view.usage_days} days, and today`),
-    ),
+    listHead("Invited", `Tokens over ${SPARK_DAYS} days, and today`),
     h(
       "ul",
-      view.peers.map((peer) => peerRow(view, peer)),
+      view.peers.map((peer) => peerRow(view, rows, peer)),
     ),
   );
 }

@@ -37,7 +37,7 @@ export const CONTROLS = {
   },
 };
 
-const ENFORCERS = {
+export const ENFORCERS = {
   kernel: { text: "Kernel", tone: "good" },
   gateway: { text: "Gateway", tone: "good" },
   agent: { text: "Agent only", tone: "warn", why: "The agent is asked, and trusted to obey." },
@@ -45,15 +45,18 @@ const ENFORCERS = {
 };
 
 // What a control's row says: { effect, text, tone }. It promises no more than is enforced.
-export function describeControl(name, { controls, if_off, refused }) {
+export function describeControl(name, { controls, if_off, refused }, hasAllowedHosts) {
   const { on, enforced } = controls[name];
   const effect = CONTROLS[name][on ? "on" : "off"];
   if (refused) return { effect, text: "Runs refused" };
   if (name === "jail" && !on) return { effect, text: "No jail", tone: "warn" };
   if (name !== "jail" && on && enforced === "none")
-    return { effect, text: `${ENFORCERS[if_off[name].enforced].text}, if off` };
+    return { effect, text: `${ENFORCERS[if_off[name]].text}, if off` };
+  const inside = hasAllowedHosts
+    ? "and of your network only the allowed hosts"
+    : "but not your local network";
   if (name === "network" && on)
-    return { ...ENFORCERS[enforced], effect: "The internet, but not your local network." };
+    return { ...ENFORCERS[enforced], effect: `The internet, ${inside}.` };
   const { text, tone, why } = ENFORCERS[enforced];
   return { effect: why ?? effect, text, tone };
 }

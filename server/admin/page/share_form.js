@@ -3,8 +3,10 @@
 import { call, post } from "./api.js";
 import { act, confirm, openDialog, toast } from "./dialog.js";
 import { h } from "./dom.js";
+import { Form } from "./form.js";
+import { listed } from "./format.js";
 import { redraw, state } from "./state.js";
-import { button, disclosure, field, form, input, submitButton, toggle } from "./widgets.js";
+import { button, disclosure, formActions, select, toggle } from "./widgets.js";
 
 const APIS = { openai: "OpenAI", anthropic: "Anthropic", google: "Google" };
 
@@ -15,88 +17,118 @@ const LOGIN_TERMS = [
 ];
 
 // The server's messages are written for the command line.
-const FIELDS_OF_FLAGS = [
+const WORDS_OF_FLAGS = [
   [/(give|give one with) --key-file( FILE)?/, "paste one"],
   [/ with --login/, ""],
   [/with --path/, "under Advanced"],
   [/--base-url/, "the base URL"],
 ];
+const FIELDS_OF_WORDS = {
+  key: /--key-file|the key field/,
+  path: /--path/,
+  base_url: /^the base URL/,
+  name: /share's name/,
+};
 
 function inPageWords(error) {
-  for (const [flag, words] of FIELDS_OF_FLAGS) error.message = error.message.replace(flag, words);
+  for (const [flag, words] of WORDS_OF_FLAGS) error.message = error.message.replace(flag, words);
   throw error;
+}
+
+// For a form, which shows the message at that field.
+function atItsField(error) {
+  const [name] =
+    Object.entries(FIELDS_OF_WORDS).find(([, words]) => words.test(error.message)) ?? [];
+  throw Object.assign(error, { field: name });
 }
 
 // Returns false if the operator backs out at a warning.
 export async function share(wish) {
-  const { shared, notes, warnings } = await post("shares", wish).catch(inPageWords);
+  const reply = await post("shares", wish).catch(atItsField).catch(inPageWords);
+  const { shared, enabled, notes, warnings } = reply;
   if (!shared)
     return (
       Boolean(await confirm("Before you share it", warnings, "Share anyway")) &&
       share({ ...wish, warned: true })
     );
-  toast([`Sharing “${wish.name}”.`, ...warnings, ...notes].join(" "), warnings.length && "warn");
+  const outcome = enabled ? `Sharing “${wish.name}”.` : `“${wish.name}” is saved, and stays off.`;
+  toast([outcome, ...warnings, ...notes].join(" "), warnings.length > 0 ? "warn" : undefined);
   return true;
 }
 
-async function forget(offer, close) {
-  const text = "Its settings and any key are forgotten, and its runs are ended.";
-  if (await confirm(`Remove ${offer.title}?`, [text], "Remove"))
-    await act(() => call("DELETE", `shares/${offer.name}`).then(() => close()));
+async function forget({ name, title }, offers, close) {
+  const { same_key } = await call("GET", `shares/${name}`);
+  const others = offers.filter((offer) => same_key.includes(offer.name));
+  const paragraphs = [
+    "Its settings and its own copy of any key are forgotten, and its runs are ended.",
+    others.length > 0 &&
+      `The same key is still used by ${listed(others.map((offer) => offer.title))}.`,
+  ];
+  if (!(await confirm(`Remove ${title}?`, paragraphs, "Remove"))) return;
+  await call("DELETE", `shares/${name}`);
+  close();
 }
 
-function keyField(offer) {
+function keyField(form, offer) {
   const placeholder = offer.has_key ? "Saved. Paste another to replace it" : "";
-  return field(
-    "API key",
-    input({ name: "key", type: "password", placeholder }),
-    "Once saved, it is never shown again.",
-  );
+  const box = { name: "key", type: "password", placeholder };
+  return form.text("API key", box, "Once saved, it is never shown again.");
 }
 
-const modelsField = (offer) =>
-  field(
+const modelsField = (form, offer) =>
+  form.text(
     "Models",
-    input({ name: "models", value: offer.models.join(", "), placeholder: "Any" }),
+    { name: "models", value: offer.models.join(", "), placeholder: "Any" },
     "Parted by commas. The first is the default.",
   );
 
-const baseUrlField = (attributes) =>
-  field("Base URL", input({ name: "base_url", ...attributes }), "As the vendor’s SDK takes it.");
+const baseUrlField = (form, attributes) =>
+  form.text("Base URL", { name: "base_url", ...attributes }, "As the vendor’s SDK takes it.");
 
-function advanced(offer, login) {
-  const program = input({ name: "path", value: offer.path ?? "", placeholder: "Not found" });
+function advanced(form, offer, login) {
+  const program = { name: "path", value: offer.path ?? "", placeholder: "Not found" };
   return disclosure(
     "Advanced",
     h(
       "div.stack",
-      !login && baseUrlField({ value: offer.base_url ?? "", placeholder: "The vendor’s own" }),
-      offer.kind === "agent" && field("Program", program),
+      !login &&
+        baseUrlField(form, { value: offer.base_url ?? "", placeholder: "The vendor’s own" }),
+      offer.kind === "agent" && form.text("Program", program),
     ),
   );
 }
 
-function loginRow(login, flip) {
+function loginRow(login, isUnsaved, flip) {
   const title = "Lend my login instead of a key";
-  return h("div.row", toggle(title, login, flip), h("strong.grow", title));
+  return h(
+    "div.row",
+    { "data-unsaved": isUnsaved },
+    toggle(title, login, flip),
+    h("strong.grow", title),
+  );
 }
 
+const refusal = (field, message) => Object.assign(new Error(message), { field });
+
 async function saveOffer(offer, login, { key, path, base_url, models }) {
-  if (offer.login && !login && !key) throw new Error("paste a key to take the login’s place");
+  if (offer.login && !login && !key) throw refusal("key", "paste a key to take the login’s place");
+  if (path === "") throw refusal("path", "give the path of the agent’s program");
   if (login && !offer.login && !(await confirm("Lend your login?", LOGIN_TERMS, "I accept")))
     return false;
   return share({
     name: offer.name,
     key: key || undefined,
-    path: path || undefined,
+    path,
     base_url: base_url === "" ? "default" : base_url,
     models,
     login,
     accept_terms: login,
+    keep_switch: true,
   });
 }
 
 export function editShare(name) {
+  const form = new Form();
   const find = (view) => view.offers.find((offer) => offer.name === name);
   let login = find(state.view).login;
   const chooseLogin = (on) => {
@@ -106,48 +138,44 @@ export function editShare(name) {
   openDialog(`Share ${find(state.view).title}`, (view, close) => {
     const offer = find(view);
     if (!offer) return null;
-    return form(
+    const remove = () => act(() => forget(offer, view.offers, close));
+    return form.draw(
       "form.stack",
       async (values) => (await saveOffer(offer, login, values)) && close(),
-      !login && keyField(offer),
-      offer.has_login && loginRow(login, chooseLogin),
-      modelsField(offer),
-      advanced(offer, login),
-      h(
-        "div.actions",
-        offer.shared && button(".quiet.apart", "Remove…", () => forget(offer, close)),
-        button("", "Cancel", () => close()),
-        submitButton(offer.enabled ? "Save" : "Share"),
+      !login && keyField(form, offer),
+      offer.has_login && loginRow(login, login !== offer.login, chooseLogin),
+      modelsField(form, offer),
+      advanced(form, offer, login),
+      formActions(
+        offer.shared ? "Save" : "Share",
+        close,
+        offer.shared && h("div.apart", button(".quiet.grave", "Remove…", remove)),
       ),
     );
   });
 }
 
 export function addProvider() {
-  const options = () => Object.entries(APIS).map(([value, text]) => h("option", { value }, text));
+  const form = new Form();
   openDialog("Add a provider", (view, close) =>
-    form(
+    form.draw(
       "form.stack",
       async (values) => {
         // A key that is saved under this name must not go to the new address unasked.
         if (view.offers.some((offer) => offer.name === values.name.toLowerCase()))
-          throw new Error(`“${values.name}” is in the list already; set it up there`);
+          throw refusal("name", `“${values.name}” is in the list already; set it up there`);
         return (await share({ ...values, key: values.key || undefined })) && close();
       },
       h("p.muted", "Any server that speaks one of these APIs, such as Ollama or OpenRouter."),
       h(
         "div.field-grid",
-        field("Name", input({ name: "name", placeholder: "ollama", required: true })),
-        field("API", h("select", { name: "api" }, options())),
+        form.text("Name", { name: "name", placeholder: "ollama", required: true }),
+        select("API", Object.entries(APIS), "openai", { name: "api" }),
       ),
-      baseUrlField({ placeholder: "http://127.0.0.1:11434/v1", required: true }),
-      keyField({}),
-      modelsField({ models: [] }),
-      h(
-        "div.actions",
-        button("", "Cancel", () => close()),
-        submitButton("Share"),
-      ),
+      baseUrlField(form, { placeholder: "http://127.0.0.1:11434/v1", required: true }),
+      keyField(form, {}),
+      modelsField(form, { models: [] }),
+      formActions("Share", close),
     ),
   );
 }

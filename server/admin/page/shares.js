@@ -5,7 +5,7 @@ import { act } from "./dialog.js";
 import { h } from "./dom.js";
 import { icon } from "./icons.js";
 import { addProvider, editShare, share } from "./share_form.js";
-import { badge, button, disclosure, section, toggle } from "./widgets.js";
+import { badge, button, disclosure, listHead, section, toggle } from "./widgets.js";
 
 // The gateway can't stand in for a login, or for a key to an API that it does not speak.
 export const isExposed = (offer) => offer.login || (offer.has_key && offer.api === "none");
@@ -23,7 +23,7 @@ function detail(offer) {
 function credentials(offer) {
   const what = offer.login ? "Login" : "Key";
   if (isExposed(offer)) return badge(`${what} exposed`, "warn", "It has to enter the jail.");
-  return offer.has_key && badge("Key saved", undefined, "Peers never get it.");
+  return offer.has_key && badge("Key saved", undefined, "It is never shown again.");
 }
 
 function flip(offer, on) {
@@ -46,8 +46,7 @@ function offerRow(offer) {
   );
 }
 
-const group = (title, text, ...children) =>
-  h("div.group", h("div.list-head", h("h3", title), h("small", text)), ...children);
+const group = (title, text, ...children) => h("div.group", listHead(title, text), ...children);
 
 function list(offers, isShown, summary) {
   const folded = offers.filter((offer) => !isShown(offer));

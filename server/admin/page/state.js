@@ -1,8 +1,10 @@
 // What the page knows, and the one way to change it: ask the server, then read everything again.
 
 import { call, hasSession } from "./api.js";
+import { rememberFocus } from "./focus.js";
 
 const PATIENCE_MS = 10000;
+const RETRY_MS = 2000;
 const VENDORS = new Map(
   Object.entries({ anthropic: "Anthropic", openai: "OpenAI", xai: "xAI", google: "Google" }),
 );
@@ -16,6 +18,7 @@ export const state = {
 
 const watchers = new Set();
 let newestRequest = 0;
+let newestAnswer = 0;
 
 export function watch(draw) {
   watchers.add(draw);
@@ -23,7 +26,9 @@ export function watch(draw) {
 }
 
 export function redraw() {
+  const restoreFocus = rememberFocus();
   for (const draw of watchers) draw();
+  restoreFocus();
 }
 
 async function read() {
@@ -41,7 +46,30 @@ async function read() {
 export async function refresh() {
   const request = ++newestRequest;
   const news = await read();
-  if (request !== newestRequest) return;
+  if (request < newestAnswer) return;
+  newestAnswer = request;
   Object.assign(state, news);
   redraw();
+}
+
+// For an answer that is too large to read every second. The function that this returns gives the
+// latest { value, problem }, and asks again whenever one of its arguments has changed.
+export function newReport() {
+  let report = { value: null, problem: null };
+  let asked = null;
+  const ask = async (wanted, path, body) => {
+    const news = await call(body ? "POST" : "GET", path, body).then(
+      (value) => ({ value, problem: null }),
+      (problem) => ({ value: null, problem }),
+    );
+    if (asked !== wanted) return;
+    report = news;
+    redraw();
+    if (news.problem) setTimeout(() => asked === wanted && (asked = null), RETRY_MS);
+  };
+  return (path, stamp, body) => {
+    const wanted = JSON.stringify([path, stamp, body]);
+    if (wanted !== asked) ask((asked = wanted), path, body);
+    return report;
+  };
 }

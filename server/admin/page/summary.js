@@ -3,7 +3,7 @@
 import { post } from "./api.js";
 import { act } from "./dialog.js";
 import { h } from "./dom.js";
-import { counted } from "./format.js";
+import { counted, dollars } from "./format.js";
 import { indicator } from "./indicator.js";
 import { presetTitle } from "./policy_words.js";
 import { toggle } from "./widgets.js";
@@ -42,23 +42,26 @@ function activity(runs) {
 
 function facts(view) {
   const shared = view.offers.filter((offer) => offer.enabled).map((offer) => offer.title);
-  const peers = view.peers.map((peer) => peer.name);
+  const peers = view.peers.filter((peer) => !peer.expired).map((peer) => peer.name);
   return h(
     "dl.facts",
     fact("Sharing", chips(view.sharing ? shared : [], view.sharing ? "Nothing yet" : "Nothing")),
     fact("With", chips(view.sharing ? peers : [], view.sharing ? "Nobody yet" : "Nobody")),
     fact("Policy", h("a", { href: "#policy" }, presetTitle(view.policy.preset))),
+    fact("This month", h("a", { href: "#spending" }, dollars(view.budgets.month.dollars))),
     fact("Now", activity(view.runs)),
   );
 }
 
 export function summary(view) {
   const paused = "Peers get nothing until you switch it on again. Your settings are kept.";
+  const draining = "It takes no new work, and stops when the last run has ended.";
   return h(
     "section.summary",
-    { "aria-label": "Summary" },
+    { "aria-label": "Summary", tabindex: -1 },
     h("div.title", h("h1", "Share Models"), masterSwitch(view.sharing)),
     !view.sharing && h("p.paused", h("strong", "Sharing is off. "), paused),
+    view.draining && h("p.paused", h("strong", "The server is draining. "), draining),
     h("div.card", indicator(view), facts(view)),
   );
 }
