@@ -1,68 +1,32 @@
 """The settings page in a real browser, each change checked by its effect on a peer."""
 
 import json
-import shutil
 
 import pytest
 
-from support.admin import sharing_shell
-from support.browser import Browser
 from support.model import HOST_KEY, Model
 from support.trees import write_tree
 from support.waiting import wait_until
 
+pytest_plugins = ["support.page_fixtures"]
 pytestmark = [pytest.mark.browser, pytest.mark.slow]
 
 CHAT = {"model": "small", "messages": [{"role": "user", "content": "Hi"}]}
 
 
-@pytest.fixture(scope="module")
-def browser(tmp_path_factory):
-    browser = Browser(tmp_path_factory.mktemp("browser"))
-    yield browser
-    browser.close()
-
-
 @pytest.fixture
-def bubblewrap(tmp_path):
-    """The host's only way to bubblewrap, which a test may take away."""
-    link = tmp_path / "bwrap"
-    link.symlink_to(shutil.which("bwrap"))
-    return link
-
-
-@pytest.fixture
-def host(make_host, bubblewrap):
-    return sharing_shell(make_host, env={"GUESTROOM_BWRAP": str(bubblewrap)})
-
-
-@pytest.fixture
-def page(browser, host, peer):
-    """Every test also shows that the page throws nothing, and asks no other address."""
-    page = browser.open(host, permissions=["clipboard-read", "clipboard-write"])
-    origin = page.url()
-    yield page
-    page.close()
-    assert browser.faults() == []
-    assert [url for url in browser.requests() if not url.startswith(origin)] == []
-
-
-def await_state(control, state, value):
-    wait_until(lambda: control.getAttribute(f"aria-{state}") == value, f"{state}={value}")
-
-
-def await_no_dialog(page):
-    page.getByRole("dialog").first().waitFor(state="detached")
+def host(page_host):
+    return page_host
 
 
 def test_a_toolchain_is_offered_lent_and_taken_back(page, host, peer):
     folder = write_tree(host.home / "miniforge3", {"conda-meta/history": "", "lib/x": "lent"})
     switch = page.switch(f"Lend {folder}")
     switch.click()
-    await_state(switch, "checked", "true")
+    switch.await_state("checked", "true")
     assert peer.run("cat $CONDA_PREFIX/lib/x")["answer"] == "lent"
     switch.click()
-    await_state(switch, "checked", "false")
+    switch.await_state("checked", "false")
     assert host.cli_json("policy")["tools"] == []
 
     page.field("Another folder").fill(str(host.home))
@@ -73,7 +37,7 @@ def test_a_toolchain_is_offered_lent_and_taken_back(page, host, peer):
 def test_a_preset_and_a_toggle_hold_for_the_next_run(page, peer):
     assert peer.run("touch new")["changes"]
     page.preset("Read-only").click()
-    await_state(page.preset("Read-only"), "pressed", "true")
+    page.preset("Read-only").await_state("pressed", "true")
     peer.post_run("touch new").refused(403, "policy")
 
     page.switch("Shell").click()
@@ -86,7 +50,7 @@ def test_a_preset_and_a_toggle_hold_for_the_next_run(page, peer):
 def test_dropping_the_jail_is_asked_about_first(page, peer):
     page.preset("Trusted").click()
     page.keyboard.press("Enter")
-    await_no_dialog(page)
+    page.await_no_dialog()
     assert peer.run("true")["isolation"]["level"] == "kernel"
 
     page.preset("Trusted").click()
@@ -164,10 +128,10 @@ def test_a_peer_s_own_policy_and_quota_hold_and_the_indicator_names_the_exceptio
     page.button(f"Manage {peer.name}").click()
     page.button("Trusted").click()
     page.button("Drop the jail").click()
-    await_state(page.button("Trusted"), "pressed", "true")
+    page.button("Trusted").await_state("pressed", "true")
     page.field("Runs per day").fill("1")
     page.button("Save").click()
-    await_no_dialog(page)
+    page.await_no_dialog()
 
     page.locator("#indicator[data-tone=warn]").shows(f"the agents of {peer.name} can reach")
     assert peer.run("true")["isolation"]["level"] == "soft"
@@ -183,7 +147,7 @@ def test_a_key_is_entered_once_lent_paused_and_forgotten(page, peer):
     with Model() as model:
         page.switch("Share OpenAI").click()
         page.button("Share").click()
-        page.getByRole("alert").shows("needs an API key; paste one")
+        page.getByLabel("API key").remarks().shows("needs an API key; paste one")
         page.field("API key").fill(HOST_KEY)
         page.field("Models").fill("small")
         page.getByText("Advanced").click()
@@ -196,7 +160,7 @@ def test_a_key_is_entered_once_lent_paused_and_forgotten(page, peer):
 
         for state, status in (("false", 403), ("true", 200)):
             page.switch("Share OpenAI").click()
-            await_state(page.switch("Share OpenAI"), "checked", state)
+            page.switch("Share OpenAI").await_state("checked", state)
             assert chat().status == status
 
         page.button("Edit OpenAI").click()
@@ -235,7 +199,7 @@ def test_a_provider_of_one_s_own_is_added(page, peer):
             page.field(label).fill(text)
         page.field("API key").fill(HOST_KEY)
         page.button("Share").click()
-        await_state(page.switch("Share local"), "checked", "true")
+        page.switch("Share local").await_state("checked", "true")
         peer.request("POST", "/v1/providers/local/chat/completions", CHAT).ok()
 
 
@@ -275,7 +239,7 @@ def test_an_update_leaves_typing_alone_and_a_refusal_keeps_it(page, host):
 
     limit.fill("soon")
     limit.press("Enter")
-    page.locator("#toast").shows("soon")
+    limit.remarks().shows("soon")
     assert limit.inputValue() == "soon"
     limit.fill("20 min")
     limit.press("Enter")
@@ -301,7 +265,7 @@ def test_the_link_leaves_no_secret_in_the_address_bar_or_a_cookie(page, browser,
     page.button("Sign out").click()
     page.shows("guestroom settings")
 
-    link = host.cli_json("settings")["url"]
+    link = browser.sign_in_link(host)
     page.goto(link)
     page.button("Sign out").click()
     page.shows("guestroom settings")
@@ -311,8 +275,8 @@ def test_the_link_leaves_no_secret_in_the_address_bar_or_a_cookie(page, browser,
 
 
 def test_a_page_that_cannot_reach_its_server_says_so_and_recovers(page, browser):
-    browser.root.context.setOffline(True)
+    browser.link.passes = lambda data, upward: browser.link.cut()
     page.shows("The server is not answering")
     assert page.locator("main[inert]").count() == 1
-    browser.root.context.setOffline(False)
+    browser.link.passes = None
     page.locator("main:not([inert])").waitFor()

@@ -1,46 +1,81 @@
-// Drives Chromium for browser.py: one line of JSON in, a chain of calls, and one line out.
+// Drives a browser for browser.py: one line of JSON in, a chain of calls, and one line out.
 
 import { createInterface } from "node:readline";
-import { chromium } from "playwright-core";
+import { chromium, firefox } from "playwright-core";
 
-const browser = await chromium.launch({
-  executablePath: process.argv[2],
-  args: [
-    "--disable-gpu",
-    "--disable-quic",
-    "--no-proxy-server",
-    "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
-  ],
-});
+const [kind, executablePath] = process.argv.slice(2);
+
+// Playwright switches off each browser's background traffic. Should some be left, no name resolves.
+const LAUNCHERS = {
+  chromium: () =>
+    chromium.launch({
+      executablePath,
+      args: [
+        "--disable-gpu",
+        "--disable-quic",
+        "--no-proxy-server",
+        "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
+      ],
+    }),
+  // This channel is an unpatched Firefox, driven by WebDriver BiDi.
+  firefox: () =>
+    firefox.launch({
+      executablePath,
+      channel: "moz-firefox",
+      firefoxUserPrefs: {
+        "network.dns.disabled": true,
+        "network.proxy.type": 0,
+        "network.trr.mode": 5,
+        "network.captive-portal-service.enabled": false,
+        "dom.events.testing.asyncClipboard": true,
+      },
+    }),
+};
+const browser = await LAUNCHERS[kind]();
+const clipboard = kind === "chromium" ? ["clipboard-read", "clipboard-write"] : [];
 
 // Where every chain starts.
 const root = {
-  async open(options) {
-    await root.context?.close();
-    root.context = await browser.newContext(options);
-    root.context.setDefaultTimeout(30000);
-    root.page = await root.context.newPage();
+  requests: [],
+  faults: [],
+
+  // One tab serves all tests, since a new one costs a process.
+  async open(url) {
+    root.page ??= await newPage();
+    await root.page.setViewportSize({ width: 1280, height: 720 });
     root.requests = [];
     root.faults = [];
-    root.page.on("request", (request) => root.requests.push(request.url()));
-    root.page.on("pageerror", (error) => root.faults.push(error.message));
-    root.page.on("console", (message) => {
-      if (/Content.Security.Policy/i.test(message.text())) root.faults.push(message.text());
-    });
+    await root.page.goto(url);
+  },
+
+  async leave() {
+    await root.page.evaluate("localStorage.clear()");
+    await root.page.goto("about:blank");
   },
 
   // Lays these fields over the server's isolation report, to show another platform's page.
-  async alterIsolation(fields) {
-    await root.page.route("**/api/view", async (route) => {
-      try {
-        const json = await (await route.fetch()).json();
-        await route.fulfill({ json: { ...json, isolation: { ...json.isolation, ...fields } } });
-      } catch {
-        // The server or the page has gone.
-      }
-    });
-  },
+  alterIsolation: (fields) =>
+    root.page.evaluate((fields) => {
+      const { json } = Response.prototype;
+      Response.prototype.json = async function () {
+        const reply = await json.call(this);
+        if (this.url.endsWith("/api/view")) Object.assign(reply.isolation, fields);
+        return reply;
+      };
+    }, fields),
 };
+
+async function newPage() {
+  root.context = await browser.newContext({ permissions: clipboard });
+  root.context.setDefaultTimeout(30000);
+  const page = await root.context.newPage();
+  page.on("request", (request) => root.requests.push(request.url()));
+  page.on("pageerror", (error) => root.faults.push(error.message));
+  page.on("console", (message) => {
+    if (/Content.Security.Policy/i.test(message.text())) root.faults.push(message.text());
+  });
+  return page;
+}
 
 // A step is [name] or [name, arguments].
 async function follow(steps) {
