@@ -3,9 +3,10 @@
 import { post } from "./api.js";
 import { act } from "./dialog.js";
 import { h } from "./dom.js";
-import { counted, dollars } from "./format.js";
+import { cost, counted } from "./format.js";
 import { indicator } from "./indicator.js";
 import { presetTitle } from "./policy_words.js";
+import { lastDays, readUsage, sumOf } from "./usage.js";
 import { toggle } from "./widgets.js";
 
 const MOST_CHIPS = 6;
@@ -40,6 +41,13 @@ function activity(runs) {
   );
 }
 
+// The rows tell what is estimated or left out.
+function monthCost(view) {
+  const month = lastDays(view, 1)[0].slice(0, 7);
+  const rows = readUsage(view).value?.rows.filter((row) => row.day.startsWith(month)) ?? [];
+  return cost({ ...sumOf(rows), dollars: view.budgets.month.dollars });
+}
+
 function facts(view) {
   const shared = view.offers.filter((offer) => offer.enabled).map((offer) => offer.title);
   const peers = view.peers.filter((peer) => !peer.expired).map((peer) => peer.name);
@@ -48,7 +56,7 @@ function facts(view) {
     fact("Sharing", chips(view.sharing ? shared : [], view.sharing ? "Nothing yet" : "Nothing")),
     fact("With", chips(view.sharing ? peers : [], view.sharing ? "Nobody yet" : "Nobody")),
     fact("Policy", h("a", { href: "#policy" }, presetTitle(view.policy.preset))),
-    fact("This month", h("a", { href: "#spending" }, dollars(view.budgets.month.dollars))),
+    fact("This month", h("a", { href: "#spending" }, monthCost(view))),
     fact("Now", activity(view.runs)),
   );
 }

@@ -3,7 +3,8 @@
 import { DAY_MS } from "./format.js";
 import { newReport } from "./state.js";
 
-const LEAST_DAYS = 30;
+// Enough for this month.
+const LEAST_DAYS = 31;
 const FIGURES = [
   "dollars",
   "input_tokens",
@@ -15,7 +16,7 @@ const FIGURES = [
   "unpriced_tokens",
 ];
 
-export const period = { days: LEAST_DAYS };
+export const period = { days: 30 };
 
 const report = newReport();
 
