@@ -10,6 +10,7 @@ from support.live import Chat, jailed, running, share_live_stub
 from support.model import Model
 from support.processes import status
 from support.real_agents import changed
+from support.stubs import KEY, write_program
 from support.trees import delta_of, tar_of
 from support.waiting import wait_until
 
@@ -190,3 +191,36 @@ def test_git_shows_each_turn_what_the_peer_has_changed_since(host, peer):
     )
     assert patch.status == 200, patch.body
     assert chat.ask(git) == "2" and chat.reused
+
+
+# It asks for a file of the client's, and answers with all that it was sent.
+ACP_AGENT = """#!/usr/bin/env python3
+import json, sys
+if "acp" not in sys.argv:
+    sys.exit(print('{"type": "result", "subtype": "success", "result": "ordinary"}'))
+heard = []
+def exchange(**message):
+    message and print(json.dumps(message), flush=True)
+    heard.append(json.loads(sys.stdin.readline()))
+    return heard[-1]["id"]
+call = exchange(id=exchange(), result={"protocolVersion": 1})
+call = exchange(id=call, result={"sessionId": "s"})
+exchange(id=0, method="fs/read_text_file", params={"sessionId": "s", "path": "/project/README.md"})
+chunk = {"sessionUpdate": "agent_message_chunk", "content": {"text": json.dumps(heard)}}
+print(json.dumps({"method": "session/update", "params": {"sessionId": "s", "update": chunk}}))
+exchange(id=call, result={"stopReason": "end_turn"})
+"""
+
+
+def test_an_acp_agent_is_offered_nothing_and_an_untested_one_is_live_only_without_limits(
+    host, peer
+):
+    path = write_program(host.folder / "stubs" / "cursor-agent", ACP_AGENT)
+    host.cli("share", "cursor", "--path", path, "--key-file", host.key_file(KEY))
+    chat = Chat(peer, agent="cursor")
+    greeting, session, _, refusal = json.loads(chat.turn("Hello")["answer"])
+    assert greeting["params"]["clientCapabilities"] == {} and session["params"]["mcpServers"] == []
+    assert (refusal["id"], refusal["error"]["code"]) == (0, -32601)
+    assert chat.turn("Hello", policy={"edits": False})["answer"] == "ordinary"
+    host.cli("limit", "--tokens-per-day", "1000")
+    assert chat.turn("Hello")["answer"] == "ordinary"

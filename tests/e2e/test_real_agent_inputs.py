@@ -10,6 +10,7 @@ import zlib
 import pytest
 
 from support.client import Client
+from support.live import Chat
 from support.model import Model
 from support.offline import offline
 from support.real_agents import ALL, INSTALLED, PROGRAMS, own_host, told
@@ -45,6 +46,11 @@ def png(width, height):
     return b"\x89PNG\r\n\x1a\n" + head + chunk(b"IDAT", rows) + chunk(b"IEND", b"")
 
 
+def sizes_of_images(agent, sent):
+    images = [base64.b64decode(data) for data in re.findall(IMAGE_PART.get(agent, DATA_URL), sent)]
+    return sorted(struct.unpack(">2I", image[16:24]) for image in images)
+
+
 @offline
 @ALL
 def test_the_model_gets_the_images_the_log_and_the_effort_and_the_peer_the_output(agent):
@@ -65,9 +71,29 @@ def test_the_model_gets_the_images_the_log_and_the_effort_and_the_peer_the_outpu
         done = client.cli("run", agent, "Why?", *flags, input=b"error: no egret\n")
 
     sent = json.dumps(model.calls[-1].body)
-    images = [base64.b64decode(data) for data in re.findall(IMAGE_PART.get(agent, DATA_URL), sent)]
-    assert sorted(struct.unpack(">2I", image[16:24]) for image in images) == [(40, 56), (400, 300)]
+    assert sizes_of_images(agent, sent) == [(40, 56), (400, 300)]
     assert "- /guest/attachments/stdin" in told(model) and "no egret" in told(model)
     assert EFFORT[agent] in sent
     assert "    | 42 passed\n" in done.said and "No changes." in done.said
     assert done.stdout.decode() == f"See {client.project}/README.md.\n"
+
+
+@offline
+@pytest.mark.long
+@ALL
+def test_a_later_live_turn_has_its_image_its_effort_and_its_output(agent):
+    script = [{"read": {"path": "/guest/attachments/shot.png"}}] * (agent == "gemini")
+    script += [{"shell": "echo $((6 * 7)) passed"}, {"say": "Seen."}]
+    with own_host() as host, Model({"say": "Hello."}) as model:
+        name = MODELS.get(agent, "mock-model")
+        model.share(host, agent, "--path", PROGRAMS / agent, "--models", name)
+        chat = Chat(host.invite(), agent=agent, effort="low")
+        chat.turn("Hello")
+        model.script = script
+        image = {"name": "shot.png", "base64": base64.b64encode(png(40, 56)).decode()}
+        result = chat.turn("Why?", attachments=[image], verbose=True)
+        outputs = [e.data["text"] for e in chat.peer.events(result["id"]) if e.type == "output"]
+
+    sent = json.dumps(model.calls[-1].body)
+    assert sizes_of_images(agent, sent) == [(40, 56)] and EFFORT[agent] in sent
+    assert "42 passed" in outputs[-1] and chat.reused == (agent != "cline")
