@@ -176,8 +176,15 @@ void jail_end_input(struct jail *jail) {
     process_end_input(jail->process);
 }
 
-bool jail_freeze(struct jail *jail) {
-    return jail->running && jail->backend->freezer && jail->backend->freezer->freeze(jail);
+bool jail_freeze(struct jail *jail, struct error *err) {
+    bool is_frozen =
+        jail->running && jail->backend->freezer && jail->backend->freezer->freeze(jail);
+    if (jail->running)
+        enforce_limits(jail);
+    watchdog_pause(&jail->watchdog);
+    if (jail->end.failure.code != ERROR_NONE)
+        *err = jail->end.failure;
+    return is_frozen && jail->running;
 }
 
 bool jail_is_intact(const struct jail *jail) {
@@ -185,8 +192,7 @@ bool jail_is_intact(const struct jail *jail) {
 }
 
 void jail_thaw(struct jail *jail) {
-    /* What others have written to the disk meanwhile is not its doing. */
-    jail->watchdog = watchdog_start(&jail->spec);
+    watchdog_resume(&jail->watchdog);
     jail->backend->freezer->thaw(jail);
 }
 

@@ -62,8 +62,9 @@ bool jail_wait(struct jail *jail, int64_t most_ms, process_listener *listen, voi
 void jail_wake(struct jail *jail);
 
 /* Returns true once none of the program's processes can run. False if this kind of jail can't be
- * frozen, or one of them would not stop; it is then fit only to be stopped. */
-MUST_CHECK bool jail_freeze(struct jail *jail);
+ * frozen, or one of them would not stop; it is then fit only to be stopped. Only a limit that it is
+ * over, which stops it too, sets the error. */
+MUST_CHECK bool jail_freeze(struct jail *jail, struct error *err);
 /* Whether all that was frozen still is. */
 bool jail_is_intact(const struct jail *jail);
 void jail_thaw(struct jail *jail);

@@ -111,6 +111,16 @@ struct watchdog watchdog_start(const struct jail_spec *spec) {
     };
 }
 
+void watchdog_pause(struct watchdog *watchdog) {
+    watchdog->held += fall(watchdog->free_at_walk, os_disk(watchdog->spec->project).free).bytes;
+}
+
+void watchdog_resume(struct watchdog *watchdog) {
+    uint64_t held = watchdog->held;
+    *watchdog = watchdog_start(watchdog->spec);
+    watchdog->held = held;
+}
+
 int64_t watchdog_ms_left(const struct watchdog *watchdog) {
     return LARGER(watchdog->next_look_ms - os_steady_ms(), 0);
 }

@@ -23,6 +23,11 @@ struct watchdog {
 
 struct watchdog watchdog_start(const struct jail_spec *spec);
 
+/* Around a time in which the jail is frozen. What it has written still counts afterwards, and what
+ * others write meanwhile does not. */
+void watchdog_pause(struct watchdog *watchdog);
+void watchdog_resume(struct watchdog *watchdog);
+
 /* Whether it is time for a look; if so, the next one is set. */
 bool watchdog_is_due(struct watchdog *watchdog);
 int64_t watchdog_ms_left(const struct watchdog *watchdog);

@@ -49,6 +49,9 @@ struct execution {
 
 static bool admit_call(void *context, struct call_plan *plan, struct error *err) {
     const struct execution_spec *spec = ((struct execution *)context)->spec;
+    /* An agent that is to be kept runs on for a moment after it is cancelled. */
+    if (!stop_signal_check(spec->stop, err))
+        return false;
     if (call_account_admit(&spec->watcher.account, plan, err))
         return true;
     /* Where the quota could not be read, only this call fails, and the agent may repeat it. */
@@ -349,7 +352,7 @@ static void execution_free(struct execution *execution) {
 
 /* What passes between the processes of one run, which has several only for a follow-up, or for a
  * program that fails in its live protocol. */
-struct relay {
+struct handover {
     bool is_announced;
     /* The last one never began, and its prompt is to be given again. */
     bool was_misunderstood;
@@ -359,16 +362,16 @@ struct relay {
     char *conversation;
 };
 
-static enum ending attend(struct execution *execution, struct relay *relay,
+static enum ending attend(struct execution *execution, struct handover *handover,
                           struct execution_outcome *outcome) {
     const struct execution_spec *spec = execution->spec;
     struct error *err = &outcome->failure;
     if (!(execution->turn ? wake_agent(execution, err) : start_agent(execution, err)))
         return ENDING_CUT_SHORT;
     *err = (struct error){0};
-    if (!relay->is_announced)
+    if (!handover->is_announced)
         announce_start(execution);
-    relay->is_announced = true;
+    handover->is_announced = true;
     if (!open_gateway(execution, err))
         return ENDING_CUT_SHORT;
     struct steering steering = {spec->live.inbox, spec->live.questions, spec->watcher.event,
@@ -381,29 +384,29 @@ static enum ending attend(struct execution *execution, struct relay *relay,
 }
 
 static void gather_messages(const struct execution *execution, enum ending ending,
-                            struct relay *relay) {
+                            struct handover *handover) {
     const struct execution_spec *spec = execution->spec;
     const struct dialogue *dialogue = execution->turn ? turn_dialogue(execution->turn) : NULL;
-    relay->was_misunderstood = dialogue && !dialogue->is_understood && ending == ENDING_OVER;
+    handover->was_misunderstood = dialogue && !dialogue->is_understood && ending == ENDING_OVER;
     if (dialogue)
-        dialogue_list_undelivered(dialogue, &relay->messages);
-    if (!spec->live.inbox || relay->was_misunderstood)
+        dialogue_list_undelivered(dialogue, &handover->messages);
+    if (!spec->live.inbox || handover->was_misunderstood)
         return;
-    if (relay->messages.count > 0 || !inbox_close_if_empty(spec->live.inbox))
-        inbox_take_messages(spec->live.inbox, &relay->messages);
-    if (relay->messages.count > 0 && execution->turn && !spec->conversation)
-        turn_keep_conversation_in(execution->turn, relay->conversation);
+    if (handover->messages.count > 0 || !inbox_close_if_empty(spec->live.inbox))
+        inbox_take_messages(spec->live.inbox, &handover->messages);
+    if (handover->messages.count > 0 && execution->turn && !spec->conversation)
+        turn_keep_conversation_in(execution->turn, handover->conversation);
 }
 
 static struct execution_outcome run_process(const struct execution_spec *spec,
-                                            struct relay *relay) {
+                                            struct handover *handover) {
     struct execution **kept = spec->live.kept;
     struct execution *execution = kept && *kept ? STEAL(*kept) : execution_new(spec);
     execution->spec = spec;
     struct execution_outcome outcome = {.exit_code = STOPPED};
-    enum ending ending = attend(execution, relay, &outcome);
+    enum ending ending = attend(execution, handover, &outcome);
 
-    bool is_frozen = ending == ENDING_IDLE && jail_freeze(execution->jail);
+    bool is_frozen = ending == ENDING_IDLE && jail_freeze(execution->jail, &outcome.failure);
     struct error unwritten;
     if (execution->jail && !is_frozen) {
         jail_stop(execution->jail);
@@ -412,7 +415,7 @@ static struct execution_outcome run_process(const struct execution_spec *spec,
     }
     if (execution->gateway)
         execution->listener = gateway_suspend(STEAL(execution->gateway));
-    gather_messages(execution, ending, relay);
+    gather_messages(execution, ending, handover);
     if (execution->turn)
         judge(execution, outcome.exit_code, &outcome);
 
@@ -435,12 +438,12 @@ static bool clear_room(const struct execution_spec *spec, struct error *err) {
 }
 
 /* Makes `next` the spec of another process, if the run needs one. `prompt` owns a new prompt. */
-static bool plan_next(const struct execution_spec *asked, struct relay *relay,
+static bool plan_next(const struct execution_spec *asked, struct handover *handover,
                       struct execution_outcome *outcome, struct execution_spec *next,
                       char **prompt) {
-    bool follows_up = relay->messages.count > 0 && outcome->failure.code == ERROR_NONE;
+    bool follows_up = handover->messages.count > 0 && outcome->failure.code == ERROR_NONE;
     struct error err;
-    if ((!relay->was_misunderstood && !follows_up) || (asked->live.kept && *asked->live.kept))
+    if ((!handover->was_misunderstood && !follows_up) || (asked->live.kept && *asked->live.kept))
         return false;
     if (!clear_room(asked, &err)) {
         outcome->failure = err;
@@ -448,36 +451,36 @@ static bool plan_next(const struct execution_spec *asked, struct relay *relay,
     }
     /* A process that this thread starts can't be kept in the place of another thread's. */
     next->live.kept = NULL;
-    if (relay->was_misunderstood) {
+    if (handover->was_misunderstood) {
         next->live.speaks = false;
         return true;
     }
-    steering_tell_of_follow_up(&relay->messages, asked->watcher.event, asked->watcher.context);
+    steering_tell_of_follow_up(&handover->messages, asked->watcher.event, asked->watcher.context);
     free(*prompt);
-    next->prompt = *prompt = string_list_join(&relay->messages, "\n\n");
-    string_list_free(&relay->messages);
+    next->prompt = *prompt = string_list_join(&handover->messages, "\n\n");
+    string_list_free(&handover->messages);
     next->inputs.attachments = (struct attachments){0};
-    next->conversation = asked->conversation ? asked->conversation : relay->conversation;
+    next->conversation = asked->conversation ? asked->conversation : handover->conversation;
     return true;
 }
 
 struct execution_outcome execution_run(const struct execution_spec *asked) {
     AUTO_FREE char *conversation = path_join(asked->room, CONVERSATION);
     AUTO_FREE char *prompt = NULL;
-    struct relay relay = {.conversation = conversation};
+    struct handover handover = {.conversation = conversation};
     struct execution_spec spec = *asked;
     int64_t start = os_steady_ms();
-    struct execution_outcome outcome = run_process(&spec, &relay);
-    while (plan_next(asked, &relay, &outcome, &spec, &prompt)) {
+    struct execution_outcome outcome = run_process(&spec, &handover);
+    while (plan_next(asked, &handover, &outcome, &spec, &prompt)) {
         AUTO_OUTCOME struct execution_outcome earlier = outcome;
         spec.spent_ms = asked->spent_ms + os_steady_ms() - start;
-        outcome = run_process(&spec, &relay);
+        outcome = run_process(&spec, &handover);
         string_list_add_all(&outcome.secrets, &earlier.secrets);
     }
     if (asked->live.inbox)
-        steering_close(asked->live.inbox, &relay.messages, asked->watcher.event,
+        steering_close(asked->live.inbox, &handover.messages, asked->watcher.event,
                        asked->watcher.context);
-    string_list_free(&relay.messages);
+    string_list_free(&handover.messages);
     return outcome;
 }
 

@@ -224,3 +224,12 @@ def test_an_acp_agent_is_offered_nothing_and_an_untested_one_is_live_only_withou
     assert chat.turn("Hello", policy={"edits": False})["answer"] == "ordinary"
     host.cli("limit", "--tokens-per-day", "1000")
     assert chat.turn("Hello")["answer"] == "ordinary"
+
+
+def test_what_short_turns_write_adds_up_toward_the_disk_limit(host, chat):
+    host.cli("limit", "--disk-bytes", "100MB")
+    write = (
+        "with open(f'/tmp/{uuid.uuid4()}', 'wb') as f: os.posix_fallocate(f.fileno(), 0, 40 << 20)"
+    )
+    codes = [chat.finish(chat.start(write))["error_code"] for _ in range(3)]
+    assert codes == [None, None, "resource_limit"] and not jailed(host)
