@@ -1,6 +1,5 @@
 /* cli/peer/run.c: run. */
 #include "base/file.h"
-#include "base/memory.h"
 #include "base/os/system.h"
 #include "base/os/terminal.h"
 #include "base/text.h"
@@ -13,7 +12,7 @@
 #include "cli/peer/inputs.h"
 #include "cli/peer/live.h"
 #include "cli/peer/report.h"
-#include "cli/peer/settings.h"
+#include "cli/peer/run_options.h"
 #include "client/project_sweep.h"
 #include "client/run/client_run.h"
 
@@ -35,22 +34,6 @@ static bool read_prompt(const char *operand, struct buffer *prompt, struct error
         return error_set(err, ERROR_USAGE, "the prompt is not UTF-8 text; save it as that");
     return text[strspn(text, " \t\r\n")] != '\0' ||
            error_set(err, ERROR_USAGE, "the prompt is empty; say what the agent is to do");
-}
-
-static bool read_policy(const struct invocation *call, json_t *policy, struct error *err) {
-    const char *timeout = invocation_value(call, "timeout");
-    int64_t seconds = 0;
-    if (timeout && !amount_parse(timeout, UNIT_SECONDS, &seconds, err)) {
-        err->code = ERROR_USAGE;
-        return error_prefix(err, "--timeout");
-    }
-    if (timeout)
-        json_object_set_new(policy, "timeout", json_integer(seconds));
-    if (invocation_has(call, "policy"))
-        json_object_set_new(policy, "preset", json_text(invocation_value(call, "policy")));
-    if (invocation_has(call, "require-kernel"))
-        json_object_set_new(policy, "require", json_string("kernel"));
-    return true;
 }
 
 static bool report_detached(const struct invocation *call, const struct client_run *client_run,
@@ -88,90 +71,28 @@ static bool run_and_report(const struct invocation *call, struct project *projec
                              : finish_run(call, project, client_run.run, &client_run.result, err);
 }
 
-static bool check_flags(const struct invocation *call, struct error *err) {
-    static const struct {
-        const char *one, *other, *why;
-    } clashes[] = {
-        {"continue", "resume", "both choose the conversation"},
-        {"fresh", "continue", "start a conversation and go on with one"},
-        {"fresh", "resume", "start a conversation and go on with one"},
-        {"detach", "apply", "can't both be done; `guestroom follow --apply` takes the edits later"},
-        {"detach", "events", "can't both be done; `guestroom follow --events` streams them later"},
-        {"check", "no-check", "say the opposite"},
-    };
-    for (size_t i = 0; i < COUNT_OF(clashes); i++)
-        if (invocation_has(call, clashes[i].one) && invocation_has(call, clashes[i].other))
-            return error_set(err, ERROR_USAGE, "give one of --%s and --%s, which %s",
-                             clashes[i].one, clashes[i].other, clashes[i].why);
-    const char *check = invocation_value(call, "check");
-    return !check || (check[strspn(check, " \t\r\n")] && utf8_is_valid(check, strlen(check))) ||
-           error_set(err, ERROR_USAGE, "--check takes a shell command, as in --check 'make test'");
-}
-
-/* To go on from a subfolder means the project around it, unless it has conversations of its own. */
-static bool open_project(const struct invocation *call, struct project **out, struct error *err) {
-    const char *state = invocation_state(call);
-    const char *agent = invocation_operand(call, 0);
-    bool continues = invocation_has(call, "continue");
-    if (!continues && !invocation_has(call, "resume"))
-        return project_open(state, PROJECT_HERE, report_notice, out, err);
-    bool found = continues && agent && !agent_is_shell(agent) &&
-                 project_open(state, PROJECT_WITH_AGENT_RUNS, report_notice, out, err);
-    if (!found && !project_open(state, PROJECT_WITH_RUNS, report_notice, out, err))
-        return err->code == ERROR_NOT_FOUND &&
-               project_open(state, PROJECT_HERE, report_notice, out, err);
-    AUTO_FREE char *here = os_real_path(".");
-    if (!text_equal(here, (*out)->root))
-        output_print(stderr, STYLE_DIM, "Going on in the project at %s\n", (*out)->root);
-    return true;
-}
-
 static bool start(const struct invocation *call, struct error *err) {
-    AUTO_STRINGS struct string_list includes = {0};
-    AUTO_BUFFER struct buffer prompt = {0};
-    AUTO_JSON json_t *policy = json_object();
-    AUTO_PROJECT struct project *project = NULL;
-    struct history_choice history;
-    if (!check_flags(call, err) ||
-        !history_choice_parse(invocation_value(call, "history"), &history, err))
+    AUTO_RUN_OPTIONS struct run_options read = {0};
+    if (!run_options_read(call, &read, err))
         return false;
-    invocation_values(call, "include", &includes);
-    if (!open_project(call, &project, err))
-        return false;
-    AUTO_PROJECT_SETTINGS struct project_settings settings = {0};
-    if (!settings_for_run(call, project, &settings, &history, err))
-        return false;
-    string_list_add_all(&includes, &settings.includes);
+    struct project *project = read.project;
     if (invocation_has(call, "dry-run"))
-        return announce_listing(call, project, &includes, err);
+        return announce_listing(call, project, &read.includes, err);
     if (!invocation_operand(call, 1))
         return error_set(err, ERROR_USAGE,
                          "too few arguments; the form is `guestroom run AGENT PROMPT`, and "
                          "`guestroom models` lists the agents");
     AUTO_RUN_INPUTS struct run_inputs inputs = {0};
     AUTO_STRINGS struct string_list agents = {0};
-    if (!attempts_read(call, &agents, err) || !inputs_read(call, &inputs, err))
-        return false;
-    if (!read_prompt(invocation_operand(call, 1), &prompt, err) || !read_policy(call, policy, err))
+    AUTO_BUFFER struct buffer prompt = {0};
+    if (!attempts_read(call, &agents, err) || !inputs_read(call, &inputs, err) ||
+        !read_prompt(invocation_operand(call, 1), &prompt, err))
         return false;
     bool is_first = !project->history.latest;
-    const struct client_run_options options = {.host = invocation_value(call, "host"),
-                                               .agent = agents.items[0],
-                                               .prompt = buffer_text(&prompt),
-                                               .model = invocation_value(call, "model"),
-                                               .policy =
-                                                   json_object_size(policy) > 0 ? policy : NULL,
-                                               .includes = &includes,
-                                               .inputs = &inputs,
-                                               .history = history,
-                                               .env = settings.env,
-                                               .setup = settings.setup,
-                                               .check = settings.check,
-                                               .check_is_optional = !invocation_has(call, "check"),
-                                               .detaches = invocation_has(call, "detach"),
-                                               .resume = invocation_value(call, "resume"),
-                                               .fresh = invocation_has(call, "fresh"),
-                                               .continues = invocation_has(call, "continue")};
+    struct client_run_options options = read.options;
+    options.agent = agents.items[0];
+    options.prompt = buffer_text(&prompt);
+    options.inputs = &inputs;
     bool done =
         (agents.count > 1 ? attempts_run : run_and_report)(call, project, &agents, &options, err);
     if (done)
@@ -204,21 +125,12 @@ const struct command run_command = {
     .flags =
         (const struct flag[]){
             APPLY_FLAG,
-            {"continue", NULL, "Go on with the last conversation, and with its unapplied edits"},
-            {"resume", "RUN", "The same, for the conversation of this run"},
+            CONVERSATION_FLAGS,
             {"detach", NULL, "Print the run's id and return, while the run goes on"},
             {"attempts", "N", "Have each agent try N times, all at once"},
-            {"model", "MODEL", "The model to use; else the host's first"},
-            {"effort", "LEVEL", "How hard the model thinks, such as low, medium or high"},
-            {"attach", "FILE", "Give the agent an image, a log or a document; - is standard input"},
-            {"verbose", NULL, "Show what the agent's tools print"},
-            {"include", "PATH", "Send this even if it is ignored or held back; may be repeated"},
-            {"history", "N|all|none", "Send N commits of each git branch, or all; remembered"},
-            SETTINGS_FLAGS,
+            TURN_FLAGS,
             {"dry-run", NULL, "List what would be sent and what stays home, and stop"},
-            {"require-kernel", NULL, "Refuse a host whose isolation is soft"},
-            {"policy", "PRESET", "Ask for a stricter preset, such as hardened or readonly"},
-            {"timeout", "TIME", "Ask for a shorter time limit, such as 5m"},
+            POLICY_FLAGS,
             HOST_FLAG,
             EVENTS_FLAG,
             JSON_FLAG,
