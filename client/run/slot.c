@@ -5,6 +5,7 @@
 #include "base/os/system.h"
 #include "base/text.h"
 #include "client/apply/transaction.h"
+#include "client/delta/other_checkout.h"
 #include "client/git/sent_history.h"
 
 #include <inttypes.h>
@@ -149,10 +150,6 @@ static const struct candidate *choose(const struct candidates *all,
     return spare ? spare : takes_over ? oldest : empty;
 }
 
-static char *mirror_label(const struct mirror *mirror) {
-    return text_format("%s %" PRId64, mirror->workspace, mirror->version);
-}
-
 /* An idle source also has what setup built. The newest has the least to catch up on. */
 static int compare_as_sources(const void *a, const void *b) {
     const struct candidate *one = a;
@@ -165,6 +162,7 @@ static int compare_as_sources(const void *a, const void *b) {
 /* Without a source, *is_coming tells whether another command is filling one. */
 static bool find_source(struct slot *slot, const struct project *project, struct candidates *all,
                         bool *is_coming, struct error *err) {
+    const struct candidate first = all->items[0];
     qsort(all->items, all->count, sizeof *all->items, compare_as_sources);
     for (size_t i = 0; i < all->count; i++)
         slot->has_company |= !is_idle(&all->items[i]);
@@ -181,7 +179,14 @@ static bool find_source(struct slot *slot, const struct project *project, struct
             return true;
         }
     }
-    return project_load_mirror(project, NULL, &slot->mirror, err);
+    if (!project_load_mirror(project, NULL, &slot->mirror, err))
+        return false;
+    /* Each copy that is refused has cost a survey. */
+    slot->source_is_foreign = !*is_coming && slot->stale.count < 2 &&
+                              other_checkout_find(project, first.name, &slot->stale, &slot->mirror);
+    if (slot->source_is_foreign)
+        slot->source = text_copy(first.name);
+    return true;
 }
 
 static bool lock(struct slot *slot, const struct project *project, const char *name,
@@ -217,6 +222,7 @@ static void release(struct slot *slot) {
         close(slot->lock);
     free(STEAL(slot->name));
     free(STEAL(slot->source));
+    slot->source_is_foreign = false;
     mirror_clear(&slot->mirror);
     edits_release(&slot->unapplied);
 }
@@ -245,8 +251,9 @@ bool slot_claim(struct slot *slot, struct remote *remote,
 bool slot_copy(struct slot *slot, struct remote *remote, bool is_one_of_many, struct error *err) {
     struct mirror *mirror = &slot->mirror;
     AUTO_FREE char *path = text_format("/v1/workspaces/%s/copy", mirror->workspace);
-    AUTO_JSON json_t *body = json_pack("{sI sb}", "version", (json_int_t)mirror->version,
-                                       "own_files", !is_one_of_many && !slot->has_company);
+    AUTO_JSON json_t *body =
+        json_pack("{sI sb sb}", "version", (json_int_t)mirror->version, "own_files",
+                  !is_one_of_many && !slot->has_company, "project_only", slot->source_is_foreign);
     AUTO_JSON json_t *answer = NULL;
     const struct call call = {.method = "POST", .path = path, .json = body};
     while (!connection_call_json(remote->connection, &call, &answer, err)) {
@@ -254,7 +261,7 @@ bool slot_copy(struct slot *slot, struct remote *remote, bool is_one_of_many, st
             continue;
         if (err->code != ERROR_WORKSPACE_IN_USE)
             string_list_adopt(&slot->stale, mirror_label(mirror));
-        if (err->code == ERROR_NOT_FOUND)
+        if (err->code == ERROR_NOT_FOUND && !slot->source_is_foreign)
             project_forget_mirror(remote->project, slot->source);
         return false;
     }
@@ -263,7 +270,8 @@ bool slot_copy(struct slot *slot, struct remote *remote, bool is_one_of_many, st
     if (!id_is_sound(copy))
         return error_set(err, ERROR_BAD_REQUEST, "the host gave the workspace no proper id");
     AUTO_FREE char *source = STEAL(slot->source);
-    sent_history_copy(remote->project, source, mirror->workspace, slot->name, copy);
+    if (!slot->source_is_foreign)
+        sent_history_copy(remote->project, source, mirror->workspace, slot->name, copy);
     text_store(mirror->workspace, sizeof mirror->workspace, copy);
     mirror->version = json_get_integer(answer, "version");
     return project_save_mirror(remote->project, slot->name, mirror, err);

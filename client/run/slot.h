@@ -15,6 +15,8 @@ struct slot {
     struct mirror mirror;
     /* Unless it is NULL, the mirror is still this other slot's, and slot_copy comes next. */
     char *source;
+    /* That is the slot of another checkout of the project. */
+    bool source_is_foreign;
     /* When that was chosen, another slot was at work. */
     bool has_company;
     /* While a run goes on from edits that were never applied, the workspace must hold these. */

@@ -22,7 +22,7 @@
 struct copying {
     const struct peer *peer;
     const struct limits *limits;
-    bool own_files;
+    struct copy_request asked;
     struct lease *lease;
     struct pin *source;
     /* A member of the family that the copy joins, if that is not the source. */
@@ -115,11 +115,15 @@ static bool plan_sharing(struct copying *copying, bool reflinks, struct error *e
     if (!settings_policy(service->store, copying->peer->name, &policy, err))
         return false;
     bool is_huge = source->bytes >= HUGE_BYTES + home_record_bytes(source->folder);
-    copying->is_shared = !reflinks && (is_huge || !copying->own_files) &&
+    copying->is_shared = !reflinks && (is_huge || !copying->asked.own_files) &&
                          sandbox_has_overlays(service->state, &policy);
     if (copying->is_shared && !file_replace(mark, "", 0, SURVIVE_POWER_CUT, err))
         return false;
     return find_relative(copying, err);
+}
+
+static bool takes_all(const struct copying *copying) {
+    return copying->source->idle && !copying->asked.project_only;
 }
 
 /* A home that a run has, or that a newer guestroom kept, stays behind. */
@@ -127,7 +131,7 @@ static bool plan_home(struct copying *copying, struct error *err) {
     AUTO_FREE char *theirs = path_join(copying->source->folder, KEPT_HOME);
     AUTO_FREE char *own = path_join(copying->lease->folder, KEPT_HOME);
     struct error newer;
-    return !copying->source->idle ||
+    return !takes_all(copying) ||
            !home_record_load(copying->source->folder, &copying->home, &newer) ||
            !file_exists(theirs) || folder_make(own, err);
 }
@@ -155,8 +159,7 @@ static bool fill(struct copying *copying, struct error *err) {
     const struct limits *limits = copying->limits;
     struct lease *lease = copying->lease;
     struct tree_job job = {JOB_COPY, lease->folder, .limits = *limits,
-                           .source = copying->source->folder,
-                           .source_is_idle = copying->source->idle};
+                           .source = copying->source->folder, .source_is_idle = takes_all(copying)};
     lease->peer_id = copying->peer->id;
     if (!space_allow(lease, limits, &job.limits.disk_bytes, err) ||
         !folder_make(lease->folder, err))
@@ -171,7 +174,8 @@ static bool fill(struct copying *copying, struct error *err) {
         return false;
     if (result.is_partial)
         free(STEAL(copying->home.setup));
-    bytes += link_git_files(copying, GIT_HISTORY) + link_git_files(copying, GIT_UNAPPLIED);
+    if (!copying->asked.project_only)
+        bytes += link_git_files(copying, GIT_HISTORY) + link_git_files(copying, GIT_UNAPPLIED);
     return home_record_save(lease->folder, &copying->home, err) &&
            (!copying->has_base ||
             (copying->relative
@@ -182,7 +186,7 @@ static bool fill(struct copying *copying, struct error *err) {
 
 bool copy_make(struct service *service, const struct peer *peer, const struct limits *limits,
                struct copy_request asked, struct lease **out, struct error *err) {
-    AUTO(copying_free) struct copying copying = {peer, limits, .own_files = asked.own_files};
+    AUTO(copying_free) struct copying copying = {peer, limits, .asked = asked};
     if (!space_check_disk(service, limits, err) ||
         !pin_take(service, peer, asked.source, &copying.source, err) ||
         !check_source(copying.source, asked.version, limits, err) ||

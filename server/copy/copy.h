@@ -12,6 +12,8 @@ struct copy_request {
     int64_t version;
     /* No hard links are wanted, unless the workspace is huge. */
     bool own_files;
+    /* Without ignored files, the home and git history. */
+    bool project_only;
 };
 
 MUST_CHECK bool copy_make(struct service *service, const struct peer *peer,

@@ -48,11 +48,15 @@ static bool read_copy_request(const struct request *request, struct copy_request
         return false;
     const json_t *version = json_object_get(body, "version");
     const json_t *own_files = json_object_get(body, "own_files");
-    *out = (struct copy_request){request->id, json_integer_value(version), json_is_true(own_files)};
-    int fields = (out->version > 0 || json_is_null(version)) + json_is_boolean(own_files);
+    const json_t *project_only = json_object_get(body, "project_only");
+    *out = (struct copy_request){request->id, json_integer_value(version), json_is_true(own_files),
+                                 json_is_true(project_only)};
+    int fields = (out->version > 0 || json_is_null(version)) + json_is_boolean(own_files) +
+                 json_is_boolean(project_only);
     return json_object_size(body) == (size_t)fields ||
            error_set(err, ERROR_BAD_REQUEST,
-                     "the body may only have \"version\", a number, and \"own_files\", a boolean");
+                     "the body may have only the number \"version\", and the booleans "
+                     "\"own_files\" and \"project_only\"");
 }
 
 bool api_copy_workspace(struct request *request, struct error *err) {
