@@ -250,7 +250,15 @@ bool project_load_mirror(const struct project *project, const char *slot, struct
     AUTO_FREE char *path = slot ? project_mirror_path(project, slot) : NULL;
     mirror_clear(mirror);
     *mirror = (struct mirror){0};
-    return !path || mirror_load(path, mirror, err);
+    if (path && !mirror_load(path, mirror, err))
+        return false;
+    /* A host that started the run has taken the delta that came with it. */
+    const struct run_record *run = project->history.latest;
+    while (run && !(run->from_version == mirror->version + 1 &&
+                    text_equal(run->workspace, mirror->workspace)))
+        run = run->earlier;
+    mirror_settle(mirror, run != NULL);
+    return true;
 }
 
 bool project_save_mirror(const struct project *project, const char *slot, struct mirror *mirror,

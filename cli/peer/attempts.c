@@ -144,6 +144,7 @@ static json_t *attempt_to_json(const struct attempt *attempt, const struct live 
                          json_text(attempt->failure.message), "error_code",
                          error_code_name(attempt->failure.code));
     json_t *json = json_incref(attempt->client_run.result.json);
+    finish_list_all(&attempt->client_run.result);
     announce_add_to_result(&attempt->client_run, view->outputs);
     json_object_update_new(
         json, json_pack("{sI sI sb}", "files", (json_int_t)attempt->size.files, "lines",

@@ -4,8 +4,10 @@
 #include "base/text.h"
 #include "cli/peer/live.h"
 #include "cli/peer/report.h"
+#include "cli/terminal/long_list.h"
 #include "client/apply/hazards.h"
 #include "client/apply/transaction.h"
+#include "transfer/edits/edits_json.h"
 
 void finish_print_apply(FILE *stream, const char *verb, const struct apply_report *report) {
     AUTO_FREE char *title =
@@ -14,17 +16,37 @@ void finish_print_apply(FILE *stream, const char *verb, const struct apply_repor
     report_list(stderr, STYLE_BAD, "Conflicts:", &report->conflicts);
 }
 
+static json_t *step_at(const void *steps, size_t index) {
+    const struct path_item *step = &((const struct path_list *)steps)->items[index];
+    json_t *item = json_object();
+    json_set_path(item, step->path);
+    json_object_set_new(item, "note", json_text(step->note));
+    if (step->change)
+        json_object_update_new(
+            item, json_pack("{ss sb}", "change", step->change, "merged", step->merged));
+    return item;
+}
+
 static json_t *steps_to_json(const struct path_list *steps) {
-    json_t *array = json_array();
-    for (size_t i = 0; i < steps->count; i++) {
-        const struct path_item *step = &steps->items[i];
-        json_t *item = report_add(array, step->path);
-        json_object_set_new(item, "note", json_text(step->note));
-        if (step->change)
-            json_object_update_new(
-                item, json_pack("{ss sb}", "change", step->change, "merged", step->merged));
-    }
-    return array;
+    return long_list_new(steps->count, step_at, steps);
+}
+
+static json_t *change_at(const void *edits, size_t index) {
+    return edits_json_change(edits, index);
+}
+
+static json_t *omission_at(const void *edits, size_t index) {
+    return edits_json_omission(edits, index);
+}
+
+void finish_list_all(const struct result_info *result) {
+    const struct edits *all = result->all_edits;
+    if (!all)
+        return;
+    json_object_set_new(result->json, "changes", long_list_new(all->change_count, change_at, all));
+    json_object_set_new(result->json, "omitted",
+                        long_list_new(all->omitted_count, omission_at, all));
+    json_object_del(result->json, "left_off");
 }
 
 void finish_add_apply(json_t *object, const struct apply_report *report) {
@@ -199,6 +221,7 @@ bool finish_run(const struct invocation *call, struct project *project, struct r
                                json_pack("{so so sb ss}", "hazards", report_json(&hazards), "apply",
                                          apply, "applied", run->state == RUN_APPLIED,
                                          "conversation", run->conversation->id));
+        finish_list_all(result);
         finish_print_json(call, result->json);
     } else {
         print_edits(run, edits, &report);

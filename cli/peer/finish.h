@@ -34,6 +34,8 @@ void finish_print_next_steps(FILE *stream, const struct project *project,
 
 /* Under --json or --events. */
 bool finish_wants_json(const struct invocation *call);
+/* Makes the result's JSON list every change, and fit only for printing. */
+void finish_list_all(const struct result_info *result);
 /* A command's last output under either. */
 void finish_print_json(const struct invocation *call, json_t *result);
 /* Always false. Under --events, it ends a stream that has no result with the error. */
@@ -41,7 +43,8 @@ bool finish_events(const struct invocation *call, const struct error *err);
 
 /* Prints "VERB N changes:" and the changes, or else the conflicts. */
 void finish_print_apply(FILE *stream, const char *verb, const struct apply_report *report);
-/* Sets "changes" and "conflicts" in `object`, if the apply got as far as a plan. */
+/* Sets "changes" and "conflicts" in `object`, if the apply got as far as a plan. The report must
+ * last until that is printed. */
 void finish_add_apply(json_t *object, const struct apply_report *report);
 /* Prints `report` under --json, with "error" after a failure. Returns `done`. */
 bool finish_json(const struct invocation *call, json_t *report, bool done, const struct error *err);

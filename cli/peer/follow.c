@@ -50,10 +50,11 @@ static bool cancel(struct invocation *call, struct error *err) {
     struct run_record *run = NULL;
     if (!find_run(call, &project, &run, err))
         return false;
+    enum result_form form = invocation_has(call, "json") ? RESULT_WHOLE : RESULT_BRIEF;
     bool is_over = run->state != RUN_RUNNING;
     if (is_over ? !load_result(project, run, &result, err)
                 : !remote_open(project, run->host_url, (struct watcher){0}, &remote, err) ||
-                      !follow_cancel(&remote, run, &result, err))
+                      !follow_cancel(&remote, run, form, &result, err))
         return false;
     AUTO_FREE char *flag = project_run_flag(project, run);
     bool in_time =

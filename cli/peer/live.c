@@ -250,7 +250,8 @@ struct live live_for(const struct invocation *call) {
 
 struct watcher live_watcher(struct live *live) {
     live->started_ms = live->printed_ms = os_steady_ms();
-    return (struct watcher){live->silent || live->label ? NULL : tick, take_event, live};
+    return (struct watcher){live->silent || live->label ? NULL : tick, take_event, live,
+                            .wants_all = live->silent};
 }
 
 void live_end(struct live *live, const char *answer) {

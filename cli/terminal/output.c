@@ -5,6 +5,7 @@
 #include "base/os/terminal.h"
 #include "base/text.h"
 #include "base/utf8.h"
+#include "cli/terminal/long_list.h"
 
 #include <errno.h>
 
@@ -146,7 +147,7 @@ void output_error(const struct error *err) {
 /* JSON escapes only the C0 controls by itself, and a terminal also obeys others. */
 static void put_json(const json_t *value, size_t layout) {
     size_t escapes = os_is_terminal(stdout) ? JSON_ENSURE_ASCII : 0;
-    json_dumpf(value, stdout, layout | escapes | JSON_ENCODE_ANY | JSON_SHORT_REALS);
+    long_list_dump(value, stdout, layout | escapes | JSON_ENCODE_ANY | JSON_SHORT_REALS);
     fputc('\n', stdout);
     output_flush();
     json_printed = true;

@@ -1,5 +1,6 @@
 #include "client/delta/download.h"
 
+#include "base/encoding.h"
 #include "base/file.h"
 #include "base/text.h"
 #include "client/file_version.h"
@@ -45,6 +46,16 @@ bool download_file(const struct remote *remote, struct call call, const char *fi
     call.context = &download;
     return measure_room(remote->project, &download.room, err) &&
            connection_call(remote->connection, &call, &(struct writer){store, &download}, err);
+}
+
+bool download_unless_carried(const struct remote *remote, const char *route, const json_t *carried,
+                             const char *file, struct error *err) {
+    AUTO_BUFFER struct buffer bytes = {0};
+    if (!json_is_string(carried) || !base64_decode(json_string_value(carried), &bytes))
+        return download_file(remote, (struct call){.method = "GET", .path = route}, file, err);
+    AUTO_CLOSE int fd = os_open(file, OPEN_TRUNCATE);
+    return (fd >= 0 && os_write(fd, bytes.data, bytes.size)) ||
+           error_system(err, "cannot write %s", file);
 }
 
 /* Where this machine may have the files as a run found them. */
@@ -111,10 +122,11 @@ static void form_free(struct form *form) {
 }
 
 static bool download_form(const struct remote *remote, const struct run_record *run,
-                          const char *name, struct form *out, struct error *err) {
+                          const char *name, const json_t *carried, struct form *out,
+                          struct error *err) {
     AUTO_FREE char *route = text_format("/v1/runs/%s/edits?form=%s", run->id, name);
     out->path = project_new_draft_path(remote->project);
-    if (!download_file(remote, (struct call){.method = "GET", .path = route}, out->path, err))
+    if (!download_unless_carried(remote, route, carried, out->path, err))
         return false;
     out->fd = os_open(out->path, OPEN_READ);
     return out->fd >= 0 || error_system(err, "cannot read %s", out->path);
@@ -129,17 +141,17 @@ static bool expand(const struct remote *remote, const struct run_record *run, in
         return true;
     AUTO(form_free) struct form originals = {.fd = -1};
     if (err->code != ERROR_DELTA_MISMATCH ||
-        !download_form(remote, run, "originals", &originals, err))
+        !download_form(remote, run, "originals", NULL, &originals, err))
         return false;
     sources.originals = originals.fd;
     return compact_expand(&sources, file, err);
 }
 
 /* A host answers with plain edits if they are small, or if it knows no other form. */
-bool download_edits(const struct remote *remote, const struct run_record *run, const char *file,
-                    struct error *err) {
+bool download_edits(const struct remote *remote, const struct run_record *run,
+                    const json_t *carried, const char *file, struct error *err) {
     AUTO(form_free) struct form answer = {.fd = -1};
-    if (!download_form(remote, run, "compact", &answer, err))
+    if (!download_form(remote, run, "compact", carried, &answer, err))
         return false;
     if (compact_is_marked(answer.fd))
         return expand(remote, run, answer.fd, file, err);

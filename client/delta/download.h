@@ -5,6 +5,9 @@
 
 MUST_CHECK bool download_file(const struct remote *remote, struct call call, const char *file,
                               struct error *err);
+/* Stores `carried`, the base64 that came with a result; or if that is NULL, what `route` gives. */
+MUST_CHECK bool download_unless_carried(const struct remote *remote, const char *route,
+                                        const json_t *carried, const char *file, struct error *err);
 /* Makes the run's edits file, from as few bytes as the host and the project allow. */
 MUST_CHECK bool download_edits(const struct remote *remote, const struct run_record *run,
-                               const char *file, struct error *err);
+                               const json_t *carried, const char *file, struct error *err);

@@ -8,7 +8,7 @@
 
 #include <inttypes.h>
 
-enum { MOST_NAMED = 5, MOST_TRIES = 4 };
+enum { MOST_NAMED = 5, MOST_TRIES = 4, SMALL_PART_BYTES = 64 * KB };
 
 static bool sends_history(const struct git_turn *turn) {
     return turn->choice.extent == HISTORY_LAST || turn->choice.extent == HISTORY_ALL;
@@ -84,9 +84,11 @@ static void tick(void *context, uint64_t received) {
     remote_tick(progress->remote, ACTIVITY_SENDING, progress->left.offset, progress->total);
 }
 
-/* With no bytes, it only has the host confirm what it holds. */
+/* With no bytes, it only has the host confirm what it holds, unless the run's request can. */
 static bool post(const struct sender *sender, int fd, uint64_t size, struct error *err) {
     struct sync *upload = sender->upload;
+    if (size == 0 && sender->sent.parts > 0 && sync_may_use_request(upload))
+        return true;
     if (limit_exceeded(upload->host_info->limits.upload_bytes, size))
         return error_set(err, ERROR_TOO_LARGE, "it takes %s, over the limit of %s on %s",
                          amount_show((int64_t)size, UNIT_BYTES).text,
@@ -96,7 +98,9 @@ static bool post(const struct sender *sender, int fd, uint64_t size, struct erro
                                        upload->slot->mirror.workspace, sender->sent.parts);
     struct progress progress = {upload->remote, {fd, 0, size}, size};
     struct reader bytes = slice_reader(&progress.left);
-    const struct call call = {"POST", path, .upload = &bytes, .tick = tick, .context = &progress};
+    const struct call call = {"POST",           path,
+                              .upload = &bytes, .is_small = size < SMALL_PART_BYTES,
+                              .tick = tick,     .context = &progress};
     AUTO_JSON json_t *answer = NULL;
     bool posted = connection_call_json(upload->remote->connection, &call, &answer, err);
     upload->bytes += connection_sent(upload->remote->connection);
@@ -208,6 +212,8 @@ bool git_turn_send(struct git_turn *turn, struct sync *upload, const struct run_
         json_object_set_new(request, "git",
                             json_pack("{sI sb sb}", "history", (json_int_t)sender.sent.parts,
                                       "keep", keep, "unapplied", upload->slot->unapplied != NULL));
+    if (sender.sent.parts > 0 && sync_may_use_request(upload))
+        json_object_set_new(json_object_get(request, "git"), "exact", json_true());
     return turn->given.extent == HISTORY_UNSAID || history_choice_save(project, turn->given, err);
 }
 

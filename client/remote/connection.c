@@ -116,7 +116,7 @@ static struct curl_slist *headers_of(const struct call *call, const struct host 
     if (!call->upload)
         return curl_slist_append(headers, "Content-Type: application/json");
     /* So that a host can refuse before the upload. */
-    headers = curl_slist_append(headers, "Expect: 100-continue");
+    headers = curl_slist_append(headers, call->is_small ? "Expect:" : "Expect: 100-continue");
     return curl_slist_append(headers, "Content-Type: application/octet-stream");
 }
 

@@ -23,6 +23,8 @@ struct call {
     /* The body is one of these two, or nothing. */
     const json_t *json;
     const struct reader *upload;
+    /* The upload is so small that it does not wait for the host to accept the headers. */
+    bool is_small;
     /* Optional: called many times a second, with the bytes of a good answer so far. */
     void (*tick)(void *context, uint64_t received);
     void *context;

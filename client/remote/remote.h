@@ -19,6 +19,8 @@ struct watcher {
     /* An event of docs/api.md, but for the result. */
     void (*event)(void *context, const char *type, const json_t *data);
     void *context;
+    /* It will print the result as JSON, with every change and the patch. */
+    bool wants_all;
 };
 
 struct remote {

@@ -24,7 +24,14 @@ static int64_t read_dollars(const json_t *json, const char *key) {
     return json_is_number(json_object_get(json, key)) ? json_get_dollars(json, key) : -1;
 }
 
+static json_t *take_field(json_t *json, const char *key) {
+    json_t *value = json_incref(json_object_get(json, key));
+    json_object_del(json, key);
+    return value;
+}
+
 struct result_info result_info_read(json_t *json) {
+    AUTO_JSON json_t *has_edits = take_field(json, "has_edits");
     const json_t *usage = json_object_get(json, "usage");
     const json_t *check = json_object_get(json, "check");
     return (struct result_info){
@@ -34,9 +41,13 @@ struct result_info result_info_read(json_t *json) {
         .error = json_get_text(json, "error"),
         .error_code = error_code_from_name(json_get_text(json, "error_code")),
         .stopped_because = stopped_because(json),
-        .has_edits = json_array_size(json_object_get(json, "changes")) > 0 ||
+        .has_edits = json_is_true(has_edits) ||
+                     json_array_size(json_object_get(json, "changes")) > 0 ||
                      json_array_size(json_object_get(json, "omitted")) > 0,
         .has_commits = json_get_integer(json, "commits") > 0,
+        .is_brief = has_edits != NULL,
+        .carried_edits = take_field(json, "edits_base64"),
+        .carried_commits = take_field(json, "commits_base64"),
         .check = json_is_object(check) ? check : NULL,
         .check_passed = json_get_flag(check, "passed"),
         .workspace_version = json_get_integer(json, "workspace_version"),
@@ -51,6 +62,9 @@ struct result_info result_info_read(json_t *json) {
 
 void result_info_free(struct result_info *result) {
     json_decref(STEAL(result->json));
+    json_decref(STEAL(result->carried_edits));
+    json_decref(STEAL(result->carried_commits));
+    edits_release(&result->all_edits);
 }
 
 bool result_info_passed(const struct result_info *result) {

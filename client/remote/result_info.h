@@ -27,6 +27,13 @@ struct result_info {
     /* Something was changed, or left on the host. */
     bool has_edits;
     bool has_commits;
+    /* It lacks "changes", "omitted" and "patch" until its edits are home. */
+    bool is_brief;
+    /* Strings of base64 that came with it, in place of downloads; or NULL. */
+    json_t *carried_edits;
+    json_t *carried_commits;
+    /* Unless it is NULL, the lists in `json` are only the start of these, which have no content. */
+    struct edits *all_edits;
     /* NULL if no check ran. */
     const json_t *check;
     bool check_passed;
@@ -43,7 +50,7 @@ struct result_info {
 
 #define AUTO_RESULT_INFO AUTO(result_info_free)
 
-/* Takes a reference of its own. */
+/* Takes a reference of its own, and takes the fields of a brief result out of `json`. */
 struct result_info result_info_read(json_t *json);
 void result_info_free(struct result_info *result);
 /* It succeeded, and passed its check if it had one. */

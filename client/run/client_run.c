@@ -1,5 +1,6 @@
 #include "client/run/client_run.h"
 
+#include "base/encoding.h"
 #include "base/os/system.h"
 #include "base/text.h"
 #include "base/thread.h"
@@ -230,6 +231,7 @@ bool client_run_prepare(struct client_run *client_run, struct project *project,
 static void free_turn(struct client_run *client_run) {
     slot_free(&client_run->slot);
     survey_free(&client_run->survey);
+    buffer_free(&client_run->upload.delta);
     git_turn_free(&client_run->git);
     result_info_free(&client_run->result);
     free(client_run->unapplied_name);
@@ -327,10 +329,10 @@ static bool is_up_to_date(const struct client_run *client_run) {
  * What that changed is then sent with the lock held. */
 static bool send_project(struct client_run *client_run, struct error *err) {
     struct project *project = client_run->remote.project;
-    bool sent =
-        send_surveyed(client_run, err) && transaction_lock(project, err) &&
-        (is_up_to_date(client_run) || (take_stock(client_run, err) && survey(client_run, err) &&
-                                       send_surveyed(client_run, err)));
+    bool sent = send_surveyed(client_run, err) && transaction_lock(project, err) &&
+                (is_up_to_date(client_run) ||
+                 (sync_drop_delta(&client_run->upload, err) && take_stock(client_run, err) &&
+                  survey(client_run, err) && send_surveyed(client_run, err)));
     project_unlock(project);
     return sent;
 }
@@ -346,6 +348,21 @@ static void add_setup(const struct client_run *client_run, json_t *request) {
     json_object_set_new(request, "setup", json_string(options->setup));
     json_object_set_new(request, "setup_inputs",
                         setup_inputs_list(&client_run->slot.mirror, options->setup));
+}
+
+/* From here on, the mirror is as the run will find the workspace. */
+static void add_workspace(struct client_run *client_run, json_t *request) {
+    struct mirror *mirror = &client_run->slot.mirror;
+    const struct buffer *delta = &client_run->upload.delta;
+    json_object_set_new(request, "workspace", json_string(mirror->workspace));
+    json_object_set_new(request, "workspace_version", json_integer(mirror->version));
+    if (delta->size > 0) {
+        AUTO_FREE char *encoded = base64_encode(delta->data, delta->size);
+        json_object_set_new(request, "delta", json_string(encoded));
+        mirror_settle(mirror, true);
+    }
+    text_replace(&client_run->run->workspace, mirror->workspace);
+    client_run->run->from_version = mirror->version;
 }
 
 /* NULL if this is the workspace as the conversation's last turn left it, or there was no turn. */
@@ -377,8 +394,6 @@ static bool start_and_follow(struct client_run *client_run, struct error *err) {
     text_replace(&run->agent, client_run->agent->name);
     text_replace(&run->host_url, remote->host.url);
     text_replace(&run->slot, client_run->slot.name);
-    text_replace(&run->workspace, client_run->slot.mirror.workspace);
-    run->from_version = client_run->slot.mirror.version;
     run->has_context = is_home && last->has_context;
     bool continues = run->has_context || (is_home && agent_is_shell(run->agent));
 
@@ -386,10 +401,10 @@ static bool start_and_follow(struct client_run *client_run, struct error *err) {
     AUTO_FREE char *prompt = context_prompt(preface, options->prompt);
     AUTO_JSON json_t *kept = run_files_request(options->prompt, preface);
     AUTO_JSON json_t *request =
-        json_pack("{ss so ss sI sb ss* sO* so*}", "agent", run->agent, "prompt", json_text(prompt),
-                  "workspace", run->workspace, "workspace_version", (json_int_t)run->from_version,
+        json_pack("{ss so sb ss* sO* so*}", "agent", run->agent, "prompt", json_text(prompt),
                   "continue", continues, "model", options->model, "policy", options->policy,
                   "check", options->check ? json_text(options->check) : NULL);
+    add_workspace(client_run, request);
     add_setup(client_run, request);
     run_inputs_add_to_request(options->inputs, request);
     if (host_info_has(&client_run->host_info, "ignore_rules"))
@@ -408,8 +423,8 @@ static bool start_and_follow(struct client_run *client_run, struct error *err) {
 /* The project's own check must not stand in the way of a run that has the shell off. */
 static bool leave_out_check(struct client_run *client_run, const struct error *refusal) {
     struct client_run_options *options = &client_run->options;
-    if (client_run->run->id || !options->check || !options->check_is_optional ||
-        refusal->code != ERROR_POLICY || !strstr(refusal->message, "a check is a shell command"))
+    if (!options->check || !options->check_is_optional || refusal->code != ERROR_POLICY ||
+        !strstr(refusal->message, "a check is a shell command"))
         return false;
     project_notify(client_run->remote.project,
                    "the project's check was left out, since the policy has the shell off");
@@ -417,12 +432,27 @@ static bool leave_out_check(struct client_run *client_run, const struct error *r
     return true;
 }
 
+/* Requests of their own know what to do about these. */
+static bool turn_stepwise(struct sync *upload, bool had_delta, enum error_code refusal) {
+    if (!sync_may_use_request(upload))
+        return false;
+    upload->is_stepwise =
+        refusal == ERROR_CONFLICT ||
+        (had_delta && (refusal == ERROR_DELTA_MISMATCH || refusal == ERROR_WORKSPACE_IN_USE));
+    return upload->is_stepwise;
+}
+
 /* After a failure: whether the workspace has expired or changed, so that another try will help. */
 static bool start_over(struct client_run *client_run, struct error *err) {
     bool gone = err->code == ERROR_NOT_FOUND;
-    if (leave_out_check(client_run, err))
+    struct error unloaded;
+    bool had_delta = client_run->upload.delta.size > 0;
+    if (client_run->run->id || !sync_drop_delta(&client_run->upload, &unloaded))
+        return false;
+    if (leave_out_check(client_run, err) ||
+        turn_stepwise(&client_run->upload, had_delta, err->code))
         return survey(client_run, err);
-    if (client_run->run->id || !(gone || err->code == ERROR_WORKSPACE_CHANGED))
+    if (!(gone || err->code == ERROR_WORKSPACE_CHANGED))
         return false;
     client_run->remote.lost_ms = 0;
     client_run->upload.files = client_run->upload.deleted = 0;
@@ -446,7 +476,9 @@ static bool take_turn(struct client_run *client_run, struct error *err) {
          tries++)
         if (tries == UPLOADS_MOST || !start_over(client_run, err))
             return false;
+    /* The edits may be many, and need the room. */
     edits_release(&client_run->slot.unapplied);
+    mirror_clear(&client_run->slot.mirror);
     return client_run->options.detaches ||
            fetch_edits(&client_run->remote, client_run->run, &client_run->result, err);
 }

@@ -6,6 +6,7 @@
 #include "client/apply/transaction.h"
 #include "client/delta/download.h"
 #include "client/git/commits_file.h"
+#include "client/run/brief_result.h"
 #include "client/run/follow.h"
 #include "client/run/held_deletions.h"
 #include "client/run/local_links.h"
@@ -15,10 +16,10 @@
 
 #define NOT_HERE_YET "the edits are not here yet; `guestroom diff` tries again"
 
-static bool download_commits(const struct remote *remote, const char *id, const char *file,
-                             struct error *err) {
+static bool download_commits(const struct remote *remote, const char *id, const json_t *carried,
+                             const char *file, struct error *err) {
     AUTO_FREE char *path = text_format("/v1/runs/%s/commits", id);
-    return download_file(remote, (struct call){.method = "GET", .path = path}, file, err);
+    return download_unless_carried(remote, path, carried, file, err);
 }
 
 /* Files that were downloaded without the lock. Each is NULL if the run has none. */
@@ -60,8 +61,9 @@ static bool download(struct remote *remote, const struct run_record *run,
     out->commits = result->has_commits ? project_new_draft_path(remote->project) : NULL;
     out->edits = result->has_edits ? project_new_draft_path(remote->project) : NULL;
     /* The edits come last: once it has sent them, the host may drop the whole result. */
-    while ((out->commits && !download_commits(remote, run->id, out->commits, err)) ||
-           (out->edits && !download_edits(remote, run, out->edits, err))) {
+    while ((out->commits &&
+            !download_commits(remote, run->id, result->carried_commits, out->commits, err)) ||
+           (out->edits && !download_edits(remote, run, result->carried_edits, out->edits, err))) {
         if (err->code == ERROR_UNREACHABLE && remote_wait_to_retry(remote))
             continue;
         error_prefix(err, "%s",
@@ -169,16 +171,28 @@ static bool store_edits(struct project *project, struct run_record *run,
     return project_save(project, err);
 }
 
-bool fetch_edits(struct remote *remote, struct run_record *run, const struct result_info *result,
+/* For when another command got the edits, and this one did not. */
+static bool take_kept_result(const struct project *project, const struct run_record *run,
+                             struct result_info *result, struct error *err) {
+    AUTO_RUN_FILES struct run_files files = {0};
+    if (!run_files_load(project, run, &files, err))
+        return false;
+    json_object_update_missing(result->json, files.result.json);
+    return true;
+}
+
+bool fetch_edits(struct remote *remote, struct run_record *run, struct result_info *result,
                  struct error *err) {
     struct project *project = remote->project;
     AUTO(drafts_remove) struct drafts drafts = {0};
     struct error failure;
-    bool downloaded = download(remote, run, result, &drafts, &failure);
+    bool downloaded =
+        download(remote, run, result, &drafts, &failure) &&
+        brief_result_complete(result, drafts.edits, remote->watcher.wants_all, &failure);
     if (!transaction_lock(project, err))
         return false;
     if (!lacks_edits(run))
-        return true;
+        return !result->is_brief || take_kept_result(project, run, result, err);
     if (!downloaded)
         *err = failure;
     return downloaded && store_edits(project, run, result, &drafts, err);
@@ -186,9 +200,10 @@ bool fetch_edits(struct remote *remote, struct run_record *run, const struct res
 
 /* Gives the final result. */
 static bool ask_about_left_run(struct remote *remote, const struct run_record *run,
-                               struct result_info *result, struct error *err) {
+                               enum result_form form, struct result_info *result,
+                               struct error *err) {
     project_unlock(remote->project);
-    if (!follow_ask(remote, run, result, err))
+    if (!follow_ask(remote, run, form, result, err))
         return error_prefix(err, "cannot fetch the edits of run %s", run->id);
     if (result->stopped_because)
         project_notify(remote->project, "run %s was stopped, since %s", run->id,
@@ -199,7 +214,7 @@ static bool ask_about_left_run(struct remote *remote, const struct run_record *r
 static bool fetch_from(struct remote *remote, struct run_record *run, struct error *err) {
     struct project *project = remote->project;
     AUTO_RESULT_INFO struct result_info result = {0};
-    if (ask_about_left_run(remote, run, &result, err))
+    if (ask_about_left_run(remote, run, RESULT_BRIEF, &result, err))
         return fetch_edits(remote, run, &result, err);
     if (err->code != ERROR_NOT_FOUND || !transaction_lock(project, err))
         return false;
@@ -252,7 +267,7 @@ bool fetch_edits_skip(struct project *project, struct run_record *run, struct er
     AUTO_MIRROR struct mirror mirror = {0};
     /* Without an answer the mirror goes stale, which costs only an upload. */
     if (!open_host_of(project, run, &remote, err) ||
-        !ask_about_left_run(&remote, run, &result, err))
+        !ask_about_left_run(&remote, run, RESULT_WHOLE, &result, err))
         return err->code != ERROR_NOT_FINISHED && transaction_lock(project, err);
     if (!result.has_edits)
         return fetch_edits(&remote, run, &result, err);

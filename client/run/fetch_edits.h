@@ -7,8 +7,9 @@
 #include "client/remote/remote.h"
 #include "client/remote/result_info.h"
 
+/* A brief result is completed from the edits. */
 MUST_CHECK bool fetch_edits(struct remote *remote, struct run_record *run,
-                            const struct result_info *result, struct error *err);
+                            struct result_info *result, struct error *err);
 
 /* For a run that the history has as running; it does nothing for any other, or for NULL.
  * ERROR_NOT_FINISHED if it goes on, and ERROR_NOT_FOUND, once, if the host has lost it. */

@@ -8,6 +8,8 @@
 
 #include <inttypes.h>
 
+#define PREFER_BRIEF "Prefer: return=minimal"
+
 struct follower {
     struct remote *remote;
     const struct run_start *start;
@@ -27,9 +29,11 @@ static bool explain(struct error *err) {
 }
 
 static bool ask(const struct remote *remote, const char *method, const struct run_record *run,
-                const char *ending, struct result_info *result, struct error *err) {
+                const char *ending, enum result_form form, struct result_info *result,
+                struct error *err) {
     AUTO_FREE char *path = text_format("/v1/runs/%s%s", run->id, ending);
-    const struct call call = {.method = method, .path = path};
+    const struct call call = {
+        .method = method, .path = path, .headers = {form == RESULT_BRIEF ? PREFER_BRIEF : NULL}};
     AUTO_JSON json_t *answer = NULL;
     if (!connection_call_json(remote->connection, &call, &answer, err))
         return explain(err);
@@ -37,14 +41,14 @@ static bool ask(const struct remote *remote, const char *method, const struct ru
     return true;
 }
 
-bool follow_ask(const struct remote *remote, const struct run_record *run,
+bool follow_ask(const struct remote *remote, const struct run_record *run, enum result_form form,
                 struct result_info *result, struct error *err) {
-    return ask(remote, "GET", run, "", result, err);
+    return ask(remote, "GET", run, "", form, result, err);
 }
 
-bool follow_cancel(const struct remote *remote, const struct run_record *run,
+bool follow_cancel(const struct remote *remote, const struct run_record *run, enum result_form form,
                    struct result_info *result, struct error *err) {
-    return ask(remote, "POST", run, "/cancel", result, err);
+    return ask(remote, "POST", run, "/cancel", form, result, err);
 }
 
 static bool must_cancel(const struct follower *follower) {
@@ -86,7 +90,7 @@ static bool stream(struct follower *follower, struct error *err) {
                                 : text_format("Idempotency-Key: %s", follower->start->pending.key);
     const struct call call = {.method = id ? "GET" : "POST",
                               .path = path,
-                              .headers = {"Accept: text/event-stream", header},
+                              .headers = {"Accept: text/event-stream", PREFER_BRIEF, header},
                               .json = id ? NULL : follower->start->request,
                               .tick = tick,
                               .context = follower};
@@ -130,7 +134,8 @@ static bool advance(struct follower *follower, struct error *err) {
         return stream(follower, err);
     AUTO_RESULT_INFO struct result_info so_far = {0};
     remote_tick(follower->remote, ACTIVITY_CANCELLING, 0, 0);
-    return follower->cancel_sent = follow_cancel(follower->remote, follower->run, &so_far, err);
+    return follower->cancel_sent =
+               follow_cancel(follower->remote, follower->run, RESULT_BRIEF, &so_far, err);
 }
 
 bool follow_run(struct remote *remote, const struct run_start *start, struct run_record *run,

@@ -6,6 +6,8 @@
 #include "client/remote/remote.h"
 #include "client/remote/result_info.h"
 
+enum result_form { RESULT_BRIEF, RESULT_WHOLE };
+
 struct run_start {
     const json_t *request;
     struct pending_run pending;
@@ -18,8 +20,8 @@ struct run_start {
 MUST_CHECK bool follow_run(struct remote *remote, const struct run_start *start,
                            struct run_record *run, struct result_info *result, struct error *err);
 
-/* These two ask once, and give the result so far. */
+/* These two ask once, and give the result so far. An older host never gives a brief one. */
 MUST_CHECK bool follow_ask(const struct remote *remote, const struct run_record *run,
-                           struct result_info *result, struct error *err);
+                           enum result_form form, struct result_info *result, struct error *err);
 MUST_CHECK bool follow_cancel(const struct remote *remote, const struct run_record *run,
-                              struct result_info *result, struct error *err);
+                              enum result_form form, struct result_info *result, struct error *err);

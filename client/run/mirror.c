@@ -85,6 +85,22 @@ void mirror_clear(struct mirror *mirror) {
     mirror->version = 0;
 }
 
+void mirror_settle(struct mirror *mirror, bool was_taken) {
+    bool any = false;
+    for (size_t i = 0; i < mirror_count(mirror); i++) {
+        struct mirror_entry *entry = mirror_at(mirror, i);
+        if (!entry->promised)
+            continue;
+        if (was_taken)
+            entry->kind = (uint8_t)(entry->promised - 1);
+        else
+            entry->fingerprint = (struct fingerprint){0};
+        entry->promised = 0;
+        any = true;
+    }
+    mirror->version += any && was_taken;
+}
+
 uint64_t mirror_stamp(const struct file_stamp *stamp, int64_t taken_ms) {
     /* Some file systems count in whole seconds, or even in twos. Others follow the kernel's tick.
      */

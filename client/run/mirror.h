@@ -19,7 +19,8 @@ struct mirror_entry {
     uint8_t executable;
     /* The project had a file here that was not held back, when it was last surveyed. */
     uint8_t shared;
-    uint8_t unused;
+    /* One more than the kind that a run's own delta leaves here, or 0. See mirror_entry_promise. */
+    uint8_t promised;
 };
 
 struct mirror {
@@ -59,6 +60,16 @@ static inline void mirror_entry_reset(struct mirror_entry *entry, enum file_kind
     entry->kind = (uint8_t)kind;
     entry->stamp = 0;
 }
+
+/* For an entry as it will be once the host has taken a delta that travels with a run's request.
+ * Until mirror_settle, it counts as unknown, which is true whatever becomes of the request. */
+static inline void mirror_entry_promise(struct mirror_entry *entry) {
+    entry->promised = (uint8_t)(entry->kind + 1);
+    mirror_entry_reset(entry, FILE_SPECIAL);
+}
+
+/* If the delta `was_taken`, the promised entries hold, and the version is the next. */
+void mirror_settle(struct mirror *mirror, bool was_taken);
 
 /* A digest of a stamp that was taken after `taken_ms`. It is 0 for a file changed so shortly before
  * that a further write could leave the stamp as it is. */

@@ -74,7 +74,7 @@ bool pending_run_ask(const struct remote *remote, const struct pending_run *pend
     AUTO_JSON json_t *answer = NULL;
     const struct call call = {.method = "POST",
                               .path = "/v1/runs",
-                              .headers = {"Prefer: respond-async", header},
+                              .headers = {"Prefer: respond-async, return=minimal", header},
                               .json = empty};
     while (!connection_call_json(remote->connection, &call, &answer, err)) {
         if (err->code != ERROR_BAD_REQUEST && err->code != ERROR_NOT_FOUND &&

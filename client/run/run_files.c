@@ -3,7 +3,7 @@
 #include "agents/dialects/excerpt.h"
 #include "client/state_file.h"
 
-enum { TEXT_HALF = 128 * KB, PATCH_MOST = 64 * KB, PATHS_MOST = 1000 };
+enum { TEXT_HALF = 128 * KB };
 
 static json_t *bounded(const char *text) {
     AUTO_FREE char *kept = excerpt_of(text, TEXT_HALF, TEXT_HALF);
@@ -15,17 +15,23 @@ json_t *run_files_request(const char *prompt, const char *preface) {
                      preface ? json_text(preface) : NULL);
 }
 
-static void bound_list(json_t *result, const char *key) {
-    const json_t *all = json_object_get(result, key);
-    if (json_array_size(all) <= PATHS_MOST)
+void run_files_note_left_off(json_t *result, const char *key, size_t count) {
+    if (count <= KEPT_PATHS_MOST)
         return;
-    json_t *kept = json_array();
-    for (size_t i = 0; i < PATHS_MOST; i++)
-        json_array_append(kept, json_array_get(all, i));
     if (!json_object_get(result, "left_off"))
         json_object_set_new(result, "left_off", json_object());
     json_object_set_new(json_object_get(result, "left_off"), key,
-                        json_integer((json_int_t)(json_array_size(all) - PATHS_MOST)));
+                        json_integer((json_int_t)(count - KEPT_PATHS_MOST)));
+}
+
+static void bound_list(json_t *result, const char *key) {
+    const json_t *all = json_object_get(result, key);
+    if (json_array_size(all) <= KEPT_PATHS_MOST)
+        return;
+    json_t *kept = json_array();
+    for (size_t i = 0; i < KEPT_PATHS_MOST; i++)
+        json_array_append(kept, json_array_get(all, i));
+    run_files_note_left_off(result, key, json_array_size(all));
     json_object_set_new(result, key, kept);
 }
 
@@ -36,7 +42,7 @@ bool run_files_save_result(const struct project *project, const struct run_recor
     AUTO_JSON json_t *stored = json_pack("{so}", "result", kept);
     if (result->answer)
         json_object_set_new(kept, "answer", bounded(result->answer));
-    if (json_string_length(json_object_get(kept, "patch")) > PATCH_MOST)
+    if (json_string_length(json_object_get(kept, "patch")) > KEPT_PATCH_MOST)
         json_object_set_new(kept, "patch", json_null());
     bound_list(kept, "changes");
     bound_list(kept, "omitted");

@@ -1,6 +1,7 @@
 #include "client/run/sync.h"
 
 #include "base/channel.h"
+#include "base/memory.h"
 #include "base/text.h"
 #include "base/thread.h"
 #include "client/delta/rebuild_plan.h"
@@ -11,7 +12,11 @@
 
 #include <inttypes.h>
 
-enum { CHANNEL_BYTES = MB };
+enum {
+    CHANNEL_BYTES = MB,
+    /* Above this, base64 costs a slow link more than the round trips of a PATCH do. */
+    MOST_CARRIED_BYTES = 64 * KB,
+};
 
 /* One thread reads, hashes and packs the files while the other encrypts and sends. */
 struct packer {
@@ -25,6 +30,10 @@ struct packer {
     struct packing packing;
     struct channel *channel;
     uint64_t total;
+    /* If it proves to be small, it is left for the run's request. */
+    bool may_wait;
+    /* What was read from the channel to find that out. */
+    struct buffer start;
 };
 
 static bool write_body(const struct packer *packer, const struct writer *to, struct error *err) {
@@ -56,37 +65,48 @@ static void tick(void *context, uint64_t received) {
                 packer->total);
 }
 
+static bool read_packed(void *context, void *bytes, size_t capacity, size_t *got,
+                        struct error *err) {
+    struct packer *packer = context;
+    struct reader rest = channel_reader(packer->channel);
+    if (packer->start.size == 0)
+        return reader_read(&rest, bytes, capacity, got, err);
+    *got = SMALLER(capacity, packer->start.size);
+    memcpy(bytes, packer->start.data, *got);
+    buffer_drop_front(&packer->start, *got);
+    return true;
+}
+
 static bool call_with_packed(struct packer *packer, json_t **answer, struct error *err) {
     const struct mirror *mirror = &packer->upload->slot->mirror;
     bool is_new = *mirror->workspace == '\0';
     AUTO_FREE char *path = text_format("/v1/workspaces%s%s", is_new ? "" : "/", mirror->workspace);
     AUTO_FREE char *condition = text_format("If-Match: %" PRId64, mirror->version);
-    struct reader packed = channel_reader(packer->channel);
     const struct call call = {.method = packer->deletions ? "PATCH"
                                         : is_new          ? "POST"
                                                           : "PUT",
                               .path = path,
                               .headers = {packer->deletions ? condition : NULL},
-                              .upload = &packed,
+                              .upload = &(struct reader){read_packed, packer},
                               .tick = tick,
                               .context = packer};
-    pthread_t thread;
-    if (!thread_start(pack, packer, &thread, err))
-        return false;
-    bool sent = connection_call_json(packer->upload->remote->connection, &call, answer, err);
-    channel_fail(packer->channel, &(struct error){.code = ERROR_CANCELLED});
-    pthread_join(thread, NULL);
-    return sent;
+    return connection_call_json(packer->upload->remote->connection, &call, answer, err);
 }
 
-static bool send_packed(struct sync *upload, struct packer packer, struct error *err) {
+static bool send_or_keep(struct sync *upload, struct packer *packer, struct error *err) {
     struct mirror *mirror = &upload->slot->mirror;
+    struct reader packed = channel_reader(packer->channel);
+    struct reader start = reader_from_bounded(&(struct bounded){&packed, MOST_CARRIED_BYTES});
+    struct writer keep = writer_to_buffer(&packer->start);
+    if (packer->may_wait && !stream_copy(&start, &keep, err))
+        return false;
+    if (packer->may_wait && packer->start.size < MOST_CARRIED_BYTES) {
+        buffer_add(&upload->delta, packer->start.data, packer->start.size);
+        upload->bytes += upload->delta.size;
+        return true;
+    }
     AUTO_JSON json_t *answer = NULL;
-    packer.upload = upload;
-    upload->survey->to_send.tar_bytes = 0;
-    packer.channel = channel_new(CHANNEL_BYTES);
-    bool sent = call_with_packed(&packer, &answer, err);
-    channel_free(packer.channel);
+    bool sent = call_with_packed(packer, &answer, err);
     upload->bytes += connection_sent(upload->remote->connection);
     if (!sent)
         return false;
@@ -95,6 +115,21 @@ static bool send_packed(struct sync *upload, struct packer packer, struct error 
     text_store(mirror->workspace, sizeof mirror->workspace, json_get_text(answer, "id"));
     mirror->version = json_get_integer(answer, "version");
     return true;
+}
+
+static bool send_packed(struct sync *upload, struct packer packer, struct error *err) {
+    packer.upload = upload;
+    upload->survey->to_send.tar_bytes = 0;
+    packer.channel = channel_new(CHANNEL_BYTES);
+    pthread_t thread;
+    bool started = thread_start(pack, &packer, &thread, err);
+    bool sent = started && send_or_keep(upload, &packer, err);
+    channel_fail(packer.channel, &(struct error){.code = ERROR_CANCELLED});
+    if (started)
+        pthread_join(thread, NULL);
+    channel_free(packer.channel);
+    buffer_free(&packer.start);
+    return sent;
 }
 
 static struct packing packing_for(const struct sync *upload, uint64_t tar_bytes) {
@@ -114,15 +149,17 @@ static bool send_compact(struct sync *upload, struct packer packer, struct error
     return sent;
 }
 
-static bool send_files(struct sync *upload, const struct string_list *deletions,
+static bool send_files(struct sync *upload, const struct string_list *deletions, bool may_wait,
                        struct error *err) {
     struct listing *files = &upload->survey->to_send;
     uint64_t bytes = 0;
     for (size_t i = 0; i < files->count; i++)
         bytes += tar_member_size(files->files[i].path, &files->files[i].stamp);
     files->real_top = upload->remote->project->root;
-    const struct packer packer = {
-        .deletions = deletions, .packing = packing_for(upload, bytes), .total = bytes};
+    const struct packer packer = {.deletions = deletions,
+                                  .packing = packing_for(upload, bytes),
+                                  .total = bytes,
+                                  .may_wait = may_wait};
     if (deletions && host_info_has(upload->host_info, "differences")) {
         bool sent = send_compact(upload, packer, err);
         if (sent || err->code != ERROR_DELTA_MISMATCH)
@@ -155,8 +192,12 @@ static void list_deletions(const struct sync *upload, struct string_list *out) {
 
 static void record(const struct sync *upload, const struct string_list *deletions) {
     struct mirror *mirror = &upload->slot->mirror;
-    for (size_t i = 0; i < deletions->count; i++)
-        mirror_entry_reset(mirror_put(mirror, deletions->items[i]), FILE_NONE);
+    for (size_t i = 0; i < deletions->count; i++) {
+        struct mirror_entry *entry = mirror_put(mirror, deletions->items[i]);
+        mirror_entry_reset(entry, FILE_NONE);
+        if (upload->delta.size > 0)
+            mirror_entry_promise(entry);
+    }
     for (size_t i = 0; i < upload->survey->to_send.count; i++) {
         const struct listed_file *file = &upload->survey->to_send.files[i];
         struct mirror_entry *entry = mirror_put(mirror, file->path);
@@ -167,10 +208,12 @@ static void record(const struct sync *upload, const struct string_list *deletion
         entry->size = file->stamp.size;
         entry->executable = stamp_is_executable(&file->stamp);
         entry->shared = true;
+        if (upload->delta.size > 0)
+            mirror_entry_promise(entry);
     }
 }
 
-static bool send_project(struct sync *upload, struct error *err) {
+static bool send_project(struct sync *upload, bool is_last, struct error *err) {
     AUTO_STRINGS struct string_list deletions = {0};
     bool is_delta = upload->slot->mirror.version != 0;
     struct listing *files = &upload->survey->to_send;
@@ -178,7 +221,8 @@ static bool send_project(struct sync *upload, struct error *err) {
     list_deletions(upload, &deletions);
     if (is_delta && files->count + deletions.count == 0)
         return true;
-    if (!send_files(upload, is_delta ? &deletions : NULL, err))
+    if (!send_files(upload, is_delta ? &deletions : NULL,
+                    is_delta && is_last && sync_may_use_request(upload), err))
         return false;
     upload->files += files->count;
     upload->deleted += deletions.count;
@@ -208,7 +252,21 @@ static bool send_unapplied(struct sync *upload, struct error *err) {
 bool sync_project(struct sync *upload, struct error *err) {
     struct slot *slot = upload->slot;
     slot->mirror.has_safe_moves = host_info_has(upload->host_info, "safe_moves");
-    return send_project(upload, err) &&
-           (!slot->unapplied || unapplied_is_in(slot->unapplied, &slot->mirror) ||
+    bool lacks_edits = slot->unapplied && !unapplied_is_in(slot->unapplied, &slot->mirror);
+    return send_project(upload, !lacks_edits, err) &&
+           (!lacks_edits || unapplied_is_in(slot->unapplied, &slot->mirror) ||
             send_unapplied(upload, err));
+}
+
+bool sync_may_use_request(const struct sync *upload) {
+    return !upload->is_stepwise && host_info_has(upload->host_info, "run_delta");
+}
+
+bool sync_drop_delta(struct sync *upload, struct error *err) {
+    if (upload->delta.size == 0)
+        return true;
+    buffer_free(&upload->delta);
+    upload->files = upload->deleted = 0;
+    return project_load_mirror(upload->remote->project, upload->slot->name, &upload->slot->mirror,
+                               err);
 }

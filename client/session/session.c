@@ -38,8 +38,9 @@ bool session_open(struct project *project, const struct client_run_options *opti
     session->options.inputs = &none;
     session->options.live = true;
     struct client_run *turn = &session->turn;
-    if (!client_run_prepare(turn, project, &session->options,
-                            (struct watcher){pass_tick_on, pass_event_on, session}, err) ||
+    if (!client_run_prepare(
+            turn, project, &session->options,
+            (struct watcher){pass_tick_on, pass_event_on, session, watcher.wants_all}, err) ||
         !remote_open(project, turn->remote.host.url, (struct watcher){0}, &session->side, err))
         return false;
     slot_free(&turn->slot);

@@ -11,11 +11,13 @@ bool git_request_parse(const char *text, struct git_request *out, struct error *
     json_int_t history = 0;
     int keep = 0;
     int unapplied = 0;
-    if (json_unpack(object, "{s?I s?b s?b !}", "history", &history, "keep", &keep, "unapplied",
-                    &unapplied) != 0 ||
+    int exact = 0;
+    if (json_unpack(object, "{s?I s?b s?b s?b !}", "history", &history, "keep", &keep, "unapplied",
+                    &unapplied, "exact", &exact) != 0 ||
         history < 0)
-        return error_set(err, ERROR_BAD_REQUEST,
-                         "it takes the count \"history\" and the flags \"keep\" and \"unapplied\"");
-    *out = (struct git_request){true, history, keep != 0, unapplied != 0};
+        return error_set(
+            err, ERROR_BAD_REQUEST,
+            "it takes the count \"history\" and the flags \"keep\", \"unapplied\" and \"exact\"");
+    *out = (struct git_request){true, history, keep != 0, unapplied != 0, exact != 0};
     return true;
 }

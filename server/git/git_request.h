@@ -13,6 +13,8 @@ struct git_request {
     bool keep;
     /* The tree holds edits of earlier turns that the peer has not applied. */
     bool unapplied;
+    /* Another count of parts refuses the run, where it would only leave it without git. */
+    bool exact;
 };
 
 MUST_CHECK bool git_request_parse(const char *text, struct git_request *out, struct error *err);

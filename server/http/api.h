@@ -2,6 +2,7 @@
 #pragma once
 
 #include "server/http/route.h"
+#include "transfer/slice.h"
 
 extern const struct route api_routes[];
 
@@ -40,6 +41,18 @@ MUST_CHECK bool api_reply_events(struct request *request, const char *id, struct
 /* ERROR_NOT_FINISHED unless the run that the path names has ended. */
 MUST_CHECK bool api_check_ended(const struct request *request, struct error *err);
 
-/* Opens a run's result, one line of JSON: as a file if it has one, else as text. */
-MUST_CHECK bool api_open_result(const struct request *request, const char *id, int *file,
-                                struct buffer *text, struct error *err);
+/* A run's result as the request asks for it: one line of JSON, which is `stored` and then `rest`.
+ */
+struct result_body {
+    /* Its descriptor is -1 for a result that has no file. */
+    struct slice stored;
+    struct buffer rest;
+    /* It holds the run's edits, so sending it counts as their download. */
+    bool carries_edits;
+};
+
+/* Only a brief result that `may_carry` them holds edits. Free `out` even after a failure. */
+MUST_CHECK bool api_open_result(const struct request *request, const char *id, bool may_carry,
+                                struct result_body *out, struct error *err);
+struct reader api_result_reader(struct result_body *body);
+void api_close_result(struct result_body *body);

@@ -8,6 +8,7 @@
 #include "server/http/reply.h"
 #include "server/run/folders.h"
 #include "server/run/queue.h"
+#include "server/store/runs.h"
 
 #include <inttypes.h>
 
@@ -24,10 +25,10 @@ struct feed {
     int events;
     uint64_t events_read;
     struct buffer unfinished_line;
-    /* -1 until the events are through, and for a result that has no file. */
-    int result;
+    struct result_body result;
     bool result_begun;
     bool ended;
+    bool all_sent;
 
     struct buffer ready;
     int64_t last_sent_ms;
@@ -43,7 +44,11 @@ static void feed_free(void *state) {
     AUTO_FREE struct feed *feed = state;
     leave_run(feed);
     cleanup_close(&feed->events);
-    cleanup_close(&feed->result);
+    struct error err;
+    if (feed->all_sent && feed->result.carries_edits &&
+        !runs_note_fetched(feed->request->service->store, feed->id, &err))
+        fprintf(stderr, "guestroom: cannot note a result as fetched: %s\n", err.message);
+    api_close_result(&feed->result);
     buffer_free(&feed->unfinished_line);
     buffer_free(&feed->ready);
     free(feed->id);
@@ -62,7 +67,7 @@ static void frame_lines(struct feed *feed) {
 
 static bool read_block(int fd, struct buffer *into, size_t *got, struct error *err) {
     *got = 0;
-    if (fd >= 0 && !os_read(fd, buffer_reserve(into, BLOCK_BYTES), BLOCK_BYTES, got))
+    if (!os_read(fd, buffer_reserve(into, BLOCK_BYTES), BLOCK_BYTES, got))
         return error_system(err, "cannot read the run's events");
     buffer_resize(into, into->size + *got);
     return true;
@@ -74,13 +79,15 @@ static bool begin_result(struct feed *feed, struct error *err) {
     if (feed->ended)
         return true;
     buffer_format(&feed->ready, "id: %" PRId64 "\nevent: result\ndata: ", feed->last_id);
-    return api_open_result(feed->request, feed->id, &feed->result, &feed->ready, err);
+    return api_open_result(feed->request, feed->id, true, &feed->result, err);
 }
 
 static bool read_result(struct feed *feed, struct error *err) {
     size_t got = 0;
-    if (!read_block(feed->result, &feed->ready, &got, err))
+    struct reader result = api_result_reader(&feed->result);
+    if (!reader_read(&result, buffer_reserve(&feed->ready, BLOCK_BYTES), BLOCK_BYTES, &got, err))
         return false;
+    buffer_resize(&feed->ready, feed->ready.size + got);
     feed->ended = got == 0;
     if (feed->ended)
         buffer_add_byte(&feed->ready, '\n');
@@ -119,6 +126,7 @@ static bool read_feed(void *context, void *bytes, size_t capacity, size_t *got, 
     memcpy(bytes, buffer_text(&feed->ready), *got);
     buffer_drop_front(&feed->ready, *got);
     feed->last_sent_ms = os_steady_ms();
+    feed->all_sent = *got == 0;
     return true;
 }
 
@@ -139,7 +147,7 @@ bool api_reply_events(struct request *request, const char *id, struct error *err
         .run = queue_find(request->service->queue, id),
         .already_seen = already_seen,
         .events = events,
-        .result = -1,
+        .result.stored.fd = -1,
         .last_sent_ms = os_steady_ms(),
     };
     if (feed->run)

@@ -16,10 +16,10 @@
 
 /* What a client must not send to, or expect of, a host that does not list it. */
 static const char *const features[] = {
-    "costs", "copy_workspace", "check",  "transcript",   "delete_run", "env",
-    "setup", "keep_home",      "files",  "ignore_rules", "safe_moves", "differences",
-    "git",   "attachments",    "effort", "verbose",      "input",      "questions",
-    "live",  "urls",           NULL,
+    "costs", "copy_workspace", "check",     "transcript",    "delete_run", "env",
+    "setup", "keep_home",      "files",     "ignore_rules",  "safe_moves", "differences",
+    "git",   "attachments",    "effort",    "verbose",       "input",      "questions",
+    "live",  "urls",           "run_delta", "brief_results", NULL,
 };
 
 bool api_health(struct request *request, struct error *err) {

@@ -4,6 +4,7 @@
 #include "agents/turn/conversation.h"
 #include "base/os/system.h"
 #include "base/text.h"
+#include "server/git/git_folder.h"
 #include "server/http/intake.h"
 #include "server/http/reply.h"
 #include "server/run/queue.h"
@@ -46,7 +47,7 @@ static bool expect_json(struct request *request, struct error *err) {
                          "the Content-Type must be multipart/form-data (curl's -F) or "
                          "application/json");
     uint64_t prompt = (uint64_t)request->limits.prompt_bytes;
-    uint64_t attached = (uint64_t)ATTACHMENTS_MOST_BYTES / 3 * 4;
+    uint64_t attached = ((uint64_t)ATTACHMENTS_MOST_BYTES + MOST_RUN_DELTA_BYTES) / 3 * 4;
     return prompt == 0 || request_limit_body(request,
                                              prompt * MOST_BYTES_PER_ESCAPE + attached +
                                                  TRANSCRIPT_MOST_BYTES + OTHER_FIELDS_BYTES,
@@ -83,7 +84,17 @@ static bool read_run_request(struct intake *intake, struct error *err) {
     bool read = intake->form
                     ? form_finish(intake->form, err)
                     : request_json(request, &fields, err) && intake_read_json(intake, fields, err);
+    if (read && intake->has_delta && !intake->asked.workspace)
+        return error_set(err, ERROR_BAD_REQUEST, "a \"delta\" needs the field \"workspace\"");
     return read && run_request_check(&intake->asked, intake->upload != NULL, &request->limits, err);
+}
+
+static bool check_history(const struct intake *intake, struct error *err) {
+    const struct git_request *git = &intake->asked.git;
+    return !git->exact ||
+           git->history == git_folder_count(intake->lease->folder, GIT_HISTORY, NULL) ||
+           error_set(err, ERROR_CONFLICT,
+                     "the workspace holds another history; send all of it, with after=0");
 }
 
 static bool take_workspace(struct intake *intake, struct error *err) {
@@ -91,6 +102,7 @@ static bool take_workspace(struct intake *intake, struct error *err) {
     const struct run_request *asked = &intake->asked;
     return lease_take(request->service, &request->peer, asked->workspace, &intake->lease, err) &&
            lease_check_version(intake->lease, asked->workspace_version, err) &&
+           check_history(intake, err) && intake_apply_delta(intake, err) &&
            lease_verify(intake->lease, &request->limits, err) &&
            space_make_fit(intake->lease, &request->limits, err);
 }

@@ -25,6 +25,7 @@ static void intake_free(void *state) {
     form_free(intake->form);
     free(intake->field);
     buffer_free(&intake->value);
+    buffer_free(&intake->delta);
     fair_claim_release(&intake->field_memory);
 }
 
@@ -115,10 +116,36 @@ static bool write_attachment(void *context, const void *bytes, size_t size, stru
     return true;
 }
 
+static bool write_delta(void *context, const void *bytes, size_t size, struct error *err) {
+    struct intake *intake = context;
+    int64_t most = intake->request->limits.upload_bytes;
+    if (intake->delta.size + size > MOST_RUN_DELTA_BYTES)
+        return error_set(err, ERROR_TOO_LARGE,
+                         "the field \"delta\" is over %s; send it with PATCH before the run",
+                         amount_show(MOST_RUN_DELTA_BYTES, UNIT_BYTES).text);
+    if (limit_exceeded(most, intake->delta.size + size))
+        return error_set(err, ERROR_TOO_LARGE, "the upload is over this host's limit of %s",
+                         amount_show(most, UNIT_BYTES).text);
+    if (!fair_claim_grow(&intake->field_memory, size, MOST_BYTES_OF_ALL_FIELDS, 0))
+        return fair_share_refuse("memory for forms", err);
+    buffer_add(&intake->delta, bytes, size);
+    return true;
+}
+
+static bool begin_delta(struct intake *intake, struct writer *out, struct error *err) {
+    if (intake->has_delta)
+        return error_set(err, ERROR_BAD_REQUEST, "the field \"delta\" is given twice");
+    intake->has_delta = true;
+    *out = (struct writer){write_delta, intake};
+    return true;
+}
+
 static bool begin_part(void *context, const char *name, struct writer *out, struct error *err) {
     struct intake *intake = context;
     if (text_equal(name, "project"))
         return check_so_far(intake, err) && start_upload(intake, UPLOAD_ARCHIVE, out, err);
+    if (text_equal(name, "delta"))
+        return begin_delta(intake, out, err);
     intake->field = text_copy(name);
     if (text_equal(name, "attachment")) {
         *out = (struct writer){write_attachment, intake};
@@ -154,6 +181,16 @@ static bool read_attachment(struct intake *intake, const json_t *item, struct er
            attachments_end(&intake->asked.inputs.attachments, err);
 }
 
+static bool read_delta(struct intake *intake, const json_t *value, struct error *err) {
+    AUTO_BUFFER struct buffer bytes = {0};
+    intake->has_delta = value && !json_is_null(value);
+    if (!intake->has_delta)
+        return true;
+    if (!json_is_string(value) || !base64_decode(json_string_value(value), &bytes))
+        return error_set(err, ERROR_BAD_REQUEST, "in JSON, the field \"delta\" must be base64");
+    return write_delta(intake, buffer_text(&bytes), bytes.size, err);
+}
+
 bool intake_read_json(struct intake *intake, json_t *fields, struct error *err) {
     const json_t *list = json_object_get(fields, "attachments");
     if (list && !json_is_null(list) && !json_is_array(list))
@@ -161,7 +198,10 @@ bool intake_read_json(struct intake *intake, json_t *fields, struct error *err) 
     for (size_t i = 0; i < json_array_size(list); i++)
         if (!read_attachment(intake, json_array_get(list, i), err))
             return false;
+    if (!read_delta(intake, json_object_get(fields, "delta"), err))
+        return false;
     json_object_del(fields, "attachments");
+    json_object_del(fields, "delta");
     return run_request_set_all(&intake->asked, fields, err);
 }
 
@@ -175,6 +215,14 @@ bool intake_expect_form(struct intake *intake, struct error *err) {
 
 bool intake_expect_project(struct intake *intake, enum upload_kind kind, struct error *err) {
     return start_upload(intake, kind, &intake->request->sink, err);
+}
+
+bool intake_apply_delta(struct intake *intake, struct error *err) {
+    struct writer to;
+    return !intake->has_delta ||
+           (start_upload(intake, UPLOAD_DELTA, &to, err) &&
+            writer_write(&to, buffer_text(&intake->delta), intake->delta.size, err) &&
+            upload_finish(intake->upload, err));
 }
 
 bool intake_finish(struct intake *intake, struct error *err) {

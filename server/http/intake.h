@@ -7,6 +7,8 @@
 #include "server/run/run_request.h"
 #include "server/run/upload.h"
 
+enum { MOST_RUN_DELTA_BYTES = MB };
+
 struct intake {
     struct request *request;
     int64_t began_ms;
@@ -14,6 +16,9 @@ struct intake {
     /* Where the project goes; a one-off one unless the route sets it first. */
     struct lease *lease;
     struct upload *upload;
+    /* A run's field "delta", which waits here until the run is found good. */
+    struct buffer delta;
+    bool has_delta;
 
     struct form *form;
     /* The form's present part, unless that is the project. */
@@ -31,8 +36,11 @@ MUST_CHECK bool intake_expect_form(struct intake *intake, struct error *err);
 MUST_CHECK bool intake_expect_project(struct intake *intake, enum upload_kind kind,
                                       struct error *err);
 
-/* Sets the run's fields from a JSON body, out of which it takes the attachments. */
+/* Sets the run's fields from a JSON body, out of which it takes the attachments and the delta. */
 MUST_CHECK bool intake_read_json(struct intake *intake, json_t *fields, struct error *err);
+
+/* Applies the delta, if there is one, to the workspace that is leased. */
+MUST_CHECK bool intake_apply_delta(struct intake *intake, struct error *err);
 
 /* Once the body is in: waits for the project, if there is one, to be unpacked. */
 MUST_CHECK bool intake_finish(struct intake *intake, struct error *err);

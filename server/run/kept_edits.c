@@ -2,15 +2,14 @@
 
 #include "base/file.h"
 #include "base/os/system.h"
-#include "base/utf8.h"
 #include "server/run/folders.h"
 #include "server/worker/worker.h"
+#include "transfer/edits/edits_json.h"
 
 enum {
     /* Less travels in a packet or two as it is. */
     SMALLEST_COMPACTED = 2 * KB,
     LARGEST_KEPT_PLAIN = 64 * KB,
-    MOST_PATCH_BYTES = MB,
 };
 
 static char *read_patch(const struct tree_job *job) {
@@ -20,11 +19,9 @@ static char *read_patch(const struct tree_job *job) {
         return NULL;
     struct reader output = worker_output(worker);
     AUTO_BUFFER struct buffer patch = {0};
-    struct reader start = reader_from_bounded(&(struct bounded){&output, MOST_PATCH_BYTES + 1});
+    struct reader start = reader_from_bounded(&(struct bounded){&output, RESULT_PATCH_MOST + 1});
     struct writer keep = writer_to_buffer(&patch);
-    bool fits = stream_copy(&start, &keep, &unheard) && patch.size <= MOST_PATCH_BYTES &&
-                strlen(buffer_text(&patch)) == patch.size &&
-                utf8_is_valid(buffer_text(&patch), patch.size);
+    bool fits = stream_copy(&start, &keep, &unheard) && edits_json_takes_patch(&patch);
     return fits ? buffer_take(&patch) : NULL;
 }
 

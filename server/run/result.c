@@ -1,39 +1,39 @@
 #include "server/run/result.h"
 
-#include "base/encoding.h"
+#include "base/memory.h"
 #include "base/text.h"
+#include "transfer/edits/edits_json.h"
 
 enum { BLOCK_BYTES = 64 * 1024 };
 
-void result_format_blank(const struct run_summary *summary, struct buffer *out) {
-    AUTO_JSON json_t *result = run_summary_to_json(summary, FOR_PEER);
-    AUTO_JSON json_t *blanks = json_pack("{ss s[] sn s[] s[] ss}", "answer", "", "denied", "check",
-                                         "changes", "omitted", "patch", "");
-    json_object_update(result, blanks);
-    AUTO_FREE char *text = json_to_text(result);
-    buffer_format(out, "%s\n", text);
+json_t *result_blank(const struct run_summary *summary, bool is_brief) {
+    json_t *result = run_summary_to_json(summary, FOR_PEER);
+    json_object_update_new(result, json_pack("{ss s[] sn}", "answer", "", "denied", "check"));
+    json_object_update_new(result,
+                           is_brief ? json_pack("{sb}", "has_edits", false)
+                                    : json_pack("{s[] s[] ss}", "changes", "omitted", "patch", ""));
+    return result;
 }
 
-static json_t *hash_of(const struct file_version *side) {
-    AUTO_FREE char *hex = hex_encode(side->hash, sizeof side->hash);
-    return json_text(side->kind == FILE_NONE ? NULL : hex);
-}
+/* No text can hold these, since its quotes are escaped. */
+#define LISTS ",\"changes\":["
+#define EMPTY_LISTS LISTS "],\"omitted\":[]"
 
-static json_t *change_at(const struct edits *edits, size_t index) {
-    const struct edit *edit = &edits->changes[index];
-    json_t *change = json_object();
-    json_set_path(change, edit->path);
-    json_object_set_new(change, "change", json_string(edit_change_name(edit)));
-    json_object_set_new(change, "before", hash_of(&edit->before));
-    json_object_set_new(change, "after", hash_of(&edit->after));
-    return change;
-}
-
-static json_t *omission_at(const struct edits *edits, size_t index) {
-    json_t *omission = json_object();
-    json_set_path(omission, edits->omitted[index].path);
-    json_object_set_new(omission, "reason", json_text(edits->omitted[index].reason));
-    return omission;
+bool result_find_head(int file, struct slice *head, bool *has_edits, struct error *err) {
+    AUTO_FREE char *block = memory_resize(NULL, BLOCK_BYTES + sizeof EMPTY_LISTS, 1);
+    size_t got = BLOCK_BYTES;
+    for (uint64_t offset = 0; got >= BLOCK_BYTES; offset += BLOCK_BYTES) {
+        if (!os_read_at(file, block, BLOCK_BYTES + strlen(EMPTY_LISTS), offset, &got))
+            return error_system(err, "cannot read the result");
+        block[got] = '\0';
+        const char *lists = strstr(block, LISTS);
+        if (lists && lists < block + BLOCK_BYTES) {
+            *head = (struct slice){file, 0, offset + (uint64_t)(lists - block)};
+            *has_edits = !text_starts_with(lists, EMPTY_LISTS);
+            return true;
+        }
+    }
+    return error_set(err, ERROR_CORRUPT_STATE, "the stored result is damaged; run it again");
 }
 
 struct output {
@@ -71,8 +71,8 @@ static bool write_fields(struct output *output, json_t *head, const struct edits
                          const char *patch) {
     add_value(output, json_incref(head));
     buffer_resize(&output->pending, output->pending.size - strlen("}"));
-    if (!add_list(output, "changes", edits, edits->change_count, change_at) ||
-        !add_list(output, "omitted", edits, edits->omitted_count, omission_at))
+    if (!add_list(output, "changes", edits, edits->change_count, edits_json_change) ||
+        !add_list(output, "omitted", edits, edits->omitted_count, edits_json_omission))
         return false;
     buffer_add_text(&output->pending, ",\"patch\":");
     add_value(output, json_text(patch));

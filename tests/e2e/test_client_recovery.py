@@ -138,7 +138,8 @@ def test_the_peer_reads_why_the_host_ended_its_run(stranger, make_host, how, rea
     host = sharing_shell(make_host)
     peer = host.invite("stopped")
     stranger.join(peer.invite)
-    with stranger.start("run", "shell", WAITS) as run:
+    # Smaller edits would come with the result, and leave nothing to fetch.
+    with stranger.start("run", "shell", f"head -c 100000 /dev/urandom > b; {WAITS}") as run:
         await_line(run.stdout, "ready")
         if how == "operator":
             Admin(host).post(f"runs/{peer.get('/v1/runs').ok()['runs'][0]['id']}/stop").ok()

@@ -58,13 +58,14 @@ def test_a_line_added_on_each_side_costs_little(stranger, link):
         ("cp a c; mv a d", lambda a, b: {"b": b, "c": a, "d": a}),
         ("mv a t; mv b a; mv t b", lambda a, b: {"a": b, "b": a}),
         ("mv a t; mkdir a; mv t a/a", lambda a, b: {"a/a": a, "b": b}),
-        ("chmod +x a", lambda a, b: {"a": Executable(a), "b": b}),
-        ("rm a", lambda a, b: {"b": b}),
+        ("chmod +x a b", lambda a, b: {"a": Executable(a), "b": Executable(b)}),
+        ("rm a b", lambda a, b: {}),
     ],
     ids=["move", "copy", "swap", "move below itself", "chmod", "delete"],
 )
 def test_bytes_that_the_other_side_has_are_not_sent(stranger, link, where, command, after):
-    a, b = os.urandom(LARGE // 2), os.urandom(LARGE // 2)
+    # Each would fit in a result's patch.
+    a, b = lock_file()[:300_000], os.urandom(300_000)
     stranger.write({"a": a, "b": b})
     stranger.run("true")
     if where == "peer":
