@@ -28,6 +28,8 @@ struct gateway_spec {
     const struct string_list *agent_hosts;
     /* What the agent must present: as its API key, and as the proxy's password. */
     const char *key;
+    /* The run's model calls so far, which it counts on. */
+    _Atomic int64_t *calls;
     /* Only the jail can reach the listener, so the proxy asks for no password. */
     bool listener_is_private;
     struct gateway_listener listener;

@@ -12,7 +12,6 @@ struct gateway_shared {
     /* The gateway's own, as the jail sees it. */
     uint16_t port;
     struct body_budget bodies;
-    _Atomic int64_t calls;
 };
 
 struct jail_connection {

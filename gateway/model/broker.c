@@ -37,7 +37,7 @@ static bool find_route(const struct jail_connection *connection, const struct ht
 static bool check_allowance(struct gateway_shared *shared, struct error *err) {
     const struct gateway_listener *listener = &shared->spec.listener;
     int64_t most = shared->spec.limits->calls_per_run;
-    if (!limit_exceeded(most, (uint64_t)++shared->calls))
+    if (!limit_exceeded(most, (uint64_t)++ * shared->spec.calls))
         return true;
     error_format(err, ERROR_QUOTA,
                  "the agent used up the %" PRId64 " model calls that one run may make; split the "

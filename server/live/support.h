@@ -1,6 +1,6 @@
 /* server/live/support.h: finds out whether a turn can be live, before anything is sent to its
- * agent. A program that waits for the end of its input would wait for ever, so its version is asked
- * first. That is done once for each program, and again when it changes. */
+ * agent. A program that waits for the end of its input would hold the turn up, so its version is
+ * asked first. That is done once for each program, and again when it changes. */
 #pragma once
 
 #include "server/run/run.h"

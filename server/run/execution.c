@@ -10,6 +10,7 @@
 #include "base/text.h"
 #include "base/thread.h"
 #include "gateway/gateway.h"
+#include "gateway/model/model_tally.h"
 #include "server/live/steering.h"
 #include "server/run/access.h"
 #include "server/run/folders.h"
@@ -20,14 +21,32 @@ enum {
     EXIT_GRACE_MS = 2000,
     /* How long an agent that is to be kept has to give up its turn. */
     INTERRUPT_GRACE_MS = 2000,
+    /* A program that has not answered by then is taken to wait for the end of its input. One that
+     * is to be kept gets longer, since more is lost if it is only slow. */
+    SILENT_START_MS = 10 * 1000,
+    SILENT_KEPT_START_MS = 45 * 1000,
     STOPPED = -1,
-    MOST_MODELS = 16,
+};
+
+/* What passes between the processes of one run, which has several only for a follow-up, or for a
+ * program that fails in its live protocol. */
+struct handover {
+    bool is_announced;
+    /* The last one never began, and its prompt is to be given again. */
+    bool was_misunderstood;
+    /* What the peer has said and no agent has got. */
+    struct string_list messages;
+    /* For a run that keeps none of its own. */
+    char *conversation;
+    _Atomic int64_t calls;
+    struct model_tally models;
 };
 
 /* The layers borrow their specs, so these live as long as the execution. */
 struct execution {
-    /* That of the turn which is going on. */
+    /* Those of the turn which is going on. */
     const struct execution_spec *spec;
+    struct handover *handover;
     char *project;
     char *home;
     char *scratch;
@@ -41,10 +60,6 @@ struct execution {
     /* The gateway's socket, while none is open on it. */
     os_socket listener;
     uint64_t printed;
-    /* Guards the next two: the models that have answered, and the tokens of each. */
-    pthread_mutex_t lock;
-    struct string_list models;
-    int64_t model_tokens[MOST_MODELS];
 };
 
 static bool admit_call(void *context, struct call_plan *plan, struct error *err) {
@@ -60,32 +75,11 @@ static bool admit_call(void *context, struct call_plan *plan, struct error *err)
     return false;
 }
 
-static void tally_model(struct execution *execution, const char *model, int64_t tokens) {
-    LOCK_SCOPE(&execution->lock);
-    size_t i = 0;
-    while (i < execution->models.count && !text_equal(execution->models.items[i], model))
-        i++;
-    if (i == MOST_MODELS)
-        return;
-    if (i == execution->models.count)
-        string_list_add(&execution->models, model);
-    execution->model_tokens[i] += tokens;
-}
-
-/* Agents give small jobs, such as a title or a search, to a second model. */
-static const char *busiest_model(const struct execution *execution) {
-    size_t best = 0;
-    for (size_t i = 1; i < execution->models.count; i++)
-        if (execution->model_tokens[i] > execution->model_tokens[best])
-            best = i;
-    return execution->models.count > 0 ? execution->models.items[best] : NULL;
-}
-
 static void on_usage(void *context, const struct call_plan *plan, const char *model,
                      struct usage usage) {
     struct execution *execution = context;
     if (model && !usage_is_zero(usage))
-        tally_model(execution, model, usage_tokens(usage));
+        model_tally_add(&execution->handover->models, model, usage_tokens(usage));
     call_account_used(&execution->spec->watcher.account, plan, model, usage);
 }
 
@@ -187,8 +181,6 @@ static bool start_agent(struct execution *execution, struct error *err) {
 static bool wake_agent(struct execution *execution, struct error *err) {
     const struct turn_spec turn = describe_turn(execution);
     execution->printed = 0;
-    string_list_free(&execution->models);
-    memset(execution->model_tokens, 0, sizeof execution->model_tokens);
     if (!turn_begin_next(execution->turn, &turn, err))
         return false;
     jail_thaw(execution->jail);
@@ -214,6 +206,7 @@ static bool open_gateway(struct execution *execution, struct error *err) {
         .limits = &terms->limits,
         .agent_hosts = turn_hosts(execution->turn),
         .key = execution->key,
+        .calls = &execution->handover->calls,
         .listener_is_private = jail_view(execution->jail)->has_own_loopback,
         .listener = {on_blocked, on_doomed, execution},
         .account = {admit_call, on_usage, on_call_end, execution},
@@ -289,6 +282,9 @@ static enum ending supervise(struct execution *execution, struct steering *steer
             jail_end_input(execution->jail);
             listens = false;
         }
+        if (dialogue && !dialogue->is_understood &&
+            now - start > (spec->live.kept ? SILENT_KEPT_START_MS : SILENT_START_MS))
+            return ENDING_OVER;
         bool over = turn_is_over(execution->turn);
         struct error limit;
         if (!check_limits(execution, now - start + spec->spent_ms, over ? &limit : err))
@@ -311,7 +307,7 @@ static void judge(struct execution *execution, int exit_code, struct execution_o
         stop_signal_check(spec->stop, &outcome->failure))
         outcome->failure = turn.failure;
     outcome->answer = text_copy(turn.answer);
-    const char *model = busiest_model(execution);
+    const char *model = model_tally_busiest(&execution->handover->models);
     if (!model)
         model = spec->terms->model ? spec->terms->model : turn.model;
     outcome->model = text_copy(model);
@@ -329,7 +325,6 @@ static struct execution *execution_new(const struct execution_spec *spec) {
         .aside = path_join(spec->room, "aside"),
         .key = random_hex(24),
         .listener = NO_SOCKET,
-        .lock = PTHREAD_MUTEX_INITIALIZER,
     };
     return execution;
 }
@@ -345,22 +340,8 @@ static void execution_free(struct execution *execution) {
     free(execution->scratch);
     free(execution->aside);
     memory_free(execution->key);
-    string_list_free(&execution->models);
-    pthread_mutex_destroy(&execution->lock);
     free(execution);
 }
-
-/* What passes between the processes of one run, which has several only for a follow-up, or for a
- * program that fails in its live protocol. */
-struct handover {
-    bool is_announced;
-    /* The last one never began, and its prompt is to be given again. */
-    bool was_misunderstood;
-    /* What the peer has said and no agent has got. */
-    struct string_list messages;
-    /* For a run that keeps none of its own. */
-    char *conversation;
-};
 
 static enum ending attend(struct execution *execution, struct handover *handover,
                           struct execution_outcome *outcome) {
@@ -403,6 +384,7 @@ static struct execution_outcome run_process(const struct execution_spec *spec,
     struct execution **kept = spec->live.kept;
     struct execution *execution = kept && *kept ? STEAL(*kept) : execution_new(spec);
     execution->spec = spec;
+    execution->handover = handover;
     struct execution_outcome outcome = {.exit_code = STOPPED};
     enum ending ending = attend(execution, handover, &outcome);
 
@@ -467,7 +449,7 @@ static bool plan_next(const struct execution_spec *asked, struct handover *hando
 struct execution_outcome execution_run(const struct execution_spec *asked) {
     AUTO_FREE char *conversation = path_join(asked->room, CONVERSATION);
     AUTO_FREE char *prompt = NULL;
-    struct handover handover = {.conversation = conversation};
+    struct handover handover = {.conversation = conversation, .models = MODEL_TALLY_EMPTY};
     struct execution_spec spec = *asked;
     int64_t start = os_steady_ms();
     struct execution_outcome outcome = run_process(&spec, &handover);
@@ -481,6 +463,7 @@ struct execution_outcome execution_run(const struct execution_spec *asked) {
         steering_close(asked->live.inbox, &handover.messages, asked->watcher.event,
                        asked->watcher.context);
     string_list_free(&handover.messages);
+    model_tally_free(&handover.models);
     return outcome;
 }
 

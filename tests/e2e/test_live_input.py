@@ -65,14 +65,17 @@ def test_an_agent_without_the_protocol_gets_messages_as_a_follow_up_in_the_same_
     assert len(result["changes"]) == 2 and [e.type for e in events].count("started") == 1
 
 
-def test_a_program_that_refuses_the_live_flags_gets_an_ordinary_turn(host, peer):
+@pytest.mark.parametrize("live_flags", ["exit 2", ":"], ids=["refuses", "awaits the input's end"])
+def test_a_program_that_does_not_speak_its_protocol_gets_an_ordinary_turn(host, peer, live_flags):
     text = """#!/bin/sh
-        case "$*" in --version) echo 99.0.0; exit;; *--input-format*) exit 2;; esac
+        case "$*" in --version) echo 99.0.0; exit;; *--input-format*) LIVE;; esac
         echo "{\\"type\\": \\"result\\", \\"result\\": \\"$(cat)\\"}"
     """
-    path = write_program(host.folder / "stubs" / "claude", text)
+    path = write_program(host.folder / "stubs" / "claude", text.replace("LIVE", live_flags))
     host.cli("share", "claude", "--path", path, "--key-file", host.key_file(KEY))
-    assert peer.run("Hello", agent="claude", live="true")["answer"] == "Hello"
+    assert (
+        peer.run("Hello", agent="claude", live=str(live_flags != ":").lower())["answer"] == "Hello"
+    )
 
 
 @pytest.mark.parametrize("setup, event", [("", "text"), ("sleep 600", "setup")])
