@@ -10,6 +10,7 @@ import socket
 import subprocess
 
 from bench.stage import EDIT, timed
+from support.link import Link
 
 JAIL = (
     "bwrap --unshare-all --die-with-parent --ro-bind /usr /usr --symlink usr/bin /bin"
@@ -28,36 +29,38 @@ def free_port():
 
 
 class ByHand:
-    def __init__(self, ssh):
-        self.ssh = ssh
+    def __init__(self, ssh, link):
+        self.ssh, self.link = ssh, link
 
     def with_tar(self, local, room):
         send = f"tar -C {local} -c . | {self.ssh} room 'mkdir {room} && tar -C {room} -x'"
         return self._turn(send, local, room)
 
-    def with_rsync(self, local, room, flags=""):
+    def with_rsync(self, local, room, flags="", edit=EDIT):
         send = f"rsync -a {flags} --delete -e '{self.ssh}' {local}/ room:{room}/"
-        return self._turn(send, local, room)
+        return self._turn(send, local, room, flags, edit)
 
-    def _turn(self, send, local, room):
-        jail = shlex.quote(JAIL.format(room=room, edit=shlex.quote(EDIT)))
-        fetch = f"rsync -a --delete -e '{self.ssh}' room:{room}/ {local}/"
+    def _turn(self, send, local, room, flags="", edit=EDIT):
+        jail = shlex.quote(JAIL.format(room=room, edit=shlex.quote(edit)))
+        fetch = f"rsync -a {flags} --delete -e '{self.ssh}' room:{room}/ {local}/"
         return bash(f"{send}; {self.ssh} room {jail}; {fetch}")
 
 
 @contextlib.contextmanager
-def over_ssh(folder, route=lambda port: port):
-    """Start an sshd on loopback. `route` maps its port to the one that the client dials."""
+def over_ssh(folder, **link_options):
+    """Start an sshd on loopback. With options, the client reaches it through such a Link."""
     for key in ("host_key", "user_key"):
         timed(["ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-f", folder / key])
     port = free_port()
+    link = Link(f"ssh://127.0.0.1:{port}", **link_options) if link_options else None
     (folder / "sshd_config").write_text(
         f"ListenAddress 127.0.0.1:{port}\nHostKey {folder}/host_key\nPidFile none\n"
         f"AuthorizedKeysFile {folder}/user_key.pub\nStrictModes no\nUsePAM no\n"
         f"PasswordAuthentication no\nSetEnv HOME={folder}\n"
     )
     (folder / "ssh_config").write_text(
-        f"Host room\nHostName 127.0.0.1\nPort {route(port)}\nIdentityFile {folder}/user_key\n"
+        f"Host room\nHostName 127.0.0.1\nPort {link.port if link else port}\n"
+        f"IdentityFile {folder}/user_key\n"
         f"IdentitiesOnly yes\nUserKnownHostsFile {folder}/known_hosts\nStrictHostKeyChecking no\n"
         f"LogLevel ERROR\nControlMaster auto\nControlPath {folder}/control\nControlPersist 3600\n"
         "Ciphers aes128-gcm@openssh.com\nConnectionAttempts 5\n"
@@ -66,11 +69,12 @@ def over_ssh(folder, route=lambda port: port):
         os.makedirs("/run/sshd", exist_ok=True)
     ssh = f"ssh -F {folder}/ssh_config"
     command = ["/usr/sbin/sshd", "-D", "-e", "-f", folder / "sshd_config"]
-    with subprocess.Popen(command, stderr=subprocess.PIPE) as sshd:
+    relay = link or contextlib.nullcontext()
+    with relay, subprocess.Popen(command, stderr=subprocess.PIPE) as sshd:
         try:
             assert b"listening" in sshd.stderr.readline()
             bash(f"{ssh} room true >/dev/null 2>&1")
-            yield ByHand(ssh)
+            yield ByHand(ssh, link)
         finally:
             subprocess.run([*ssh.split(), "-O", "exit", "room"], capture_output=True)
             sshd.terminate()

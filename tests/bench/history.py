@@ -1,11 +1,11 @@
 """Bytes that "review my branch against main" sends, with and without a repository's history."""
 
 import subprocess
-from urllib.parse import urlsplit
 
 from bench.stage import Client, running_host, timed
-from bench.wire import SlowLink
+from bench.wire import SLOW
 from support.host import ROOT
+from support.link import Link
 
 REVIEW = "git log --oneline main..; git diff main..."
 
@@ -31,17 +31,16 @@ def _check_out_a_branch(repository, project):
 
 def measure(options):
     for history in ("none", "50", "all"):
-        link = SlowLink()
-        with running_host() as host:
+        with running_host() as host, Link(host.url, **SLOW) as link:
             project = host.folder / "project"
             _check_out_a_branch(options.repository or ROOT, project)
             commits = int(_git(project, "rev-list", "--count", "main"))
-            client = Client(host, f"https://127.0.0.1:{link.route(urlsplit(host.url).port)}")
+            client = Client(host, link.url)
             command = [client.program, "run", "shell", REVIEW, "--history", history, "--continue"]
 
             def turn():
-                sent, seconds = link.measure(lambda: timed(command, env=client.env, cwd=project))
-                return f"{sent / 1000:,.1f} kB, {seconds:.2f} s"
+                sent = link.measure(lambda: timed(command, env=client.env, cwd=project))
+                return f"{sent.up / 1000:,.1f} kB, {sent.seconds:.2f} s"
 
             row = {f"`--history`, of {commits:,} commits": history, "first turn": turn()}
             _commit(project, "One more")

@@ -2,46 +2,17 @@
 
 import os
 import signal
-import threading
 
 import pytest
 
 from support.admin import Admin, sharing_shell
 from support.client import await_line, paths
+from support.lost_runs import is_pending, leave_unanswered, lose_once_pending, run_count
 from support.waiting import wait_until
 
 pytest_plugins = ["support.client_fixtures"]
 
 WAITS = "echo edit > a; echo ready; sleep 60"
-
-
-def is_pending(client):
-    return any(client.state.glob("client/projects/*/pending-*.json"))
-
-
-def run_count(host):
-    return len(list(host.state.glob("results/*/events")))
-
-
-def lose_once_pending(client, link, lost_upward):
-    """Lose the request for a run, or its answer. The event is set when that has happened."""
-    lost = threading.Event()
-
-    def passes(_, upward):
-        if upward == lost_upward and is_pending(client):
-            lost.set()
-        return not lost.is_set()
-
-    link.passes = passes
-    return lost
-
-
-def leave_unanswered(client, link, script, *arguments, request_lost=False):
-    lost = lose_once_pending(client, link, request_lost)
-    with client.start("run", "shell", script, *arguments) as run:
-        assert lost.wait(60)
-        run.kill()
-    link.passes = None
 
 
 def test_a_run_whose_id_never_came_can_be_cancelled(stranger, link):
