@@ -63,14 +63,18 @@ def test_a_bare_number_is_asked_about_and_an_amount_is_read_back(page, host, pee
 
 
 def click_twice_slowly(page, button, moved):
-    """The second half of the double click comes when the next row has taken the first's place."""
+    """The second half of the double click comes when the next row has taken the first's place.
+
+    Firefox counts real clicks by the clock, so that half is an event with the count set.
+    """
     button.hover()
-    page.mouse.down()
-    page.mouse.up()
+    box = button.boundingBox()
+    button.click()
     moved.waitFor()
     page.locator("body:not([aria-busy])").waitFor()
-    page.mouse.down(clickCount=2)
-    page.mouse.up(clickCount=2)
+    middle = f"{box['x'] + box['width'] / 2}, {box['y'] + box['height'] / 2}"
+    click = "new MouseEvent('click', { detail: 2, bubbles: true })"
+    page.evaluate(f"document.elementFromPoint({middle}).closest('button').dispatchEvent({click})")
     page.locator("body:not([aria-busy])").waitFor()
 
 
