@@ -253,7 +253,7 @@ def test_a_name_that_looks_like_markup_stays_text_and_fits_a_phone(page, host):
     page.setViewportSize({"width": 340, "height": 700})
     for part in (".facts", "#peers", "#runs"):
         page.locator(part).shows(name)
-    assert page.evaluate("document.documentElement.scrollWidth") == 340
+    assert page.evaluate("document.documentElement.scrollWidth") <= 340
     page.button(f"Manage {name}").click()
     page.dialog(name).shows(name)
     assert page.locator("main img, dialog img, b").count() == 0

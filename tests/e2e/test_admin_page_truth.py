@@ -33,7 +33,7 @@ def test_every_run_and_refusal_is_listed_with_its_reason(page, host, peer):
         peer.run("true")
     for _ in range(3):
         refusal = peer.post_run("true", agent="codex").refused(403, "not_shared")
-    page.button("Stop the run of guest").click()
+    page.locator(f"tr[data-key='{long_run}']").button("Stop the run of guest").click()
     page.locator(f"tr[data-key='{long_run}'][data-status=cancelled]").shows("operator stopped")
     refused = page.locator("tr[data-status=refused]")
     refused.shows(refusal)
