@@ -28,6 +28,8 @@ char *os_user_home(void);
 char *os_default_state_folder(void);
 char *os_current_folder(void);
 char *os_host_name(void);
+/* A path by which to start this program again. The caller frees it. */
+char *os_own_program(void);
 
 /* From now on Ctrl-C and SIGTERM are counted instead of ending the process. */
 void os_catch_interrupts(void);

@@ -15,9 +15,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#ifdef __APPLE__
-#include <mach-o/dyld.h>
-#else
+#ifndef __APPLE__
 #include <sys/prctl.h>
 #endif
 
@@ -50,11 +48,7 @@ static bool start_spawner(void) {
         if (os_env(passed[i]))
             string_list_format(&environment, "%s=%s", passed[i], os_env(passed[i]));
 
-    /* This name leads to the running program even after an upgrade has replaced its file. */
-    char program[PATH_MAX] = "/proc/self/exe";
-#ifdef __APPLE__
-    _NSGetExecutablePath(program, &(uint32_t){sizeof program});
-#endif
+    AUTO_FREE char *program = os_own_program();
     int link[2];
     AUTO_CLOSE int nothing = open("/dev/null", O_RDWR | O_CLOEXEC);
     if (nothing < 0 || !os_socket_pair(link))

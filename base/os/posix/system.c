@@ -5,6 +5,7 @@
 #include "base/text.h"
 
 #include <errno.h>
+#include <limits.h>
 #include <pwd.h>
 #include <signal.h>
 #include <stdlib.h>
@@ -15,6 +16,9 @@
 
 #ifdef __GLIBC__
 #include <malloc.h>
+#endif
+#ifdef __APPLE__
+#include <mach-o/dyld.h>
 #endif
 
 const char *os_name(void) {
@@ -98,6 +102,15 @@ char *os_current_folder(void) {
 char *os_host_name(void) {
     char name[256] = "";
     return gethostname(name, sizeof name - 1) == 0 ? text_copy(name) : NULL;
+}
+
+char *os_own_program(void) {
+    /* This name leads to the running program even after an upgrade has replaced its file. */
+    char program[PATH_MAX] = "/proc/self/exe";
+#ifdef __APPLE__
+    _NSGetExecutablePath(program, &(uint32_t){sizeof program});
+#endif
+    return text_copy(program);
 }
 
 static void count_interrupt(int number) {

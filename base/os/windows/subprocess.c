@@ -29,10 +29,8 @@ static bool spawn_self(HANDLE *streams, PROCESS_INFORMATION *out, struct error *
     for (size_t i = 0; i < COUNT_OF(passed); i++)
         if (os_env(passed[i]))
             string_list_format(&environment, "%s=%s", passed[i], os_env(passed[i]));
-    AUTO_FREE wchar_t *program = memory_resize(NULL, LONGEST_PATH, sizeof *program);
-    GetModuleFileNameW(NULL, program, LONGEST_PATH);
     AUTO_STRINGS struct string_list arguments = {0};
-    string_list_adopt(&arguments, narrow_path(program));
+    string_list_adopt(&arguments, os_own_program());
     string_list_add(&arguments, SUBPROCESS_ARGUMENT);
     struct spawn spawn = {&arguments, &environment, NULL, streams, DETACHED_PROCESS};
     return spawn_start(&spawn, out, err);

@@ -124,6 +124,12 @@ char *os_host_name(void) {
     return GetComputerNameExW(ComputerNameDnsHostname, name, &capacity) ? narrow_text(name) : NULL;
 }
 
+char *os_own_program(void) {
+    AUTO_FREE wchar_t *program = memory_resize(NULL, LONGEST_PATH, sizeof *program);
+    GetModuleFileNameW(NULL, program, LONGEST_PATH);
+    return narrow_path(program);
+}
+
 static BOOL WINAPI count_interrupt(DWORD event) {
     process_interrupts++;
     /* When the window closes, Windows ends the process on our return, or after a few seconds. */
