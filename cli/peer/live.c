@@ -35,7 +35,7 @@ static void erase_status(struct live *live) {
     live->printed_ms = os_steady_ms();
 }
 
-static void start_line(struct live *live) {
+void live_start_line(struct live *live) {
     erase_status(live);
     if (live->unfinished.size > 0)
         show_whole_lines(live, "\n");
@@ -45,6 +45,12 @@ static void start_line(struct live *live) {
     if (live->mid_setup_line)
         output_print(stderr, STYLE_PLAIN, "\n");
     live->mid_line = live->mid_setup_line = false;
+}
+
+void live_keep_clear(struct live *live, bool on) {
+    if (on && !live->keeps_clear)
+        live_start_line(live);
+    live->keeps_clear = on;
 }
 
 static void add_bar(struct buffer *status, uint64_t done, uint64_t total) {
@@ -65,13 +71,16 @@ static void draw_status(struct live *live, enum activity activity, uint64_t done
         [ACTIVITY_FETCHING] = "Fetching the edits",
     };
     bool waits = activity == ACTIVITY_WORKING && live->is_queued;
+    const char *doing = waits ? "Waiting for a turn on the host"
+                        : activity == ACTIVITY_WORKING && live->in_chat
+                            ? "Working; type at any time, Ctrl-C interrupts"
+                            : doings[activity];
     AUTO_BUFFER struct buffer status = {0};
     if (activity == ACTIVITY_SENDING)
         add_bar(&status, done, total);
     else
         buffer_format(&status, "%c %s (%" PRId64 " s)", "|/-\\"[live->drawn_ms / FRAME_MS % 4],
-                      waits ? "Waiting for a turn on the host" : doings[activity],
-                      (live->drawn_ms - live->started_ms) / 1000);
+                      doing, (live->drawn_ms - live->started_ms) / 1000);
     output_erase_line(stderr);
     output_print(stderr, STYLE_DIM, "%.*s", (int)output_width(stderr) - 1, buffer_text(&status));
     live->has_status = true;
@@ -81,16 +90,16 @@ static void tick(void *context, enum activity activity, uint64_t done, uint64_t 
     struct live *live = context;
     int64_t now = os_steady_ms();
     if (activity == ACTIVITY_RECONNECTING && !live->is_lost) {
-        start_line(live);
+        live_start_line(live);
         output_print(stderr, STYLE_WARN, "Lost the connection; trying again\n");
     }
     live->is_lost =
         activity == ACTIVITY_RECONNECTING || (live->is_lost && activity == ACTIVITY_SENDING);
-    if (now - live->printed_ms < CALM_MS || now - live->drawn_ms < FRAME_MS)
+    if (live->keeps_clear || now - live->printed_ms < CALM_MS || now - live->drawn_ms < FRAME_MS)
         return;
     live->drawn_ms = now;
     if (activity == ACTIVITY_CANCELLING)
-        start_line(live);
+        live_start_line(live);
     /* Text that is piped may come out on the same terminal, at a time that we don't know. */
     if (output_is_live(stderr) && !live->mid_line && !live->mid_setup_line &&
         (output_is_live(stdout) || !live->has_text))
@@ -101,12 +110,13 @@ static void show_text(struct live *live, const char *text) {
     if (text_is_empty(text))
         return;
     live->has_text = true;
-    if (live->label) {
+    if (live->label || live->keeps_clear) {
         show_whole_lines(live, text);
         return;
     }
     erase_status(live);
-    output_print(stdout, STYLE_PLAIN, "%s", text);
+    output_print(stdout, STYLE_PLAIN, "%s%s", buffer_text(&live->unfinished), text);
+    buffer_free(&live->unfinished);
     fflush(stdout);
     live->mid_line = !text_ends_with(text, "\n");
 }
@@ -119,7 +129,7 @@ static void show_aside(struct live *live, enum style style, const char *label, c
     AUTO_FREE char *start = text_copy_part(detail, fitting);
     AUTO_FREE char *shown_name = one_line(name);
     AUTO_FREE char *shown_detail = one_line(start);
-    start_line(live);
+    live_start_line(live);
     live->has_asides = true;
     print_label(live, stderr);
     output_print(stderr, style, "  %s %s", label, shown_name);
@@ -142,11 +152,56 @@ static void show_tool(struct live *live, const json_t *tool) {
 
 static void show_notice(struct live *live, const char *text) {
     AUTO_FREE char *shown = one_line(text);
-    start_line(live);
+    live_start_line(live);
     live->has_asides = true;
     print_label(live, stderr);
     output_print(stderr, STYLE_WARN, "  notice:");
     output_print(stderr, STYLE_PLAIN, " %s\n", shown);
+}
+
+static void show_plan(struct live *live, const json_t *entries) {
+    live_start_line(live);
+    live->has_asides = true;
+    for (size_t i = 0; i < json_array_size(entries); i++) {
+        const json_t *entry = json_array_get(entries, i);
+        bool is_done = text_equal(json_get_text(entry, "status"), "completed");
+        bool is_begun = text_equal(json_get_text(entry, "status"), "in_progress");
+        AUTO_FREE char *text = one_line(json_get_text(entry, "text"));
+        print_label(live, stderr);
+        output_print(stderr, is_done ? STYLE_GOOD : STYLE_ACCENT, "  [%c]",
+                     is_done    ? 'x'
+                     : is_begun ? '>'
+                                : ' ');
+        output_print(stderr,
+                     is_done    ? STYLE_DIM
+                     : is_begun ? STYLE_BOLD
+                                : STYLE_PLAIN,
+                     " %s", text);
+        output_print(stderr, STYLE_PLAIN, "\n");
+    }
+}
+
+static void show_question(struct live *live, const json_t *question) {
+    const json_t *choices = json_object_get(question, "choices");
+    const char *text = json_get_text(question, "text");
+    live_start_line(live);
+    live->has_asides = true;
+    output_paragraph(stderr, STYLE_BOLD, 0, text ? text : "");
+    for (size_t i = 0; i < json_array_size(choices); i++) {
+        AUTO_FREE char *label = one_line(json_get_text(json_array_get(choices, i), "label"));
+        AUTO_FREE char *more = one_line(json_get_text(json_array_get(choices, i), "description"));
+        output_print(stderr, STYLE_ACCENT, "  %zu.", i + 1);
+        output_print(stderr, STYLE_PLAIN, " %s%s", label, *more ? "  " : "");
+        output_print(stderr, STYLE_DIM, "%s", more);
+        output_print(stderr, STYLE_PLAIN, "\n");
+    }
+    bool has_choices = json_array_size(choices) > 0;
+    output_print(stderr, STYLE_DIM, "Answer with %s%s%s\n",
+                 !has_choices                          ? "your own words"
+                 : json_get_flag(question, "multiple") ? "numbers, such as 1,2"
+                                                       : "a number",
+                 has_choices && json_get_flag(question, "free_text") ? " or your own words" : "",
+                 live->in_chat ? "; /skip leaves it to the agent." : ", by `guestroom say`.");
 }
 
 static void show_setup(struct live *live, const json_t *data) {
@@ -160,6 +215,8 @@ static void show_setup(struct live *live, const json_t *data) {
     erase_status(live);
     output_print(stderr, STYLE_DIM, "%s", text);
     live->mid_setup_line = !text_ends_with(text, "\n");
+    if (live->keeps_clear)
+        live_start_line(live);
 }
 
 static void print_quoted(const struct live *live, FILE *stream, const char *text) {
@@ -176,7 +233,7 @@ void live_print_quoted(FILE *stream, const char *text) {
 }
 
 static void show_output(struct live *live, const char *text) {
-    start_line(live);
+    live_start_line(live);
     live->has_asides = true;
     print_quoted(live, stderr, text);
 }
@@ -193,14 +250,14 @@ static void show_upload(struct live *live) {
                      amount_show((int64_t)upload->bytes, UNIT_BYTES).text);
     if (upload->deleted > 0)
         output_print(stderr, STYLE_DIM, " and %s", counted(upload->deleted, "deletion").text);
-    output_print(stderr, STYLE_PLAIN, "\n\n");
+    output_print(stderr, STYLE_PLAIN, live->in_chat ? "\n" : "\n\n");
 }
 
 static void show_event(struct live *live, const char *type, const json_t *data) {
     if (live->upload)
         show_upload(live);
     if (live->mid_setup_line && !text_equal(type, "setup"))
-        start_line(live);
+        live_start_line(live);
     live->is_queued = text_equal(type, "queued");
     if (text_equal(type, "text"))
         show_text(live, json_get_text(data, "text"));
@@ -214,6 +271,16 @@ static void show_event(struct live *live, const char *type, const json_t *data) 
         show_aside(live, STYLE_ACCENT, ">", "check", json_get_text(data, "command"));
     else if (text_equal(type, "notice"))
         show_notice(live, json_get_text(data, "text"));
+    else if (text_equal(type, "plan"))
+        show_plan(live, json_object_get(data, "entries"));
+    else if (text_equal(type, "question"))
+        show_question(live, data);
+    else if (text_equal(type, "answer"))
+        show_aside(live, STYLE_GOOD, "answer:",
+                   json_get_text(data, "text") ? json_get_text(data, "text") : "left to the agent",
+                   NULL);
+    else if (text_equal(type, "input"))
+        show_aside(live, STYLE_GOOD, "the agent", "has read:", json_get_text(data, "text"));
     else if (text_equal(type, "blocked"))
         show_aside(live, STYLE_WARN, "blocked:", json_get_text(data, "target"),
                    json_get_text(data, "reason"));
@@ -257,8 +324,9 @@ struct watcher live_watcher(struct live *live) {
 void live_end(struct live *live, const char *answer) {
     if (!live->silent && !live->has_text)
         show_text(live, answer);
-    start_line(live);
+    live_start_line(live);
     buffer_free(&live->unfinished);
-    if ((live->has_text || live->has_asides) && !live->label && output_is_live(stderr))
+    if ((live->has_text || live->has_asides) && !live->label && !live->in_chat &&
+        output_is_live(stderr))
         output_print(stderr, STYLE_PLAIN, "\n");
 }

@@ -9,6 +9,8 @@ struct live {
     /* With --json nothing is shown, and with --events each event is a line of JSON. */
     bool silent;
     bool as_events;
+    /* The user can type meanwhile. */
+    bool in_chat;
     /* For one of several runs, which may be in other threads: it starts each line. */
     const char *label;
     /* Reported before the first event; may be NULL. */
@@ -17,7 +19,8 @@ struct live {
     json_t *outputs;
 
     char run[ID_MOST + 1];
-    /* Under a label, text waits here for the end of its line. */
+    bool keeps_clear;
+    /* Then, and under a label, text waits here for the end of its line. */
     struct buffer unfinished;
     bool has_text;
     bool has_asides;
@@ -36,6 +39,10 @@ struct live {
 /* As the command line asks. */
 struct live live_for(const struct invocation *call);
 struct watcher live_watcher(struct live *live);
+/* Leaves the cursor at the start of an empty line. */
+void live_start_line(struct live *live);
+/* While this is on, the cursor is left there after each event, and no status is drawn. */
+void live_keep_clear(struct live *live, bool on);
 /* Leaves the cursor at the start of an empty line. Shows `answer`, which may be NULL, if no text
  * came before it. */
 void live_end(struct live *live, const char *answer);
