@@ -52,7 +52,8 @@ if(CMAKE_SYSTEM_NAME STREQUAL "Linux")
   set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
   set(CPACK_DEBIAN_PACKAGE_SECTION net)
   set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
-  set(CPACK_DEBIAN_PACKAGE_DEPENDS "bubblewrap, ca-certificates")
+  # libedit is loaded at run time, where dpkg-shlibdeps does not see it.
+  set(CPACK_DEBIAN_PACKAGE_DEPENDS "bubblewrap, ca-certificates, libedit2")
   set(CPACK_DEBIAN_PACKAGE_RECOMMENDS git)
   set(CPACK_DEBIAN_PACKAGE_DESCRIPTION "An HTTPS server that runs a coding agent on a peer's project in a jail and
 returns the edits, and the peer's client for it.")

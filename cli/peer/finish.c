@@ -202,8 +202,8 @@ json_t *finish_apply_json(const struct apply_report *report, bool done, const st
     return apply;
 }
 
-bool finish_run(const struct invocation *call, struct project *project, struct run_record *run,
-                const struct result_info *result, struct error *err) {
+static bool finish(const struct invocation *call, struct project *project, struct run_record *run,
+                   const struct result_info *result, bool in_chat, struct error *err) {
     AUTO_EDITS struct edits *edits = NULL;
     if (!transaction_lock(project, err) || !project_open_edits(project, run->edits, &edits, err))
         return false;
@@ -224,14 +224,33 @@ bool finish_run(const struct invocation *call, struct project *project, struct r
         finish_list_all(result);
         finish_print_json(call, result->json);
     } else {
-        print_edits(run, edits, &report);
-        report_hazards(&hazards);
+        bool has_news = !in_chat || result->has_edits || applies;
+        if (has_news) {
+            print_edits(run, edits, &report);
+            report_hazards(&hazards);
+        }
         finish_print_check(stderr, result);
         report_result(stderr, result);
-        if (run->state == RUN_UNAPPLIED)
+        if (run->state == RUN_UNAPPLIED && !in_chat)
             finish_print_next_steps(stderr, project, run);
+        else if (run->state == RUN_UNAPPLIED && has_news)
+            output_print(stderr, STYLE_PLAIN, "Read them with /diff, and take them with /apply.\n");
     }
-    suggest_going_on(project, run, result);
-    report_waiting(project, run);
+    if (!in_chat) {
+        suggest_going_on(project, run, result);
+        report_waiting(project, run);
+    }
+    return done;
+}
+
+bool finish_run(const struct invocation *call, struct project *project, struct run_record *run,
+                const struct result_info *result, struct error *err) {
+    return finish(call, project, run, result, false, err);
+}
+
+bool finish_chat_turn(const struct invocation *call, struct project *project,
+                      struct run_record *run, const struct result_info *result, struct error *err) {
+    bool done = finish(call, project, run, result, true, err);
+    project_unlock(project);
     return done;
 }

@@ -18,6 +18,11 @@ MUST_CHECK bool finish_run(const struct invocation *call, struct project *projec
                            struct run_record *run, const struct result_info *result,
                            struct error *err);
 
+/* The same in fewer words, which point to the chat's own commands. */
+MUST_CHECK bool finish_chat_turn(const struct invocation *call, struct project *project,
+                                 struct run_record *run, const struct result_info *result,
+                                 struct error *err);
+
 /* Applies all of a run's edits. */
 MUST_CHECK bool finish_apply(struct project *project, struct run_record *run,
                              struct apply_report *report, struct error *err);

@@ -135,6 +135,6 @@ const struct command run_command = {
             EVENTS_FLAG,
             JSON_FLAG,
             {0}},
-    .choices = "claude grok cursor devin cline antigravity codex gemini shell",
+    .choices = AGENT_CHOICES,
     .run = run,
 };

@@ -1,0 +1,17 @@
+#include "cli/terminal/input/posix/libedit.h"
+
+#include "base/memory.h"
+
+#include <dlfcn.h>
+
+struct libedit libedit;
+
+bool libedit_load(void) {
+    /* Debian's name, its makers' own, and macOS's. */
+    static const char *const names[] = {"libedit.so.2", "libedit.so.0", "/usr/lib/libedit.3.dylib"};
+    void *library = NULL;
+    for (size_t i = 0; !library && i < COUNT_OF(names); i++)
+        library = dlopen(names[i], RTLD_NOW | RTLD_LOCAL);
+#define FIND(name) &&(libedit.name = (__typeof__(libedit.name))dlsym(library, #name))
+    return library LIBEDIT_FUNCTIONS(FIND);
+}
