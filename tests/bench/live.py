@@ -4,16 +4,20 @@ Both call the scripted model, which answers at once, so the times are all the pr
 """
 
 import collections
+import contextlib
+import functools
 import os
 import time
 
 from bench.stage import median_ms, running_host, timed, times_faster
 from support import at_home
+from support.client import Client
 from support.live import Chat
 from support.model import Model
 from support.offline import leave_the_network
 from support.peer import read_events
 from support.real_agents import PROGRAMS
+from support.terminal import chatting
 from support.trees import write_tree
 
 PROJECT = {"README.md": "# A heron\n"}
@@ -37,26 +41,50 @@ def turn_in(chat):
     return time.perf_counter() - start
 
 
+@contextlib.contextmanager
+def typing_into_chat(host, name, in_git):
+    """Yield a function that times a turn, from its first key to its last line on the terminal."""
+    (host.folder / name).mkdir()
+    client = Client(host.folder / name).join(host.invite(name).invite)
+    client.write(PROJECT)
+    if in_git:
+        for arguments in (["init"], ["add", "."], ["commit", "-m", "Begin"]):
+            client.git(*arguments)
+
+    def turn():
+        start = time.perf_counter()
+        assert ANSWER["say"] in terminal.turn("Say hello")
+        return time.perf_counter() - start
+
+    with chatting(client, "claude") as terminal:
+        yield turn
+
+
 def measure(options):
     leave_the_network()
     samples = collections.defaultdict(list)
-    with running_host() as host, Model(ANSWER) as model:
+    with running_host() as host, Model(ANSWER) as model, contextlib.ExitStack() as chats:
         model.share(host, "claude", "--path", PROGRAMS / "claude", "--models", "mock-model")
         peer, home = host.invite(), host.folder / "at-home"
         write_tree(home / "project", PROJECT)
         usual = {"keep_home": True, "questions": True}
         ways = {
-            "live": Chat(peer, PROJECT, **usual),
-            "live, with a git repository": Chat(peer, PROJECT, **usual, git={"keep": True}),
-            "an ordinary run": Chat(peer, PROJECT, **usual, live=False),
+            "`guestroom chat`": chats.enter_context(typing_into_chat(host, "plain", False)),
+            "the same in a git repository": chats.enter_context(
+                typing_into_chat(host, "git", True)
+            ),
+            "a live run, by HTTP alone": functools.partial(turn_in, Chat(peer, PROJECT, **usual)),
+            "an ordinary run, by HTTP alone": functools.partial(
+                turn_in, Chat(peer, PROJECT, **usual, live=False)
+            ),
         }
         turn_at_home(home, model.url)
-        for chat in ways.values():
-            turn_in(chat)
+        for turn in ways.values():
+            turn()
         for _ in range(3 * options.repeat):
             samples["home"].append(turn_at_home(home, model.url, "--continue"))
-            for name, chat in ways.items():
-                samples[name].append(turn_in(chat))
+            for name, turn in ways.items():
+                samples[name].append(turn())
     for name in ways:
         yield {
             "a later turn": name,
