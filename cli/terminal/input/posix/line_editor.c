@@ -18,7 +18,7 @@
 #include <xlocale.h>
 #endif
 
-enum { CONTROL_D = 4, TAB_COLUMNS = 8 };
+enum { CONTROL_D = 4, TAB_COLUMNS = 8, LISTED_MOST = 100 };
 /* Ctrl-^ has libedit call `act`. Being a key, it first ends a search of the history. */
 enum { ACTION_KEY = 30 };
 
@@ -149,7 +149,9 @@ static unsigned char complete(struct line_editor *editor) {
         first[shared] = '\0';
         return insert(editor, first + strlen(word));
     }
-    AUTO_FREE char *listed = string_list_join(&found, " ");
+    AUTO_FREE char *listed = found.count > LISTED_MOST
+                                 ? text_format("%zu names start so.", found.count)
+                                 : string_list_join(&found, " ");
     hide(&editor->input);
     output_paragraph(stdout, STYLE_DIM, 0, listed);
     draw(editor, true);
