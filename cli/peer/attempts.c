@@ -148,8 +148,8 @@ static json_t *attempt_to_json(const struct attempt *attempt, const struct live 
     announce_add_to_result(&attempt->client_run, view->outputs);
     json_object_update_new(
         json, json_pack("{sI sI sb}", "files", (json_int_t)attempt->size.files, "lines",
-                        (json_int_t)(attempt->size.added + attempt->size.removed), "applied",
-                        run->state == RUN_APPLIED));
+                        (json_int_t)attempt->size.added + (json_int_t)attempt->size.removed,
+                        "applied", run->state == RUN_APPLIED));
     return json;
 }
 

@@ -172,7 +172,7 @@ bool addresses_list(struct addresses *addresses, struct string_list *out) {
 char *addresses_current(struct addresses *addresses) {
     AUTO_STRINGS struct string_list all = {0};
     addresses_list(addresses, &all);
-    return text_copy(all.items[0]);
+    return text_copy(all.count > 0 ? all.items[0] : addresses->url);
 }
 
 char *addresses_first_given(struct addresses *addresses) {

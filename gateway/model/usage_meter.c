@@ -29,31 +29,31 @@ enum scope {
 };
 
 static const struct {
-    enum scope outer;
     const char *name;
+    enum scope outer;
     enum scope inner;
 } scopes[] = {
-    {IN_EVENT, "delta", IN_DELTA},
-    {IN_EVENT, "choices", IN_CHOICE},
-    {IN_EVENT, "candidates", IN_CHOICE},
-    {IN_EVENT, "message", IN_REPLY},
-    {IN_EVENT, "response", IN_REPLY},
-    {IN_EVENT, "x_groq", IN_REPLY},
-    {IN_EVENT, "output", IN_OUTPUT},
-    {IN_EVENT, "error", IN_ERROR},
-    {IN_EVENT, "usage", IN_USAGE},
-    {IN_EVENT, "usageMetadata", IN_USAGE},
-    {IN_REPLY, "output", IN_OUTPUT},
-    {IN_REPLY, "error", IN_ERROR},
-    {IN_REPLY, "usage", IN_USAGE},
-    {IN_REPLY, "usageMetadata", IN_USAGE},
-    {IN_CHOICE, "delta", IN_DELTA},
-    {IN_CHOICE, "error", IN_ERROR},
-    {IN_CHOICE, "usage", IN_USAGE},
-    {IN_CHOICE, "groundingMetadata", IN_GROUNDING},
-    {IN_GROUNDING, "webSearchQueries", IN_QUERIES},
-    {IN_OUTPUT, "action", IN_ACTION},
-    {IN_USAGE, "iterations", IN_PASS},
+    {"delta", IN_EVENT, IN_DELTA},
+    {"choices", IN_EVENT, IN_CHOICE},
+    {"candidates", IN_EVENT, IN_CHOICE},
+    {"message", IN_EVENT, IN_REPLY},
+    {"response", IN_EVENT, IN_REPLY},
+    {"x_groq", IN_EVENT, IN_REPLY},
+    {"output", IN_EVENT, IN_OUTPUT},
+    {"error", IN_EVENT, IN_ERROR},
+    {"usage", IN_EVENT, IN_USAGE},
+    {"usageMetadata", IN_EVENT, IN_USAGE},
+    {"output", IN_REPLY, IN_OUTPUT},
+    {"error", IN_REPLY, IN_ERROR},
+    {"usage", IN_REPLY, IN_USAGE},
+    {"usageMetadata", IN_REPLY, IN_USAGE},
+    {"delta", IN_CHOICE, IN_DELTA},
+    {"error", IN_CHOICE, IN_ERROR},
+    {"usage", IN_CHOICE, IN_USAGE},
+    {"groundingMetadata", IN_CHOICE, IN_GROUNDING},
+    {"webSearchQueries", IN_GROUNDING, IN_QUERIES},
+    {"action", IN_OUTPUT, IN_ACTION},
+    {"iterations", IN_USAGE, IN_PASS},
 };
 
 static const char *const text_names[] = {

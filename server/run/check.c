@@ -96,7 +96,7 @@ void check_edits(struct run *run, const struct home *home, const struct executio
     AUTO_JSON json_t *event =
         json_pack("{ss so}", "id", run->id, "command", json_text(run->asked.check));
     run_emit(run, "check", event);
-    struct check check = {run, &for_agent->watcher, .redactor = {&outcome->secrets},
+    struct check check = {run, &for_agent->watcher, .redactor = {.secrets = &outcome->secrets},
                           .exit_code = -1};
     struct error err;
     if (!home_clear_for_agent(home, &err))

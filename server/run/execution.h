@@ -77,7 +77,7 @@ struct execution_outcome {
 #define AUTO_OUTCOME AUTO(execution_outcome_free)
 
 /* When it returns, none of the agent's processes is left, or all are frozen and kept. */
-struct execution_outcome execution_run(const struct execution_spec *spec);
+struct execution_outcome execution_run(const struct execution_spec *asked);
 void execution_outcome_free(struct execution_outcome *outcome);
 
 /* These two are for one that is kept. */

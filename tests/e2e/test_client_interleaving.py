@@ -318,7 +318,9 @@ def killer(tmp_path_factory):
     """Variables under which KILL_AT works."""
     library = tmp_path_factory.mktemp("killer") / "kill_at.so"
     source = Path(__file__).parent / "support" / "kill_at.c"
-    subprocess.run(["cc", "-shared", "-fPIC", source, "-o", library, "-ldl"], check=True)
+    subprocess.run(
+        ["cc", "-D_GNU_SOURCE", "-shared", "-fPIC", source, "-o", library, "-ldl"], check=True
+    )
     return {"LD_PRELOAD": str(library), "ASAN_OPTIONS": "verify_asan_link_order=0"}
 
 

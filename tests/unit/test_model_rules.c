@@ -63,8 +63,8 @@ TEST(no_spelling_of_another_model_gets_through) {
         "{'model':'small','tools':[{'type':'advisor','model':'big'}]}",
         "{'model':'small','fallbacks':'default'}",
         "{'model':'small','tools':[{'type':'openrouter:advisor','parameters':{'model':'big'}}]}",
-        "{'model':'small','tools':[{'parameters':{'model':'big'},'type':'openrouter:advisor','type'"
-        ":'function'}]}",
+        ("{'model':'small','tools':[{'parameters':{'model':'big'},'type':'openrouter:advisor',"
+         "'type':'function'}]}"),
         "{'model':'small','tools':[{'type':'openrouter:advisor'}]}",
         "{'model':'small','tools':[{'type':'openrouter:fusion'}]}",
         "{'model':'small','plugins':[{'id':'fusion','analysis_models':['big']}]}",

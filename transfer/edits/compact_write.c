@@ -46,7 +46,7 @@ struct carried *compact_plan(const struct edits *edits) {
     AUTO_FREE struct carried **sorted = memory_alloc((2 * count + 1) * sizeof(struct carried *));
     size_t existing = 0;
     for (size_t i = 0; i < 2 * count; i++) {
-        struct edit *edit = &edits->changes[i % count];
+        struct edit *edit = &edits->changes[i < count ? i : i - count];
         plan[i] = (struct carried){edit, .version = i < count ? &edit->before : &edit->after};
         if (plan[i].version->kind != FILE_NONE)
             sorted[existing++] = &plan[i];

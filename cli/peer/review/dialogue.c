@@ -10,6 +10,8 @@
 #include "client/file_version.h"
 #include "transfer/edits/patch.h"
 
+#include <ctype.h>
+
 static const char *const key_help[] = {
     "y - apply this",
     "n - leave this unapplied",
@@ -209,9 +211,7 @@ static void edit(struct questions *questions) {
 
 /* Returns whether the hunk that is now current is to be shown. */
 static bool obey(struct questions *questions, const char *answer) {
-    char key = *answer >= 'A' && *answer <= 'Z' && !strchr("JK", *answer)
-                   ? (char)(*answer - 'A' + 'a')
-                   : *answer;
+    char key = (char)(strchr("JK", *answer) ? *answer : tolower((unsigned char)*answer));
     if (key == '?' || !is_offered(questions, key)) {
         if (key)
             print_help(questions);

@@ -1,8 +1,9 @@
 /* Preloaded, it kills a program just before its Nth rename or removal. N is in KILL_AT. */
-#define _GNU_SOURCE
 #include <dlfcn.h>
 #include <signal.h>
+#include <stdio.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 static void *count_then_find(const char *name) {
     static _Atomic long calls;
@@ -12,13 +13,20 @@ static void *count_then_find(const char *name) {
     return dlsym(RTLD_NEXT, name);
 }
 
-#define WRAP(name, parameters, arguments)                                                          \
-    int name parameters;                                                                           \
-    int name parameters {                                                                          \
-        return ((__typeof__(&name))count_then_find(#name))arguments;                               \
-    }
+#define REAL(name) ((__typeof__(&(name)))count_then_find(#name))
 
-WRAP(rename, (const char *from, const char *to), (from, to))
-WRAP(renameat, (int at, const char *from, int to_at, const char *to), (at, from, to_at, to))
-WRAP(unlink, (const char *path), (path))
-WRAP(unlinkat, (int at, const char *path, int flags), (at, path, flags))
+int rename(const char *old, const char *new) {
+    return REAL(rename)(old, new);
+}
+
+int renameat(int oldfd, const char *old, int newfd, const char *new) {
+    return REAL(renameat)(oldfd, old, newfd, new);
+}
+
+int unlink(const char *name) {
+    return REAL(unlink)(name);
+}
+
+int unlinkat(int fd, const char *name, int flag) {
+    return REAL(unlinkat)(fd, name, flag);
+}

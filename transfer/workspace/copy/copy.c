@@ -189,15 +189,16 @@ bool workspace_copy(struct workspace *workspace, const struct copy_spec *spec,
     AUTO_CURSOR struct cursor *source = source_top ? cursor_new(source_top) : NULL;
     AUTO_CURSOR struct cursor *donor = donor_top ? cursor_new(donor_top) : NULL;
     AUTO_PLACER struct placer *placer = placer_new(workspace, top);
-    struct copier copier = {workspace,
-                            spec,
-                            cursor,
-                            source,
-                            donor,
-                            donor_workspace,
-                            placer,
-                            .room = {workspace->folder, spec->limits, placer},
-                            .files = {{workspace->folder, spec->limits}, !spec->reflinks}};
+    struct copier copier = {
+        workspace,
+        spec,
+        cursor,
+        source,
+        donor,
+        donor_workspace,
+        placer,
+        .room = {workspace->folder, spec->limits, .placer = placer},
+        .files = {{workspace->folder, .limits = spec->limits}, !spec->reflinks}};
     if (!take_catalog(&copier, err))
         return false;
     struct catalog *catalog = &workspace->catalog;

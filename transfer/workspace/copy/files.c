@@ -92,7 +92,7 @@ bool folder_copy(const char *from, const char *to, const char *name, const struc
                  struct error *err) {
     AUTO_DIR struct dir *from_dir = dir_open(from);
     AUTO_DIR struct dir *to_dir = from_dir ? dir_open(to) : NULL;
-    struct file_copier copier = {.room = {to, limits}};
+    struct file_copier copier = {.room = {to, .limits = limits}};
     return to_dir ? copy_content(&(struct level){&copier, from_dir, to_dir, .err = err}, name)
                   : error_system(err, "cannot copy \"%s\"", name);
 }

@@ -35,7 +35,7 @@ bool workspace_unshare(struct workspace *workspace, const struct limits *limits,
     if (!workspace_check_whole(workspace, err) || !workspace_open_tree(workspace, &top, err))
         return false;
     AUTO_CURSOR struct cursor *cursor = cursor_new(top);
-    struct file_copier copier = {.room = {workspace->folder, limits}};
+    struct file_copier copier = {.room = {workspace->folder, .limits = limits}};
     for (size_t i = 1; i < workspace->catalog.count; i++) {
         struct record *record = &workspace->catalog.records[i];
         if (record->kind == FILE_REGULAR && !unshare_file(workspace, &copier, cursor, record, err))
