@@ -72,9 +72,11 @@ static void read_init(struct transcript *transcript, const json_t *event) {
 
 static void read_piece(struct transcript *transcript, const json_t *event) {
     const json_t *delta = json_object_get(json_object_get(event, "event"), "delta");
-    if (!json_get_text(event, "parent_tool_use_id"))
-        transcript_stream(transcript, json_get_text(event, "api_message_id"),
-                          json_get_text(delta, "text"));
+    if (json_get_text(event, "parent_tool_use_id"))
+        return;
+    transcript_thought(transcript, json_get_text(delta, "thinking"));
+    transcript_stream(transcript, json_get_text(event, "api_message_id"),
+                      json_get_text(delta, "text"));
 }
 
 static void read_event(struct transcript *transcript, const json_t *event) {

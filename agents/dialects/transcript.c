@@ -9,6 +9,7 @@
 #include "base/units.h"
 
 enum { ANSWER_HALF = 2 * MB, LABEL_SIZE = 200, FAILURE_SIZE = 700, NOTICE_SIZE = 2000 };
+enum { MOST_THOUGHT_BYTES = 1 * MB };
 enum { TOOLS_REMEMBERED = 4096, MOST_OUTPUT_BYTES = 4 * MB, PATH_SIZE = 1000, ENTRY_SIZE = 500 };
 
 struct transcript transcript_start(const struct string_list *secrets, const char *project,
@@ -18,6 +19,7 @@ struct transcript transcript_start(const struct string_list *secrets, const char
         .context = context,
         .project = project,
         .redactor = {.secrets = secrets},
+        .thought_redactor = {.secrets = secrets},
         .message = {.head_size = ANSWER_HALF, .tail_size = ANSWER_HALF},
         .tools = json_object(),
         .plan = json_array(),
@@ -39,6 +41,7 @@ void transcript_restart(struct transcript *transcript, event_listener *emit, voi
 
 void transcript_free(struct transcript *transcript) {
     buffer_free(&transcript->redactor.held);
+    buffer_free(&transcript->thought_redactor.held);
     buffer_free(&transcript->message.kept);
     json_decref(transcript->tools);
     json_decref(transcript->plan);
@@ -67,6 +70,29 @@ static void add_to_message(struct transcript *transcript, const struct buffer *s
     emit_text(transcript, safe->data, safe->size);
 }
 
+static void emit_thought(struct transcript *transcript, const struct buffer *safe) {
+    if (safe->size == 0)
+        return;
+    AUTO_JSON json_t *data = json_pack("{so}", "text", json_text_sized(safe->data, safe->size));
+    emit(transcript, "thought", data);
+    transcript->thought_bytes += safe->size;
+}
+
+void transcript_thought(struct transcript *transcript, const char *piece) {
+    AUTO_BUFFER struct buffer safe = {0};
+    if (transcript->verbose && piece && transcript->thought_bytes < MOST_THOUGHT_BYTES)
+        redactor_feed(&transcript->thought_redactor, piece, strlen(piece), &safe);
+    emit_thought(transcript, &safe);
+}
+
+/* What is held at the limit may be most of a secret, whose rest was never looked at. */
+static void end_thought(struct transcript *transcript) {
+    AUTO_BUFFER struct buffer safe = {0};
+    redactor_finish(&transcript->thought_redactor, &safe);
+    if (transcript->thought_bytes < MOST_THOUGHT_BYTES)
+        emit_thought(transcript, &safe);
+}
+
 static void forget_message(struct transcript *transcript) {
     buffer_free(&transcript->message.kept);
     transcript->message.left_out = 0;
@@ -75,6 +101,7 @@ static void forget_message(struct transcript *transcript) {
 void transcript_bytes(struct transcript *transcript, const char *bytes, size_t size) {
     if (size == 0)
         return;
+    end_thought(transcript);
     if (!transcript->in_message)
         forget_message(transcript);
     transcript->in_message = transcript->active = true;
@@ -88,6 +115,7 @@ void transcript_text(struct transcript *transcript, const char *text) {
 }
 
 static void release_held_text(struct transcript *transcript) {
+    end_thought(transcript);
     AUTO_BUFFER struct buffer safe = {0};
     redactor_finish(&transcript->redactor, &safe);
     add_to_message(transcript, &safe);

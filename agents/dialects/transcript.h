@@ -25,9 +25,11 @@ struct transcript {
     bool in_line;
     /* Each call's latest event, by id. */
     json_t *tools;
-    /* Whether tools' output is passed on, and how much has been. */
+    /* Whether tools' output and the model's thoughts are passed on, and how much has been. */
     bool verbose;
     size_t output_bytes;
+    size_t thought_bytes;
+    struct redactor thought_redactor;
     /* The id of the message that is coming in pieces, or NULL. */
     char *streaming;
     /* As agents/dialects/plan.h has it, and its entries as they were last passed on. */
@@ -67,6 +69,9 @@ void transcript_message(struct transcript *transcript, const char *text);
 /* For a CLI that may give a message in pieces, and then gives it whole. */
 void transcript_stream(struct transcript *transcript, const char *id, const char *piece);
 void transcript_streamed_message(struct transcript *transcript, const char *id, const char *text);
+
+/* The next piece of the model's reasoning. */
+void transcript_thought(struct transcript *transcript, const char *piece);
 
 struct tool_call {
     const char *id;

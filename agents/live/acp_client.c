@@ -116,6 +116,8 @@ static void read_update(struct transcript *transcript, const json_t *update) {
     const char *kind = json_get_text(update, "sessionUpdate");
     if (text_equal(kind, "agent_message_chunk"))
         transcript_text(transcript, json_get_text(json_object_get(update, "content"), "text"));
+    else if (text_equal(kind, "agent_thought_chunk"))
+        transcript_thought(transcript, json_get_text(json_object_get(update, "content"), "text"));
     else if (text_equal(kind, "tool_call") || text_equal(kind, "tool_call_update"))
         read_tool(transcript, update);
     else if (text_equal(kind, "plan"))

@@ -157,6 +157,8 @@ static void read_notice(struct dialogue *dialogue, const char *method, const jso
     } else if (text_equal(method, "item/agentMessage/delta")) {
         transcript_stream(transcript, json_get_text(params, "itemId"),
                           json_get_text(params, "delta"));
+    } else if (text_starts_with(method, "item/reasoning/")) {
+        transcript_thought(transcript, json_get_text(params, "delta"));
     } else if (text_equal(method, "turn/plan/updated")) {
         transcript_plan(transcript, json_object_get(params, "plan"));
     } else if (text_equal(method, "thread/tokenUsage/updated") && dialogue->turn_id) {

@@ -12,6 +12,7 @@ A script is a list of steps, each one model turn:
 
 A tool step may add "say", and any step may add:
 
+    "think": TEXT      reason first
     "unless": TEXT     leave the step out where a prompt holds TEXT, as a subagent's may
     "first_fail": [N]  answer with these statuses, once each, before the step itself
     "delay": S         wait before the answer

@@ -53,6 +53,7 @@ class Turn:
     tool: str = ""
     input: Json | str = ""
     usage: Usage = field(default_factory=Usage)
+    thought: str = ""
 
 
 def new_id(prefix: str) -> str:
@@ -64,6 +65,11 @@ Answer = tuple[Json, list[Json | str]]
 
 def anthropic(turn: Turn) -> Answer:
     blocks: list[tuple[Json, Json, Json]] = []  # finished block, emptied fields, delta
+    if turn.thought:
+        thinking = {"type": "thinking", "thinking": turn.thought, "signature": "unsigned"}
+        blocks.append(
+            (thinking, {"thinking": ""}, {"type": "thinking_delta", "thinking": turn.thought})
+        )
     if turn.text:
         blocks.append(
             (
@@ -126,6 +132,8 @@ def anthropic(turn: Turn) -> Answer:
 
 def chat_completions(turn: Turn) -> Answer:
     message: Json = {"role": "assistant", "content": turn.text or None}
+    if turn.thought:
+        message["reasoning_content"] = turn.thought
     if turn.tool:
         function = {"name": turn.tool, "arguments": json.dumps(turn.input)}
         message["tool_calls"] = [
@@ -155,6 +163,16 @@ def chat_completions(turn: Turn) -> Answer:
 
 def responses(turn: Turn) -> Answer:
     items: list[tuple[Json, Json, Json]] = []  # finished item, emptied fields, delta event
+    if turn.thought:
+        summary = [{"type": "summary_text", "text": turn.thought}]
+        piece = {"type": "response.reasoning_summary_text.delta", "summary_index": 0}
+        items.append(
+            (
+                {"type": "reasoning", "id": new_id("rs"), "summary": summary},
+                {"summary": []},
+                piece | {"delta": turn.thought},
+            )
+        )
     if turn.text:
         part = {"type": "output_text", "text": turn.text, "annotations": []}
         items.append(
@@ -225,6 +243,8 @@ def responses(turn: Turn) -> Answer:
 
 def gemini(turn: Turn) -> Answer:
     parts: list[Json] = [{"text": turn.text}] if turn.text else []
+    if turn.thought:
+        parts.insert(0, {"text": turn.thought, "thought": True})
     if turn.tool:
         parts.append({"functionCall": {"name": turn.tool, "args": turn.input}})
     candidate = {"index": 0, "content": {"role": "model", "parts": parts}, "finishReason": "STOP"}

@@ -164,6 +164,7 @@ class Handler(BaseHTTPRequestHandler):
         in_path = re.search(r"/models/([^:]+):", self.path)
         asked = body.get("model") or (in_path[1] if in_path else self.server.models[0])
         turn = dialects.Turn(step.get("model", asked), step.get("say", ""), usage_asked)
+        turn.thought = step.get("think", "")
         turn.usage = dialects.Usage(**step.get("usage", {}))
         if self.server.cache is not None and "usage" not in step:
             turn.usage = self.server.cache.use(asked, body, dialect is dialects.anthropic)
