@@ -1,19 +1,17 @@
 #include "agents/live/rpc.h"
 
-enum { METHOD_NOT_FOUND = -32601 };
+#include "agents/live/rpc_message.h"
 
 void rpc_call(struct dialogue *dialogue, const char *method, json_t *params, const char *note) {
     json_int_t id = ++dialogue->last_call;
     AUTO_FREE char *key = text_format("%lld", (long long)id);
     json_object_set_new(dialogue->calls, key,
                         json_pack("{ss ss?}", "method", method, "note", note));
-    dialogue_send(dialogue, json_pack("{ss sI ss so}", "jsonrpc", "2.0", "id", id, "method", method,
-                                      "params", params));
+    dialogue_send(dialogue, rpc_request(id, method, params));
 }
 
 void rpc_notify(struct dialogue *dialogue, const char *method, json_t *params) {
-    dialogue_send(dialogue,
-                  json_pack("{ss ss so*}", "jsonrpc", "2.0", "method", method, "params", params));
+    dialogue_send(dialogue, rpc_notification(method, params));
 }
 
 /* An agent's numbers are all read as reals, and it would not know 1.0 for its 1. */
@@ -27,15 +25,13 @@ static json_t *id_of(const json_t *request) {
 }
 
 void rpc_respond(struct dialogue *dialogue, const json_t *request, json_t *result) {
-    dialogue_send(dialogue, json_pack("{ss so so}", "jsonrpc", "2.0", "id", id_of(request),
-                                      "result", result));
+    dialogue_send(dialogue, rpc_result(id_of(request), result));
 }
 
 void rpc_refuse(struct dialogue *dialogue, const json_t *message) {
     if (json_object_get(message, "id") && json_object_get(message, "method"))
-        dialogue_send(dialogue, json_pack("{ss so s{si ss}}", "jsonrpc", "2.0", "id",
-                                          id_of(message), "error", "code", METHOD_NOT_FOUND,
-                                          "message", "guestroom does not offer that method"));
+        dialogue_send(dialogue, rpc_failure(id_of(message), RPC_METHOD_NOT_FOUND,
+                                            "guestroom does not offer that method", NULL));
 }
 
 json_t *rpc_take_call(struct dialogue *dialogue, const json_t *message) {
