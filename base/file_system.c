@@ -13,6 +13,10 @@ bool file_modes_are_kept(void) {
     return !on_windows();
 }
 
+bool path_is_absolute(const char *path) {
+    return path && (*path == '/' || (on_windows() && *path && path[1] == ':'));
+}
+
 char *path_with_slashes(const char *typed) {
     char *path = text_copy(typed);
     for (char *at = path; on_windows() && (at = strchr(at, '\\'));)

@@ -60,6 +60,10 @@ bool utf8_is_valid(const char *bytes, size_t size) {
     return valid_span(bytes, size, true) == size;
 }
 
+bool utf8_is_text(const char *bytes, size_t size) {
+    return valid_span(bytes, size, false) == size;
+}
+
 size_t utf8_whole_size(const char *bytes, size_t size) {
     for (size_t back = 1; back <= 3 && back <= size; back++)
         if (!is_continuation(bytes[size - back]))

@@ -9,6 +9,8 @@
 size_t utf8_decode(const char *bytes, size_t size, uint32_t *out);
 void utf8_encode(struct buffer *out, uint32_t character);
 bool utf8_is_valid(const char *bytes, size_t size);
+/* Valid, and without a NUL. */
+bool utf8_is_text(const char *bytes, size_t size);
 
 /* The size less an unfinished last character, for text that arrives in pieces. */
 size_t utf8_whole_size(const char *bytes, size_t size);

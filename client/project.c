@@ -82,12 +82,12 @@ static void close_if_inside(struct project *project, const char *path) {
         string_list_add(&project->closed, path + strlen(project->root) + 1);
 }
 
-bool project_open(const char *state, enum project_search search, void (*notify)(const char *text),
-                  struct project **out, struct error *err) {
+bool project_open_in(const char *folder, const char *state, enum project_search search,
+                     void (*notify)(const char *text), struct project **out, struct error *err) {
     AUTO_PROJECT struct project *project = memory_alloc(sizeof *project);
-    *project = (struct project){.root = os_real_path("."), .lock = -1, .notify = notify};
+    *project = (struct project){.root = os_real_path(folder), .lock = -1, .notify = notify};
     if (!project->root)
-        return error_system(err, "cannot tell which folder this is");
+        return error_system(err, "cannot find the folder %s", folder);
     project->state = os_real_path(state);
     project->state = project->state ? project->state : text_copy(state);
     if (!(search == PROJECT_HERE ? check_is_project(project, err) && enter(project, err)
@@ -104,6 +104,11 @@ bool project_open(const char *state, enum project_search search, void (*notify)(
     checkout_close(checkout);
     *out = STEAL(project);
     return true;
+}
+
+bool project_open(const char *state, enum project_search search, void (*notify)(const char *text),
+                  struct project **out, struct error *err) {
+    return project_open_in(".", state, search, notify, out, err);
 }
 
 void project_release(struct project **owner) {

@@ -45,6 +45,10 @@ enum project_search {
 MUST_CHECK bool project_open(const char *state, enum project_search search,
                              void (*notify)(const char *text), struct project **out,
                              struct error *err);
+/* The same, with `folder` in place of the current one. */
+MUST_CHECK bool project_open_in(const char *folder, const char *state, enum project_search search,
+                                void (*notify)(const char *text), struct project **out,
+                                struct error *err);
 void project_release(struct project **owner);
 
 /* Waits until no other command writes, and reads the history afresh; it does nothing if the lock

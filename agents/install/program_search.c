@@ -24,13 +24,9 @@ static bool on_windows(void) {
     return text_equal(os_name(), "windows");
 }
 
-static bool is_absolute(const char *path) {
-    return *path == '/' || (on_windows() && *path && path[1] == ':');
-}
-
 char *program_full_path(const char *path) {
     AUTO_FREE char *plain = path_with_slashes(path);
-    if (is_absolute(plain))
+    if (path_is_absolute(plain))
         return STEAL(plain);
     bool in_home = text_starts_with(plain, "~/");
     AUTO_FREE char *base = in_home ? os_user_home() : os_current_folder();
@@ -43,7 +39,7 @@ void program_add_path_folders(struct string_list *folders) {
     if (os_env("PATH"))
         string_list_split(&listed, os_env("PATH"), on_windows() ? ";" : ":");
     for (size_t i = 0; i < listed.count; i++)
-        if (is_absolute(listed.items[i]))
+        if (path_is_absolute(listed.items[i]))
             string_list_adopt(folders, path_with_slashes(listed.items[i]));
 }
 
@@ -94,7 +90,7 @@ void program_match(const char *folder, const char *pattern, struct string_list *
 static void add_install_folders(struct string_list *folders, const char *pattern) {
     AUTO_FREE char *home = os_user_home();
     AUTO_STRINGS struct string_list found = {0};
-    if (is_absolute(pattern))
+    if (path_is_absolute(pattern))
         string_list_adopt(&found, path_with_slashes(pattern));
     else if (home && text_starts_with(pattern, "~/"))
         program_match(home, pattern + 2, &found);

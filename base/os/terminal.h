@@ -21,3 +21,4 @@ bool os_input_is_waiting(void);
 
 /* `time_ms` is since 1970. */
 struct tm os_local_time(int64_t time_ms);
+struct tm os_utc_time(int64_t time_ms);

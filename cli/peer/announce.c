@@ -17,17 +17,13 @@ static json_t *kept_to_json(const struct survey *survey, bool ignored) {
     return report_json(&kept);
 }
 
-static void report_held_back(FILE *stream, const struct survey *survey) {
-    AUTO_PATHS struct path_list held = list_kept(survey, false);
-    report_list(stream, STYLE_WARN, "Held back (--include PATH sends one):", &held);
-}
-
-/* Once, and again whenever the list changes. */
-static void report_newly_held_back(const struct project *project, const struct survey *survey) {
+struct path_list announce_newly_held_back(const struct project *project,
+                                          const struct survey *survey) {
     AUTO_JSON json_t *held = kept_to_json(survey, false);
     AUTO_FREE char *text = json_to_text(held);
-    if (project_is_news(project, "held-back", json_array_size(held) > 0 ? text : ""))
-        report_held_back(stderr, survey);
+    return project_is_news(project, "held-back", json_array_size(held) > 0 ? text : "")
+               ? list_kept(survey, false)
+               : (struct path_list){0};
 }
 
 static void report_unmatched(const struct survey *survey) {
@@ -54,24 +50,31 @@ bool announce_listing(const struct invocation *call, const struct project *proje
         return finish_json(call, report, true, err);
     }
     AUTO_PATHS struct path_list files = {0};
+    AUTO_PATHS struct path_list held = list_kept(&survey, false);
     AUTO_PATHS struct path_list ignored = list_kept(&survey, true);
     for (size_t i = 0; i < to_send->count; i++)
         path_list_add(&files, to_send->files[i].path, NULL);
     report_list(stdout, STYLE_BOLD, "Would send:", &files);
     report_list(stdout, STYLE_BOLD, "Ignored:", &ignored);
-    report_held_back(stdout, &survey);
+    report_list(stdout, STYLE_WARN, HELD_BACK_TITLE, &held);
     output_line("%s, %s in all. Nothing was sent.", counted(survey.files, "file").text,
                 amount_show((int64_t)survey.bytes, UNIT_BYTES).text);
     return true;
 }
 
+bool announce_check_isolation(const struct invocation *call, const struct share_info *agent,
+                              const char *host, struct error *err) {
+    return !invocation_has(call, "require-kernel") || isolation_is_kernel(&agent->isolation) ||
+           error_set(err, ERROR_NO_JAIL,
+                     "isolation on %s is soft, with no kernel jail, so nothing was sent; ask "
+                     "its owner to run `guestroom doctor`, or leave out --require-kernel",
+                     host);
+}
+
 static bool announce_agent(const struct invocation *call, const struct share_info *agent,
                            const char *host, struct error *err) {
-    if (invocation_has(call, "require-kernel") && !isolation_is_kernel(&agent->isolation))
-        return error_set(err, ERROR_NO_JAIL,
-                         "isolation on %s is soft, with no kernel jail, so nothing was sent; ask "
-                         "its owner to run `guestroom doctor`, or leave out --require-kernel",
-                         host);
+    if (!announce_check_isolation(call, agent, host, err))
+        return false;
     if (!finish_wants_json(call)) {
         AUTO_FREE char *phrase = isolation_phrase(&agent->isolation);
         output_print(stderr, STYLE_BOLD, "%s on %s", agent->name, host);
@@ -92,8 +95,11 @@ bool announce_run(const struct invocation *call, const struct client_run *client
             return false;
         last = agent;
     }
-    if (!finish_wants_json(call))
-        report_newly_held_back(client_run->remote.project, &client_run->survey);
+    if (!finish_wants_json(call)) {
+        AUTO_PATHS struct path_list held =
+            announce_newly_held_back(client_run->remote.project, &client_run->survey);
+        report_list(stderr, STYLE_WARN, HELD_BACK_TITLE, &held);
+    }
     report_unmatched(&client_run->survey);
     return true;
 }

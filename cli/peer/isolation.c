@@ -36,10 +36,15 @@ char *isolation_phrase(const struct isolation_info *isolation) {
     return buffer_take(&phrase);
 }
 
-void isolation_warn_if_soft(const struct isolation_info *isolation, const char *host_name) {
-    if (!isolation_is_kernel(isolation))
-        output_warning("isolation on %s is soft: no kernel jail holds its agents. Yours can reach "
+char *isolation_soft_warning(const char *host_name) {
+    return text_format("isolation on %s is soft: no kernel jail holds its agents. Yours can reach "
                        "the host's files and network, and another peer's can reach your project. "
                        "`run --require-kernel` refuses such a host.",
                        host_name);
+}
+
+void isolation_warn_if_soft(const struct isolation_info *isolation, const char *host_name) {
+    AUTO_FREE char *warning = isolation_soft_warning(host_name);
+    if (!isolation_is_kernel(isolation))
+        output_warning("%s", warning);
 }

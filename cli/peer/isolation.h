@@ -7,4 +7,5 @@
 bool isolation_is_kernel(const struct isolation_info *isolation);
 /* "kernel isolation (bubblewrap), hardened: network off, web search off, shell off" */
 char *isolation_phrase(const struct isolation_info *isolation);
+char *isolation_soft_warning(const char *host_name);
 void isolation_warn_if_soft(const struct isolation_info *isolation, const char *host_name);

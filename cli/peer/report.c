@@ -108,6 +108,22 @@ void report_hazards(const struct path_list *hazards) {
                 "Read these edits, since they take effect on your machine by themselves:", hazards);
 }
 
+char *report_usage(const struct result_info *result) {
+    struct buffer text = {0};
+    buffer_format(&text, "after %.1f s", (double)result->total_ms / 1000);
+    if (result->input_tokens > 0 || result->output_tokens > 0)
+        buffer_format(&text, "; %s in, %s out",
+                      counted((uint64_t)result->input_tokens, "token").text,
+                      amount_show(result->output_tokens, UNIT_COUNT).text);
+    if (result->nanodollars >= 0 && (result->input_tokens > 0 || result->output_tokens > 0))
+        buffer_format(&text, "; %s%s", result->is_estimated ? "about " : "",
+                      amount_show(result->nanodollars, UNIT_DOLLARS).text);
+    if (result->nanodollars_left >= 0)
+        buffer_format(&text, "; %s of your budget left",
+                      amount_show(result->nanodollars_left, UNIT_DOLLARS).text);
+    return buffer_take(&text);
+}
+
 void report_result(FILE *stream, const struct result_info *result) {
     const struct isolation_info *isolation = &result->isolation;
     bool succeeded = result->status == RESULT_SUCCEEDED;
@@ -116,17 +132,8 @@ void report_result(FILE *stream, const struct result_info *result) {
                  : result->status == RESULT_CANCELLED ? "Cancelled"
                  : result->status == RESULT_TIMED_OUT ? "Timed out"
                                                       : "Failed");
-    output_print(stream, STYLE_DIM, " after %.1f s", (double)result->total_ms / 1000);
-    if (result->input_tokens > 0 || result->output_tokens > 0)
-        output_print(stream, STYLE_DIM, "; %s in, %s out",
-                     counted((uint64_t)result->input_tokens, "token").text,
-                     amount_show(result->output_tokens, UNIT_COUNT).text);
-    if (result->nanodollars >= 0 && (result->input_tokens > 0 || result->output_tokens > 0))
-        output_print(stream, STYLE_DIM, "; %s%s", result->is_estimated ? "about " : "",
-                     amount_show(result->nanodollars, UNIT_DOLLARS).text);
-    if (result->nanodollars_left >= 0)
-        output_print(stream, STYLE_DIM, "; %s of your budget left",
-                     amount_show(result->nanodollars_left, UNIT_DOLLARS).text);
+    AUTO_FREE char *usage = report_usage(result);
+    output_print(stream, STYLE_DIM, " %s", usage);
     /* A run that never started had no jail to report on. */
     if (isolation->level) {
         AUTO_FREE char *phrase = isolation_phrase(isolation);

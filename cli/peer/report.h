@@ -30,6 +30,8 @@ json_t *report_json(const struct path_list *list);
  * gets only the start of a long list of changes. */
 void report_list(FILE *stream, enum style style, const char *title, const struct path_list *list);
 void report_hazards(const struct path_list *hazards);
+/* "after 2.5 s; 100 tokens in, 20 out; $0.01" */
+char *report_usage(const struct result_info *result);
 /* Status, time, usage and isolation. */
 void report_result(FILE *stream, const struct result_info *result);
 /* Names the runs, other than `but`, whose edits were never applied. */

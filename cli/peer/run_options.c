@@ -64,7 +64,8 @@ bool run_options_read(const struct invocation *call, struct run_options *out, st
     out->policy = json_object();
     if (!check_flags(call, err) ||
         !history_choice_parse(invocation_value(call, "history"), &history, err) ||
-        !read_policy(call, out->policy, err) || !open_project(call, &out->project, err) ||
+        !read_policy(call, out->policy, err) ||
+        !(out->project || open_project(call, &out->project, err)) ||
         !settings_for_run(call, out->project, &out->settings, &history, err))
         return false;
     invocation_values(call, "include", &out->includes);

@@ -8,11 +8,15 @@
 #define CONVERSATION_FLAGS \
     {"continue", NULL, "Go on with the last conversation, and with its unapplied edits"}, \
     {"resume", "RUN", "The same, for the conversation of this run"}
-#define TURN_FLAGS \
+#define MODEL_FLAGS \
     {"model", "MODEL", "The model to use; else the host's first"}, \
-    {"effort", "LEVEL", "How hard the model thinks, such as low, medium or high"}, \
+    {"effort", "LEVEL", "How hard the model thinks, such as low, medium or high"}
+#define TURN_FLAGS \
+    MODEL_FLAGS, \
     {"attach", "FILE", "Give the agent an image, a log or a document; - is standard input"}, \
     {"verbose", NULL, "Show what the agent's tools print"}, \
+    SENDING_FLAGS
+#define SENDING_FLAGS \
     {"include", "PATH", "Send this even if it is ignored or held back; may be repeated"}, \
     {"history", "N|all|none", "Send N commits of each git branch, or all; remembered"}, \
     SETTINGS_FLAGS
@@ -33,7 +37,8 @@ struct run_options {
 
 #define AUTO_RUN_OPTIONS AUTO(run_options_free)
 
-/* `out` starts zeroed, and must not move afterwards. A flag that the command lacks is not given. */
+/* `out` starts zeroed, or with a project that it then owns, and must not move afterwards. A flag
+ * that the command lacks is not given. */
 MUST_CHECK bool run_options_read(const struct invocation *call, struct run_options *out,
                                  struct error *err);
 void run_options_free(struct run_options *read);

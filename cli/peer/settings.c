@@ -51,7 +51,8 @@ bool settings_for_run(const struct invocation *call, struct project *project,
     AUTO_FREE char *asked = string_list_join(&out->not_agreed, " ");
     AUTO_FREE char *shown = one_line(asked);
     if (out->not_agreed.count > 0)
-        output_warning(PROJECT_SETTINGS_FILE " asks to send more (%s), which is left out; to "
+        project_notify(project,
+                       PROJECT_SETTINGS_FILE " asks to send more (%s), which is left out; to "
                                              "agree to that, run once with --agree",
                        shown);
     return true;

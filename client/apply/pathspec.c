@@ -3,7 +3,6 @@
 #include "base/file.h"
 #include "base/file_system.h"
 #include "base/memory.h"
-#include "base/os/system.h"
 #include "base/spelling.h"
 #include "base/text.h"
 #include "base/utf8.h"
@@ -27,8 +26,7 @@ static bool resolve_from(const struct project *project, const char *folder, cons
     if (*typed == '\0')
         return error_set(err, ERROR_USAGE, "a path is empty; \".\" names the current folder");
     AUTO_FREE char *path = path_with_slashes(typed);
-    bool is_absolute = *path == '/' || (text_equal(os_name(), "windows") && path[1] == ':');
-    AUTO_FREE char *whole = is_absolute ? text_copy(path) : path_join(folder, path);
+    AUTO_FREE char *whole = path_is_absolute(path) ? text_copy(path) : path_join(folder, path);
     *out = entry_path_resolve(whole) ? path_in_project(project, whole) : NULL;
     if (!*out)
         return error_set(err, ERROR_USAGE, "%s is outside the project; give a path in it", typed);

@@ -46,7 +46,9 @@ static bool choose_conversation(struct client_run *client_run, struct project *p
     if (options->continues && !earlier)
         earlier = project->history.latest;
     struct client_conversation *conversation = client_run->run->conversation =
-        earlier ? earlier->conversation : history_new_conversation(&project->history, NULL);
+        earlier                 ? earlier->conversation
+        : options->conversation ? options->conversation
+                                : history_new_conversation(&project->history, NULL);
     return fetch_edits_of_left_run(project, conversation->last, err) ||
            (err->code == ERROR_NOT_FINISHED &&
             error_prefix(err, "a conversation takes one turn at a time"));

@@ -23,29 +23,32 @@ static bool read_attachment(const char *path, struct buffer *out, struct error *
                      "before the pipe prints to standard error, add 2>&1 to it");
 }
 
-bool run_inputs_attach(struct run_inputs *inputs, const char *path, struct error *err) {
-    AUTO_BUFFER struct buffer bytes = {0};
-    if (!read_attachment(path, &bytes, err))
-        return false;
+bool run_inputs_add(struct run_inputs *inputs, const char *path, const struct buffer *bytes,
+                    struct error *err) {
     bool is_input = text_equal(path, "-");
     text_replace(&inputs->last, is_input ? "standard input" : path);
-    inputs->attached_bytes += bytes.size;
+    inputs->attached_bytes += bytes->size;
     if (!attachments_check_size(inputs->last, json_array_size(inputs->attachments) + 1,
                                 inputs->attached_bytes, 0, err))
         return false;
-    if (attachment_image_format(bytes.data, bytes.size))
+    if (attachment_image_format(bytes->data, bytes->size))
         text_replace(&inputs->image, inputs->last);
 
     /* The folders that it lies in stay home. */
     const char *name = is_input ? "stdin" : path_name(path);
     const char *backslash = strrchr(name, '\\');
-    AUTO_FREE char *encoded = base64_encode(buffer_text(&bytes), bytes.size);
+    AUTO_FREE char *encoded = base64_encode(buffer_text(bytes), bytes->size);
     if (!inputs->attachments)
         inputs->attachments = json_array();
     json_array_append_new(inputs->attachments,
                           json_pack("{so ss}", "name", json_text(backslash ? backslash + 1 : name),
                                     "base64", encoded));
     return true;
+}
+
+bool run_inputs_attach(struct run_inputs *inputs, const char *path, struct error *err) {
+    AUTO_BUFFER struct buffer bytes = {0};
+    return read_attachment(path, &bytes, err) && run_inputs_add(inputs, path, &bytes, err);
 }
 
 static bool check_feature(const struct host_info *info, const char *host_name, const char *feature,

@@ -18,6 +18,9 @@ struct run_inputs {
 
 /* `path` is "-" for standard input. */
 MUST_CHECK bool run_inputs_attach(struct run_inputs *inputs, const char *path, struct error *err);
+/* The same for bytes that are at hand. */
+MUST_CHECK bool run_inputs_add(struct run_inputs *inputs, const char *path,
+                               const struct buffer *bytes, struct error *err);
 /* Whether the host and the agent take them all. */
 MUST_CHECK bool run_inputs_check(const struct run_inputs *inputs, const struct host_info *info,
                                  const char *host_name, const struct share_info *agent,

@@ -40,3 +40,10 @@ struct tm os_local_time(int64_t time_ms) {
     localtime_r(&seconds, &local);
     return local;
 }
+
+struct tm os_utc_time(int64_t time_ms) {
+    time_t seconds = (time_t)(time_ms / 1000);
+    struct tm utc = {0};
+    gmtime_r(&seconds, &utc);
+    return utc;
+}

@@ -50,3 +50,10 @@ struct tm os_local_time(int64_t time_ms) {
     localtime_s(&local, &seconds);
     return local;
 }
+
+struct tm os_utc_time(int64_t time_ms) {
+    time_t seconds = time_ms / 1000;
+    struct tm utc = {0};
+    gmtime_s(&utc, &seconds);
+    return utc;
+}
