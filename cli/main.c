@@ -18,9 +18,9 @@ static const struct command *const commands[] = {
     &usage_command, &status_command, &log_command, &stop_command, &drain_command, &doctor_command,
     &settings_command,
     /* The peer's. */
-    &join_command, &hosts_command, &models_command, &run_command, &chat_command, &runs_command,
-    &show_command, &diff_command, &apply_command, &undo_command, &discard_command, &get_command,
-    &say_command, &cancel_command, &follow_command, &with_command,
+    &join_command, &hosts_command, &models_command, &run_command, &chat_command, &acp_command,
+    &runs_command, &show_command, &diff_command, &apply_command, &undo_command, &discard_command,
+    &get_command, &say_command, &cancel_command, &follow_command, &with_command,
     /* Anyone's. */
     &help_command, &manual_command, &completions_command, NULL};
 

@@ -9,5 +9,5 @@
 #define AGENT_CHOICES "claude grok cursor devin cline antigravity codex gemini shell"
 
 extern const struct command join_command, hosts_command, models_command, run_command, chat_command,
-    diff_command, apply_command, undo_command, discard_command, cancel_command, say_command,
-    follow_command, runs_command, show_command, get_command, with_command;
+    acp_command, diff_command, apply_command, undo_command, discard_command, cancel_command,
+    say_command, follow_command, runs_command, show_command, get_command, with_command;
