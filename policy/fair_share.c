@@ -46,6 +46,14 @@ bool fair_claim_grow(struct fair_claim *claim, uint64_t wanted, uint64_t capacit
     return true;
 }
 
+uint64_t fair_claim_owner_holds(const struct fair_claim *claim) {
+    LOCK_SCOPE(&mutex);
+    uint64_t held = 0;
+    for (const struct fair_claim *each = claim->pool->claims; each; each = each->next)
+        held += each->owner == claim->owner ? each->amount : 0;
+    return held;
+}
+
 void fair_claim_release(struct fair_claim *claim) {
     if (claim->amount == 0)
         return;

@@ -29,6 +29,8 @@ struct fair_claim {
 /* False if the rule does not allow that much more within `patience_ms`. */
 MUST_CHECK bool fair_claim_grow(struct fair_claim *claim, uint64_t wanted, uint64_t capacity,
                                 int64_t patience_ms);
+/* What all the claims of its owner hold. */
+uint64_t fair_claim_owner_holds(const struct fair_claim *claim);
 /* Gives back all that it holds, which may be nothing. */
 void fair_claim_release(struct fair_claim *claim);
 

@@ -3,6 +3,7 @@
 #include "base/os/system.h"
 #include "gateway/http/connection_pool.h"
 #include "gateway/model/model_call.h"
+#include "server/resume/kept.h"
 #include "server/run/queue.h"
 #include "server/run/space.h"
 #include "server/store/usage.h"
@@ -26,6 +27,7 @@ void *upkeep_sweep(void *context) {
     while (!service->stopping) {
         struct error err;
         store_keep_reserve(service->store);
+        kept_uploads_sweep(service->store);
         bool swept = peers_note_expiries(service->store, &err) && space_expire(service, &err) &&
                      usage_write_held(service->store, &err);
         if (!swept && !failing)

@@ -4,6 +4,7 @@
 #include "base/os/capacity.h"
 #include "base/os/system.h"
 #include "base/thread.h"
+#include "server/resume/interim.h"
 
 #include <errno.h>
 #include <microhttpd.h>
@@ -227,6 +228,7 @@ static void *run(void *context) {
         socket_wait(silent->watches, silent->count + 2, TICK_MS);
         if (own[1].ready)
             break;
+        signs_send_due();
         serve_silent(acceptor, silent);
         for (int left = ACCEPTED_AT_ONCE; own[0].ready && left > 0 && accept_one(acceptor);)
             left--;

@@ -22,6 +22,7 @@ struct connection {
     char *target;
     bool body_unread;
     int64_t wrong_secrets;
+    bool has_had_request;
 
     /* The rest is the acceptor's own. */
     atomic_bool has_peer;

@@ -44,6 +44,9 @@ const struct route api_routes[] = {
     {"GET",    "/v1/workspaces/{id}/attach", admit_workspace_owner, .handle = api_attach},
     {"DELETE", "/v1/workspaces/{id}/attach", admit_workspace_owner, .handle = api_detach},
 
+    {"POST",   "/v1/uploads/{key}", admit_peer, .handle = api_interrupt_upload},
+    {"DELETE", "/v1/uploads/{key}", admit_peer, .handle = api_delete_upload},
+
     {NULL,     "/v1/providers/{name}*", relay_admit, relay_handle, relay_begin, relay_refuse},
     {0},
 };

@@ -24,6 +24,8 @@ route_step api_patch, api_archive, api_edits;
 route_step api_history_begin, api_history, api_commits;
 /* api_files.c */
 route_step api_workspace_files, api_workspace_signatures;
+/* server/resume/api_uploads.c */
+route_step api_interrupt_upload, api_delete_upload;
 /* api_workspaces.c */
 route_step api_list_workspaces, api_workspace, api_delete_workspace, api_workspace_uploaded;
 route_step api_copy_workspace;

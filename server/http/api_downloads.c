@@ -6,14 +6,11 @@
 #include "base/memory.h"
 #include "base/text.h"
 #include "server/http/reply.h"
+#include "server/resume/range.h"
 #include "server/run/folders.h"
 #include "server/run/kept_edits.h"
 #include "server/store/runs.h"
 #include "server/worker/worker.h"
-
-#include <microhttpd.h>
-
-enum { BLOCK_BYTES = 64 * 1024 };
 
 struct format {
     const char *ending;
@@ -33,25 +30,25 @@ struct download {
     /* The worker's first byte, which is awaited before the status is chosen. */
     char first;
     size_t first_size;
-    int file;
-    uint64_t file_bytes;
+    /* The answer reaches the end of the edits. */
     bool complete;
+    bool is_head;
 };
 
 static void download_free(void *state) {
     AUTO_FREE struct download *download = state;
     const struct request *request = download->request;
     worker_release(&download->worker);
-    cleanup_close(&download->file);
     plain_edits_free(&download->plain);
     struct error err;
-    if (download->complete && !runs_note_fetched(request->service->store, request->id, &err))
+    bool was_sent = download->complete && request->is_delivered && !download->is_head;
+    if (was_sent && !runs_note_fetched(request->service->store, request->id, &err))
         fprintf(stderr, "guestroom: cannot note a result as fetched: %s\n", err.message);
 }
 
 static struct download *download_new(struct request *request) {
     struct download *download = memory_alloc(sizeof *download);
-    *download = (struct download){request, .file = -1};
+    *download = (struct download){request, .is_head = text_equal(request->method, "HEAD")};
     request_keep(request, download, download_free);
     return download;
 }
@@ -72,28 +69,11 @@ static bool read_export(void *context, void *bytes, size_t capacity, size_t *got
     return true;
 }
 
-static ssize_t read_file(void *context, uint64_t position, char *bytes, size_t capacity) {
-    struct download *download = context;
-    size_t got = 0;
-    if (!os_read_at(download->file, bytes, capacity, position, &got) || got == 0)
-        return MHD_CONTENT_READER_END_WITH_ERROR;
-    download->complete = position + got == download->file_bytes;
-    return (ssize_t)got;
-}
-
-/* Unlike reply_file, this learns whether all of the file was sent. */
+/* What a run has stored never changes. */
 static bool send_file(struct request *request, struct download *download, const char *path,
                       struct error *err) {
-    download->file = os_open(path, OPEN_READ);
-    struct file_stamp stamp;
-    if (download->file < 0 || !os_stat_fd(download->file, &stamp))
-        return error_system(err, "cannot read the run's edits");
-    download->file_bytes = stamp.size;
-    request->status = 200;
-    request->response =
-        MHD_create_response_from_callback(stamp.size, BLOCK_BYTES, read_file, download, NULL);
-    reply_header(request, "Content-Type", "application/octet-stream");
-    return true;
+    AUTO_FREE char *version = text_format("%s/%s", request->id, path_name(path));
+    return reply_range(request, os_open(path, OPEN_READ), version, &download->complete, err);
 }
 
 static bool find_plain(struct request *request, struct download *download, struct error *err) {

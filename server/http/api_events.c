@@ -12,7 +12,7 @@
 
 #include <inttypes.h>
 
-enum { BLOCK_BYTES = 32 * 1024, KEEP_ALIVE_MS = 15000 };
+enum { BLOCK_BYTES = 32 * 1024, KEEP_ALIVE_MS = 3000 };
 
 struct feed {
     const struct request *request;

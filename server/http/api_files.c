@@ -6,7 +6,7 @@
 #include "base/os/system.h"
 #include "base/redactor.h"
 #include "base/text.h"
-#include "server/http/reply.h"
+#include "server/resume/range.h"
 #include "server/run/folders.h"
 #include "server/run/space.h"
 #include "server/store/shares.h"
@@ -76,9 +76,7 @@ bool api_workspace_files(struct request *request, struct error *err) {
                                  .paths = paths};
     if (!folder_make(room, err) || !worker_collect(&job, &secrets, NULL, err))
         return false;
-    int file = os_open(edits, OPEN_READ);
-    return file >= 0 ? reply_file(request, 200, "application/octet-stream", file, err)
-                     : error_system(err, "cannot read the files");
+    return reply_range(request, os_open(edits, OPEN_READ), NULL, NULL, err);
 }
 
 /* They are stored first, so that the workspace is free again by the time the peer has them. */
@@ -100,5 +98,5 @@ bool api_workspace_signatures(struct request *request, struct error *err) {
     struct reader output = worker_output(worker);
     struct writer keep = writer_to_fd(&file);
     return stream_copy(&output, &keep, err) &&
-           reply_file(request, 200, "application/octet-stream", steal_fd(&file), err);
+           reply_range(request, steal_fd(&file), NULL, NULL, err);
 }

@@ -8,6 +8,7 @@
 #include "server/git/git_folder.h"
 #include "server/http/intake.h"
 #include "server/http/reply.h"
+#include "server/resume/range.h"
 #include "server/run/folders.h"
 #include "server/run/queue.h"
 #include "server/run/space.h"
@@ -98,5 +99,5 @@ bool api_commits(struct request *request, struct error *err) {
                          "the run has not ended; wait for it, or cancel it");
     if (!file_exists(path))
         return error_set(err, ERROR_NOT_FOUND, "the run returned no commits");
-    return reply_file(request, 200, "application/octet-stream", os_open(path, OPEN_READ), err);
+    return reply_range(request, os_open(path, OPEN_READ), path, NULL, err);
 }

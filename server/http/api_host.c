@@ -19,7 +19,7 @@ static const char *const features[] = {
     "costs", "copy_workspace", "check",     "transcript",    "delete_run", "env",
     "setup", "keep_home",      "files",     "ignore_rules",  "safe_moves", "differences",
     "git",   "attachments",    "effort",    "verbose",       "input",      "questions",
-    "live",  "urls",           "run_delta", "brief_results", NULL,
+    "live",  "urls",           "run_delta", "brief_results", "resume",     NULL,
 };
 
 bool api_health(struct request *request, struct error *err) {

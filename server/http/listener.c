@@ -6,6 +6,7 @@
 #include "server/http/acceptor.h"
 #include "server/http/exchange.h"
 #include "server/http/reply.h"
+#include "server/resume/kept.h"
 
 #include <errno.h>
 #include <microhttpd.h>
@@ -61,12 +62,30 @@ static struct exchange *exchange_new(const struct http_worker *worker,
     return exchange;
 }
 
-static bool answer(const struct listener *listener, struct exchange *exchange) {
-    struct request *request = &exchange->request;
+static void make_reply(const struct listener *listener, struct exchange *exchange) {
+    if (exchange->is_answered)
+        return;
     exchange_answer(exchange);
     if (listener->spec.finish_reply)
-        listener->spec.finish_reply(request);
-    return MHD_queue_response(request->connection, request->status, request->response) == MHD_YES;
+        listener->spec.finish_reply(&exchange->request);
+}
+
+static bool answer(const struct listener *listener, struct exchange *exchange) {
+    struct request *request = &exchange->request;
+    make_reply(listener, exchange);
+    return !exchange->is_cut_short &&
+           MHD_queue_response(request->connection, request->status, request->response) == MHD_YES;
+}
+
+static bool receive(const struct listener *listener, struct exchange *exchange, const char *bytes,
+                    size_t size) {
+    if (!exchange_receive(exchange, bytes, size))
+        return false;
+    if (exchange_is_in_vain(exchange)) {
+        make_reply(listener, exchange);
+        exchange->is_cut_short = interim_send_reply(&exchange->request);
+    }
+    return true;
 }
 
 /* Called once for the headers, once for each piece of the body, and once at its end. */
@@ -77,22 +96,24 @@ static enum MHD_Result on_request(void *context, struct MHD_Connection *handle, 
     const struct http_worker *worker = context;
     const struct listener *listener = worker->context;
     bool is_new = !*slot;
-    if (is_new)
-        *slot = exchange_new(worker, handle, method, path);
-    struct exchange *exchange = *slot;
+    struct exchange *exchange = is_new ? exchange_new(worker, handle, method, path) : *slot;
 
     struct connection *connection = worker->connection;
     connection->idle_since_ms = 0;
     request_pause_clock(&exchange->request);
     if (is_new)
-        connection->body_unread = !exchange_begin(exchange, listener->spec.routes);
+        connection->body_unread = !exchange_begin(&exchange, listener->spec.routes);
+    else
+        signs_allow(&exchange->signs);
+    *slot = exchange;
 
     bool alive = true;
     if (is_new ? connection->body_unread : *size == 0) {
         alive = answer(listener, exchange);
         request_resume_clock(&exchange->request);
     } else {
-        alive = is_new || exchange_receive(exchange, bytes, *size);
+        alive = is_new || receive(listener, exchange, bytes, *size);
+        signs_pause(&exchange->signs);
         *size = 0;
         connection->idle_since_ms = os_steady_ms();
     }
@@ -115,9 +136,10 @@ static void on_request_end(void *context, struct MHD_Connection *handle, void **
     (void)handle;
     const struct http_worker *worker = context;
     struct listener *listener = worker->context;
-    AUTO_FREE struct exchange *exchange = STEAL(*slot);
+    struct exchange *exchange = STEAL(*slot);
     if (!exchange)
         return;
+    exchange->request.is_delivered = reason == MHD_REQUEST_TERMINATED_COMPLETED_OK;
     exchange_end(exchange);
     listener->requests--;
 
@@ -189,7 +211,10 @@ void listener_drop_stalled(struct listener *listener) {
 }
 
 void listener_close(struct listener *listener) {
-    if (listener)
-        acceptor_close(listener->acceptor);
+    if (!listener)
+        return;
+    acceptor_close(listener->acceptor);
+    if (listener->spec.service->stopping)
+        kept_uploads_drop_all();
     free(listener);
 }

@@ -6,14 +6,15 @@
 
 #include <microhttpd.h>
 
-enum { STREAM_BLOCK_BYTES = 16 * 1024 };
+enum { STREAM_BLOCK_BYTES = 16 * 1024, SHORT_REPLY_BYTES = 8 * 1024 };
 
-static bool set_reply(struct request *request, unsigned status, const char *type,
-                      struct MHD_Response *response) {
+bool reply_set(struct request *request, unsigned status, const char *type,
+               struct MHD_Response *response) {
     if (request->response)
         MHD_destroy_response(request->response);
     request->response = response;
     request->status = status;
+    memory_free(STEAL(request->short_reply));
     if (type)
         reply_header(request, "Content-Type", type);
     return true;
@@ -21,14 +22,17 @@ static bool set_reply(struct request *request, unsigned status, const char *type
 
 bool reply_bytes(struct request *request, unsigned status, const char *type, const void *bytes,
                  size_t size) {
-    return set_reply(request, status, type,
+    return reply_set(request, status, type,
                      MHD_create_response_from_buffer(size, (void *)bytes, MHD_RESPMEM_MUST_COPY));
 }
 
 bool reply_json(struct request *request, unsigned status, const json_t *body) {
     AUTO_FREE char *json = json_to_text(body);
     AUTO_FREE char *line = text_format("%s\n", json);
-    return reply_bytes(request, status, JSON_TYPE, line, strlen(line));
+    reply_bytes(request, status, JSON_TYPE, line, strlen(line));
+    if (strlen(line) <= SHORT_REPLY_BYTES)
+        request->short_reply = STEAL(line);
+    return true;
 }
 
 bool reply_error(struct request *request, const struct error *err) {
@@ -42,7 +46,7 @@ bool reply_file(struct request *request, unsigned status, const char *type, int 
     struct file_stamp stamp;
     if (!os_stat_fd(fd, &stamp))
         return error_system(err, "cannot read the result");
-    return set_reply(request, status, type,
+    return reply_set(request, status, type,
                      MHD_create_response_from_fd64(stamp.size, steal_fd(&owned)));
 }
 
@@ -67,7 +71,7 @@ static ssize_t read_stream(void *context, uint64_t position, char *bytes, size_t
 bool reply_stream(struct request *request, unsigned status, const char *type, struct reader body) {
     struct stream *stream = memory_alloc(sizeof *stream);
     *stream = (struct stream){request, body};
-    set_reply(request, status, type,
+    reply_set(request, status, type,
               MHD_create_response_from_callback(MHD_SIZE_UNKNOWN, STREAM_BLOCK_BYTES, read_stream,
                                                 stream, free));
     /* Or a proxy in front of the host would hold the stream back. */

@@ -6,6 +6,10 @@
 
 #define JSON_TYPE "application/json"
 
+/* Takes the response. `type` may be NULL. */
+bool reply_set(struct request *request, unsigned status, const char *type,
+               struct MHD_Response *response);
+
 /* These copy what they are given. */
 bool reply_bytes(struct request *request, unsigned status, const char *type, const void *bytes,
                  size_t size);

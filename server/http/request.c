@@ -4,6 +4,7 @@
 #include "base/os/capacity.h"
 #include "base/os/system.h"
 #include "base/text.h"
+#include "server/resume/kept.h"
 #include "server/run/access.h"
 
 #include <microhttpd.h>
@@ -55,8 +56,10 @@ uint16_t request_caller_port(const struct request *request) {
 static bool check_size(const struct request *request, uint64_t size, struct error *err) {
     if (request->most_body == 0 || size <= request->most_body)
         return true;
-    return error_set(err, ERROR_TOO_LARGE, "the %s is over this host's limit of %s; send less",
-                     request->body_name, amount_show((int64_t)request->most_body, UNIT_BYTES).text);
+    bool is_set = request->most_body == (uint64_t)request->limits.upload_bytes;
+    return error_set(err, ERROR_TOO_LARGE, "the %s is over this host's limit of %s; send less%s",
+                     request->body_name, amount_show((int64_t)request->most_body, UNIT_BYTES).text,
+                     is_set ? ", or ask the host to raise the upload_bytes limit" : "");
 }
 
 bool request_limit_body(struct request *request, uint64_t most, const char *name,
@@ -74,8 +77,9 @@ bool request_receive(struct request *request, const char *bytes, size_t size, st
         return writer_write(&request->sink, bytes, size, err);
     if (!request->body_memory.pool)
         request->body_memory = (struct fair_claim){&gathered_bodies, .owner = request->peer.id};
-    if (!fair_claim_grow(&request->body_memory, size, MOST_GATHERED_BYTES, 0))
-        return fair_share_refuse("memory for requests", err);
+    while (!fair_claim_grow(&request->body_memory, size, MOST_GATHERED_BYTES, 0))
+        if (!kept_uploads_give_way(request->peer.id, UINT64_MAX))
+            return fair_share_refuse("memory for requests", err);
     buffer_add(&request->body, bytes, size);
     return true;
 }
@@ -92,10 +96,14 @@ bool request_await_worker(struct request *request, struct error *err) {
     uint64_t capacity = SMALLER(LARGER(fitting, LEAST_WORKERS), MOST_WORKERS);
     request->worker_turn = (struct fair_claim){&workers, .owner = request->peer.id};
     int64_t start = os_steady_ms();
-    while (!fair_claim_grow(&request->worker_turn, 1, capacity, LOOK_FOR_CALLER_MS))
+    for (int64_t patience_ms = 0;
+         !fair_claim_grow(&request->worker_turn, 1, capacity, patience_ms);) {
         if (request_is_abandoned(request) ||
             limit_exceeded(service_idle_ms(request->service), (uint64_t)(os_steady_ms() - start)))
             return fair_share_refuse("uploads and downloads", err);
+        uint64_t held = fair_claim_owner_holds(&request->worker_turn);
+        patience_ms = kept_uploads_give_way(request->peer.id, held) ? 0 : LOOK_FOR_CALLER_MS;
+    }
     return true;
 }
 

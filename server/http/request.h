@@ -38,6 +38,10 @@ struct request {
     struct connection *tunnelled;
     struct MHD_Response *response;
     unsigned status;
+    /* The reply's body, if that is a little JSON. */
+    char *short_reply;
+    /* For `release`: all of the reply has been sent. */
+    bool is_delivered;
     uint64_t most_body;
     const char *body_name;
     uint64_t received;

@@ -7,6 +7,7 @@
 #include "base/thread.h"
 #include "server/copy/family.h"
 #include "server/live/standby.h"
+#include "server/resume/kept.h"
 #include "server/run/folders.h"
 #include "server/run/home_record.h"
 #include "server/store/workspaces.h"
@@ -126,8 +127,11 @@ bool lease_take(struct service *service, const struct peer *peer, const char *id
     /* Read first so that a stranger can't hold it, and again since it may change until held. */
     struct workspace_record record;
     AUTO_LEASE struct lease *lease = NULL;
-    if (!workspaces_get(service->store, peer, id, &record, err) ||
-        !claim(service, id, peer != NULL, &lease, err) ||
+    if (!workspaces_get(service->store, peer, id, &record, err))
+        return false;
+    if (peer)
+        kept_uploads_free_workspace(id, true);
+    if (!claim(service, id, peer != NULL, &lease, err) ||
         !workspaces_get(service->store, peer, id, &record, err))
         return false;
     lease->version = lease->saved_version = record.version;
@@ -328,8 +332,10 @@ bool pin_take(struct service *service, const struct peer *peer, const char *id, 
               struct error *err) {
     struct workspace_record record;
     AUTO_PIN struct pin *pin = NULL;
-    if (!workspaces_get(service->store, peer, id, &record, err) ||
-        !enlist_pin(service, id, &pin, err) ||
+    if (!workspaces_get(service->store, peer, id, &record, err))
+        return false;
+    kept_uploads_free_workspace(id, false);
+    if (!enlist_pin(service, id, &pin, err) ||
         !workspaces_get(service->store, peer, id, &record, err))
         return false;
     if (pin->idle)

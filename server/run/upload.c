@@ -1,6 +1,7 @@
 #include "server/run/upload.h"
 
 #include "base/memory.h"
+#include "server/resume/kept.h"
 #include "server/run/space.h"
 #include "server/worker/worker.h"
 
@@ -13,6 +14,16 @@ struct upload {
     size_t unmeasured_bytes;
 };
 
+/* Where its share may be too small for this project, the peer's parked uploads make way. */
+static bool find_room(const struct lease *lease, const struct limits *limits, int64_t *out,
+                      struct error *err) {
+    if (!space_allow(lease, limits, out, err))
+        return false;
+    bool is_ample = limits->unpacked_bytes > 0 && *out / 2 >= limits->unpacked_bytes;
+    return is_ample || !kept_uploads_drop_parked(lease->peer_id) ||
+           space_allow(lease, limits, out, err);
+}
+
 bool upload_start(struct lease *lease, const struct peer *peer, const struct limits *limits,
                   enum upload_kind kind, struct upload **out, struct error *err) {
     struct upload *upload = memory_alloc(sizeof *upload);
@@ -20,7 +31,7 @@ bool upload_start(struct lease *lease, const struct peer *peer, const struct lim
     struct tree_job job = {kind == UPLOAD_DELTA ? JOB_UPDATE : JOB_FILL, lease->folder,
                            .limits = *limits};
     if (!lease_begin_upload(lease, peer, kind == UPLOAD_ARCHIVE, err) ||
-        !space_allow(lease, limits, &job.limits.disk_bytes, err) ||
+        !find_room(lease, limits, &job.limits.disk_bytes, err) ||
         !worker_start(&job, &upload->worker, err)) {
         upload_free(upload);
         return false;
