@@ -4,6 +4,7 @@
 #include "cli/peer/commands.h"
 #include "cli/peer/commits.h"
 #include "cli/peer/finish.h"
+#include "cli/peer/live.h"
 #include "cli/peer/patch.h"
 #include "cli/peer/report.h"
 #include "cli/peer/review/dialogue.h"
@@ -42,8 +43,15 @@ static bool find_run(const struct invocation *call, struct choice *out, struct e
            history_find(&out->project->history, invocation_value(call, "run"), &out->run, err);
 }
 
+static bool fetch(const struct invocation *call, const struct choice *choice, struct error *err) {
+    struct live live = {.silent = invocation_has(call, "json")};
+    bool fetched = fetch_edits_if_missing(choice->project, choice->run, live_watcher(&live), err);
+    live_end(&live, NULL);
+    return fetched;
+}
+
 static bool choose_paths(const struct invocation *call, struct choice *choice, struct error *err) {
-    return fetch_edits_if_missing(choice->project, choice->run, err) &&
+    return fetch(call, choice, err) &&
            project_open_edits(choice->project, choice->run->edits, &choice->edits, err) &&
            pathspec_choose(choice->project, invocation_operands(call), choice->edits, &choice->part,
                            err);
@@ -125,8 +133,7 @@ static bool apply(struct invocation *call, struct error *err) {
     if (!find_run(call, &choice, err))
         return false;
     if (invocation_has(call, "commits"))
-        return fetch_edits_if_missing(choice.project, choice.run, err) &&
-               commits_apply(call, choice.project, choice.run, err);
+        return fetch(call, &choice, err) && commits_apply(call, choice.project, choice.run, err);
     if (!choose_paths(call, &choice, err))
         return false;
     part_complete(&choice.part, choice.project);

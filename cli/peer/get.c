@@ -2,6 +2,7 @@
 #include "base/os/system.h"
 #include "cli/peer/commands.h"
 #include "cli/peer/finish.h"
+#include "cli/peer/live.h"
 #include "cli/peer/report.h"
 #include "client/apply/hazards.h"
 #include "client/apply/pathspec.h"
@@ -31,7 +32,11 @@ static bool get(struct invocation *call, struct error *err) {
         if (!add_path(project, typed->items[i], &paths, err))
             return false;
     AUTO_EDITS struct edits *edits = NULL;
-    if (!get_files(project, invocation_value(call, "run"), &paths, &edits, err))
+    struct live live = {.silent = invocation_has(call, "json")};
+    bool fetched =
+        get_files(project, invocation_value(call, "run"), &paths, live_watcher(&live), &edits, err);
+    live_end(&live, NULL);
+    if (!fetched)
         return false;
 
     AUTO_PATHS struct path_list hazards = hazards_list(edits);

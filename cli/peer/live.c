@@ -10,7 +10,9 @@
 #include <inttypes.h>
 
 /* A step that is over at once needs no status. */
-enum { CALM_MS = 250, FRAME_MS = 100, BAR_COLUMNS = 24, DETAIL_BYTES = 160 };
+enum { CALM_MS = 250, FRAME_MS = 100, DETAIL_BYTES = 160 };
+/* A link that breaks again and again is not worth a line each time. */
+enum { LOSS_TOLD_EVERY_MS = 10000 };
 
 static void print_label(const struct live *live, FILE *stream) {
     if (live->label)
@@ -53,22 +55,13 @@ void live_keep_clear(struct live *live, bool on) {
     live->keeps_clear = on;
 }
 
-static void add_bar(struct buffer *status, uint64_t done, uint64_t total) {
-    done = SMALLER(done, total);
-    uint64_t percent = total > 0 ? done * 100 / total : 100;
-    buffer_add_text(status, "Sending [");
-    for (uint64_t column = 0; column < BAR_COLUMNS; column++)
-        buffer_add_byte(status, column < percent * BAR_COLUMNS / 100 ? '#' : '-');
-    buffer_format(status, "] %3" PRIu64 "%% of %s", percent,
-                  amount_show((int64_t)total, UNIT_BYTES).text);
-}
-
 static void draw_status(struct live *live, enum activity activity, uint64_t done, uint64_t total) {
     static const char *const doings[] = {
+        [ACTIVITY_SENDING] = "Sending",
         [ACTIVITY_WORKING] = "Working; Ctrl-C cancels",
         [ACTIVITY_RECONNECTING] = "Reconnecting",
         [ACTIVITY_CANCELLING] = "Cancelling; Ctrl-C again stops waiting",
-        [ACTIVITY_FETCHING] = "Fetching the edits",
+        [ACTIVITY_FETCHING] = "Fetching",
     };
     bool waits = activity == ACTIVITY_WORKING && live->is_queued;
     const char *doing = waits ? "Waiting for a turn on the host"
@@ -76,8 +69,8 @@ static void draw_status(struct live *live, enum activity activity, uint64_t done
                             ? "Working; type at any time, Ctrl-C interrupts"
                             : doings[activity];
     AUTO_BUFFER struct buffer status = {0};
-    if (activity == ACTIVITY_SENDING)
-        add_bar(&status, done, total);
+    if (total > 0 && activity != ACTIVITY_RECONNECTING)
+        progress_describe(&live->progress, doing, done, total, live->drawn_ms, &status);
     else
         buffer_format(&status, "%c %s (%" PRId64 " s)", "|/-\\"[live->drawn_ms / FRAME_MS % 4],
                       doing, (live->drawn_ms - live->started_ms) / 1000);
@@ -86,15 +79,22 @@ static void draw_status(struct live *live, enum activity activity, uint64_t done
     live->has_status = true;
 }
 
+static void tell_of_link(struct live *live, bool is_lost, int64_t now) {
+    bool is_due = live->told_loss_ms == 0 || now - live->told_loss_ms > LOSS_TOLD_EVERY_MS;
+    if (is_lost == live->is_lost || (is_lost && !is_due))
+        return;
+    live->is_lost = is_lost;
+    live->told_loss_ms = is_lost ? now : live->told_loss_ms;
+    live_start_line(live);
+    output_print(stderr, is_lost ? STYLE_WARN : STYLE_DIM, "%s\n",
+                 is_lost ? "Lost the connection; trying again" : "Connected again");
+}
+
 static void tick(void *context, enum activity activity, uint64_t done, uint64_t total) {
     struct live *live = context;
     int64_t now = os_steady_ms();
-    if (activity == ACTIVITY_RECONNECTING && !live->is_lost) {
-        live_start_line(live);
-        output_print(stderr, STYLE_WARN, "Lost the connection; trying again\n");
-    }
-    live->is_lost =
-        activity == ACTIVITY_RECONNECTING || (live->is_lost && activity == ACTIVITY_SENDING);
+    if (activity != ACTIVITY_CANCELLING)
+        tell_of_link(live, activity == ACTIVITY_RECONNECTING, now);
     if (live->keeps_clear || now - live->printed_ms < CALM_MS || now - live->drawn_ms < FRAME_MS)
         return;
     live->drawn_ms = now;

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "cli/command.h"
+#include "cli/terminal/progress.h"
 #include "client/run/sync.h"
 
 struct live {
@@ -29,7 +30,10 @@ struct live {
     bool mid_setup_line;
     bool has_status;
     bool is_queued;
+    /* The user was last told so. */
     bool is_lost;
+    int64_t told_loss_ms;
+    struct progress_bar progress;
     int64_t started_ms;
     /* When something was last printed, and when the status was last drawn. */
     int64_t printed_ms;

@@ -64,7 +64,8 @@ bool discard_runs(struct project *project, struct run_record *named, struct stri
                   struct error *err) {
     AUTO_STRINGS struct string_list skipped = {0};
     if ((named && !discard_prepare(project, named, err)) ||
-        (named && named->state == RUN_CONTINUED && !fetch_edits_if_missing(project, named, err)) ||
+        (named && named->state == RUN_CONTINUED &&
+         !fetch_edits_if_missing(project, named, (struct watcher){0}, err)) ||
         !skip_left_runs(project, named, &skipped, err))
         return false;
     for (struct run_record *run = project->history.latest; run; run = run->earlier) {

@@ -4,49 +4,9 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "client/file_version.h"
+#include "client/remote/download_file.h"
 #include "transfer/edits/compact.h"
 #include "transfer/tree/entry_path.h"
-
-/* A host must not be able to fill this disk. */
-static bool measure_room(const struct project *project, uint64_t *out, struct error *err) {
-    if (!os_free_disk_bytes(project->folder, out))
-        return error_system(err, "cannot write in %s", project->folder);
-    *out /= 2;
-    return true;
-}
-
-struct download {
-    const struct remote *remote;
-    int fd;
-    uint64_t room;
-};
-
-static bool store(void *context, const void *bytes, size_t size, struct error *err) {
-    struct download *download = context;
-    if (size > download->room)
-        return error_set(err, ERROR_DISK_FULL,
-                         "the edits would take over half of the free space in %s; make room, then "
-                         "run: guestroom diff",
-                         download->remote->project->state);
-    download->room -= size;
-    return os_write(download->fd, bytes, size) || error_system(err, "cannot store the edits");
-}
-
-static void tick(void *context, uint64_t received) {
-    remote_tick(((const struct download *)context)->remote, ACTIVITY_FETCHING, received, 0);
-}
-
-bool download_file(const struct remote *remote, struct call call, const char *file,
-                   struct error *err) {
-    AUTO_CLOSE int fd = os_open(file, OPEN_TRUNCATE);
-    struct download download = {.remote = remote, .fd = fd};
-    if (fd < 0)
-        return error_system(err, "cannot write %s", file);
-    call.tick = tick;
-    call.context = &download;
-    return measure_room(remote->project, &download.room, err) &&
-           connection_call(remote->connection, &call, &(struct writer){store, &download}, err);
-}
 
 bool download_unless_carried(const struct remote *remote, const char *route, const json_t *carried,
                              const char *file, struct error *err) {
@@ -135,7 +95,7 @@ static bool download_form(const struct remote *remote, const struct run_record *
 static bool expand(const struct remote *remote, const struct run_record *run, int compact,
                    const char *file, struct error *err) {
     struct compact_sources sources = {.compact = compact, .originals = -1};
-    if (!measure_room(remote->project, &sources.most_bytes, err))
+    if (!download_room(remote->project, &sources.most_bytes, err))
         return false;
     if (expand_from_project(remote->project, run, sources, file, err))
         return true;

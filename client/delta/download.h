@@ -1,10 +1,8 @@
-/* client/delta/download.h: stores what a host sends, unless it would fill this disk. */
+/* client/delta/download.h: stores a run's edits and commits, from as few bytes as will do. */
 #pragma once
 
 #include "client/remote/remote.h"
 
-MUST_CHECK bool download_file(const struct remote *remote, struct call call, const char *file,
-                              struct error *err);
 /* Stores `carried`, the base64 that came with a result; or if that is NULL, what `route` gives. */
 MUST_CHECK bool download_unless_carried(const struct remote *remote, const char *route,
                                         const json_t *carried, const char *file, struct error *err);

@@ -4,6 +4,7 @@
 #include "base/memory.h"
 #include "base/text.h"
 #include "base/units.h"
+#include "client/remote/download_file.h"
 #include "transfer/rsync/difference.h"
 #include "transfer/rsync/frames.h"
 #include "transfer/tree/cursor.h"
@@ -97,11 +98,14 @@ static json_t *plan_differences(struct rebuild_plan *plan, const struct mirror *
     return paths;
 }
 
-static bool keep_signatures(void *context, const void *bytes, size_t size, struct error *err) {
-    struct buffer *signatures = context;
-    buffer_add(signatures, bytes, size);
-    return signatures->size <= MOST_SIGNATURE_BYTES ||
-           error_set(err, ERROR_DELTA_MISMATCH, "the host's signatures are too long");
+static bool fetch_signatures(const struct remote *remote, struct call call, struct buffer *out,
+                             struct error *err) {
+    AUTO_FREE char *file = project_new_draft_path(remote->project);
+    bool fetched = download_file(remote, call, file, err) &&
+                   (file_read(file, MOST_SIGNATURE_BYTES, out, err) ||
+                    error_set(err, ERROR_DELTA_MISMATCH, "the host's signatures are too long"));
+    os_remove_file(file);
+    return fetched;
 }
 
 bool rebuild_plan_make(const struct remote *remote, const struct mirror *mirror,
@@ -118,9 +122,8 @@ bool rebuild_plan_make(const struct remote *remote, const struct mirror *mirror,
         return true;
     AUTO_JSON json_t *body = json_pack("{sO}", "paths", paths);
     AUTO_FREE char *route = text_format("/v1/workspaces/%s/signatures", mirror->workspace);
-    return connection_call(remote->connection,
-                           &(struct call){.method = "POST", .path = route, .json = body},
-                           &(struct writer){keep_signatures, &out->signatures}, err);
+    return fetch_signatures(remote, (struct call){.method = "POST", .path = route, .json = body},
+                            &out->signatures, err);
 }
 
 /* A file that has changed since it was fingerprinted fails the host's check. */

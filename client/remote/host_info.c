@@ -2,6 +2,7 @@
 
 #include "base/memory.h"
 #include "base/text.h"
+#include "transfer/workspace/project_limits.h"
 
 static struct share_infos read_shares(const json_t *list, struct isolation_info host_isolation) {
     struct share_infos shares = {.count = json_array_size(list)};
@@ -30,7 +31,6 @@ static bool fetch(struct connection *connection, const char *path, struct host_i
     json_t *json = NULL;
     if (!connection_call_json(connection, &call, &json, err))
         return false;
-    connection_learn(connection, json_object_get(json, "urls"));
     const json_t *limits = json_object_get(json, "limits");
     struct isolation_info isolation = isolation_info_read(json_object_get(json, "isolation"));
     *out = (struct host_info){
@@ -45,6 +45,8 @@ static bool fetch(struct connection *connection, const char *path, struct host_i
         .budget_warning = json_get_text(json_object_get(json, "budgets"), "warning"),
         .is_local = connection_is_local(connection, json_get_integer(json, "caller_port"))};
     limits_add_layer(&out->limits, limits);
+    connection_learn(connection, json_object_get(json, "urls"),
+                     host_info_has(out, "resume") && !out->is_local);
     return true;
 }
 
@@ -135,9 +137,34 @@ static char *heaviest(const struct listing *files, enum unit unit) {
     return text_copy_part(best, strcspn(best, "/"));
 }
 
+/* Those of the sorted files that are to be sent, which on a first turn is all of them. */
+static uint64_t count_folders(const struct listing *files) {
+    uint64_t count = 0;
+    const char *previous = "";
+    for (size_t i = 0; i < files->count; i++) {
+        const char *path = files->files[i].path;
+        size_t common = 0;
+        while (path[common] && path[common] == previous[common])
+            common++;
+        for (const char *slash = path + common; (slash = strchr(slash, '/')); slash++)
+            count++;
+        previous = path;
+    }
+    return count;
+}
+
+static bool check_depth(const struct limits *limits, const char *host_name,
+                        const struct listing *files, struct error *err) {
+    for (size_t i = 0; i < files->count; i++)
+        if (!project_limits_check_depth(limits, files->files[i].path, err))
+            return error_prefix(err, "nothing was sent to %s", host_name);
+    return true;
+}
+
 static bool check_size(int64_t limit, const char *host_name, const struct survey *survey,
                        enum unit unit, struct error *err) {
-    uint64_t size = unit == UNIT_BYTES ? survey->bytes : survey->files;
+    uint64_t folders = unit == UNIT_BYTES ? 0 : count_folders(&survey->to_send);
+    uint64_t size = unit == UNIT_BYTES ? survey->bytes : survey->files + folders;
     if (!limit_exceeded(limit, size))
         return true;
     AUTO_FREE char *most = heaviest(&survey->to_send, unit);
@@ -145,8 +172,11 @@ static bool check_size(int64_t limit, const char *host_name, const struct survey
         err, ERROR_TOO_LARGE,
         "the project has %s%s, and the limit on %s is %s; name what the agent does not "
         "need in .guestroomignore%s%s",
-        amount_show((int64_t)size, unit).text, unit == UNIT_BYTES ? "" : " files", host_name,
-        amount_show(limit, unit).text, *most ? ". The largest is " : "", most);
+        amount_show((int64_t)size, unit).text,
+        unit == UNIT_BYTES ? ""
+        : folders > 0      ? " files and folders"
+                           : " files",
+        host_name, amount_show(limit, unit).text, *most ? ". The largest is " : "", most);
 }
 
 bool host_info_check_limits(const struct host_info *info, const char *host_name, const char *prompt,
@@ -163,5 +193,6 @@ bool host_info_check_limits(const struct host_info *info, const char *host_name,
                          "project",
                          amount_show(prompt_limit, UNIT_BYTES).text, host_name);
     return check_size(info->limits.unpacked_bytes, host_name, survey, UNIT_BYTES, err) &&
-           check_size(info->limits.entries, host_name, survey, UNIT_COUNT, err);
+           check_size(info->limits.entries, host_name, survey, UNIT_COUNT, err) &&
+           check_depth(&info->limits, host_name, &survey->to_send, err);
 }

@@ -10,6 +10,7 @@ enum activity {
     ACTIVITY_WORKING,
     ACTIVITY_RECONNECTING,
     ACTIVITY_CANCELLING,
+    /* With the bytes that are here, and those of the whole, or 0 if that is unknown. */
     ACTIVITY_FETCHING,
 };
 
@@ -31,6 +32,7 @@ struct remote {
     struct watcher watcher;
     /* Since when the host has been out of reach, or 0. */
     int64_t lost_ms;
+    bool has_told_loss;
 };
 
 #define AUTO_REMOTE AUTO(remote_close)

@@ -61,19 +61,16 @@ static bool download(struct remote *remote, const struct run_record *run,
     out->commits = result->has_commits ? project_new_draft_path(remote->project) : NULL;
     out->edits = result->has_edits ? project_new_draft_path(remote->project) : NULL;
     /* The edits come last: once it has sent them, the host may drop the whole result. */
-    while ((out->commits &&
-            !download_commits(remote, run->id, result->carried_commits, out->commits, err)) ||
-           (out->edits && !download_edits(remote, run, result->carried_edits, out->edits, err))) {
-        if (err->code == ERROR_UNREACHABLE && remote_wait_to_retry(remote))
-            continue;
-        error_prefix(err, "%s",
-                     err->code == ERROR_UNAUTHORIZED || err->code == ERROR_NOT_FOUND
-                         ? "the edits can't be fetched"
-                         : NOT_HERE_YET);
-        return result->stopped_because &&
-               error_prefix(err, "the run was stopped, since %s", result->stopped_because);
-    }
-    return true;
+    if ((!out->commits ||
+         download_commits(remote, run->id, result->carried_commits, out->commits, err)) &&
+        (!out->edits || download_edits(remote, run, result->carried_edits, out->edits, err)))
+        return true;
+    error_prefix(err, "%s",
+                 err->code == ERROR_UNAUTHORIZED || err->code == ERROR_NOT_FOUND
+                     ? "the edits can't be fetched"
+                     : NOT_HERE_YET);
+    return result->stopped_because &&
+           error_prefix(err, "the run was stopped, since %s", result->stopped_because);
 }
 
 /* Orders a path against an omission, which stands for all below it if it ends in '/'. */
@@ -229,22 +226,24 @@ static bool fetch_from(struct remote *remote, struct run_record *run, struct err
 }
 
 static bool open_host_of(struct project *project, const struct run_record *run,
-                         struct remote *remote, struct error *err) {
-    return remote_open(project, run->host_url, (struct watcher){0}, remote, err) ||
+                         struct watcher watcher, struct remote *remote, struct error *err) {
+    return remote_open(project, run->host_url, watcher, remote, err) ||
            error_prefix(err, "cannot fetch the edits of run %s", run->id);
 }
 
-static bool fetch_later(struct project *project, struct run_record *run, struct error *err) {
+static bool fetch_later(struct project *project, struct run_record *run, struct watcher watcher,
+                        struct error *err) {
     AUTO_REMOTE struct remote remote = {0};
-    return open_host_of(project, run, &remote, err) && fetch_from(&remote, run, err);
+    return open_host_of(project, run, watcher, &remote, err) && fetch_from(&remote, run, err);
 }
 
 bool fetch_edits_of_left_run(struct project *project, struct run_record *run, struct error *err) {
-    return !run || run->state != RUN_RUNNING || fetch_later(project, run, err);
+    return !run || run->state != RUN_RUNNING || fetch_later(project, run, (struct watcher){0}, err);
 }
 
-bool fetch_edits_if_missing(struct project *project, struct run_record *run, struct error *err) {
-    if (lacks_edits(run) && !fetch_later(project, run, err))
+bool fetch_edits_if_missing(struct project *project, struct run_record *run, struct watcher watcher,
+                            struct error *err) {
+    if (lacks_edits(run) && !fetch_later(project, run, watcher, err))
         return false;
     const struct run_record *last = run->conversation->last;
     if (run->state == RUN_CONTINUED && last != run)
@@ -266,7 +265,7 @@ bool fetch_edits_skip(struct project *project, struct run_record *run, struct er
     AUTO_RESULT_INFO struct result_info result = {0};
     AUTO_MIRROR struct mirror mirror = {0};
     /* Without an answer the mirror goes stale, which costs only an upload. */
-    if (!open_host_of(project, run, &remote, err) ||
+    if (!open_host_of(project, run, (struct watcher){0}, &remote, err) ||
         !ask_about_left_run(&remote, run, RESULT_WHOLE, &result, err))
         return err->code != ERROR_NOT_FINISHED && transaction_lock(project, err);
     if (!result.has_edits)

@@ -18,7 +18,7 @@ MUST_CHECK bool fetch_edits_of_left_run(struct project *project, struct run_reco
 /* The same, and also for a run that was discarded before its edits were fetched. It fails for a
  * run whose edits are no longer kept. */
 MUST_CHECK bool fetch_edits_if_missing(struct project *project, struct run_record *run,
-                                       struct error *err);
+                                       struct watcher watcher, struct error *err);
 /* For a left run that is about to be discarded: notes which paths it changed on the host, and
  * downloads nothing. ERROR_NOT_FINISHED if it goes on. */
 MUST_CHECK bool fetch_edits_skip(struct project *project, struct run_record *run,

@@ -2,7 +2,7 @@
 
 #include "base/text.h"
 #include "client/apply/transaction.h"
-#include "client/delta/download.h"
+#include "client/remote/download_file.h"
 #include "client/remote/host_info.h"
 #include "transfer/tree/entry_path.h"
 
@@ -23,7 +23,7 @@ static bool check_answer(const struct edits *edits, const struct string_list *pa
 }
 
 bool get_files(struct project *project, const char *id, const struct string_list *paths,
-               struct edits **out, struct error *err) {
+               struct watcher watcher, struct edits **out, struct error *err) {
     struct run_record *run = NULL;
     AUTO_REMOTE struct remote remote = {0};
     AUTO_HOST_INFO struct host_info info = {0};
@@ -34,7 +34,7 @@ bool get_files(struct project *project, const char *id, const struct string_list
                          "a later run took over the workspace of run %s, so its files are gone",
                          run->id);
     run = run->conversation->last;
-    if (!remote_open(project, run->host_url, (struct watcher){0}, &remote, err) ||
+    if (!remote_open(project, run->host_url, watcher, &remote, err) ||
         !host_info_fetch(remote.connection, &info, err))
         return false;
     if (!host_info_has(&info, "files"))

@@ -30,6 +30,9 @@ struct packer {
     struct packing packing;
     struct channel *channel;
     uint64_t total;
+    /* What has gone into the channel, and what has been sent on from it. */
+    _Atomic uint64_t packed;
+    uint64_t taken;
     /* If it proves to be small, it is left for the run's request. */
     bool may_wait;
     /* What was read from the channel to find that out. */
@@ -47,9 +50,24 @@ static bool write_body(const struct packer *packer, const struct writer *to, str
                                         packer->packing, to, err);
 }
 
+/* How well a project packs is known only once it is packed. */
+static bool write_packed(void *context, const void *bytes, size_t size, struct error *err) {
+    struct packer *packer = context;
+    int64_t most = packer->upload->host_info->limits.upload_bytes;
+    struct writer to = channel_writer(packer->channel);
+    packer->packed += size;
+    if (limit_exceeded(most, packer->packed))
+        return error_set(err, ERROR_TOO_LARGE,
+                         "even packed, the upload is over the limit of %s on %s; name what the "
+                         "agent does not need in .guestroomignore, or ask the host to raise the "
+                         "upload_bytes limit",
+                         amount_show(most, UNIT_BYTES).text, packer->upload->remote->host.name);
+    return writer_write(&to, bytes, size, err);
+}
+
 static void *pack(void *context) {
     struct packer *packer = context;
-    struct writer to = channel_writer(packer->channel);
+    struct writer to = {write_packed, packer};
     struct error err = {0};
     if (write_body(packer, &to, &err))
         channel_finish(packer->channel);
@@ -61,7 +79,9 @@ static void *pack(void *context) {
 static void tick(void *context, uint64_t received) {
     (void)received;
     const struct packer *packer = context;
-    remote_tick(packer->upload->remote, ACTIVITY_SENDING, packer->upload->survey->to_send.tar_bytes,
+    double share = (double)packer->taken / (double)LARGER(packer->packed, 1);
+    remote_tick(packer->upload->remote, ACTIVITY_SENDING,
+                (uint64_t)(share * (double)packer->upload->survey->to_send.tar_bytes),
                 packer->total);
 }
 
@@ -69,11 +89,14 @@ static bool read_packed(void *context, void *bytes, size_t capacity, size_t *got
                         struct error *err) {
     struct packer *packer = context;
     struct reader rest = channel_reader(packer->channel);
-    if (packer->start.size == 0)
-        return reader_read(&rest, bytes, capacity, got, err);
-    *got = SMALLER(capacity, packer->start.size);
-    memcpy(bytes, packer->start.data, *got);
-    buffer_drop_front(&packer->start, *got);
+    if (packer->start.size > 0) {
+        *got = SMALLER(capacity, packer->start.size);
+        memcpy(bytes, packer->start.data, *got);
+        buffer_drop_front(&packer->start, *got);
+    } else if (!reader_read(&rest, bytes, capacity, got, err)) {
+        return false;
+    }
+    packer->taken += *got;
     return true;
 }
 

@@ -102,7 +102,7 @@ static void show_progress(struct chat *chat) {
     struct progress now;
     if (!background_take_progress(&chat->background, &now))
         return;
-    if (now.activity == ACTIVITY_RECONNECTING && !chat->live.is_lost)
+    if ((now.activity == ACTIVITY_RECONNECTING) != chat->live.is_lost)
         chat->input->hide(chat->input);
     chat->watcher.tick(chat->watcher.context, now.activity, now.done, now.total);
 }
