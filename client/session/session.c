@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "client/run/run_input.h"
 #include "client/session/attach_stream.h"
+#include "client/session/keep_alive.h"
 
 static void set_run_id(struct session *session, const char *id) {
     LOCK_SCOPE(&session->mutex);
@@ -23,6 +24,12 @@ static void pass_tick_on(void *context, enum activity activity, uint64_t done, u
     const struct session *session = context;
     if (session->watcher.tick)
         session->watcher.tick(session->watcher.context, activity, done, total);
+}
+
+static void keep_connection(struct session *session) {
+    const struct client_run *turn = &session->turn;
+    session->keep_alive =
+        keep_alive_start(turn->remote.connection, turn->host_info.limits.idle_seconds);
 }
 
 bool session_open(struct project *project, const struct client_run_options *options,
@@ -52,6 +59,7 @@ bool session_open(struct project *project, const struct client_run_options *opti
                        "%s has an older guestroom, which starts the agent anew for each turn, and "
                        "passes on no questions and no messages in mid-turn",
                        turn->remote.host.name);
+    keep_connection(session);
     *out = STEAL(session);
     return true;
 }
@@ -60,6 +68,7 @@ void session_release(struct session **owner) {
     struct session *session = STEAL(*owner);
     if (!session)
         return;
+    keep_alive_stop(&session->keep_alive);
     attach_stream_close(&session->attached);
     remote_close(&session->side);
     client_run_free(&session->turn);
@@ -103,6 +112,7 @@ bool session_take_turn(struct session *session, const char *prompt, const struct
     if (attach_stream_has_broken(session->attached))
         turn->knows_host = false;
 
+    keep_alive_stop(&session->keep_alive);
     os_bind_interrupts(&session->interrupts);
     bool taken = prepare(session, &options, err) && client_run_execute(turn, err);
     os_bind_interrupts(NULL);
@@ -115,6 +125,7 @@ bool session_take_turn(struct session *session, const char *prompt, const struct
         session->options.fresh = false;
         stay_attached(session);
     }
+    keep_connection(session);
     return taken;
 }
 

@@ -22,6 +22,8 @@ struct session {
     struct watcher watcher;
     atomic_int interrupts;
     struct attach_stream *attached;
+    /* It has the turn's connection while no turn is going on. */
+    struct keep_alive *keep_alive;
     /* Guards `run_id`, which is empty unless a run is going on. */
     pthread_mutex_t mutex;
     char run_id[ID_MOST + 1];
