@@ -15,8 +15,8 @@ from support.trees import read_tree, write_tree
 
 
 class Client:
-    def __init__(self, folder):
-        self.folder = Path(folder).resolve()
+    def __init__(self, folder, program=PROGRAM):
+        self.folder, self.program = Path(folder).resolve(), program
         self.home, self.state = self.folder / "home", self.folder / "state"
         self.project = write_tree(self.folder / "project", {})
         self.home.mkdir()
@@ -25,7 +25,7 @@ class Client:
     def start(self, *arguments, env=None, cwd=None, wrapper=(), **streams):
         pipes = {name: subprocess.PIPE for name in ("stdin", "stdout", "stderr")}
         options = {"env": self.env | (env or {}), "cwd": cwd or self.project, **pipes, **streams}
-        return subprocess.Popen([*wrapper, PROGRAM, *arguments], **options)
+        return subprocess.Popen([*wrapper, self.program, *arguments], **options)
 
     def cli(self, *arguments, code=0, input=b"", **options):
         """Check the exit code. The result has `stdout`, `stderr`, and both as text in `said`."""
