@@ -6,7 +6,8 @@ import platform
 import re
 from pathlib import Path
 
-from bench import copies, history, live, load, memory, projects, relay, soak, turns, wire
+from bench import copies, growth, history, live, load, memory, projects, relay, soak, turns
+from bench import wan, wire
 
 USUAL = {
     "turns": turns.on_projects,
@@ -19,6 +20,7 @@ LONG = {"load": load.measure, "scale": load.scale, "soak": soak.run, "against": 
 LONG["live"] = live.measure
 LONG["history"] = history.measure
 LONG["copies"] = copies.measure
+LONG |= {"wan": wan.measure, "returned": growth.returned, "shuffled": growth.shuffled}
 
 
 def hardware():

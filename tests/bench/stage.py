@@ -55,11 +55,15 @@ class Client:
         invite = host.cli_json("invite", f"peer-{home.name}", "--url", url or host.url)["invite"]
         timed([self.program, "join", invite], env=self.env)
 
+    def cli(self, project, *arguments, wrapper=()):
+        return timed([*wrapper, self.program, *arguments], env=self.env, cwd=project)
+
     def turn(self, project, wrapper=()):
         edited = Path(project, "edited-by-agent.txt")
         before = edited.read_text() if edited.exists() else ""
-        command = [*wrapper, self.program, "run", "shell", EDIT, "--apply", "--require-kernel"]
-        seconds = timed(command, env=self.env, cwd=project)
+        seconds = self.cli(
+            project, "run", "shell", EDIT, "--apply", "--require-kernel", wrapper=wrapper
+        )
         assert edited.read_text() == before + "edited\n"
         return seconds
 
