@@ -46,8 +46,13 @@ bool brief_result_complete(struct result_info *result, const char *edits_path, b
     const struct edits *edits = opened ? opened : &edits_none;
     set_list(result->json, "changes", edits, edits->change_count, edits_json_change);
     set_list(result->json, "omitted", edits, edits->omitted_count, edits_json_omission);
+    AUTO_JSON json_t *carried = json_incref(json_object_get(result->json, "patch"));
+    /* The fields keep the order of a whole result. */
+    json_object_del(result->json, "patch");
     json_object_set_new(result->json, "patch",
-                        patch_of(edits, wants_all ? RESULT_PATCH_MOST : KEPT_PATCH_MOST));
+                        json_is_string(carried)
+                            ? STEAL(carried)
+                            : patch_of(edits, wants_all ? RESULT_PATCH_MOST : KEPT_PATCH_MOST));
     result->is_brief = false;
     if (wants_all && opened && json_object_get(result->json, "left_off")) {
         /* Windows renames no file that is open. */

@@ -76,6 +76,24 @@ static void carry_files(const char *state, const char *id, bool has_edits,
         carry_file(file_exists(compact) ? compact : plain, "edits_base64", &body->rest);
 }
 
+/* To make a patch itself, a client must start libgit2, which reads all of the system's
+ * certificates.
+ */
+static void carry_patch(struct result_body *body) {
+    enum { MOST_TAIL_BYTES = 2 * KB };
+    char tail[MOST_TAIL_BYTES];
+    size_t got = 0;
+    if (!os_read_at(body->stored.fd, tail, sizeof tail, body->stored.size, &got) || got == 0 ||
+        got == sizeof tail)
+        return;
+    *tail = '{';
+    AUTO_JSON json_t *rest = json_parse(tail, got);
+    const json_t *patch = json_object_get(rest, "patch");
+    AUTO_FREE char *text = json_is_string(patch) ? json_to_text(patch) : NULL;
+    if (text)
+        buffer_format(&body->rest, ",\"patch\":%s", text);
+}
+
 bool api_open_result(const struct request *request, const char *id, bool may_carry,
                      struct result_body *out, struct error *err) {
     AUTO_RUN struct run *run = queue_find(request->service->queue, id);
@@ -101,6 +119,8 @@ bool api_open_result(const struct request *request, const char *id, bool may_car
     buffer_format(&out->rest, ",\"has_edits\":%s", has_edits ? "true" : "false");
     if (may_carry)
         carry_files(request->service->state, id, has_edits, out);
+    if (out->carries_edits)
+        carry_patch(out);
     buffer_add_text(&out->rest, "}\n");
     return true;
 }

@@ -162,6 +162,7 @@ def test_every_route_gives_a_brief_result(client, script, has_edits):
     )
     if has_edits:
         assert base64.b64decode(last.pop("edits_base64")) == peer.get(f"{route}/edits").body
+        assert last.pop("patch") == whole["patch"]
     assert last == brief
 
 
