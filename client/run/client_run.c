@@ -104,8 +104,9 @@ static bool claim_slot(struct client_run *client_run, enum slot_wish wish, struc
 }
 
 static bool survey(struct client_run *client_run, struct error *err) {
-    return survey_project(client_run->remote.project, &client_run->run->includes,
-                          &client_run->slot.mirror, &client_run->survey, err);
+    return survey_changes(client_run->remote.project, &client_run->run->includes,
+                          client_run->options.memory, &client_run->slot.mirror, &client_run->survey,
+                          err);
 }
 
 struct survey_job {

@@ -39,6 +39,8 @@ struct client_run_options {
     bool detaches;
     /* It is one of several that start together. */
     bool is_attempt;
+    /* Lets a survey pass over what has not changed since the last. It may be NULL. */
+    struct survey_memory *memory;
     /* Unless it is said, what the project remembers. */
     struct history_choice history;
 };

@@ -7,6 +7,7 @@
 #include "transfer/tree/ignore.h"
 
 #include <stdatomic.h>
+#include <xxhash.h>
 
 #define WILDCARDS "*?["
 
@@ -72,4 +73,12 @@ void includes_list_unmatched(const struct includes *includes, struct string_list
     for (size_t i = 0; i < includes->count; i++)
         if (!includes->items[i].matched)
             string_list_add(out, includes->items[i].text);
+}
+
+uint64_t includes_digest(const struct includes *includes) {
+    uint64_t digest = 0;
+    for (const struct include *each = includes->items; each < includes->items + includes->count;
+         each++)
+        digest = XXH3_64bits_withSeed(each->text, strlen(each->text), digest);
+    return digest;
 }

@@ -4,6 +4,8 @@
 
 #include "base/string_list.h"
 
+#include <stdint.h>
+
 struct includes;
 
 struct includes *includes_new(const char *root, const struct string_list *typed);
@@ -14,3 +16,4 @@ bool includes_match(struct includes *includes, const char *path, bool is_folder)
 bool includes_lead_into(const struct includes *includes, const char *folder);
 /* Adds those that have matched nothing. */
 void includes_list_unmatched(const struct includes *includes, struct string_list *out);
+uint64_t includes_digest(const struct includes *includes);

@@ -2,11 +2,14 @@
 
 #include "base/file.h"
 #include "base/memory.h"
+#include "base/os/system.h"
 #include "base/text.h"
 #include "base/utf8.h"
 #include "client/select/checkout.h"
 #include "transfer/tree/entry_path.h"
 #include "transfer/tree/outside_rules.h"
+
+#include <xxhash.h>
 
 /* In here a "long" path starts at `base`, the top of the checkout that holds the project. */
 
@@ -27,6 +30,7 @@ struct scope {
     /* Where the checkout's own paths start within a long one. */
     size_t checkout_offset;
     bool owns_checkout;
+    bool has_rule_files;
     struct marks marks;
     /* Rules that can't be read must not let files through. */
     struct error *failure;
@@ -88,13 +92,15 @@ static void start_checkout(const struct scopes *scopes, struct scope *scope,
     scope->owns_checkout = true;
 }
 
-static bool holds(const struct dir *folder, const char *name) {
+static bool holds(struct scope *scope, const struct dir *folder, const char *rule_file) {
     struct file_stamp stamp;
-    return dir_stat(folder, name, &stamp);
+    bool found = dir_stat(folder, rule_file, &stamp);
+    scope->has_rule_files |= found;
+    return found;
 }
 
 static bool read_git_rules(struct scope *scope, const struct dir *folder, struct error *err) {
-    if (holds(folder, GIT_RULES_FILE))
+    if (holds(scope, folder, GIT_RULES_FILE))
         return folder_rules_read(&scope->git, folder, scope->long_path, err);
     /* Git obeys a .gitignore that a sparse checkout has left out. */
     AUTO_FREE char *file = path_join(scope->long_path, GIT_RULES_FILE);
@@ -134,14 +140,14 @@ static struct scope *enter(struct scopes *scopes, const struct dir *folder, cons
     scope->git = folder_rules_enter(&outer->git, long_path);
     if (outer->failure)
         fail(scope, outer->failure);
-    if (holds(folder, ".git"))
+    if (holds(scope, folder, ".git"))
         start_checkout(scopes, scope, long_path);
 
     struct error err;
     scope->inherited = scope->git.chain;
     if (!read_git_rules(scope, folder, &err))
         fail(scope, &err);
-    scope->own_rules = holds(folder, OWN_RULES)
+    scope->own_rules = holds(scope, folder, OWN_RULES)
                            ? read_own_rules(scopes, scope, long_path, outer->own_rules)
                            : ignore_share(outer->own_rules);
     LOCK_SCOPE(&scopes->lock);
@@ -229,6 +235,36 @@ const struct scope *scope_enter(struct scopes *scopes, const struct dir *folder,
     struct scope *scope = enter(scopes, folder, long_path, outer);
     scope->marks.included = scope->marks.included || includes_match(scopes->includes, path, true);
     return scope;
+}
+
+/* Not the index's stamp, which each `git status` may change. */
+static uint64_t digest_tracked(struct checkout *checkout) {
+    const struct string_list *tracked = checkout_list_tracked(checkout);
+    uint64_t digest = 1;
+    if (!tracked)
+        os_random(&digest, sizeof digest);
+    for (size_t i = 0; tracked && i < tracked->count; i++)
+        digest = XXH3_64bits_withSeed(tracked->items[i], strlen(tracked->items[i]), digest);
+    return digest;
+}
+
+uint64_t scope_digest(const struct scopes *scopes, const struct scope *scope, uint64_t outer) {
+    bool is_top = scope == scopes->top;
+    const uint64_t parts[] = {
+        outer,
+        ignore_digest(scope->git.chain),
+        ignore_digest(scope->own_rules),
+        scope->git.ignored,
+        scope->marks.own_ignored,
+        scope->failure != NULL,
+        scope->checkout && (is_top || scope->owns_checkout) ? digest_tracked(scope->checkout) : 0,
+        is_top ? includes_digest(scopes->includes) : 0,
+    };
+    return XXH3_64bits(parts, sizeof parts);
+}
+
+bool scope_has_rule_files(const struct scope *scope) {
+    return scope->has_rule_files;
 }
 
 const char *scopes_checkout_top(const struct scopes *scopes) {

@@ -20,6 +20,12 @@ void scopes_free(struct scopes *scopes);
 const struct scope *scope_enter(struct scopes *scopes, const struct dir *folder, const char *path,
                                 const struct scope *outer);
 
+/* Differs if anything does by which the folder's entries are judged. `outer` is the digest of the
+ * folder above, or 0. */
+uint64_t scope_digest(const struct scopes *scopes, const struct scope *scope, uint64_t outer);
+/* Whether the folder has an ignore file or a .git. scopes_describe needs all those entered. */
+bool scope_has_rule_files(const struct scope *scope);
+
 /* Once the top is entered: the top of the checkout that the project is in, or NULL. */
 const char *scopes_checkout_top(const struct scopes *scopes);
 

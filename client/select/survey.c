@@ -11,6 +11,8 @@
 #include "transfer/tree/outside_rules.h"
 #include "transfer/tree/walk.h"
 
+#include <stdatomic.h>
+
 struct surveyor {
     const struct project *project;
     struct scopes *scopes;
@@ -18,15 +20,23 @@ struct surveyor {
     struct survey *survey;
     /* Tracked in spite of the rules, and deleted on the host by edits that are not applied. */
     struct string_list tracked;
+    struct survey_memory *memory;
+    /* When the last survey began, if this one passes over some folders; else 0. */
+    int64_t last_ms;
+    /* A file has got a further name since, and its others may lie in such a folder. */
+    atomic_bool has_new_link;
 };
 
-static enum walk_step keep_home(struct survey *survey, const struct walk_entry *entry,
-                                const char *reason, bool ignored) {
+static struct surveyed_folder *folder_of(const struct walk_entry *entry) {
+    return (struct surveyed_folder *)entry->scope;
+}
+
+static enum walk_step keep_home(const struct walk_entry *entry, const char *reason, bool ignored) {
     char *path = text_format("%s%s", entry->path, entry->stamp.kind == FILE_FOLDER ? "/" : "");
-    LOCK_SCOPE(&survey->to_send.lock);
-    survey->kept = memory_make_room(survey->kept, survey->kept_count, &survey->kept_capacity,
-                                    sizeof *survey->kept);
-    survey->kept[survey->kept_count++] = (struct kept_home){path, reason, ignored};
+    struct tally *tally = &folder_of(entry)->tally;
+    tally->kept = memory_make_room(tally->kept, tally->kept_count, &tally->kept_capacity,
+                                   sizeof *tally->kept);
+    tally->kept[tally->kept_count++] = (struct kept_home){path, reason, ignored};
     return WALK_PRUNE;
 }
 
@@ -57,10 +67,13 @@ static enum walk_step visit_file(struct surveyor *surveyor, const struct walk_en
     const char *secret =
         guess_secret(entry, verdict.named || (untouched && !surveyor->mirror->has_included));
     if (secret)
-        return keep_home(survey, entry, secret, false);
+        return keep_home(entry, secret, false);
 
-    survey->files++;
-    survey->bytes += entry->stamp.size;
+    struct tally *tally = &folder_of(entry)->tally;
+    tally->files++;
+    tally->bytes += entry->stamp.size;
+    tally->stamps += stamp;
+    tally->is_restless |= stamp == 0;
     bool same = untouched || (known && has_same_bytes(entry, known));
     if (known) {
         known->shared = true;
@@ -81,19 +94,31 @@ static enum walk_step visit(void *context, const struct walk_entry *entry, struc
     struct verdict verdict;
     if (entry_path_is_git(entry->name) || project_is_closed(surveyor->project, entry->path))
         return WALK_PRUNE;
-    if (!scope_judge(surveyor->scopes, entry->scope, entry->path, is_folder, &verdict, err))
+    struct surveyed_folder *folder = folder_of(entry);
+    if (!scope_judge(surveyor->scopes, folder->scope, entry->path, is_folder, &verdict, err))
         return WALK_FAIL;
+    /* A write under another name gives no notice here, and an --include must be seen to match. */
+    bool has_links = !is_folder && entry->stamp.links > 1;
+    folder->tally.is_restless |= verdict.named || (has_links && !verdict.ignored_by);
+    if (has_links && surveyor->last_ms != 0 && mirror_stamp(&entry->stamp, surveyor->last_ms) == 0)
+        surveyor->has_new_link = true;
     if (verdict.ignored_by)
-        return keep_home(surveyor->survey, entry, verdict.ignored_by, true);
+        return keep_home(entry, verdict.ignored_by, true);
     if (entry->stamp.kind == FILE_SPECIAL)
-        return keep_home(surveyor->survey, entry, "a socket, pipe or device", false);
+        return keep_home(entry, "a socket, pipe or device", false);
     return is_folder ? WALK_ON : visit_file(surveyor, entry, verdict);
 }
 
 static const void *enter(void *context, const struct dir *folder, const char *path,
                          const void *outer) {
     const struct surveyor *surveyor = context;
-    return scope_enter(surveyor->scopes, folder, path, outer);
+    return survey_memory_enter(surveyor->memory, surveyor->scopes, folder, path, outer);
+}
+
+static bool recall(void *context, const char *path, const void *folder,
+                   struct string_list *subfolders) {
+    (void)context, (void)path;
+    return survey_memory_recall(folder, subfolders);
 }
 
 static int compare_kept(const void *a, const void *b) {
@@ -106,17 +131,34 @@ static bool goes(void *context, const char *path) {
     return known ? known->shared : survey_sends(surveyor->survey, path);
 }
 
-bool survey_project(const struct project *project, const struct string_list *includes,
-                    struct mirror *mirror, struct survey *out, struct error *err) {
+/* *is_doubtful asks for another pass, of the whole project. */
+static bool survey_once(const struct project *project, const struct string_list *includes,
+                        struct survey_memory *memory, struct mirror *mirror, struct survey *out,
+                        bool *is_doubtful, struct error *err) {
     survey_free(out);
     out->started_ms = os_now_ms();
     for (size_t i = 0; i < mirror_count(mirror); i++)
         mirror_at(mirror, i)->shared = false;
 
     struct includes *named = includes_new(project->root, includes);
-    struct surveyor surveyor = {project, scopes_new(project->root, named), mirror, out, {0}};
-    const struct walk_hooks hooks = {.visit = visit, .enter = enter, .context = &surveyor};
+    struct surveyor surveyor = {
+        project,
+        scopes_new(project->root, named),
+        mirror,
+        out,
+        .memory = memory,
+        .last_ms = survey_memory_begin(memory, project->top, mirror, out->started_ms)};
+    const struct walk_hooks hooks = {
+        .visit = visit, .enter = enter, .recall = recall, .context = &surveyor};
     bool walked = walk_tree(project->top, &hooks, err);
+    struct tally total = survey_memory_end(memory, mirror);
+    out->files = total.files;
+    out->bytes = total.bytes;
+    out->kept = total.kept;
+    out->kept_count = total.kept_count;
+    *is_doubtful = surveyor.has_new_link;
+    if (!walked || *is_doubtful)
+        survey_memory_forget(memory);
     includes_list_unmatched(named, &out->unmatched_includes);
     listing_sort(&out->to_send);
     out->ignore_rules = walked ? scopes_describe(surveyor.scopes, goes, &surveyor) : NULL;
@@ -130,6 +172,21 @@ bool survey_project(const struct project *project, const struct string_list *inc
     if (out->kept_count > 0)
         qsort(out->kept, out->kept_count, sizeof *out->kept, compare_kept);
     return walked;
+}
+
+bool survey_changes(const struct project *project, const struct string_list *includes,
+                    struct survey_memory *memory, struct mirror *mirror, struct survey *out,
+                    struct error *err) {
+    AUTO_SURVEY_MEMORY struct survey_memory *own = memory ? NULL : survey_memory_new(false);
+    for (bool again = true; again;)
+        if (!survey_once(project, includes, memory ? memory : own, mirror, out, &again, err))
+            return false;
+    return true;
+}
+
+bool survey_project(const struct project *project, const struct string_list *includes,
+                    struct mirror *mirror, struct survey *out, struct error *err) {
+    return survey_changes(project, includes, NULL, mirror, out, err);
 }
 
 static int compare_listed(const void *path, const void *file) {

@@ -4,16 +4,8 @@
 
 #include "base/json.h"
 #include "client/project.h"
-#include "client/run/mirror.h"
+#include "client/select/survey_memory.h"
 #include "transfer/tree/listing.h"
-
-struct kept_home {
-    /* A folder's ends in '/'. */
-    char *path;
-    const char *reason;
-    /* An ignore file says so, and not a guess of ours. */
-    bool ignored;
-};
 
 struct survey {
     /* Sorted. */
@@ -21,10 +13,9 @@ struct survey {
     /* Sorted. */
     struct kept_home *kept;
     size_t kept_count;
-    size_t kept_capacity;
     /* Of all that does not stay home. */
-    _Atomic uint64_t files;
-    _Atomic uint64_t bytes;
+    uint64_t files;
+    uint64_t bytes;
     struct string_list unmatched_includes;
     /* What a host needs, besides the files, to ignore what git ignores here. */
     json_t *ignore_rules;
@@ -38,5 +29,10 @@ struct survey {
  * touched. `out` is zeroed, or holds an earlier survey. */
 MUST_CHECK bool survey_project(const struct project *project, const struct string_list *includes,
                                struct mirror *mirror, struct survey *out, struct error *err);
+/* With the same outcome, but it lists only the folders that `memory` can't speak for. That may be
+ * NULL. */
+MUST_CHECK bool survey_changes(const struct project *project, const struct string_list *includes,
+                               struct survey_memory *memory, struct mirror *mirror,
+                               struct survey *out, struct error *err);
 bool survey_sends(const struct survey *survey, const char *path);
 void survey_free(struct survey *survey);

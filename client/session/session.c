@@ -44,6 +44,7 @@ bool session_open(struct project *project, const struct client_run_options *opti
     session->options.prompt = "";
     session->options.inputs = &none;
     session->options.live = true;
+    session->options.memory = survey_memory_new(true);
     struct client_run *turn = &session->turn;
     if (!client_run_prepare(
             turn, project, &session->options,
@@ -72,6 +73,7 @@ void session_release(struct session **owner) {
     attach_stream_close(&session->attached);
     remote_close(&session->side);
     client_run_free(&session->turn);
+    survey_memory_release(&session->options.memory);
     pthread_mutex_destroy(&session->mutex);
     pthread_mutex_destroy(&session->side_mutex);
     free(session);
@@ -81,7 +83,7 @@ void session_release(struct session **owner) {
 static void stay_attached(struct session *session) {
     const struct client_run *turn = &session->turn;
     const char *workspace = turn->run->workspace;
-    if (!host_info_has(&turn->host_info, "live") || agent_is_shell(turn->run->agent) ||
+    if (!host_info_has(&turn->host_info, "live") ||
         attach_stream_holds(session->attached, workspace))
         return;
     struct error err;

@@ -35,8 +35,8 @@ struct session {
 #define AUTO_SESSION AUTO(session_release)
 
 /* Finds the conversation that `options` choose, or begins one, asks the host and surveys the
- * project. It sends nothing of the project. Of the options, `prompt`, `inputs` and `live` are not
- * read. The watcher is called in the thread that takes the turn. */
+ * project. It sends nothing of the project. Of the options, `prompt`, `inputs`, `live` and `memory`
+ * are not read. The watcher is called in the thread that takes the turn. */
 MUST_CHECK bool session_open(struct project *project, const struct client_run_options *options,
                              struct watcher watcher, struct session **out, struct error *err);
 /* No turn is going on. The host ends the agent's process; the conversation can be resumed. */

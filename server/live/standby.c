@@ -73,6 +73,11 @@ void standbys_count_client(struct standbys *all, const char *workspace, int chan
         standby->attended_ms = os_steady_ms();
 }
 
+bool standbys_has_client(struct standbys *all, const char *workspace) {
+    LOCK_SCOPE(&all->mutex);
+    return json_object_get(all->clients, workspace) != NULL;
+}
+
 /* No run has one whose lease the caller holds, so one that is taken is being ended. */
 static struct standby *take(struct standbys *all, const char *workspace, bool has_lease) {
     LOCK_SCOPE(&all->mutex);

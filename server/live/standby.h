@@ -35,6 +35,7 @@ void standbys_free(struct standbys *all);
 
 /* A client has attached to the workspace (1), or left (-1). */
 void standbys_count_client(struct standbys *all, const char *workspace, int change);
+bool standbys_has_client(struct standbys *all, const char *workspace);
 
 /* The workspace's, or NULL. The caller holds its lease, and must park or end what it gets. */
 struct standby *standbys_take(struct standbys *all, const char *workspace);

@@ -10,6 +10,7 @@
 #include "server/live/resident.h"
 #include "server/live/steering.h"
 #include "server/live/support.h"
+#include "server/live/watches.h"
 #include "server/run/access.h"
 #include "server/run/folders.h"
 #include "server/run/kept_edits.h"
@@ -140,8 +141,10 @@ static bool collect_changes(struct work *work, struct error *err) {
     bool is_in_use = work->resident && work->resident->execution;
     if (!is_in_use && (!run->lease->id || work->outcome.failure.code != ERROR_NONE))
         folder_discard(work->room);
+    job.watch = watches_borrow(run->lease);
     bool collected = worker_collect(&job, &work->outcome.secrets, &bytes, err) &&
                      edits_open(path, &work->edits, err);
+    watches_return(run->lease, job.watch);
     note_lap(work, TIMING_CHANGES);
     if (!collected) {
         os_remove_file(path);

@@ -3,6 +3,7 @@
 #include "base/memory.h"
 #include "base/os/system.h"
 #include "policy/disk_floor.h"
+#include "server/live/watches.h"
 #include "server/run/folders.h"
 #include "server/store/holdings.h"
 #include "server/store/settings.h"
@@ -192,6 +193,7 @@ bool space_make_fit(const struct lease *lease, const struct limits *limits, stru
 }
 
 bool space_expire(struct service *service, struct error *err) {
+    watches_expire(service);
     struct limits limits;
     if (!settings_limits(service->store, NULL, &limits, err))
         return false;

@@ -9,6 +9,7 @@
 #include "server/run/folders.h"
 #include "server/worker/compact_jobs_internal.h"
 #include "server/worker/port_mapping.h"
+#include "server/worker/watching_internal.h"
 #include "transfer/archive/archive_library.h"
 #include "transfer/batcher.h"
 #include "transfer/edits/export.h"
@@ -30,6 +31,7 @@ struct work {
     const char *paths;
     const char *source;
     const char *donor;
+    struct string_list quiet;
     struct workspace *workspace;
     struct copy_result copy;
 };
@@ -123,16 +125,32 @@ static bool write_changes(struct work *work, const void *options, struct error *
     return workspace_collect(work->workspace, options, work->edits_path, err);
 }
 
+static bool report_listed(struct work *work, json_t *listed, struct error *err) {
+    AUTO_BUFFER struct buffer report = {0};
+    const char *path = NULL;
+    json_t *is_quiet = NULL;
+    json_object_foreach (listed, path, is_quiet) {
+        buffer_add_byte(&report, json_is_true(is_quiet) ? LISTED_QUIET : LISTED_RESTLESS);
+        buffer_add(&report, path, strlen(path) + 1);
+    }
+    return report.size >= REPORT_MOST_BYTES ||
+           write_output(&work->server, report.data, report.size, err);
+}
+
 static bool collect(struct work *work, struct error *err) {
     AUTO_STRINGS struct string_list secret_paths = {0};
     AUTO_JSON json_t *rules = NULL;
     if (work->ignore_rules && !json_parse_object(work->ignore_rules, strlen(work->ignore_rules),
                                                  "ignore_rules", &rules, err))
         return false;
-    struct collect_options options = {&work->head.limits, &secret_paths, work->head.keep, rules};
+    AUTO_JSON json_t *listed = work->head.is_watched ? json_object() : NULL;
+    struct collect_options options = {
+        &work->head.limits,           &secret_paths, work->head.keep, rules,
+        listed ? &work->quiet : NULL, listed};
     return write_until_clean(work, &secret_paths, write_changes, &options, err) &&
            (!work->head.keep || (workspace_trim(work->workspace, &work->head.limits, err) &&
-                                 workspace_save(work->workspace, err)));
+                                 workspace_save(work->workspace, err))) &&
+           report_listed(work, listed, err);
 }
 
 static struct string_list named_paths(const struct work *work) {
@@ -235,7 +253,8 @@ static bool receive_job(struct work *work, struct string_list *paths, struct err
     if (!text_equal(work->head.version, PROTOCOL_VERSION))
         return error_set(err, ERROR_SYSTEM,
                          "guestroom was upgraded while it ran; the host should start it again");
-    if (!protocol_receive_list(&work->server, paths))
+    if (!protocol_receive_list(&work->server, paths) ||
+        (work->head.is_watched && !protocol_receive_list(&work->server, &work->quiet)))
         return server_is_gone(err);
     work->folder = *paths->items[0] ? paths->items[0] : NULL;
     work->edits_path = *paths->items[1] ? paths->items[1] : NULL;

@@ -46,6 +46,8 @@ struct tree_job {
     bool keep;
     /* For JOB_COLLECT: the JSON of the run's field, or NULL. */
     const char *ignore_rules;
+    /* For JOB_COLLECT: what tells the folders that it need not list, or NULL. */
+    struct watch *watch;
     /* For JOB_EXTRACT and JOB_SIGN: the JSON of {"paths": [...]}. */
     const char *paths;
     /* The folder of another workspace, or of results, which the worker may read. */

@@ -4,6 +4,8 @@
  * input to its end. The worker sends its output in frames, an empty frame, and a job_result. In
  * JOB_COLLECT and JOB_EXTRACT the server answers each result with a list of the paths that hold a
  * secret, and the worker collects again without them. The result after an empty list is the last.
+ * For a watched tree a list of its quiet folders follows the strings, and a report comes before the
+ * last result (server/worker/watching_internal.h).
  *
  * A frame is a uint32_t and that many bytes. A list is one frame of strings, each with its NUL. */
 #pragma once
@@ -14,13 +16,13 @@
 #include "transfer/workspace/copy/copy.h"
 
 /* Where a program's file can be replaced under a running server, the two sides may differ. */
-#define PROTOCOL_VERSION GUESTROOM_VERSION "/4"
+#define PROTOCOL_VERSION GUESTROOM_VERSION "/5"
 
 struct job_head {
     char version[32];
     enum job_kind kind;
     struct limits limits;
-    bool keep, source_is_idle, reflinks;
+    bool keep, source_is_idle, reflinks, is_watched;
     uint64_t server_id;
 };
 

@@ -5,6 +5,7 @@
 #include "base/os/system.h"
 #include "base/text.h"
 #include "server/worker/protocol_internal.h"
+#include "server/worker/watching_internal.h"
 #include "transfer/edits/secret_search.h"
 #include "transfer/workspace/workspace.h"
 
@@ -96,6 +97,8 @@ bool worker_start(const struct tree_job *job, struct worker **out, struct error 
     head->source_is_idle = job->source_is_idle;
     head->reflinks = job->reflinks;
     head->server_id = server_id;
+    AUTO_STRINGS struct string_list quiet = {0};
+    head->is_watched = job->watch && watching_list_quiet(job->watch, job->workspace, &quiet);
     AUTO_STRINGS struct string_list paths = {0};
     string_list_add(&paths, job->workspace ? job->workspace : "");
     string_list_add(&paths, job->edits ? job->edits : "");
@@ -103,7 +106,8 @@ bool worker_start(const struct tree_job *job, struct worker **out, struct error 
     string_list_add(&paths, job->paths ? job->paths : "");
     string_list_add(&paths, job->source ? job->source : "");
     string_list_add(&paths, job->donor ? job->donor : "");
-    if (!subprocess_write(&process, head, sizeof *head) || !protocol_send_list(&process, &paths))
+    if (!subprocess_write(&process, head, sizeof *head) || !protocol_send_list(&process, &paths) ||
+        (head->is_watched && !protocol_send_list(&process, &quiet)))
         return explain_silence(worker, err);
     *out = STEAL(worker);
     return true;
@@ -160,8 +164,11 @@ static bool collect_without_secrets(const struct tree_job *job, const struct str
         worker->has_result = false;
         if (!protocol_send_list(&worker->process, &found))
             return explain_silence(worker, err);
+        struct reader report = worker_output(worker);
         if (found.count == 0)
-            return worker_finish(worker, disk_bytes, err);
+            return (!job->watch ||
+                    watching_take_report(job->watch, job->workspace, &report, err)) &&
+                   worker_finish(worker, disk_bytes, err);
     }
     return error_set(err, ERROR_SYSTEM, "they still hold a secret of the host");
 }

@@ -17,6 +17,7 @@ USUAL = {
     "memory": memory.measure,
 }
 LONG = {"load": load.measure, "scale": load.scale, "soak": soak.run, "against": turns.against_build}
+LONG["chat"] = turns.in_chat
 LONG["live"] = live.measure
 LONG["history"] = history.measure
 LONG["copies"] = copies.measure

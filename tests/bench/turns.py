@@ -4,10 +4,11 @@ import collections
 import os
 import statistics
 import subprocess
+import time
 
 from bench import projects
 from bench.by_hand import over_ssh
-from bench.stage import Client, copy_project, median_ms, running_host, timed, times_faster
+from bench.stage import EDIT, Client, copy_project, median_ms, running_host, timed, times_faster
 from support.host import clean_environment
 
 SRT = "@anthropic-ai/sandbox-runtime"
@@ -58,6 +59,49 @@ def on_projects(options):
             "later turn": median_ms(samples["later"]),
             "by hand (rsync)": median_ms(samples["again"]),
             "faster ": times_faster(samples["later"], samples["again"]),
+        }
+
+
+def chat_turn(chat, project):
+    """Seconds from the message to the end of its apply."""
+    edited = project / "edited-by-agent.txt"
+    before = edited.read_text() if edited.exists() else ""
+    start = time.perf_counter()
+    chat.stdin.write(f"{EDIT}\n".encode())
+    chat.stdin.flush()
+    assert any(b"Applied" in line for line in chat.stdout)
+    seconds = time.perf_counter() - start
+    assert edited.read_text() == before + "edited\n"
+    return seconds
+
+
+def in_chat(options):
+    for name in options.projects:
+        samples = collections.defaultdict(list)
+        with running_host() as host, over_ssh(host.folder) as by_hand:
+            host.cli("limit", "--disk-bytes", "none")
+            local, room = copy_project(projects.path_of(name), host), host.folder / "rsync"
+            by_hand.with_rsync(local, room)
+            command = [host.program, "chat", "shell", "--apply", "--require-kernel"]
+            pipes = {
+                "stdin": subprocess.PIPE,
+                "stdout": subprocess.PIPE,
+                "stderr": subprocess.STDOUT,
+            }
+            with subprocess.Popen(command, cwd=local, env=Client(host).env, **pipes) as chat:
+                ways = {
+                    "chat": lambda: chat_turn(chat, local),
+                    "rsync": lambda: by_hand.with_rsync(local, room),
+                }
+                chat_turn(chat, local)
+                for _ in range(3 * options.repeat):
+                    for way, turn in ways.items():
+                        sample(samples, way, lambda: after_an_edit(local, turn))
+        yield {
+            "project": projects.NAMES[name],
+            "later turn in `chat`": median_ms(samples["chat"]),
+            "by hand (rsync)": median_ms(samples["rsync"]),
+            "faster": times_faster(samples["chat"], samples["rsync"]),
         }
 
 

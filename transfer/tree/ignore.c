@@ -6,6 +6,7 @@
 #include "transfer/tree/glob.h"
 
 #include <stdatomic.h>
+#include <xxhash.h>
 
 struct rule {
     /* A bit for each plain byte of the pattern: most names lack one, and need no closer look. */
@@ -28,6 +29,7 @@ struct ignore {
     struct rule *rules;
     size_t count;
     bool any_case;
+    uint64_t digest;
 };
 
 /* The quick checks pass a letter in either case. */
@@ -94,6 +96,7 @@ struct ignore *ignore_parse(struct ignore *outer, const char *folder, const char
     file->outer = ignore_share(outer);
     file->any_case = outer && outer->any_case;
     file->skip = *folder ? strlen(folder) + 1 : 0;
+    file->digest = XXH3_64bits_withSeed(lines.data, lines.size, ignore_digest(outer) + file->skip);
     size_t left = lines.size;
     file->text = buffer_take(&lines);
 
@@ -119,6 +122,10 @@ struct ignore *ignore_any_case(void) {
 
 bool ignore_is_any_case(const struct ignore *rules) {
     return rules && rules->any_case;
+}
+
+uint64_t ignore_digest(const struct ignore *rules) {
+    return rules ? rules->digest + rules->any_case : 0;
 }
 
 struct ignore *ignore_share(struct ignore *rules) {

@@ -5,6 +5,8 @@
 
 #include "base/buffer.h"
 
+#include <stdint.h>
+
 /* Callers read no larger ignore file. */
 enum { IGNORE_FILE_MOST = 1024 * 1024 };
 
@@ -19,6 +21,8 @@ struct ignore *ignore_parse(struct ignore *outer, const char *folder, const char
 /* The start of a chain in which ASCII letters match in either case, as with core.ignoreCase. */
 struct ignore *ignore_any_case(void);
 bool ignore_is_any_case(const struct ignore *rules);
+/* Differs if the text of any file in the chain does. */
+uint64_t ignore_digest(const struct ignore *rules);
 /* One more owner. */
 struct ignore *ignore_share(struct ignore *rules);
 void ignore_release(struct ignore **owner);

@@ -51,11 +51,10 @@ static void fail_unless_gone(struct walker *walker, const char *path) {
     fail(walker);
 }
 
-static void add_folder(struct walker *walker) {
-    const struct walk_entry *entry = &walker->entry;
+static void add_folder(struct walker *walker, const char *path) {
     struct folder *folder = memory_alloc(sizeof *folder);
-    folder->path = text_copy(entry->path);
-    folder->outer_scope = entry->scope;
+    folder->path = text_copy(path);
+    folder->outer_scope = walker->entry.scope;
 
     struct walk *walk = walker->walk;
     LOCK_SCOPE(&walk->lock);
@@ -80,7 +79,7 @@ static bool visit_name(void *context, const char *name, enum file_kind kind) {
         if (step == WALK_FAIL)
             fail(walker);
         if (step == WALK_ON && entry->stamp.kind == FILE_FOLDER)
-            add_folder(walker);
+            add_folder(walker, entry->path);
     } else {
         fail_unless_gone(walker, entry->path);
     }
@@ -97,6 +96,13 @@ static void list_folder(struct walker *walker, const struct folder *folder) {
     walker->entry = (struct walk_entry){.parent = dir};
     if (hooks->enter)
         walker->entry.scope = hooks->enter(hooks->context, dir, folder->path, folder->outer_scope);
+    AUTO_STRINGS struct string_list recalled = {0};
+    if (hooks->recall &&
+        hooks->recall(hooks->context, folder->path, walker->entry.scope, &recalled)) {
+        for (size_t i = 0; i < recalled.count; i++)
+            add_folder(walker, recalled.items[i]);
+        return;
+    }
     buffer_resize(&walker->path, 0);
     buffer_add_text(&walker->path, folder->path);
     buffer_add_text(&walker->path, *folder->path ? "/" : "");

@@ -26,6 +26,10 @@ struct walk_hooks {
      * above, or NULL at the top. What it gives stays the caller's. */
     const void *(*enter)(void *context, const struct dir *folder, const char *path,
                          const void *outer);
+    /* Optional. Called after `enter`. If it is true the folder is not listed, and the walk goes on
+     * only into the folders directly in it whose paths it has added. */
+    bool (*recall)(void *context, const char *path, const void *scope,
+                   struct string_list *subfolders);
     void *context;
 };
 

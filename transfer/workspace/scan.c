@@ -8,6 +8,7 @@
 #include "transfer/tree/outside_rules.h"
 #include "transfer/workspace/compare.h"
 #include "transfer/workspace/overflow.h"
+#include "transfer/workspace/quiet.h"
 
 /* Shared by a folder and those below it, as far as the rules stay the same. */
 struct scope {
@@ -20,12 +21,16 @@ struct scanner {
     const struct collect_options *options;
     struct scan *scan;
     const struct string_list *tracked;
+    /* An enum quietness for each record, or NULL if every folder is listed. */
+    const uint8_t *quietness;
 
     /* Guards the rest, and the scan's findings and sums. */
     pthread_mutex_t lock;
     struct scope *scopes;
     uint64_t new_entries, path_bytes, overflow_folders;
     bool overflowed;
+    /* A file has got a further name, and its others may lie in folders that are not listed. */
+    bool has_new_link;
 };
 
 void scan_unlock(const struct dir *parent, const char *name, struct file_stamp *stamp) {
@@ -237,11 +242,73 @@ static bool may_return_now(const struct scanner *scanner, const struct walk_entr
     }
 }
 
+static void note_listed(struct scanner *scanner, const char *path, size_t length, bool is_quiet) {
+    json_t *listed = scanner->options->listed;
+    if (!listed)
+        return;
+    AUTO_FREE char *folder = text_copy_part(path, length);
+    LOCK_SCOPE(&scanner->lock);
+    json_object_set_new_nocheck(listed, folder, json_boolean(is_quiet));
+}
+
+/* For a file whose folder must be listed each time, notice or none. */
+static void note_restless(struct scanner *scanner, const char *path) {
+    size_t name_at = (size_t)(path_name(path) - path);
+    note_listed(scanner, path, name_at > 0 ? name_at - 1 : 0, false);
+}
+
+static void note_links(struct scanner *scanner, const struct walk_entry *entry) {
+    if (!scanner->options->listed || entry->stamp.kind == FILE_FOLDER || entry->stamp.links < 2)
+        return;
+    note_restless(scanner, entry->path);
+    LOCK_SCOPE(&scanner->lock);
+    scanner->has_new_link |= entry->stamp.ctime_ns >= scanner->workspace->opened_at_ns;
+}
+
+/* The rules may have changed since a file was withheld. */
+static bool has_file_to_return(const struct scanner *scanner, const struct record *folder,
+                               const void *scope) {
+    const struct catalog *catalog = &scanner->workspace->catalog;
+    for (uint32_t at = folder->first_child; at != 0; at = catalog->records[at].next_sibling) {
+        const struct record *child = &catalog->records[at];
+        const struct walk_entry entry = {catalog_path(catalog, child), .scope = scope};
+        if (child->withheld && child->kind != FILE_NONE && child->kind != FILE_FOLDER &&
+            may_return_now(scanner, &entry, child))
+            return true;
+    }
+    return false;
+}
+
+static bool recall(void *context, const char *path, const void *scope,
+                   struct string_list *subfolders) {
+    struct scanner *scanner = context;
+    const struct catalog *catalog = &scanner->workspace->catalog;
+    const struct record *folder =
+        scanner->quietness ? catalog_find(catalog, path, strlen(path)) : NULL;
+    if (!folder || scanner->quietness[folder - catalog->records] == FOLDER_DISTURBED ||
+        has_file_to_return(scanner, folder, scope)) {
+        note_listed(scanner, path, strlen(path), true);
+        return false;
+    }
+    for (uint32_t at = folder->first_child; at != 0; at = catalog->records[at].next_sibling) {
+        const struct record *child = &catalog->records[at];
+        scanner->scan->present[at] = child->kind != FILE_NONE;
+        if (child->kind != FILE_FOLDER)
+            scanner->scan->passed_over[at] = child->kind != FILE_NONE && child->withheld;
+        else if (scanner->quietness[at] == FOLDER_AT_REST)
+            quiet_mark_present(catalog, child, scanner->scan->present);
+        else
+            string_list_add(subfolders, catalog_path(catalog, child));
+    }
+    return true;
+}
+
 /* Threads write only to the record of the entry that they visit. */
 static enum walk_step visit(void *context, const struct walk_entry *visited, struct error *err) {
     struct scanner *scanner = context;
     struct walk_entry entry = *visited;
     scan_unlock(entry.parent, entry.name, &entry.stamp);
+    note_links(scanner, &entry);
     const struct catalog *catalog = &scanner->workspace->catalog;
     struct record *record = catalog_find(catalog, entry.path, strlen(entry.path));
     if (!record || (record->kind == FILE_FOLDER) != (entry.stamp.kind == FILE_FOLDER))
@@ -268,6 +335,15 @@ static void forget_findings(struct scan *scan) {
     scan->count = scan->capacity = scan->overflow_disk_bytes = 0;
 }
 
+/* What the catalog will not hold must be found again by each scan. */
+static void settle_listed(struct scanner *scanner) {
+    const struct scan *scan = scanner->scan;
+    for (size_t i = 0; i < scan->unread_rules.count; i++)
+        note_restless(scanner, scan->unread_rules.items[i]);
+    if (scan->overflows.count > 0 || scan->any_too_deep || scanner->workspace->is_shared)
+        json_object_clear(scanner->options->listed);
+}
+
 bool scan_workspace(struct workspace *workspace, const struct dir *top,
                     const struct collect_options *options, struct scan *out, struct error *err) {
     enum { OVERFLOWS_MOST = 4 };
@@ -277,17 +353,29 @@ bool scan_workspace(struct workspace *workspace, const struct dir *top,
     out->depth = options->limits->depth;
     AUTO_STRINGS struct string_list tracked = {0};
     outside_rules_list_tracked(options->ignore_rules, &tracked);
+    /* An overlay's writes, and those of a copy's other names, are not made in the watched tree. */
+    AUTO_FREE uint8_t *quietness = options->quiet && options->quiet->count && !workspace->is_shared
+                                       ? quiet_classify(&workspace->catalog, options->quiet)
+                                       : NULL;
     for (;;) {
         struct scanner scanner = {.workspace = workspace,
                                   .options = options,
                                   .scan = out,
                                   .tracked = &tracked,
+                                  .quietness = quietness,
                                   .path_bytes = workspace->catalog.paths.size};
-        struct walk_hooks hooks = {.visit = visit, .enter = enter, .context = &scanner};
+        struct walk_hooks hooks = {
+            .visit = visit, .enter = enter, .recall = recall, .context = &scanner};
         pthread_mutex_init(&scanner.lock, NULL);
         bool done = walk_tree(top, &hooks, err);
+        settle_listed(&scanner);
         pthread_mutex_destroy(&scanner.lock);
         free_scopes(&scanner);
+        if (quietness && (scanner.has_new_link || scanner.overflowed)) {
+            free(STEAL(quietness));
+            forget_findings(out);
+            continue;
+        }
         if (!scanner.overflowed)
             return done;
         /* An overflow at the top leaves nothing new to find, so this ends. */

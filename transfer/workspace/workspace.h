@@ -50,6 +50,11 @@ struct collect_options {
     /* As transfer/tree/outside_rules.h has it. With it, the .gitignore files count as the run left
      * them; if it is NULL, as the run found them. */
     const json_t *ignore_rules;
+    /* Both are NULL unless the tree is watched. Nothing directly in the `quiet` folders has changed
+     * since the last collect. `listed` gets the path of each folder that was listed, with whether
+     * it may count as quiet from now on. */
+    const struct string_list *quiet;
+    json_t *listed;
 };
 
 /* Writes what differs from the last fill, update or collect to a new edits file. */
