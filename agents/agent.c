@@ -68,15 +68,19 @@ static bool complete_access(const struct agent *agent, struct share *share, stru
     return true;
 }
 
+bool agent_find_program(const struct agent *agent, struct share *share, struct error *err) {
+    return share->path || json_get_text(agent->program, "system") ||
+           agent_find(agent, &share->path, err);
+}
+
 static bool complete_path(const struct agent *agent, struct share *share, struct error *err) {
     if (share->path) {
         AUTO_FREE char *given = share->path;
         share->path = program_full_path(given);
-    } else if (!json_get_text(agent->program, "system") && !agent_find(agent, &share->path, err)) {
-        return false;
     }
     AUTO_LAUNCH struct launch launch = {0};
-    return program_resolve(agent, share->path, &launch, err);
+    return agent_find_program(agent, share, err) &&
+           program_resolve(agent, share->path, &launch, err);
 }
 
 bool agent_complete_share(const struct agent *agent, struct share *share, struct error *err) {

@@ -37,6 +37,9 @@ const struct agent_info *agent_info(const struct agent *agent);
 /* Looks on PATH and where installers put it. ERROR_AGENT_UNAVAILABLE says how to install it. */
 MUST_CHECK bool agent_find(const struct agent *agent, char **out, struct error *err);
 
+/* Gives a share that names no program the one that is found, if the agent needs one. */
+MUST_CHECK bool agent_find_program(const struct agent *agent, struct share *share,
+                                   struct error *err);
 /* Checks what the operator gave (path, key, login, base URL) and fills in the rest of `share`. */
 MUST_CHECK bool agent_complete_share(const struct agent *agent, struct share *share,
                                      struct error *err);

@@ -1,6 +1,5 @@
 #include "auth/identity.h"
 
-#include "auth/crypto.h"
 #include "base/encoding.h"
 #include "base/file.h"
 #include "base/memory.h"
@@ -40,21 +39,39 @@ static bool explain(enum pair_verdict verdict, const char *certificate_path, con
                      certificate_path);
 }
 
+enum pair_verdict identity_from_text(const char *certificate, const char *key,
+                                     struct identity *out) {
+    struct certificate_facts facts;
+    enum pair_verdict verdict = crypto_check_pair(certificate, key, &facts);
+    if (verdict != PAIR_GOOD)
+        return verdict;
+    AUTO_FREE char *hash = base64_encode(facts.key_hash, sizeof facts.key_hash);
+    *out = (struct identity){text_copy(certificate), text_copy(key),
+                             text_format(PIN_PREFIX "%s", hash), facts.expires_ms};
+    return verdict;
+}
+
 bool identity_load(const char *certificate_path, const char *key_path, struct identity *out,
                    struct error *err) {
     AUTO_FREE char *certificate = NULL;
     AUTO_FREE char *key = NULL;
     if (!read_pem(certificate_path, &certificate, err) || !read_pem(key_path, &key, err))
         return false;
-    struct certificate_facts facts;
-    enum pair_verdict verdict = crypto_check_pair(certificate, key, &facts);
-    if (verdict != PAIR_GOOD)
-        return explain(verdict, certificate_path, key_path, err);
+    enum pair_verdict verdict = identity_from_text(certificate, key, out);
+    return verdict == PAIR_GOOD || explain(verdict, certificate_path, key_path, err);
+}
 
-    AUTO_FREE char *hash = base64_encode(facts.key_hash, sizeof facts.key_hash);
-    *out = (struct identity){STEAL(certificate), STEAL(key), text_format(PIN_PREFIX "%s", hash),
-                             facts.expires_ms};
-    return true;
+static bool certify(const char *key, char **out, struct error *err) {
+    int year = 1970 + (int)(os_now_ms() / YEAR_MS);
+    return crypto_new_certificate(key, year - 1, year + LIFE_YEARS, out, err);
+}
+
+bool identity_new(struct identity *out, struct error *err) {
+    AUTO_FREE char *key = NULL;
+    AUTO_FREE char *certificate = NULL;
+    return crypto_new_key(&key, err) && certify(key, &certificate, err) &&
+           (identity_from_text(certificate, key, out) == PAIR_GOOD ||
+            error_set(err, ERROR_SYSTEM, "cannot read a certificate that was just made"));
 }
 
 static bool make_key(const char *path, struct error *err) {
@@ -64,12 +81,11 @@ static bool make_key(const char *path, struct error *err) {
 }
 
 static bool make_certificate(const char *path, const char *key_path, struct error *err) {
-    int year = 1970 + (int)(os_now_ms() / YEAR_MS);
     AUTO_FREE char *key = NULL;
     AUTO_FREE char *certificate = NULL;
     if (!read_pem(key_path, &key, err))
         return false;
-    if (!crypto_new_certificate(key, year - 1, year + LIFE_YEARS, &certificate, err))
+    if (!certify(key, &certificate, err))
         return error_prefix(err, "restore %s, or delete it and invite your peers again", key_path);
     return file_replace(path, certificate, strlen(certificate), SURVIVE_POWER_CUT, err);
 }

@@ -1,10 +1,8 @@
 /* auth/identity.h: the host's certificate and key, and the pin by which peers know them. */
 #pragma once
 
+#include "auth/crypto.h"
 #include "base/cleanup.h"
-#include "base/error.h"
-
-#include <stdint.h>
 
 #define PIN_PREFIX "sha256//"
 
@@ -24,4 +22,9 @@ MUST_CHECK bool identity_own(const char *state, struct identity *out, struct err
 /* The operator's files; the error says which is wrong, or that they do not belong together. */
 MUST_CHECK bool identity_load(const char *certificate_path, const char *key_path,
                               struct identity *out, struct error *err);
+/* A new one, which no file holds. */
+MUST_CHECK bool identity_new(struct identity *out, struct error *err);
+/* Copies both. It sets *out only for PAIR_GOOD. */
+enum pair_verdict identity_from_text(const char *certificate, const char *key,
+                                     struct identity *out);
 void identity_free(struct identity *identity);

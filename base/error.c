@@ -50,6 +50,7 @@ static const struct {
     [ERROR_NO_JAIL] = {"no_jail", 503},
     [ERROR_AGENT_UNAVAILABLE] = {"agent_unavailable", 503},
     [ERROR_DISK_FULL] = {"disk_full", 507},
+    [ERROR_NO_DATABASE] = {"no_database", 503},
 };
 
 /* Formats aside first, since an argument may be the old message. */

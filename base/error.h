@@ -49,6 +49,7 @@ enum error_code {
     ERROR_NO_JAIL,
     ERROR_AGENT_UNAVAILABLE,
     ERROR_DISK_FULL,
+    ERROR_NO_DATABASE,
     ERROR_CODE_COUNT
 };
 

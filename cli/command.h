@@ -15,7 +15,8 @@ struct flag {
 #define JSON_FLAG                                                                                  \
     { "json", NULL, "Print JSON" }
 
-/* A command line, parsed. Every command also takes --home and --help. */
+/* A command line, parsed. Every command also takes --home and --help, and a host's --database and
+ * --secret-file. */
 struct invocation;
 
 enum side { SIDE_HOST, SIDE_PEER, SIDE_OTHER };

@@ -9,10 +9,18 @@ static const struct flag common_flags[] = {
     {"help", NULL, "Show this help"},
 };
 
+static const struct flag host_flags[] = {
+    {"database", "URL", "Join the pool in this PostgreSQL database (or set GUESTROOM_DATABASE)"},
+    {"secret-file", "FILE", "The pool's secret (or set GUESTROOM_SECRET_FILE or GUESTROOM_SECRET)"},
+};
+
 const struct flag *command_flag_at(const struct command *command, size_t index) {
     for (const struct flag *flag = command->flags; flag && flag->name; flag++)
         if (index-- == 0)
             return flag;
+    for (size_t i = 0; command->side == SIDE_HOST && i < COUNT_OF(host_flags); i++)
+        if (index-- == 0)
+            return &host_flags[i];
     return index < COUNT_OF(common_flags) ? &common_flags[index] : NULL;
 }
 

@@ -35,7 +35,17 @@ static bool read_flag(struct invocation *call, char *const **cursor, struct erro
         return error_set(err, ERROR_USAGE, "--%s takes no value", flag->name);
     string_list_add(&call->flags, flag->name);
     string_list_add(&call->values, value ? value : "");
+    /* It may hold a password, which a list of processes would show. */
+    if (value && text_equal(flag->name, "database"))
+        memset((char *)value, '*', strlen(value));
     return true;
+}
+
+/* Any other error would quote it, with its password. */
+static bool is_stray_database(const struct invocation *call, const char *argument) {
+    return (!call->command || call->command->side == SIDE_HOST) &&
+           (text_starts_with(argument, "postgres://") ||
+            text_starts_with(argument, "postgresql://"));
 }
 
 static bool check_operands(const struct invocation *call, struct error *err) {
@@ -72,6 +82,8 @@ bool invocation_parse(struct invocation *call, char *const *arguments, struct er
         } else if (!flags_over && looks_like_flag(argument)) {
             if (!read_flag(call, &arguments, err))
                 return false;
+        } else if (is_stray_database(call, argument)) {
+            return error_set(err, ERROR_USAGE, "give the database's URL as --database URL");
         } else if (call->command) {
             string_list_add(&call->operands, argument);
         } else if (!command_find(call->commands, argument, &call->command, err)) {

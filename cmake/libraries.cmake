@@ -24,7 +24,8 @@ find_library(RSYNC rsync REQUIRED)
 add_library(guestroom_libraries INTERFACE)
 target_include_directories(guestroom_libraries SYSTEM INTERFACE ${MBEDTLS_INCLUDE} ${RSYNC_INCLUDE})
 target_link_libraries(guestroom_libraries INTERFACE
-  PkgConfig::modules ${MBEDX509} ${MBEDCRYPTO} ${RSYNC} BZip2::BZip2 Threads::Threads)
+  PkgConfig::modules ${MBEDX509} ${MBEDCRYPTO} ${RSYNC} BZip2::BZip2 Threads::Threads
+  ${CMAKE_DL_LIBS})
 
 if(NOT WIN32)
   # They ask the router for a port. libnatpmp has no pkg-config file.

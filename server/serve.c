@@ -6,7 +6,6 @@
 #include "base/text.h"
 #include "base/thread.h"
 #include "gateway/model/model_call.h"
-#include "sandbox/confine.h"
 #include "sandbox/probe/probe.h"
 #include "server/admin/admin.h"
 #include "server/http/api.h"
@@ -16,7 +15,9 @@
 #include "server/reach/keeper.h"
 #include "server/run/queue.h"
 #include "server/run/recovery.h"
+#include "server/store/identity.h"
 #include "server/store/log.h"
+#include "server/store/pool/heartbeat.h"
 #include "server/store/settings.h"
 #include "server/store/usage.h"
 #include "server/upkeep.h"
@@ -35,8 +36,9 @@ struct server {
 static bool load_identity(const struct serve_options *options, struct server *server,
                           struct error *err) {
     return options->certificate
-               ? identity_load(options->certificate, options->key, &server->identity, err)
-               : identity_own(server->service.state, &server->identity, err);
+               ? identity_load(options->certificate, options->key, &server->identity, err) &&
+                     store_adopt_identity(server->service.store, &server->identity, err)
+               : store_identity(server->service.store, &server->identity, err);
 }
 
 static struct listener_spec peers_spec(struct server *server) {
@@ -180,11 +182,9 @@ static bool run_server(const struct serve_options *options, struct server *serve
     return opened;
 }
 
-bool serve(const struct serve_options *options, struct error *err) {
-    confine_hide_memory();
-    AUTO_STORE struct store *store = NULL;
+bool serve(struct store *store, const struct serve_options *options, struct error *err) {
     AUTO_CLOSE int lock = -1;
-    if (!store_open(options->state, &store, err) || !instance_lock(store_folder(store), &lock, err))
+    if (!instance_lock(store_folder(store), &lock, err))
         return false;
     sandbox_claim_cgroup(store_folder(store));
     os_raise_file_limit();
@@ -195,9 +195,10 @@ bool serve(const struct serve_options *options, struct error *err) {
     struct server server = {.service = {store, store_folder(store), queue_new(store), leases_new(),
                                         .standbys = standbys_new(), .started_ms = os_now_ms()}};
     bool served = load_identity(options, &server, err) && recovery_run(store, err) &&
-                  run_server(options, &server, err);
+                  heartbeat_start(store, err) && run_server(options, &server, err);
     identity_free(&server.identity);
     standbys_free(server.service.standbys);
+    heartbeat_stop(store);
     leases_free(server.service.leases);
     queue_free(server.service.queue);
     model_calls_end();

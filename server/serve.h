@@ -1,10 +1,9 @@
 /* server/serve.h: runs a host until it is interrupted. */
 #pragma once
 
-#include "base/error.h"
+#include "server/store/store.h"
 
 struct serve_options {
-    const char *state;
     /* NULL for the default. `admin` may be "off". */
     const char *listen;
     const char *admin;
@@ -16,4 +15,4 @@ struct serve_options {
     const char *via;
 };
 
-MUST_CHECK bool serve(const struct serve_options *options, struct error *err);
+MUST_CHECK bool serve(struct store *store, const struct serve_options *options, struct error *err);

@@ -7,8 +7,9 @@
 enum { LONGEST_IDLE_SECONDS = 86400 };
 
 bool service_check_open(const struct service *service, struct error *err) {
-    return !service->draining ||
-           error_set(err, ERROR_INTERRUPTED, "the host is shutting down; try again later");
+    if (service->draining)
+        return error_set(err, ERROR_INTERRUPTED, "the host is shutting down; try again later");
+    return store_check_pool(service->store, err);
 }
 
 int64_t service_idle_ms(const struct service *service) {

@@ -1,10 +1,48 @@
 #include "cli/host/commands.h"
 
+#include "base/file.h"
+#include "base/memory.h"
+#include "base/os/environment.h"
+#include "base/os/system.h"
 #include "base/text.h"
+#include "base/utf8.h"
 #include "cli/terminal/output.h"
 
+enum { MOST_SECRET_BYTES = 4096 };
+
+bool host_pool_access(const struct invocation *call, struct pool_access *out, struct error *err) {
+    AUTO_FREE char *usual_url = environment_take("GUESTROOM_DATABASE");
+    const char *url = invocation_value(call, "database");
+    const char *file = invocation_value(call, "secret-file");
+    *out = (struct pool_access){text_copy(url ? url : usual_url),
+                                environment_take("GUESTROOM_SECRET")};
+    if (!out->url)
+        return !file ||
+               error_set(err, ERROR_USAGE, "--secret-file is for a pool; add --database URL");
+    if (!file && out->secret)
+        return true;
+    file = file ? file : os_env("GUESTROOM_SECRET_FILE");
+    AUTO_BUFFER struct buffer text = {0};
+    if (file && !file_read(file, MOST_SECRET_BYTES, &text, err))
+        return error_prefix(err, "the pool's secret");
+    utf8_normalize_file(&text);
+    if (strlen(buffer_text(&text)) < text.size)
+        return error_set(err, ERROR_USAGE,
+                         "the pool's secret must be text; `openssl rand -hex 32` makes one");
+    memory_free(out->secret);
+    out->secret = buffer_take(&text);
+    return true;
+}
+
 bool host_open(const struct invocation *call, struct store **out, struct error *err) {
-    return store_open(invocation_state(call), out, err);
+    AUTO_POOL_ACCESS struct pool_access access = {0};
+    return host_pool_access(call, &access, err) &&
+           store_open(invocation_state(call), &access, out, err);
+}
+
+bool host_check_pair(const struct invocation *call, struct error *err) {
+    return invocation_has(call, "cert") == invocation_has(call, "key") ||
+           error_set(err, ERROR_USAGE, "--cert and --key go together; give both or neither");
 }
 
 bool host_print_json(const struct invocation *call, const char *key, const json_t *value) {

@@ -7,9 +7,16 @@
 
 extern const struct command serve_command, share_command, unshare_command, invite_command,
     peers_command, revoke_command, policy_command, limit_command, price_command, usage_command,
-    status_command, log_command, stop_command, drain_command, doctor_command, settings_command;
+    status_command, log_command, stop_command, drain_command, doctor_command, settings_command,
+    migrate_command;
 
+/* From the flags, or from the environment, which then no longer has it: so call one of these two,
+ * once. */
+MUST_CHECK bool host_pool_access(const struct invocation *call, struct pool_access *out,
+                                 struct error *err);
 MUST_CHECK bool host_open(const struct invocation *call, struct store **out, struct error *err);
+/* Fails if only one of --cert and --key was given. */
+MUST_CHECK bool host_check_pair(const struct invocation *call, struct error *err);
 /* Prints {key: value} if --json was given, and returns whether it did. A NULL key prints `value`.
  */
 bool host_print_json(const struct invocation *call, const char *key, const json_t *value);

@@ -3,6 +3,7 @@
 #include "base/os/terminal.h"
 #include "base/text.h"
 #include "cli/terminal/output.h"
+#include "sandbox/confine.h"
 #include "server/instance.h"
 #include "server/reach/switches.h"
 #include "server/serve.h"
@@ -18,12 +19,10 @@ static char *whole_address(const char *typed, const char *standard) {
 }
 
 /* For a person at a terminal; a service's journal is spared it. */
-static bool point_to_next_steps(const struct invocation *call, struct error *err) {
-    AUTO_STORE struct store *store = NULL;
+static bool point_to_next_steps(struct store *store, struct error *err) {
     AUTO_JSON json_t *shares = NULL;
     AUTO_JSON json_t *peers = NULL;
-    if (!host_open(call, &store, err) || !shares_list(store, &shares, err) ||
-        !peers_list(store, &peers, err))
+    if (!shares_list(store, &shares, err) || !peers_list(store, &peers, err))
         return false;
     if (json_array_size(shares) == 0)
         output_print(stderr, STYLE_DIM,
@@ -52,7 +51,6 @@ static bool run_serve(struct invocation *call, struct error *err) {
         whole_address(invocation_value(call, "listen"), DEFAULT_LISTEN_ADDRESS);
     AUTO_FREE char *admin = whole_address(invocation_value(call, "admin"), DEFAULT_ADMIN_ADDRESS);
     struct serve_options options = {
-        .state = invocation_state(call),
         .listen = listen,
         .admin = text_equal_loosely(admin, "off") ? "off" : admin,
         .certificate = invocation_value(call, "cert"),
@@ -62,9 +60,11 @@ static bool run_serve(struct invocation *call, struct error *err) {
     if (!read_ways(call, &options.open_port, &via, err))
         return false;
     options.via = via;
-    if (!options.certificate != !options.key)
-        return error_set(err, ERROR_USAGE, "--cert and --key go together; give both or neither");
-    return (!os_is_terminal(stderr) || point_to_next_steps(call, err)) && serve(&options, err);
+    confine_hide_memory();
+    AUTO_STORE struct store *store = NULL;
+    return host_check_pair(call, err) && host_open(call, &store, err) &&
+           (!os_is_terminal(stderr) || point_to_next_steps(store, err)) &&
+           serve(store, &options, err);
 }
 
 const struct command serve_command = {

@@ -2,25 +2,32 @@
 #include "cli/host/commands.h"
 
 #include "base/os/system.h"
+#include "base/text.h"
 #include "cli/terminal/output.h"
 #include "server/instance.h"
+#include "server/store/pool/hosts.h"
 #include "server/store/runs.h"
 #include "server/store/settings.h"
 
 enum { POLL_MS = 100 };
 
-static bool check_running(struct store *store, struct error *err) {
-    return instance_is_running(store_folder(store)) ||
-           error_set(err, ERROR_NOT_FOUND, "no server is running on %s, so no run is either",
-                     store_folder(store));
+static bool check_running(struct store *store, const char *id, struct error *err) {
+    AUTO_JSON json_t *holder = NULL;
+    if (!hosts_find_holder(store, HELD_RUN, NULL, id, &holder, err))
+        return false;
+    if (holder ? text_equal(json_get_text(holder, "state"), "up")
+               : instance_is_running(store_folder(store)))
+        return true;
+    return error_set(err, ERROR_NOT_FOUND, "no server is running on %s, so no run is either",
+                     holder ? json_get_text(holder, "name") : store_folder(store));
 }
 
 static bool await_end(struct store *store, const char *id, struct error *err) {
     for (;; os_sleep_ms(POLL_MS)) {
         AUTO_RUN_SUMMARY struct run_summary run = {0};
-        if (!runs_find(store, id, &run, err))
+        if (!check_running(store, id, err) || !runs_find(store, id, &run, err))
             return err->code == ERROR_NOT_FOUND;
-        if (run_summary_has_ended(&run) || !instance_is_running(store_folder(store)))
+        if (run_summary_has_ended(&run))
             return true;
     }
 }
@@ -33,7 +40,7 @@ static bool run_stop(struct invocation *call, struct error *err) {
     if (run_summary_has_ended(&run))
         return error_set(err, ERROR_CONFLICT, "run %s has ended already: %s", run.id,
                          run_status_name(run.status));
-    if (!check_running(store, err) || !runs_ask_to_stop(store, &run, err) ||
+    if (!check_running(store, run.id, err) || !runs_ask_to_stop(store, &run, err) ||
         !await_end(store, run.id, err))
         return false;
     output_line("Stopped run %s. %s can still fetch its edits so far.", run.id, run.peer);

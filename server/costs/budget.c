@@ -4,6 +4,7 @@
 #include "base/os/system.h"
 #include "base/thread.h"
 #include "policy/calendar.h"
+#include "server/store/pool/claims.h"
 #include "server/store/settings.h"
 #include "server/store/usage.h"
 
@@ -35,6 +36,7 @@ struct budget {
 };
 
 struct reservation {
+    struct store *store;
     int64_t peer_id;
     int64_t nanodollars;
     struct reservation *next;
@@ -170,11 +172,13 @@ bool budget_describe(struct store *store, const struct peer *peer, json_t **out,
     return true;
 }
 
-static bool has_room(const struct budget budgets[BUDGET_COUNT], int64_t peer_id) {
+static bool has_room(const struct budget budgets[BUDGET_COUNT], int64_t peer_id,
+                     const struct claims_elsewhere *elsewhere) {
     for (size_t i = 0; i < BUDGET_COUNT; i++) {
         if (budgets[i].limit == 0)
             continue;
-        int64_t room = left_of(budgets[i]);
+        int64_t room = left_of(budgets[i]) -
+                       (kinds[i].is_hosts ? elsewhere->of_all : elsewhere->of_peer).nanodollars;
         for (const struct reservation *other = reservations; other && room > 0; other = other->next)
             if (kinds[i].is_hosts || other->peer_id == peer_id)
                 room -= other->nanodollars;
@@ -184,20 +188,47 @@ static bool has_room(const struct budget budgets[BUDGET_COUNT], int64_t peer_id)
     return true;
 }
 
+/* Claims the amount if the budgets have room for it, with the other hosts of a pool held still. */
+static bool claim(struct store *store, const struct peer *peer, struct claims amount, bool *fits,
+                  struct error *err) {
+    struct limits limits;
+    if (!settings_limits(store, peer->name, &limits, err))
+        return false;
+    *fits = !budget_applies(&limits);
+    if (*fits) {
+        claims_add(store, peer->id, amount);
+        return true;
+    }
+    bool is_shared = limits.host_dollars_per_day > 0 || limits.host_dollars_per_month > 0;
+    struct claims_elsewhere elsewhere;
+    struct budget budgets[BUDGET_COUNT];
+    if (!claims_begin(store, is_shared ? CLAIM_FOR_ALL : CLAIM_FOR_PEER, peer->id, &elsewhere, err))
+        return false;
+    bool is_left = read_budgets(store, peer, budgets, err) && check_all(budgets, err);
+    *fits = is_left && has_room(budgets, peer->id, &elsewhere);
+    if (*fits)
+        claims_add(store, peer->id, amount);
+    if (claims_end(store, is_left, err))
+        return true;
+    if (*fits)
+        claims_remove(store, peer->id, amount);
+    return false;
+}
+
 /* Leaves *out NULL if it has waited in vain. A cost is recorded before its reservation ends, which
  * takes this lock, so it may be counted twice here but is never missed. */
 static bool try_to_reserve(struct store *store, const struct peer *peer, int64_t nanodollars,
                            struct reservation **out, struct error *err) {
     LOCK_SCOPE(&reserving);
-    struct budget budgets[BUDGET_COUNT];
-    if (!read_budgets(store, peer, budgets, err) || !check_all(budgets, err))
+    bool fits = false;
+    if (!claim(store, peer, (struct claims){.nanodollars = nanodollars}, &fits, err))
         return false;
-    if (!has_room(budgets, peer->id)) {
+    if (!fits) {
         thread_wait_ms(&released, &reserving, LOOK_AGAIN_MS);
         return true;
     }
     *out = memory_alloc(sizeof **out);
-    **out = (struct reservation){peer->id, nanodollars, reservations};
+    **out = (struct reservation){store, peer->id, nanodollars, reservations};
     reservations = *out;
     return true;
 }
@@ -221,6 +252,8 @@ void budget_release(struct reservation *reservation) {
     while (*link != reservation)
         link = &(*link)->next;
     *link = reservation->next;
+    claims_remove(reservation->store, reservation->peer_id,
+                  (struct claims){.nanodollars = reservation->nanodollars});
     free(reservation);
     pthread_cond_broadcast(&released);
 }

@@ -1,7 +1,8 @@
 /* server/costs/budget.h: the budgets in dollars, and what calls under way have reserved of them.
  *
  * A call starts only while what is spent and what is reserved leave something over. So if none
- * costs more than it reserved, a budget is passed by less than the last call to start. */
+ * costs more than it reserved, a budget is passed by less than the last call to start. In a pool,
+ * what a lost host had reserved is added to that. */
 #pragma once
 
 #include "gateway/http/upstream.h"

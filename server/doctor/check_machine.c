@@ -1,6 +1,5 @@
 #include "server/doctor/checks_internal.h"
 
-#include "auth/identity.h"
 #include "base/os/socket.h"
 #include "base/os/system.h"
 #include "base/text.h"
@@ -8,32 +7,21 @@
 #include "policy/host_rule.h"
 #include "server/instance.h"
 #include "server/reach/status.h"
+#include "server/store/identity.h"
 #include "server/store/settings.h"
 
 #define DAY_MS INT64_C(86400000)
 #define ALMOST_NO_DISK (100 * MB)
 enum { NOTICE_DAYS = 14 };
 
-/* That of the last server, which may have been the operator's own; else the one that it will use.
- */
-static bool find_expiry(struct store *store, int64_t *out, struct error *err) {
-    AUTO_FREE char *fact = NULL;
-    AUTO_IDENTITY struct identity own = {0};
-    if (!settings_fact(store, FACT_CERTIFICATE_EXPIRES, &fact, err) ||
-        (!fact && !identity_own(store_folder(store), &own, err)))
-        return false;
-    *out = fact ? strtoll(fact, NULL, 10) : own.expires_ms;
-    return true;
-}
-
 void check_certificate(json_t *checks, struct store *store) {
-    int64_t expires_ms = 0;
+    AUTO_IDENTITY struct identity shown = {0};
     struct error failure;
-    if (!find_expiry(store, &expires_ms, &failure)) {
+    if (!store_shown_identity(store, &shown, &failure)) {
         check_add(checks, "certificate", CHECK_FAILED, "%s", failure.message);
         return;
     }
-    int64_t left_ms = expires_ms - os_now_ms();
+    int64_t left_ms = shown.expires_ms - os_now_ms();
     int64_t days = left_ms / DAY_MS;
     if (left_ms < 0)
         check_add(checks, "certificate", CHECK_WARNING, "has expired");

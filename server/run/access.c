@@ -21,7 +21,8 @@ bool access_check(struct store *store, const struct peer *peer, struct error *er
 }
 
 bool access_is_unknown(const struct error *err) {
-    return err->code == ERROR_SYSTEM || err->code == ERROR_DISK_FULL;
+    return err->code == ERROR_SYSTEM || err->code == ERROR_DISK_FULL ||
+           err->code == ERROR_NO_DATABASE;
 }
 
 bool access_token(struct store *store, const struct peer *peer, struct error *err) {

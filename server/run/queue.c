@@ -1,10 +1,13 @@
 #include "server/run/queue.h"
 
 #include "base/memory.h"
+#include "base/os/system.h"
 #include "base/text.h"
+#include "base/thread.h"
 #include "policy/fair_share.h"
 #include "server/live/standby.h"
 #include "server/run/access.h"
+#include "server/store/pool/claims.h"
 #include "server/store/runs.h"
 #include "server/store/settings.h"
 #include "server/store/usage.h"
@@ -16,6 +19,8 @@ struct place {
     int64_t peer_at_once;
     /* When its peer last had a turn, on the queue's clock. */
     uint64_t served;
+    /* It could start, but for its peer's runs on other hosts, or for want of their number. */
+    bool is_held_back;
 };
 
 struct queue {
@@ -30,9 +35,13 @@ struct queue {
     size_t threads;
     int64_t host_at_once;
     uint64_t clock;
+    /* When turns were last given. */
+    int64_t asked_ms;
 };
 
-enum { EVERY_PEER = 0 };
+enum { EVERY_PEER = 0, ASK_POOL_AGAIN_MS = 300 };
+
+static const struct claims one_run = {.runs = 1};
 
 struct queue *queue_new(struct store *store) {
     struct queue *queue = memory_alloc(sizeof *queue);
@@ -64,9 +73,10 @@ static uint64_t count_waiting(const struct queue *queue, int64_t peer_id) {
     return count;
 }
 
-static bool could_start(const struct queue *queue, int64_t peer_id, int64_t peer_at_once) {
+static bool could_start(const struct queue *queue, int64_t peer_id, int64_t peer_at_once,
+                        int64_t elsewhere) {
     return !limit_exceeded(queue->host_at_once, count_running(queue, EVERY_PEER) + 1) &&
-           !limit_exceeded(peer_at_once, count_running(queue, peer_id) + 1);
+           !limit_exceeded(peer_at_once, count_running(queue, peer_id) + (uint64_t)elsewhere + 1);
 }
 
 static void send_to_back(struct queue *queue, int64_t peer_id) {
@@ -87,7 +97,8 @@ static struct place *choose_next(struct queue *queue) {
     struct place *best = NULL;
     for (size_t i = 0; i < queue->count; i++) {
         struct place *place = &queue->places[i];
-        if (!place->running && could_start(queue, place->run->peer.id, place->peer_at_once) &&
+        if (!place->running && !place->is_held_back &&
+            could_start(queue, place->run->peer.id, place->peer_at_once, 0) &&
             (!best || comes_before(queue, place, best)))
             best = place;
     }
@@ -106,11 +117,35 @@ static void make_room(const struct queue *queue) {
         standbys_make_room(queue->standbys, runs, count, queue->host_at_once);
 }
 
+static bool claim_turn(struct queue *queue, const struct place *place) {
+    int64_t peer_id = place->run->peer.id;
+    struct claims_elsewhere elsewhere;
+    struct error asked_again;
+    if (!claims_begin(queue->store, CLAIM_FOR_PEER, peer_id, &elsewhere, &asked_again))
+        return false;
+    bool fits = could_start(queue, peer_id, place->peer_at_once, elsewhere.of_peer.runs);
+    if (fits)
+        claims_add(queue->store, peer_id, one_run);
+    if (claims_end(queue->store, fits, &asked_again))
+        return true;
+    if (fits)
+        claims_remove(queue->store, peer_id, one_run);
+    return false;
+}
+
+static void hold_back(struct queue *queue, int64_t peer_id) {
+    for (size_t i = 0; i < queue->count; i++)
+        queue->places[i].is_held_back |= queue->places[i].run->peer.id == peer_id;
+}
+
 static void give_turns(struct queue *queue) {
+    for (size_t i = 0; i < queue->count; i++)
+        queue->places[i].is_held_back = false;
     for (struct place *next = choose_next(queue); next; next = choose_next(queue)) {
-        next->running = true;
-        send_to_back(queue, next->run->peer.id);
+        next->running = claim_turn(queue, next);
+        (next->running ? send_to_back : hold_back)(queue, next->run->peer.id);
     }
+    queue->asked_ms = os_steady_ms();
     make_room(queue);
     pthread_cond_broadcast(&queue->changed);
 }
@@ -124,13 +159,13 @@ static bool read_host_limit(struct queue *queue, struct error *err) {
 }
 
 static bool check_room(struct queue *queue, const struct peer *peer, const struct limits *limits,
-                       struct error *err) {
+                       int64_t elsewhere, struct error *err) {
     if (!read_host_limit(queue, err) || !usage_check_runs(queue->store, peer, limits, err))
         return false;
     uint64_t running = count_running(queue, EVERY_PEER);
     uint64_t waiting = queue->count - running;
     uint64_t own = count_waiting(queue, peer->id);
-    if (could_start(queue, peer->id, limits->runs_at_once) ||
+    if (could_start(queue, peer->id, limits->runs_at_once, elsewhere) ||
         fair_share_allows((uint64_t)limits->runs_waiting, waiting, own, 1))
         return true;
     if (waiting < (uint64_t)limits->runs_waiting)
@@ -150,24 +185,29 @@ static bool check_room(struct queue *queue, const struct peer *peer, const struc
 bool queue_check_room(struct queue *queue, const struct peer *peer, const struct limits *limits,
                       struct error *err) {
     LOCK_SCOPE(&queue->mutex);
-    return check_room(queue, peer, limits, err);
+    return check_room(queue, peer, limits, 0, err);
 }
 
 bool queue_add(struct queue *queue, struct run *run, const char *idempotency_key,
                struct error *err) {
     const struct limits *limits = &run->terms.limits;
     LOCK_SCOPE(&queue->mutex);
-    if (!check_room(queue, &run->peer, limits, err) ||
-        !runs_add(queue->store, &run->peer, idempotency_key, &run->summary, err))
+    struct claims_elsewhere elsewhere;
+    if (!claims_begin(queue->store, CLAIM_FOR_PEER, run->peer.id, &elsewhere, err))
         return false;
+    if (!check_room(queue, &run->peer, limits, elsewhere.of_peer.runs, err) ||
+        !runs_add(queue->store, &run->peer, idempotency_key, &run->summary, err))
+        return claims_end(queue->store, false, err);
     if (!usage_add(queue->store, &run->peer, run->asked.agent, NULL, (struct spending){.runs = 1},
                    err))
         stop_signal_raise(&run->stop, err);
+    /* It is recorded here, so if the pool's database has failed just now, it waits for that. */
+    (void)!claims_end(queue->store, true, err);
 
     queue->places =
         memory_make_room(queue->places, queue->count, &queue->capacity, sizeof *queue->places);
-    queue->places[queue->count++] =
-        (struct place){run_hold(run), false, limits->runs_at_once, ++queue->clock};
+    queue->places[queue->count++] = (struct place){
+        run_hold(run), .peer_at_once = limits->runs_at_once, .served = ++queue->clock};
     queue->threads++;
     queue->standbys = run->service->standbys;
     give_turns(queue);
@@ -189,9 +229,16 @@ bool queue_await_turn(struct queue *queue, struct run *run, struct error *err) {
         run_emit(run, "queued", event);
     }
     while (stop_signal_check(&run->stop, err)) {
-        if (place_of(queue, run->id)->running)
+        const struct place *place = place_of(queue, run->id);
+        if (place->running)
             return true;
-        pthread_cond_wait(&queue->changed, &queue->mutex);
+        /* Nothing tells this host when a run has ended on another. */
+        if (!place->is_held_back)
+            pthread_cond_wait(&queue->changed, &queue->mutex);
+        else if (os_steady_ms() - queue->asked_ms < ASK_POOL_AGAIN_MS)
+            thread_wait_ms(&queue->changed, &queue->mutex, ASK_POOL_AGAIN_MS);
+        else
+            give_turns(queue);
     }
     return false;
 }
@@ -200,8 +247,10 @@ void queue_remove(struct queue *queue, struct run *run) {
     LOCK_SCOPE(&queue->mutex);
     struct place *place = place_of(queue, run->id);
     AUTO_RUN struct run *held = place->run;
-    if (place->running)
+    if (place->running) {
         send_to_back(queue, run->peer.id);
+        claims_remove(queue->store, run->peer.id, one_run);
+    }
     queue->count--;
     memmove(place, place + 1, (size_t)(queue->places + queue->count - place) * sizeof *place);
     give_turns(queue);

@@ -1,5 +1,6 @@
 #include "server/run/recorder.h"
 
+#include "base/os/system.h"
 #include "base/text.h"
 #include "server/costs/account.h"
 #include "server/costs/budget.h"
@@ -8,7 +9,7 @@
 #include "server/store/settings.h"
 #include "server/store/usage.h"
 
-enum { MOST_NOTICES = 100 };
+enum { MOST_NOTICES = 100, ASK_AGAIN_MS = 200 };
 
 /* With the run locked, so that summaries are stored in the order in which they were made. */
 static void store_summary(struct run *run) {
@@ -93,13 +94,25 @@ static struct account account_of(const struct run *run) {
 }
 
 /* Checked before a call and not after, so that an answer which was paid for is not thrown away. */
-static bool admit_call(void *context, struct call_plan *plan, struct error *err) {
-    const struct run *run = context;
+static bool try_to_admit(const struct run *run, struct call_plan *plan, struct error *err) {
     struct account account = account_of(run);
     struct limits limits;
     return settings_limits(account.store, run->peer.name, &limits, err) &&
            usage_check_tokens(account.store, &run->peer, &limits, err) &&
            account_admit(&account, plan, err);
+}
+
+/* Only a budget or a quota needs a pool's database. To go on without would void it, and to fail
+ * would end the run, so the call waits. */
+static bool admit_call(void *context, struct call_plan *plan, struct error *err) {
+    while (!try_to_admit(context, plan, err)) {
+        if (err->code != ERROR_NO_DATABASE)
+            return false;
+        if (plan->watch->abandoned(plan->watch->context))
+            return error_set(err, ERROR_CANCELLED, "the call was given up while it waited");
+        os_sleep_ms(ASK_AGAIN_MS);
+    }
+    return true;
 }
 
 /* Returns the run's usage so far. Calls may end at once, so the budget is read under its lock. */

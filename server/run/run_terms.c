@@ -38,8 +38,10 @@ bool run_terms_decide(struct store *store, const struct peer *peer, const struct
                       struct run_terms *out, struct error *err) {
     const char *state = store_folder(store);
     out->revision = store_revision(store);
-    if (!access_share(store, peer, SHARE_AGENT, asked->agent, &out->share, err) ||
+    if (!store_check_pool(store, err) ||
+        !access_share(store, peer, SHARE_AGENT, asked->agent, &out->share, err) ||
         !load_agent(state, asked->agent, &out->agent, err) ||
+        !agent_find_program(out->agent, &out->share, err) ||
         !settings_limits(store, peer->name, &out->limits, err) ||
         !settings_policy(store, peer->name, &out->policy, err) ||
         (asked->policy && !policy_tighten(&out->policy, asked->policy, err)) ||

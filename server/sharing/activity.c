@@ -4,6 +4,7 @@
 #include "base/os/file.h"
 #include "base/text.h"
 #include "server/run/folders.h"
+#include "server/store/pool/hosts.h"
 #include "server/store/runs.h"
 
 enum { BLOCK_BYTES = 64 * 1024 };
@@ -58,8 +59,14 @@ static bool read_files(const char *path, json_t *activity, struct error *err) {
 
 bool activity_of_run(struct store *store, const char *id, json_t **out, struct error *err) {
     AUTO_RUN_SUMMARY struct run_summary run = {0};
-    if (!runs_find(store, id, &run, err))
+    AUTO_JSON json_t *holder = NULL;
+    if (!runs_find(store, id, &run, err) ||
+        !hosts_find_holder(store, HELD_RUN, NULL, run.id, &holder, err))
         return false;
+    if (holder && !json_get_flag(holder, "own"))
+        return error_set(err, ERROR_NOT_FOUND,
+                         "what run %s did is kept on another host of the pool; ask on %s", run.id,
+                         json_get_text(holder, "name"));
     AUTO_FREE char *events = folder_result_file(store_folder(store), run.id, EVENTS_FILE);
     AUTO_FREE char *result = folder_result_file(store_folder(store), run.id, RESULT_FILE);
     AUTO_JSON json_t *activity =

@@ -1,15 +1,14 @@
 #include "server/sharing/invitation.h"
 
 #include "auth/host_url.h"
-#include "auth/identity.h"
 #include "auth/invite.h"
 #include "base/os/system.h"
 #include "base/text.h"
 #include "policy/calendar.h"
 #include "server/reach/interfaces.h"
 #include "server/reach/status.h"
+#include "server/store/identity.h"
 #include "server/store/peers.h"
-#include "server/store/settings.h"
 
 static bool choose_addresses(struct store *store, const char *typed, json_t *invitation,
                              struct error *err) {
@@ -51,11 +50,9 @@ static bool add_urls(struct store *store, const char *typed, json_t *invitation,
     return true;
 }
 
-/* The last server may have been given a certificate of the operator's. */
 static bool find_pin(struct store *store, char **out, struct error *err) {
     AUTO_IDENTITY struct identity identity = {0};
-    if (!settings_fact(store, FACT_PIN, &identity.pin, err) ||
-        (!identity.pin && !identity_own(store_folder(store), &identity, err)))
+    if (!store_shown_identity(store, &identity, err))
         return false;
     *out = STEAL(identity.pin);
     return true;

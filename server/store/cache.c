@@ -1,6 +1,7 @@
 #include "server/store/cache.h"
 
 #include "base/buffer.h"
+#include "server/store/pool_internal.h"
 #include "server/store/sql_internal.h"
 #include "server/store/store_internal.h"
 
@@ -21,15 +22,40 @@ void sql_empty_cache(struct store *store) {
     json_object_clear(store->cache.rows);
 }
 
-int64_t store_revision(struct store *store) {
+/* Gives the file's own revision, or 0 within a change. */
+static int64_t read_revision(struct store *store) {
+    static const char of_replica[] = "SELECT own.revision + pool.revision AS revision,"
+                                     " own.revision AS own FROM main.host own, temp.host pool";
     LOCK_SCOPE(&store->mutex);
     AUTO_JSON json_t *row = NULL;
     struct error ignored;
-    if (!sql_row(store, "SELECT revision FROM host", NULL, &row, &ignored) ||
+    if (!sql_row(store, store->pool ? of_replica : "SELECT revision FROM host", NULL, &row,
+                 &ignored) ||
         json_get_integer(row, "revision") != store->cache.revision)
         sql_empty_cache(store);
     store->cache.revision = json_get_integer(row, "revision");
+    return store->change_depth > 0 ? 0 : json_get_integer(row, "own");
+}
+
+/* A change that was made on this machine holds from the next request in a pool too. */
+int64_t store_revision(struct store *store) {
+    int64_t own = read_revision(store);
+    if (own != 0 && replica_follow_file(store, own))
+        read_revision(store);
     return store->cache.revision;
+}
+
+bool store_catch_up(struct store *store) {
+    struct error away;
+    return store->pool && replica_refresh(store, &away) && store_revision(store) != 0;
+}
+
+bool store_check_pool(struct store *store, struct error *err) {
+    if (!store->pool || replica_is_current(store))
+        return true;
+    bool refreshed = replica_refresh(store, err);
+    store_revision(store);
+    return refreshed;
 }
 
 int64_t cache_revision(struct store *store) {

@@ -3,6 +3,7 @@
 
 #include "base/os/system.h"
 #include "server/store/cache.h"
+#include "server/store/pool_internal.h"
 #include "server/store/reserve_internal.h"
 #include "server/store/sql_internal.h"
 
@@ -20,26 +21,26 @@ void store_make_room(struct store *store) {
         reserve_spend(store->folder);
 }
 
-bool store_begin_change(struct store *store, struct error *err) {
+bool sql_begin_own_change(struct store *store, struct error *err) {
     pthread_mutex_lock(&store->mutex);
     if (store->change_depth == 0)
         store_make_room(store);
     /* Runs and usage need only survive a crash, but a revoked peer must outlast a power cut. */
     return store->change_depth++ > 0 ||
            connection_run(store, "PRAGMA synchronous = FULL; BEGIN IMMEDIATE", err) ||
-           store_end_change(store, false, err);
+           sql_end_own_change(store, false, err);
 }
 
 static bool commit_or_roll_back(struct store *store, bool succeeded, struct error *err) {
-    bool kept =
-        succeeded && connection_run(store, "UPDATE host SET revision = revision + 1; COMMIT", err);
+    bool kept = succeeded &&
+                connection_run(store, "UPDATE main.host SET revision = revision + 1; COMMIT", err);
     if (!kept)
         sqlite3_exec(store->database, "ROLLBACK", NULL, NULL, NULL);
     sqlite3_exec(store->database, "PRAGMA synchronous = NORMAL", NULL, NULL, NULL);
     return kept;
 }
 
-bool store_end_change(struct store *store, bool succeeded, struct error *err) {
+bool sql_end_own_change(struct store *store, bool succeeded, struct error *err) {
     bool is_outermost = --store->change_depth == 0;
     bool kept = is_outermost ? commit_or_roll_back(store, succeeded, err) : succeeded;
     pthread_mutex_unlock(&store->mutex);
@@ -50,9 +51,36 @@ bool store_end_change(struct store *store, bool succeeded, struct error *err) {
     return kept;
 }
 
+bool store_begin_change(struct store *store, struct error *err) {
+    if (!store->pool)
+        return sql_begin_own_change(store, err);
+    if (!replica_lock(store, err))
+        return false;
+    if (sql_begin_own_change(store, err))
+        return replica_begin_change(store, err) || store_end_change(store, false, err);
+    replica_unlock(store);
+    return false;
+}
+
+bool store_end_change(struct store *store, bool succeeded, struct error *err) {
+    if (!store->pool)
+        return sql_end_own_change(store, succeeded, err);
+    bool kept = sql_end_own_change(store, replica_end_change(store, succeeded, err), err);
+    replica_unlock(store);
+    /* A login that has ended may uncover the pool's share of that name. */
+    store_revision(store);
+    return kept;
+}
+
 bool store_scrub(struct store *store) {
     LOCK_SCOPE(&store->mutex);
     int64_t revision = cache_revision(store);
+    /* No file holds a pool's keys, and any change may have removed one. */
+    if (store->pool) {
+        bool has_changed = revision != store->scrubbed_revision;
+        store->scrubbed_revision = revision;
+        return has_changed;
+    }
     AUTO_JSON json_t *row = NULL;
     struct error ignored;
     if (revision == store->scrubbed_revision ||

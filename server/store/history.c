@@ -7,7 +7,7 @@
 enum { REPEAT_MS = 60 * 1000, REPEAT_ENTRIES = 200 };
 
 bool history_runs(struct store *store, struct history_page page, json_t **out, struct error *err) {
-    return sql_rows(
+    return sql_shared_rows(
         store,
         "SELECT finished_ms AS ended_ms, peer, summary AS run, 1 AS kept FROM runs"
         "  WHERE finished_ms <= ?1"
@@ -21,29 +21,33 @@ bool history_runs(struct store *store, struct history_page page, json_t **out, s
 
 bool history_log(struct store *store, struct history_page page, const char *kind, const char *peer,
                  json_t **out, struct error *err) {
-    return sql_rows(store,
-                    "SELECT * FROM log WHERE time_ms <= ?1 AND (?4 IS NULL OR kind = ?4)"
-                    " AND (?5 IS NULL OR lower(peer) = lower(?5))"
-                    " ORDER BY id DESC LIMIT ?2 OFFSET ?3",
-                    SQL_VALUES(sql_integer(page.until_ms), sql_integer(page.most),
-                               sql_integer(page.skip), sql_text(kind), sql_text(peer)),
-                    out, err);
+    return sql_shared_rows(store,
+                           "SELECT * FROM log WHERE time_ms <= ?1 AND (?4 IS NULL OR kind = ?4)"
+                           " AND (?5 IS NULL OR lower(peer) = lower(?5))"
+                           " ORDER BY id DESC LIMIT ?2 OFFSET ?3",
+                           SQL_VALUES(sql_integer(page.until_ms), sql_integer(page.most),
+                                      sql_integer(page.skip), sql_text(kind), sql_text(peer)),
+                           out, err);
 }
 
 /* A run is logged just before it is stored as ended, so both count. */
 bool history_mark(struct store *store, uint64_t *out, struct error *err) {
-    return sql_sum(store,
-                   "SELECT coalesce((SELECT max(id) FROM log), 0)"
-                   " + coalesce((SELECT max(finished_ms) FROM runs), 0) AS sum",
-                   out, err);
+    AUTO_JSON json_t *row = NULL;
+    if (!sql_shared_row(store,
+                        "SELECT coalesce((SELECT max(id) FROM log), 0)"
+                        " + coalesce((SELECT max(finished_ms) FROM runs), 0) AS sum",
+                        NULL, &row, err))
+        return false;
+    *out = (uint64_t)json_get_integer(row, "sum");
+    return true;
 }
 
 bool history_was_revoked(struct store *store, const char *name, bool *out, struct error *err) {
     AUTO_JSON json_t *entry = NULL;
-    if (!sql_row(store,
-                 "SELECT id FROM log WHERE kind = 'setting' AND message = 'revoked'"
-                 " AND lower(peer) = lower(?) LIMIT 1",
-                 SQL_VALUES(sql_text(name)), &entry, err))
+    if (!sql_shared_row(store,
+                        "SELECT id FROM log WHERE kind = 'setting' AND message = 'revoked'"
+                        " AND lower(peer) = lower(?) LIMIT 1",
+                        SQL_VALUES(sql_text(name)), &entry, err))
         return false;
     *out = entry != NULL;
     return true;
@@ -73,12 +77,13 @@ void history_note_refusal(struct store *store, const struct peer *peer, const st
     AUTO_JSON json_t *repeated = NULL;
     struct error unheard;
     if (peer->id == 0 || !is_the_host_s_choice(cause->code) ||
-        !sql_row(store,
-                 "SELECT id FROM log WHERE id > (SELECT max(id) FROM log) - ? AND time_ms > ?"
-                 " AND kind = 'refused' AND peer = ? AND json_extract(details, '$.error_code') = ?",
-                 SQL_VALUES(sql_integer(REPEAT_ENTRIES), sql_integer(os_now_ms() - REPEAT_MS),
-                            sql_text(peer->name), sql_text(code)),
-                 &repeated, &unheard) ||
+        !sql_shared_row(
+            store,
+            "SELECT id FROM log WHERE id > (SELECT max(id) FROM log) - ? AND time_ms > ?"
+            " AND kind = 'refused' AND peer = ? AND json_extract(details, '$.error_code') = ?",
+            SQL_VALUES(sql_integer(REPEAT_ENTRIES), sql_integer(os_now_ms() - REPEAT_MS),
+                       sql_text(peer->name), sql_text(code)),
+            &repeated, &unheard) ||
         repeated)
         return;
     log_add(store, "refused", peer->name,

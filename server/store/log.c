@@ -25,8 +25,8 @@ void log_add(struct store *store, const char *kind, const char *peer, json_t *de
 }
 
 bool log_list(struct store *store, int64_t after, int most, json_t **out, struct error *err) {
-    return sql_rows(store,
-                    "SELECT * FROM (SELECT * FROM log WHERE id > ? ORDER BY id DESC LIMIT ?)"
-                    " ORDER BY id",
-                    SQL_VALUES(sql_integer(after), sql_integer(most)), out, err);
+    return sql_shared_rows(store,
+                           "SELECT * FROM (SELECT * FROM log WHERE id > ? ORDER BY id DESC LIMIT ?)"
+                           " AS newest ORDER BY id",
+                           SQL_VALUES(sql_integer(after), sql_integer(most)), out, err);
 }

@@ -105,16 +105,21 @@ bool peers_check_expiry(const struct peer *peer, struct error *err) {
 
 bool peers_note_expiries(struct store *store, struct error *err) {
     int64_t now = os_now_ms();
-    AUTO_JSON json_t *expired = NULL;
-    if (!sql_rows(store, "SELECT name FROM peers WHERE expires_ms <= ? AND NOT expiry_noted",
-                  SQL_VALUES(sql_integer(now)), &expired, err))
+    AUTO_JSON json_t *due = NULL;
+    if (!sql_row(store, "SELECT id FROM peers WHERE expires_ms <= ? AND NOT expiry_noted",
+                 SQL_VALUES(sql_integer(now)), &due, err))
         return false;
-    if (json_array_size(expired) == 0)
+    if (!due)
         return true;
     if (!store_begin_change(store, err))
         return false;
-    bool noted = sql_run(store, "UPDATE peers SET expiry_noted = TRUE WHERE expires_ms <= ?",
-                         SQL_VALUES(sql_integer(now)), err);
+    /* Asked again, since each host of a pool comes here. */
+    AUTO_JSON json_t *expired = NULL;
+    bool noted =
+        sql_rows(store, "SELECT name FROM peers WHERE expires_ms <= ? AND NOT expiry_noted",
+                 SQL_VALUES(sql_integer(now)), &expired, err) &&
+        sql_run(store, "UPDATE peers SET expiry_noted = TRUE WHERE expires_ms <= ?",
+                SQL_VALUES(sql_integer(now)), err);
     for (size_t i = 0; noted && i < json_array_size(expired); i++)
         log_add(store, "setting", json_get_text(json_array_get(expired, i), "name"), NULL,
                 "access expired");
@@ -154,10 +159,11 @@ bool peers_authenticate(struct store *store, const char *token, struct peer *out
                         struct error *err) {
     AUTO_FREE char *hash = token_hash(token);
     AUTO_JSON json_t *row = NULL;
-    if (!sql_setting_row(store,
-                         "SELECT id, name, renewals, expires_ms, last_seen_ms FROM peers"
-                         " WHERE token_hash = ?",
-                         hash, &row, err))
+    static const char by_token[] =
+        "SELECT id, name, renewals, expires_ms, last_seen_ms FROM peers WHERE token_hash = ?";
+    /* Another host of the pool may have made the invite a moment ago. */
+    if (!sql_setting_row(store, by_token, hash, &row, err) ||
+        (!row && store_catch_up(store) && !sql_setting_row(store, by_token, hash, &row, err)))
         return false;
     if (!row)
         return error_set(err, ERROR_UNAUTHORIZED,

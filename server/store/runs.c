@@ -98,11 +98,15 @@ bool runs_find_by_key(struct store *store, const struct peer *peer, const char *
     return true;
 }
 
-static bool read_summaries(struct store *store, const char *statement,
+/* While a pool's database is away, all that a host can tell of are its own. */
+enum whose { OF_THIS_HOST, OF_ALL_HOSTS };
+
+static bool read_summaries(struct store *store, enum whose whose, const char *statement,
                            const struct sql_value *values, struct run_summaries *out,
                            struct error *err) {
     AUTO_JSON json_t *rows = NULL;
-    if (!sql_rows(store, statement, values, &rows, err))
+    if ((whose == OF_THIS_HOST || !sql_shared_rows(store, statement, values, &rows, err)) &&
+        !sql_rows(store, statement, values, &rows, err))
         return false;
     size_t count = json_array_size(rows);
     *out = (struct run_summaries){memory_resize(NULL, count, sizeof *out->items), count};
@@ -119,7 +123,7 @@ bool runs_find(struct store *store, const char *id, struct run_summary *out, str
     /* Ids are hexadecimal, so all that have this start sort below it. */
     AUTO_FREE char *bound = text_format("%sg", start);
     AUTO_RUN_SUMMARIES struct run_summaries found = {0};
-    if (*start && !read_summaries(store,
+    if (*start && !read_summaries(store, OF_ALL_HOSTS,
                                   "SELECT summary, peer FROM runs WHERE id >= ? AND id < ?"
                                   " AND dropped IS NULL LIMIT 2",
                                   SQL_VALUES(sql_text(start), sql_text(bound)), &found, err))
@@ -139,8 +143,8 @@ bool runs_find(struct store *store, const char *id, struct run_summary *out, str
 bool runs_ask_to_stop(struct store *store, const struct run_summary *summary, struct error *err) {
     if (!store_begin_change(store, err))
         return false;
-    bool asked = sql_run(store, "UPDATE runs SET stop_asked = TRUE WHERE id = ?",
-                         SQL_VALUES(sql_text(summary->id)), err);
+    bool asked = sql_shared_run(store, "UPDATE runs SET stop_asked = TRUE WHERE id = ?",
+                                SQL_VALUES(sql_text(summary->id)), err);
     if (asked)
         log_add(store, "run", summary->peer, json_pack("{ss}", "run", summary->id),
                 "the operator stopped run %s", summary->id);
@@ -158,16 +162,17 @@ bool runs_check_not_stopped(struct store *store, const char *id, struct error *e
 bool runs_list(struct store *store, const struct peer *peer, int most, struct run_summaries *out,
                struct error *err) {
     if (!peer)
-        return read_summaries(store, "SELECT summary, peer FROM runs ORDER BY rowid DESC LIMIT ?",
+        return read_summaries(store, OF_ALL_HOSTS,
+                              "SELECT summary, peer FROM runs ORDER BY rowid DESC LIMIT ?",
                               SQL_VALUES(sql_integer(most)), out, err);
-    return read_summaries(store,
+    return read_summaries(store, OF_ALL_HOSTS,
                           "SELECT summary, peer FROM runs WHERE peer_id = ? AND dropped IS NULL"
                           " ORDER BY rowid DESC LIMIT ?",
                           SQL_VALUES(sql_integer(peer->id), sql_integer(most)), out, err);
 }
 
 bool runs_unfinished(struct store *store, struct run_summaries *out, struct error *err) {
-    return read_summaries(store,
+    return read_summaries(store, OF_THIS_HOST,
                           "SELECT summary, peer FROM runs WHERE finished_ms IS NULL ORDER BY rowid",
                           NULL, out, err);
 }

@@ -1,4 +1,5 @@
-/* server/store/runs.h: which runs there are and whose. */
+/* server/store/runs.h: which runs there are and whose. In a pool, runs_find, runs_ask_to_stop and
+ * runs_list cover all hosts, and the others this one alone. */
 #pragma once
 
 #include "server/store/peers.h"

@@ -157,9 +157,9 @@ bool settings_fact(struct store *store, const char *name, char **out, struct err
 
 bool settings_set_fact(struct store *store, const char *name, const char *value,
                        struct error *err) {
-    if (!store_begin_change(store, err))
+    if (!sql_begin_own_change(store, err))
         return false;
     bool set = sql_run(store, "REPLACE INTO facts VALUES (?, ?)",
                        SQL_VALUES(sql_text(name), sql_text(value)), err);
-    return store_end_change(store, set, err);
+    return sql_end_own_change(store, set, err);
 }

@@ -40,5 +40,22 @@ MUST_CHECK bool sql_ids(struct store *store, const char *statement, const struct
 MUST_CHECK bool sql_sum(struct store *store, const char *statement, uint64_t *out,
                         struct error *err);
 
+/* For usage, the log and the list of everyone's runs: in a pool these run on its database, so the
+ * statement must suit PostgreSQL too. They may wait for some seconds, and give ERROR_NO_DATABASE.
+ * The store's mutex may be held only by store_begin_change. */
+MUST_CHECK bool sql_shared_rows(struct store *store, const char *statement,
+                                const struct sql_value *values, json_t **out, struct error *err);
+MUST_CHECK bool sql_shared_row(struct store *store, const char *statement,
+                               const struct sql_value *values, json_t **out, struct error *err);
+MUST_CHECK bool sql_shared_run(struct store *store, const char *statement,
+                               const struct sql_value *values, struct error *err);
+/* Tells a pool now, if it can, what it would otherwise learn within a moment. */
+void sql_share_now(struct store *store);
+
+/* As store_begin_change and store_end_change, for what is this machine's alone. It needs no pool.
+ */
+MUST_CHECK bool sql_begin_own_change(struct store *store, struct error *err);
+MUST_CHECK bool sql_end_own_change(struct store *store, bool succeeded, struct error *err);
+
 /* The revision at which a share last lost a key. */
 #define KEY_DROPPED_FACT "'key_dropped'"

@@ -6,6 +6,7 @@
 #include "base/os/system.h"
 #include "base/text.h"
 #include "server/instance.h"
+#include "server/store/pool_internal.h"
 #include "server/store/reserve_internal.h"
 #include "server/store/schema_internal.h"
 #include "server/store/sql_internal.h"
@@ -36,6 +37,17 @@ static bool use_write_ahead_log(struct store *store, struct error *err) {
     return true;
 }
 
+bool store_take_steps(struct store *store, struct error *err) {
+    int64_t format = 0;
+    if (!read_format(store, &format, err))
+        return false;
+    for (; format < CURRENT_FORMAT; format++)
+        if (!connection_run(store, schema_steps[format], err))
+            return false;
+    AUTO_FREE char *finish = text_format("PRAGMA user_version = %d", CURRENT_FORMAT);
+    return connection_run(store, finish, err);
+}
+
 static bool upgrade(struct store *store, struct error *err) {
     int64_t format = 0;
     if (!use_write_ahead_log(store, err) || !connection_run(store, "BEGIN IMMEDIATE", err) ||
@@ -46,11 +58,7 @@ static bool upgrade(struct store *store, struct error *err) {
         return error_set(err, ERROR_CONFLICT,
                          "an older guestroom is still serving from this folder; restart the "
                          "server, and this one will upgrade it");
-    for (; format < CURRENT_FORMAT; format++)
-        if (!connection_run(store, schema_steps[format], err))
-            return false;
-    AUTO_FREE char *finish = text_format("PRAGMA user_version = %d; COMMIT", CURRENT_FORMAT);
-    return connection_run(store, finish, err);
+    return store_take_steps(store, err) && connection_run(store, "COMMIT", err);
 }
 
 static bool open_database(struct store *store, struct error *err) {
@@ -73,33 +81,47 @@ static bool open_even_if_full(struct store *store, struct error *err) {
     return true;
 }
 
-bool store_open(const char *folder, struct store **out, struct error *err) {
+bool store_new(const char *folder, const struct pool_access *access, struct store **out,
+               struct error *err) {
     AUTO_STORE struct store *store = memory_alloc(sizeof *store);
-    pthread_mutexattr_t recursive;
-    pthread_mutexattr_init(&recursive);
-    pthread_mutexattr_settype(&recursive, PTHREAD_MUTEX_RECURSIVE);
-    pthread_mutex_init(&store->mutex, &recursive);
-    pthread_mutexattr_destroy(&recursive);
+    store_init_recursive(&store->mutex);
     pthread_mutex_init(&store->cache.mutex, NULL);
     store->cache.rows = json_object();
-
-    if (!folder_make(folder, err))
+    if ((access && access->url && !pool_open(store, access, err)) || !folder_make(folder, err))
         return false;
     store->folder = os_real_path(folder);
     if (!store->folder)
         return error_system(err, "cannot open %s", folder);
+    *out = STEAL(store);
+    return true;
+}
+
+bool store_open(const char *folder, const struct pool_access *access, struct store **out,
+                struct error *err) {
+    AUTO_STORE struct store *store = NULL;
+    if (!store_new(folder, access, &store, err))
+        return false;
     if (!open_even_if_full(store, err))
         return err->code != ERROR_NEWER_FORMAT && error_prefix(err, "%s", store->folder);
     if (!os_set_mode(store->folder, 0700))
         return error_system(err, "cannot make %s private; use a folder of your own", folder);
+    if (!(store->pool ? pool_join : pool_check_not_joined)(store, err))
+        return false;
     *out = STEAL(store);
     return true;
+}
+
+void pool_access_free(struct pool_access *access) {
+    memory_free(access->url);
+    memory_free(access->secret);
 }
 
 void store_release(struct store **owner) {
     AUTO_FREE struct store *store = STEAL(*owner);
     if (!store)
         return;
+    if (store->pool)
+        pool_close(store);
     connection_close(store);
     json_decref(store->cache.rows);
     pthread_mutex_destroy(&store->cache.mutex);
@@ -111,4 +133,8 @@ void store_release(struct store **owner) {
 
 const char *store_folder(const struct store *store) {
     return store->folder;
+}
+
+bool store_is_pooled(const struct store *store) {
+    return store->pool != NULL;
 }

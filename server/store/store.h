@@ -1,5 +1,6 @@
 /* server/store/store.h: the host's state: one SQLite file that the server, the commands and the
- * settings page share, so that a change holds from the next request. Safe from any thread. */
+ * settings page share, so that a change holds from the next request. The hosts of a pool also share
+ * a PostgreSQL database, where a change holds within a second. Safe from any thread. */
 #pragma once
 
 #include "base/json.h"
@@ -8,13 +9,34 @@ struct store;
 
 #define AUTO_STORE AUTO(store_release)
 
-/* Makes the folder and the file if need be. A newer format is refused untouched. */
-MUST_CHECK bool store_open(const char *folder, struct store **out, struct error *err);
+/* How a pool is reached. With no URL, there is no pool. */
+struct pool_access {
+    char *url;
+    char *secret;
+};
+
+#define AUTO_POOL_ACCESS AUTO(pool_access_free)
+void pool_access_free(struct pool_access *access);
+
+/* Makes the folder, the file and the pool's tables if need be. A newer format is refused untouched.
+ * `access` may be NULL. */
+MUST_CHECK bool store_open(const char *folder, const struct pool_access *access, struct store **out,
+                           struct error *err);
 /* Accepts a pointer to NULL. */
 void store_release(struct store **owner);
 
 /* The state folder, resolved. */
 const char *store_folder(const struct store *store);
+
+bool store_is_pooled(const struct store *store);
+/* Whether the pool's database has failed, and is not back yet. It never waits. */
+bool store_pool_is_away(const struct store *store);
+/* Before new work: ERROR_NO_DATABASE unless the settings are known to be at most a second old. As a
+ * rule it needs no query. */
+MUST_CHECK bool store_check_pool(struct store *store, struct error *err);
+/* Asks a pool for its changes now, for a caller that may know of one before this host does. False
+ * if there is no pool, or no answer. */
+bool store_catch_up(struct store *store);
 
 /* Grows with every change of settings, peers or shares, whichever process made it; 0 if it can't
  * be read. Brings the cache up to date, so a request that asks first sees every earlier change. */

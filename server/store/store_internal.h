@@ -24,6 +24,8 @@ struct cache {
 struct store {
     char *folder;
     sqlite3 *database;
+    /* NULL for a host on its own. */
+    struct pool *pool;
     /* Recursive, so that a change can hold it across statements. */
     pthread_mutex_t mutex;
     struct prepared *prepared;
@@ -39,6 +41,20 @@ struct store {
     int64_t scrubbed_revision;
     int64_t key_dropped_revision;
 };
+
+/* One whose file is not open yet. */
+MUST_CHECK bool store_new(const char *folder, const struct pool_access *access, struct store **out,
+                          struct error *err);
+/* Within a transaction: brings the file to the present format. */
+MUST_CHECK bool store_take_steps(struct store *store, struct error *err);
+
+static inline void store_init_recursive(pthread_mutex_t *mutex) {
+    pthread_mutexattr_t recursive;
+    pthread_mutexattr_init(&recursive);
+    pthread_mutexattr_settype(&recursive, PTHREAD_MUTEX_RECURSIVE);
+    pthread_mutex_init(mutex, &recursive);
+    pthread_mutexattr_destroy(&recursive);
+}
 
 /* Opens the file, in place of any earlier connection, which a failure leaves as it was. */
 MUST_CHECK bool connection_open(struct store *store, struct error *err);

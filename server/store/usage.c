@@ -155,23 +155,31 @@ bool usage_write_held(struct store *store, struct error *err) {
     return true;
 }
 
+static struct spending sum_held(struct store *store, const struct peer *peer, int64_t first_day) {
+    LOCK_SCOPE(&store->mutex);
+    struct spending sum = {0};
+    for (size_t i = 0; i < store->held_count; i++)
+        if (store->held[i].day >= first_day && (!peer || store->held[i].peer.id == peer->id))
+            spending_add(&sum, store->held[i].spent);
+    return sum;
+}
+
 bool usage_since(struct store *store, const struct peer *peer, int64_t first_day,
                  struct spending *out, struct error *err) {
     static const char of_all[] = "SELECT count(*)" SUMS " FROM usage WHERE day >= ?";
     static const char of_one[] =
         "SELECT count(*)" SUMS " FROM usage WHERE day >= ? AND peer_id = ?";
     struct day_text day = day_show(first_day);
-    LOCK_SCOPE(&store->mutex);
+    /* First, so that what is written in between counts twice, and not never. */
+    struct spending held = sum_held(store, peer, first_day);
     AUTO_JSON json_t *row = NULL;
-    if (!sql_row(store, peer ? of_one : of_all,
-                 peer ? SQL_VALUES(sql_text(day.text), sql_integer(peer->id))
-                      : SQL_VALUES(sql_text(day.text)),
-                 &row, err))
+    if (!sql_shared_row(store, peer ? of_one : of_all,
+                        peer ? SQL_VALUES(sql_text(day.text), sql_integer(peer->id))
+                             : SQL_VALUES(sql_text(day.text)),
+                        &row, err))
         return false;
     *out = spending_from_row(row);
-    for (size_t i = 0; i < store->held_count; i++)
-        if (store->held[i].day >= first_day && (!peer || store->held[i].peer.id == peer->id))
-            spending_add(out, store->held[i].spent);
+    spending_add(out, held);
     return true;
 }
 
@@ -205,10 +213,10 @@ bool usage_report(struct store *store, int days, const char *peer, json_t **out,
                   struct error *err) {
     struct day_text since = day_show(usage_present_day() - days + 1);
     AUTO_JSON json_t *rows = NULL;
-    if (!sql_rows(store,
-                  "SELECT usage.*, peers.id FROM usage LEFT JOIN peers ON peers.id = peer_id"
-                  " WHERE day >= ? ORDER BY day, peer, peer_id, share, model",
-                  SQL_VALUES(sql_text(since.text)), &rows, err))
+    if (!sql_shared_rows(store,
+                         "SELECT usage.*, peers.id FROM usage LEFT JOIN peers ON peers.id = peer_id"
+                         " WHERE day >= ? ORDER BY day, peer, peer_id, share, model",
+                         SQL_VALUES(sql_text(since.text)), &rows, err))
         return false;
     struct spending total = {0};
     json_t *described = json_array();
@@ -226,11 +234,12 @@ bool usage_report(struct store *store, int days, const char *peer, json_t **out,
 }
 
 bool usage_totals(struct store *store, json_t **out, struct error *err) {
-    if (!sql_rows(store,
-                  "SELECT min(day) AS day, id, id AS peer_id, name AS peer, share, model" SUMS
-                  " FROM peers LEFT JOIN usage ON peer_id = id GROUP BY id, name, share, model"
-                  " ORDER BY 1, name, share, model",
-                  NULL, out, err))
+    if (!sql_shared_rows(
+            store,
+            "SELECT min(day) AS day, id, id AS peer_id, name AS peer, share, model" SUMS
+            " FROM peers LEFT JOIN usage ON peer_id = id GROUP BY id, name, share, model"
+            " ORDER BY 1, name, share, model",
+            NULL, out, err))
         return false;
     for (size_t i = 0; i < json_array_size(*out); i++)
         json_array_set_new(*out, i, describe_row(json_array_get(*out, i)));

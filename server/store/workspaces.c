@@ -24,8 +24,12 @@ json_t *workspace_record_to_json(const struct workspace_record *record) {
 
 bool workspaces_add(struct store *store, const struct peer *peer, const char *id,
                     struct error *err) {
-    return sql_run(store, "INSERT INTO workspaces VALUES (?, ?, 0, FALSE, 0, ?)",
-                   SQL_VALUES(sql_text(id), sql_integer(peer->id), sql_integer(os_now_ms())), err);
+    if (!sql_run(store, "INSERT INTO workspaces VALUES (?, ?, 0, FALSE, 0, ?)",
+                 SQL_VALUES(sql_text(id), sql_integer(peer->id), sql_integer(os_now_ms())), err))
+        return false;
+    /* The peer's next request may come to another host. */
+    sql_share_now(store);
+    return true;
 }
 
 bool workspaces_begin_change(struct store *store, const char *id, struct error *err) {

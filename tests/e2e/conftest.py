@@ -10,11 +10,29 @@ from pathlib import Path
 import pytest
 
 from support.host import NOBODY, PROGRAM, Host
+from support.postgres import Postgres
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    with Postgres() as cluster:
+        yield cluster
 
 
 @pytest.fixture
-def make_host():
-    """Make hosts that are not started yet. `unprivileged` ones do not run as root."""
+def database(postgres):
+    """An empty database. A host with its `env` belongs to that pool."""
+    return postgres.new_database()
+
+
+@pytest.fixture
+def make_host(request):
+    """Make hosts that are not started yet. `unprivileged` ones do not run as root.
+
+    With GUESTROOM_TEST_STORE=postgres, each is a pool of its own.
+    """
+    is_pooled = os.environ.get("GUESTROOM_TEST_STORE") == "postgres"
+    cluster = request.getfixturevalue("postgres") if is_pooled else None
     with contextlib.ExitStack() as stack:
 
         def make(unprivileged=False, **options):
@@ -23,6 +41,9 @@ def make_host():
             if unprivileged and os.geteuid() == 0:
                 options |= {"user": NOBODY, "program": shutil.copy(PROGRAM, folder)}
             host = Host(folder, **options)
+            if cluster and "GUESTROOM_DATABASE" not in host.env:
+                host.database = cluster.new_database()
+                host.env |= host.database.env
             stack.callback(host.stop)
             return host
 

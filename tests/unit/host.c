@@ -16,7 +16,7 @@ static bool invite(const char *name, struct peer *out, struct error *err) {
 int host_setup(void **state) {
     struct store *store = NULL;
     struct error err;
-    if (scratch_setup(state) != 0 || !store_open(*state, &store, &err))
+    if (scratch_setup(state) != 0 || !store_open(*state, NULL, &store, &err))
         return -1;
     host = (struct service){store, store_folder(store), queue_new(store), .leases = leases_new(),
                             .standbys = standbys_new()};

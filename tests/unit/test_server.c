@@ -57,7 +57,7 @@ TEST(repeated_wrong_tokens_are_slowed_and_then_forgiven) {
 
 static void the_log_keeps_only_its_newest_entries(void **state) {
     struct store *store = NULL;
-    assert_true(store_open(*state, &store, &err));
+    assert_true(store_open(*state, NULL, &store, &err));
     for (int i = 0; i < LOG_MOST_ENTRIES + 5; i++)
         log_add(store, "server", NULL, NULL, "%d", i);
     json_t *entries = NULL;
