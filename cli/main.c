@@ -16,7 +16,7 @@ static const struct command *const commands[] = {
     &share_command, &unshare_command, &serve_command, &invite_command, &reach_command,
     &peers_command, &revoke_command, &policy_command, &limit_command, &price_command,
     &usage_command, &status_command, &log_command, &stop_command, &drain_command, &doctor_command,
-    &settings_command,
+    &settings_command, &migrate_command,
     /* The peer's. */
     &join_command, &hosts_command, &models_command, &run_command, &chat_command, &acp_command,
     &runs_command, &show_command, &diff_command, &apply_command, &undo_command, &discard_command,

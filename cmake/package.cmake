@@ -55,6 +55,7 @@ if(CMAKE_SYSTEM_NAME STREQUAL "Linux")
   # libedit is loaded at run time, where dpkg-shlibdeps does not see it.
   set(CPACK_DEBIAN_PACKAGE_DEPENDS "bubblewrap, ca-certificates, libedit2")
   set(CPACK_DEBIAN_PACKAGE_RECOMMENDS git)
+  set(CPACK_DEBIAN_PACKAGE_SUGGESTS libpq5)
   set(CPACK_DEBIAN_PACKAGE_DESCRIPTION "An HTTPS server that runs a coding agent on a peer's project in a jail and
 returns the edits, and the peer's client for it.")
   set(CPACK_DEBIAN_PACKAGE_CONTROL_EXTRA
