@@ -135,6 +135,7 @@ bool plan_make(const struct dir *top, const struct edits *edits, enum plan_kind 
     AUTO_JSON json_t *deleted = json_object();
     if (!edits_writer_open(journal_path, &journal, err))
         return false;
+    edits_writer_reserve(journal, out->count);
     struct planner planner = {out, cursor, journal, deleted};
     /* Deletions come first, since they make room for the rest. */
     for (int deletions = 1; deletions >= 0; deletions--)

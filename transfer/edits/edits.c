@@ -15,10 +15,31 @@ struct table {
     struct span left;
     /* Where the versions' bytes end. */
     uint64_t offset;
+    /* What follows `left` in a file, and the memory that it is read into. */
+    struct slice unread;
+    struct buffer block;
 };
 
+static uint64_t bytes_left(const struct table *table) {
+    return table->left.size + table->unread.size;
+}
+
+static bool read_block(struct table *table) {
+    struct slice next = table->unread;
+    struct error reads_as_damage;
+    next.size = SMALLER(next.size, EDITS_BLOCK_BYTES);
+    table->unread.offset += next.size;
+    table->unread.size -= next.size;
+    if (table->block.size > 0)
+        buffer_drop_front(&table->block, table->block.size - table->left.size);
+    bool loaded = slice_load(next, &table->block, &reads_as_damage);
+    table->left = (struct span){table->block.data, table->block.size};
+    return loaded;
+}
+
+/* Valid until the next call. */
 static const char *take(struct table *table, size_t size) {
-    if (size > table->left.size)
+    if (size > bytes_left(table) || (size > table->left.size && !read_block(table)))
         return NULL;
     table->left.size -= size;
     table->left.data += size;
@@ -51,7 +72,7 @@ static bool take_version(struct table *table, struct file_version *version) {
 }
 
 static bool take_changes(struct table *table, uint64_t count, struct edits *edits) {
-    if (count > table->left.size / (2 * EDITS_VERSION_BYTES))
+    if (count > bytes_left(table) / (2 * EDITS_VERSION_BYTES))
         return false;
     edits->changes = memory_alloc((size_t)(count + 1) * sizeof *edits->changes);
     while (edits->change_count < count) {
@@ -66,7 +87,7 @@ static bool take_changes(struct table *table, uint64_t count, struct edits *edit
 }
 
 static bool take_omissions(struct table *table, uint64_t count, struct edits *edits) {
-    if (count > table->left.size / (2 * (EDITS_LENGTH_BYTES + 1)))
+    if (count > bytes_left(table) / (2 * (EDITS_LENGTH_BYTES + 1)))
         return false;
     edits->omitted = memory_alloc((size_t)(count + 1) * sizeof *edits->omitted);
     while (edits->omitted_count < count) {
@@ -81,12 +102,18 @@ bool edits_damaged(struct error *err) {
     return error_set(err, ERROR_CORRUPT_STATE, "the edits file is damaged or cut short");
 }
 
+static bool take_all(struct table *table, const char *counts, struct edits *edits,
+                     struct error *err) {
+    bool taken = take_changes(table, binary_number(counts, 4), edits) &&
+                 take_omissions(table, binary_number(counts + 4, 4), edits) &&
+                 bytes_left(table) == 0;
+    buffer_free(&table->block);
+    return taken || edits_damaged(err);
+}
+
 bool edits_table_read(struct span bytes, const char counts[EDITS_COUNTS_BYTES], uint64_t bytes_end,
                       struct edits *edits, struct error *err) {
-    struct table table = {bytes, bytes_end};
-    return (take_changes(&table, binary_number(counts, 4), edits) &&
-            take_omissions(&table, binary_number(counts + 4, 4), edits) && table.left.size == 0) ||
-           edits_damaged(err);
+    return take_all(&(struct table){.left = bytes, .offset = bytes_end}, counts, edits, err);
 }
 
 static bool load(struct edits *edits, const char *path, struct error *err) {
@@ -102,9 +129,8 @@ static bool load(struct edits *edits, const char *path, struct error *err) {
     uint64_t offset = binary_number(fields + EDITS_COUNTS_BYTES, 8);
     if (offset < sizeof head || offset > stamp.size || stamp.size - offset > EDITS_TABLE_MOST)
         return edits_damaged(err);
-    AUTO_BUFFER struct buffer bytes = {0};
-    return slice_load((struct slice){edits->fd, offset, stamp.size - offset}, &bytes, err) &&
-           edits_table_read((struct span){bytes.data, bytes.size}, fields, offset, edits, err);
+    struct table table = {.offset = offset, .unread = {edits->fd, offset, stamp.size - offset}};
+    return take_all(&table, fields, edits, err);
 }
 
 bool edits_open(const char *path, struct edits **out, struct error *err) {

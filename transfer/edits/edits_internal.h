@@ -16,6 +16,8 @@ enum {
     /* The type, the size, the offset and the hash. */
     EDITS_VERSION_BYTES = 1 + 8 + 8 + EDIT_HASH_BYTES,
     EDITS_LENGTH_BYTES = 2,
+    /* A table is read and written in such pieces. Any text fits in one. */
+    EDITS_BLOCK_BYTES = 64 * 1024,
 };
 
 enum version_type { VERSION_NONE, VERSION_FILE, VERSION_EXECUTABLE, VERSION_LINK };

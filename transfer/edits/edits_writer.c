@@ -62,6 +62,12 @@ bool edits_writer_slice(struct edits_writer *writer, const struct file_version *
     return out->offset + out->size <= writer->file.written || appender_flush(&writer->file, err);
 }
 
+void edits_writer_reserve(struct edits_writer *writer, size_t count) {
+    struct edits *edits = &writer->edits;
+    writer->change_capacity = edits->change_count + count + 1;
+    edits->changes = memory_resize(edits->changes, writer->change_capacity, sizeof *edits->changes);
+}
+
 void edits_writer_add(struct edits_writer *writer, const char *path,
                       const struct file_version *before, const struct file_version *after) {
     struct edits *edits = &writer->edits;
@@ -104,16 +110,23 @@ void edits_add_counts(const struct edits *edits, struct buffer *out) {
     binary_add(out, edits->omitted_count, 4);
 }
 
-void edits_add_table(const struct edits *edits, struct buffer *out) {
-    for (size_t i = 0; i < edits->change_count; i++) {
-        add_text(out, edits->changes[i].path);
-        add_version(out, &edits->changes[i].before);
-        add_version(out, &edits->changes[i].after);
-    }
+static void add_change(struct buffer *out, const struct edit *edit) {
+    add_text(out, edit->path);
+    add_version(out, &edit->before);
+    add_version(out, &edit->after);
+}
+
+static void add_omissions(const struct edits *edits, struct buffer *out) {
     for (size_t i = 0; i < edits->omitted_count; i++) {
         add_text(out, edits->omitted[i].path);
         add_text(out, edits->omitted[i].reason);
     }
+}
+
+void edits_add_table(const struct edits *edits, struct buffer *out) {
+    for (size_t i = 0; i < edits->change_count; i++)
+        add_change(out, &edits->changes[i]);
+    add_omissions(edits, out);
 }
 
 bool edits_writer_finish_with(struct edits_writer *writer, const struct edits *table,
@@ -122,7 +135,12 @@ bool edits_writer_finish_with(struct edits_writer *writer, const struct edits *t
     binary_add_mark(&head, &edits_format);
     edits_add_counts(table, &head);
     binary_add(&head, appender_end(&writer->file), 8);
-    edits_add_table(table, &writer->file.pending);
+    for (size_t i = 0; i < table->change_count; i++) {
+        add_change(&writer->file.pending, &table->changes[i]);
+        if (writer->file.pending.size > EDITS_BLOCK_BYTES && !appender_flush(&writer->file, err))
+            return false;
+    }
+    add_omissions(table, &writer->file.pending);
     if (!appender_flush(&writer->file, err))
         return false;
     if (!os_write_at(writer->edits.fd, head.data, head.size, 0) ||

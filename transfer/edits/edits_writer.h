@@ -26,6 +26,8 @@ MUST_CHECK bool edits_writer_slice(struct edits_writer *writer, const struct fil
  */
 void edits_writer_add(struct edits_writer *writer, const char *path,
                       const struct file_version *before, const struct file_version *after);
+/* Makes room for so many more changes at once, since a list that grows leaves holes in the heap. */
+void edits_writer_reserve(struct edits_writer *writer, size_t count);
 void edits_writer_omit(struct edits_writer *writer, const char *path, const char *reason);
 
 MUST_CHECK bool edits_writer_finish(struct edits_writer *writer, struct error *err);
