@@ -4,13 +4,16 @@ import base64
 import json
 import os
 import struct
+import time
 
 import pytest
 
-from support.client import paths
+from support.client import await_line, paths
+from support.link import Link
 from support.lost_runs import is_pending, leave_unanswered, lose_once_pending, run_count
 from support.peer import multipart
-from support.trees import Executable, Link, tar_of
+from support.trees import Executable, tar_of
+from support.trees import Link as SymbolicLink
 from support.waiting import wait_until
 
 pytest_plugins = ["support.client_fixtures"]
@@ -35,6 +38,39 @@ def test_a_later_turn_takes_four_round_trips(stranger, link):
     assert trips(stranger, link, "ls >> a") == LATER_TURN
     assert stranger.tree() == {"a": f"{text}mine\na\nnew\n".encode(), "new": b"2\n"}
     assert stranger.run("true")["sent"] == {"files": 0, "deleted": 0, "bytes": 0}
+
+
+def test_a_turn_in_a_chat_takes_one_even_after_a_pause(stranger, host):
+    def turn():
+        chat.stdin.write(b"cat mine >> theirs\n")
+        chat.stdin.flush()
+        await_line(chat.stderr, "Applied")
+
+    host.cli("limit", "--idle-seconds", "2")
+    with Link(host.url) as link:
+        stranger.join(host.cli_json("invite", "far", "--url", link.url)["invite"])
+        stranger.write({"mine": "1\n"})
+        with stranger.start("chat", "shell", "--apply") as chat:
+            turn()
+            stranger.write({"mine": "2\n"})
+            assert link.measure(turn).round_trips == 1
+            before = link.connections
+            time.sleep(3)
+            turn()
+            assert link.connections == before
+    assert stranger.tree()["theirs"] == b"1\n2\n2\n"
+
+
+def test_a_host_that_changes_during_a_chat_enforces_what_was_asked(stranger, host):
+    stranger.join(host.invite().invite).write({"a": "1\n"})
+    with stranger.start("chat", "shell", "cat a", "--require-kernel") as chat:
+        await_line(chat.stdout, "1")
+        host.cli("policy", "--jail", "off")
+        stranger.write({"a": "2\n"})
+        shown, said = chat.communicate(b"cat a\n", timeout=60)
+    assert shown == b"" and b"kernel" in said and chat.returncode == 1
+    assert [file.read_text() for file in host.state.glob("workspaces/*/project/a")] == ["1\n"]
+    assert stranger.run("cat a", "--continue")["answer"] == "2\n"
 
 
 def test_what_is_large_gets_requests_of_its_own(stranger, link):
@@ -179,7 +215,7 @@ def test_every_route_gives_a_brief_result(client, script, has_edits):
     ids=["none", "all kinds", "not text", "large patch", "no patch", "many"],
 )
 def test_the_client_prints_the_result_as_the_host_has_it(client, script):
-    client.write({"a": "1\n", "run": Executable(b"x"), "link": Link("a")})
+    client.write({"a": "1\n", "run": Executable(b"x"), "link": SymbolicLink("a")})
     printed = client.cli("run", "shell", script, "--json").stdout.decode()
     result = json.loads(printed)
     whole = client.peer.get(f"/v1/runs/{result['id']}").ok()
