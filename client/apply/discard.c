@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "client/apply/dropped.h"
+#include "client/git/commits_file.h"
 #include "client/run/fetch_edits.h"
 #include "client/run/pending_run.h"
 #include "client/run/slot.h"
@@ -31,7 +32,8 @@ bool discard_part(struct project *project, struct run_record *run, const struct 
         run->state = RUN_DISCARDED;
     AUTO_PART_VIEW struct edits dropped = part_view(part);
     dropped_add(run->conversation, &dropped);
-    return project_save(project, err);
+    return commits_file_note_discarded(project, run->id, &dropped, err) &&
+           project_save(project, err);
 }
 
 /* A left run's edits are not downloaded to be dropped. Asking its host lets go of the lock, so the

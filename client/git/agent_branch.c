@@ -15,6 +15,9 @@ struct builder {
     struct home_rules *rules;
     struct sent_history sent;
     struct agent_commits commits;
+    /* Sorted; and as keys, those that the branch names as left out. */
+    struct string_list discarded;
+    json_t *named;
     /* HEAD, or NULL; and the author and subject of its latest commits. */
     char *head;
     char *head_log;
@@ -33,8 +36,10 @@ static void builder_free(struct builder *builder) {
         remove_tree(folder);
     sent_history_free(&builder->sent);
     agent_commits_free(&builder->commits);
+    string_list_free(&builder->discarded);
     free(builder->head);
     free(builder->head_log);
+    json_decref(builder->named);
     json_decref(builder->made);
     buffer_free(&builder->bases);
 }
@@ -99,8 +104,29 @@ static bool make_tree(struct builder *builder, const struct agent_commit *commit
     return made;
 }
 
-static bool add_commit(struct builder *builder, const struct agent_commit *commit,
-                       struct error *err) {
+static int compare_with_item(const void *path, const void *item) {
+    return strcmp(path, *(char *const *)item);
+}
+
+/* Returns whether that leaves nothing of a commit that had something. */
+static bool leave_out_discarded(const struct builder *builder, struct agent_commit *commit) {
+    const struct string_list *discarded = &builder->discarded;
+    size_t count = commit->count;
+    commit->count = 0;
+    for (size_t i = 0; i < count; i++) {
+        const char *path = commit->changes[i].path;
+        if (discarded->count == 0 || !bsearch(path, discarded->items, discarded->count,
+                                              sizeof *discarded->items, compare_with_item)) {
+            commit->changes[commit->count++] = commit->changes[i];
+        } else if (!json_object_get(builder->named, path)) {
+            json_object_set_new_nocheck(builder->named, path, json_true());
+            path_list_add(&builder->branch->left_out, path, "discarded");
+        }
+    }
+    return count > 0 && commit->count == 0;
+}
+
+static bool add_commit(struct builder *builder, struct agent_commit *commit, struct error *err) {
     struct agent_branch *branch = builder->branch;
     AUTO_STRINGS struct string_list named = {0};
     AUTO_STRINGS struct string_list parents = {0};
@@ -116,6 +142,13 @@ static bool add_commit(struct builder *builder, const struct agent_commit *commi
         const char *parent = find_parent(builder, named.items[i]);
         if (parent && !string_list_has(&parents, parent))
             string_list_add(&parents, parent);
+    }
+
+    if (leave_out_discarded(builder, commit) && parents.count <= 1) {
+        /* Its children go on its parent. */
+        if (first)
+            json_object_set_new(builder->made, commit->name.text, json_string(first));
+        return true;
     }
 
     AUTO_BUFFER struct buffer text = {0};
@@ -190,13 +223,16 @@ bool agent_branch_make(const struct project *project, const struct run_record *r
                          "with `guestroom apply`",
                          run->id);
     AUTO(builder_free)
-    struct builder builder = {.project = project, .made = json_object(), .branch = out};
+    struct builder builder = {
+        .project = project, .named = json_object(), .made = json_object(), .branch = out};
     remove_tree(scratch);
     if (!sent_history_load(sent, &builder.sent, err) ||
         !object_store_find(project, "--commits", &builder.store, err) ||
         !object_store_open(&builder.store, scratch, err) || !read_head(&builder, err) ||
-        !commits_file_read(path, &builder.store, &builder.commits, err))
+        !commits_file_read(path, &builder.store, &builder.commits, err) ||
+        !commits_file_list_discarded(project, run->id, &builder.discarded, err))
         return false;
+    string_list_sort(&builder.discarded);
     builder.rules = home_rules_new(project, &run->includes, &builder.store);
     for (size_t i = 0; i < builder.commits.count; i++)
         if (!add_commit(&builder, &builder.commits.items[i], err))
@@ -208,4 +244,5 @@ void agent_branch_free(struct agent_branch *branch) {
     free(branch->name);
     free(branch->tip);
     path_list_free(&branch->hazards);
+    path_list_free(&branch->left_out);
 }

@@ -6,13 +6,15 @@
 #include "client/project.h"
 
 struct agent_branch {
-    /* NULL if HEAD holds all of the commits already. */
+    /* NULL if HEAD holds all of the commits already, or they hold only what was discarded. */
     char *name;
     char *tip;
     size_t commits;
     /* It was there, from an earlier call. */
     bool existed;
     struct path_list hazards;
+    /* The files that the user had discarded, and that the commits were made without. */
+    struct path_list left_out;
 };
 
 #define AUTO_AGENT_BRANCH AUTO(agent_branch_free)

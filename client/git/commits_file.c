@@ -4,12 +4,14 @@
 #include "base/json.h"
 #include "base/memory.h"
 #include "base/text.h"
+#include "base/units.h"
 #include "transfer/git_formats.h"
 #include "transfer/slice.h"
 
 #define FOLDER "git/commits"
+#define DISCARDED_ENDING ".discarded"
 
-enum { MOST_LINE_BYTES = 80, ID_DIGITS = 40, MODE_DIGITS = 6 };
+enum { MOST_LINE_BYTES = 80, ID_DIGITS = 40, MODE_DIGITS = 6, MOST_DISCARDED_BYTES = 256 * MB };
 
 char *commits_file_path(const struct project *project, const char *run_id) {
     return text_format("%s/" FOLDER "/%s", project->folder, run_id);
@@ -22,10 +24,43 @@ bool commits_file_make_room(const struct project *project, struct error *err) {
         return false;
     for (size_t i = 0; i < ids.count; i++) {
         AUTO_FREE char *path = path_join(folder, ids.items[i]);
-        const struct run_record *run = history_with_id(&project->history, ids.items[i]);
+        AUTO_FREE char *id = text_copy_part(ids.items[i], strcspn(ids.items[i], "."));
+        const struct run_record *run = history_with_id(&project->history, id);
         if (!run || run->expired)
             os_remove_file(path);
     }
+    return true;
+}
+
+/* Each path ends in a zero byte. */
+static bool read_discarded(const char *path, struct buffer *out, struct error *err) {
+    return !file_exists(path) || file_read(path, MOST_DISCARDED_BYTES, out, err);
+}
+
+bool commits_file_note_discarded(const struct project *project, const char *run_id,
+                                 const struct edits *edits, struct error *err) {
+    AUTO_FREE char *commits = commits_file_path(project, run_id);
+    AUTO_FREE char *path = text_format("%s" DISCARDED_ENDING, commits);
+    AUTO_BUFFER struct buffer paths = {0};
+    if (!file_exists(commits))
+        return true;
+    if (!read_discarded(path, &paths, err))
+        return false;
+    for (size_t i = 0; i < edits->change_count; i++)
+        buffer_add(&paths, edits->changes[i].path, strlen(edits->changes[i].path) + 1);
+    return file_replace(path, paths.data, paths.size, SURVIVE_CRASH, err);
+}
+
+bool commits_file_list_discarded(const struct project *project, const char *run_id,
+                                 struct string_list *out, struct error *err) {
+    AUTO_FREE char *commits = commits_file_path(project, run_id);
+    AUTO_FREE char *path = text_format("%s" DISCARDED_ENDING, commits);
+    AUTO_BUFFER struct buffer paths = {0};
+    if (!read_discarded(path, &paths, err))
+        return false;
+    const char *text = buffer_text(&paths);
+    for (size_t at = 0; at < paths.size; at += strlen(text + at) + 1)
+        string_list_add(out, text + at);
     return true;
 }
 

@@ -12,6 +12,13 @@ char *commits_file_path(const struct project *project, const char *run_id);
 /* Makes the folder, and removes the files of runs that the project has forgotten. */
 MUST_CHECK bool commits_file_make_room(const struct project *project, struct error *err);
 
+/* Notes that the user discarded these edits by path, if the run has commits that may hold them. */
+MUST_CHECK bool commits_file_note_discarded(const struct project *project, const char *run_id,
+                                            const struct edits *edits, struct error *err);
+/* Adds the paths that were noted so. */
+MUST_CHECK bool commits_file_list_discarded(const struct project *project, const char *run_id,
+                                            struct string_list *out, struct error *err);
+
 struct commit_change {
     const char *path;
     /* Before and after; a mode is 0 where there is no file. */

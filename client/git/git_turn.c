@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "base/utf8.h"
 #include "client/git/history_part.h"
+#include "client/run/run_files.h"
 
 #include <inttypes.h>
 
@@ -192,6 +193,30 @@ static bool send_history(struct sender *sender, struct error *err) {
     return true;
 }
 
+static bool never_started(const struct project *project, const struct run_record *run) {
+    AUTO_RUN_FILES struct run_files files = {0};
+    struct error damaged;
+    return run_files_load(project, run, &files, &damaged) && files.result.json &&
+           !files.result.isolation.level;
+}
+
+/* Whether the repository in the workspace is this conversation's, and holds nothing that was
+ * dropped. A turn that never started may not have renewed it, so the turn before that decides. */
+static bool may_keep_repository(const struct project *project, const struct run_record *last) {
+    for (const struct run_record *run = last; run; run = run->earlier) {
+        bool is_own = run->conversation == last->conversation;
+        bool is_here = text_equal(run->workspace, last->workspace);
+        if (!is_own && !is_here)
+            continue;
+        if (is_own != is_here || run->has_dropped || run->state == RUN_DISCARDED ||
+            run->state == RUN_UNDONE)
+            return false;
+        if (!never_started(project, run))
+            return true;
+    }
+    return false;
+}
+
 bool git_turn_send(struct git_turn *turn, struct sync *upload, const struct run_record *run,
                    bool goes_on, json_t *request, struct error *err) {
     const struct project *project = upload->remote->project;
@@ -205,9 +230,7 @@ bool git_turn_send(struct git_turn *turn, struct sync *upload, const struct run_
             return error_prefix(err, "cannot send the history");
         }
     }
-    const struct run_record *last = run->conversation->last;
-    bool keep =
-        goes_on && !last->has_dropped && last->state != RUN_DISCARDED && last->state != RUN_UNDONE;
+    bool keep = turn->wanted && goes_on && may_keep_repository(project, run->conversation->last);
     if (turn->wanted)
         json_object_set_new(request, "git",
                             json_pack("{sI sb sb}", "history", (json_int_t)sender.sent.parts,

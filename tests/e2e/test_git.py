@@ -249,3 +249,39 @@ def test_the_host_must_keep_a_result_until_the_client_has_its_commits(checkout):
     obstacle.unlink()
     assert checkout.json("apply", "--commits")["commits"] == 1
     assert fetched()
+
+
+def test_commits_are_made_without_what_was_discarded_by_path(checkout):
+    steps = ["echo 1 > 'no\xfc'", "echo 1 >> a; rm b", "echo 2 >> 'no\xfc'", "echo 1 > new"]
+    script = "; ".join(f"{s}; git add -A; git commit -qm {n}" for n, s in enumerate(steps))
+    checkout.run(script)
+    whole = checkout.json("apply", "--commits")
+    assert (whole["commits"], whole["left_out"]) == (4, [])
+    checkout.git("branch", "-D", whole["branch"])
+
+    checkout.cli("discard", "no\xfc")
+    checkout.cli("discard", "b")
+    checkout.run("echo 1 > other; git add -A; git commit -qm Other")
+    made = checkout.json("apply", "--commits", "--run", whole["run"])
+    assert paths(made["left_out"]) == ["no\xfc", "b"]
+    log = show(checkout, "log", "--format=%s", "--name-status", f"main..{made['tip']}")
+    assert log == ["3", "", "A\tnew", "1", "", "M\ta"]
+
+
+def test_a_turn_that_never_started_does_not_bring_discarded_commits_back(stranger, host):
+    commit(stranger.join(host.invite().invite), "First", {"a": "0\n"})
+    host.cli("limit", "--runs-at-once", "1")
+    other = host.invite("other")
+
+    def count_after_a_cancelled_turn():
+        ahead = other.start("echo ready; sleep 100")
+        other.await_text(ahead, "ready")
+        stranger.cli("run", "shell", "true", "--continue", "--detach")
+        assert stranger.json("cancel")["isolation"] is None
+        host.cli("stop", ahead)
+        return answer(stranger, "git rev-list --count HEAD", "--continue")
+
+    stranger.run("echo 1 > b; echo 1 > c; git add -A; git commit -qm Both")
+    assert count_after_a_cancelled_turn() == ["2"]
+    stranger.cli("discard", "b")
+    assert count_after_a_cancelled_turn() == ["1"]
