@@ -142,12 +142,14 @@ static const char *find_decimal_mark(const char *number) {
 static bool dollars_parse(const char *text, const char *doubtful_marks, int64_t *out,
                           struct error *err) {
     AUTO_FREE char *number = bare_dollars(text);
+    bool in_thousands = text_ends_with(number, "k");
+    number[strlen(number) - in_thousands] = '\0';
     const char *mark = find_decimal_mark(number);
     const char *fraction = mark + (*mark != '\0');
     size_t places = strlen(fraction);
     int64_t whole = 0;
     if (*number == '\0' || (*mark && places == 0) || count_digits(fraction) != places ||
-        !read_whole_dollars(number, mark, &whole))
+        !read_whole_dollars(number, mark, &whole) || (in_thousands && (whole > 999 || places > 2)))
         return error_set(err, ERROR_USAGE, "\"%s\" is not %s", text, examples[UNIT_DOLLARS]);
     if (places == 3 && whole > 0 && mark - number <= 3 && strchr(doubtful_marks, *mark))
         return error_set(err, ERROR_USAGE,
@@ -158,7 +160,7 @@ static bool dollars_parse(const char *text, const char *doubtful_marks, int64_t 
         amount += (*fraction++ - '0') * step;
     if (fraction[strspn(fraction, "0")] != '\0')
         return error_set(err, ERROR_USAGE, "\"%s\" has more than nine decimals; round it", text);
-    *out = amount;
+    *out = in_thousands ? amount * 1000 : amount;
     return true;
 }
 

@@ -2,12 +2,13 @@
 
 #include "base/cleanup.h"
 #include "base/memory.h"
+#include "base/string_list.h"
 #include "base/text.h"
 #include "base/units.h"
 
 #include <time.h>
 
-enum { MOST_YEARS = 100 };
+enum { MOST_YEARS = 100, MOST_LIKELY_MONTHS = 24 };
 
 struct date {
     int year, month, day;
@@ -116,14 +117,45 @@ static bool read_moment(const char *cursor, int64_t *out_ms) {
     return true;
 }
 
-/* A bare number is none: whoever types 30 may mean days. */
-static bool read_duration(const char *typed, int64_t *out_ms) {
+/* The 31st, a month on, is the last day of a shorter month. */
+static int64_t add_months(int64_t ms, int months) {
+    struct date date = date_of(ms / DAY_MS);
+    int month = LARGER(date.year * 12 + date.month - 1 + months, 1970 * 12);
+    int64_t day = SMALLER(month_start(month / 12, month % 12 + 1) + date.day,
+                          month_start(month / 12, month % 12 + 2));
+    return (day - 1) * DAY_MS + ms % DAY_MS;
+}
+
+static bool is_word(const char *word, const char *spellings) {
+    AUTO_STRINGS struct string_list list = {0};
+    string_list_split(&list, spellings, " ");
+    return string_list_has(&list, word + strspn(word, " "));
+}
+
+/* Gives the time that far from now, in the `direction` of 1 or -1. A bare number is no duration:
+ * whoever types 30 may mean days. */
+static bool read_duration(const char *typed, int64_t now_ms, int direction, int64_t *out_ms) {
+    const char *unit = typed;
+    int count = 0;
+    bool has_count = read_field(&unit, 2, 1, MOST_YEARS, &count);
+    int months = is_word(unit, "mo month months") ? 1 : is_word(unit, "y yr year years") ? 12 : 0;
+    if (has_count && months) {
+        *out_ms = add_months(now_ms, direction * count * months);
+        return true;
+    }
     int64_t seconds = 0;
     struct error ignored;
     if (!strpbrk(typed, "smhdw") || !amount_parse(typed, UNIT_SECONDS, &seconds, &ignored))
         return false;
-    *out_ms = seconds * 1000;
-    return seconds > 0 && *out_ms / DAY_MS / 366 < MOST_YEARS;
+    *out_ms = now_ms + direction * seconds * 1000;
+    return seconds > 0 && seconds * 1000 / DAY_MS / 366 < MOST_YEARS;
+}
+
+static bool check_is_not_months(const char *typed, struct error *err) {
+    int count = 0;
+    return !read_field(&typed, 2, 1, MOST_LIKELY_MONTHS, &count) || !is_word(typed, "m") ||
+           error_set(err, ERROR_USAGE, "is %dm minutes or months? Write %dmin or %dmo", count,
+                     count, count);
 }
 
 bool expiry_parse(const char *text, int64_t now_ms, int64_t *out_ms, struct error *err) {
@@ -133,11 +165,12 @@ bool expiry_parse(const char *text, int64_t now_ms, int64_t *out_ms, struct erro
         *out_ms = 0;
         return true;
     }
-    if (read_duration(typed, &found))
-        found += now_ms;
-    else if (!read_moment(typed, &found))
+    const char *duration = typed + (text_starts_with(typed, "in ") ? 3 : *typed == '+');
+    if (!check_is_not_months(duration, err))
+        return false;
+    if (!read_duration(duration, now_ms, 1, &found) && !read_moment(typed, &found))
         return error_set(err, ERROR_USAGE,
-                         "\"%s\" is not a time; give a duration such as 12h or 30d, a date as "
+                         "\"%s\" is not a time; give a duration such as 12h, 30d or 6mo, a date as "
                          "YYYY-MM-DD, or `never`",
                          text);
     if (found <= now_ms)
@@ -152,22 +185,29 @@ bool since_parse(const char *text, int64_t now_ms, int *out_days, struct error *
     const char *cursor = typed;
     int64_t today = now_ms / DAY_MS;
     int64_t first = 0;
-    int64_t duration = 0;
+    int64_t start_ms = 0;
     struct date date;
+    if (text_ends_with(typed, " ago"))
+        typed[strlen(typed) - strlen(" ago")] = '\0';
+    if (!check_is_not_months(typed, err))
+        return false;
     if (text_equal(typed, "today"))
         first = today;
-    else if (text_equal(typed, "month"))
+    else if (text_equal(typed, "yesterday"))
+        first = today - 1;
+    else if (text_equal(typed, "month") || text_equal(typed, "this month"))
         first = day_starting_month(today);
     else if (read_date(&cursor, &date) && *cursor == '\0')
         first = day_of(date);
-    /* Whoever types 3m means months, and would be given today. */
-    else if (read_duration(typed, &duration) && duration >= DAY_MS / 24)
-        first = LARGER(now_ms - duration, 0) / DAY_MS;
+    /* Usage is kept by the day, so whoever types 36m means months. */
+    else if (read_duration(typed, now_ms, -1, &start_ms) && now_ms - start_ms >= DAY_MS / 24)
+        first = LARGER(start_ms, 0) / DAY_MS;
     else if (!text_equal(typed, "all"))
-        return error_set(err, ERROR_USAGE,
-                         "\"%s\" is not a period; give days as in 30d, a date as YYYY-MM-DD, "
-                         "`today`, `month` or `all`",
-                         text);
+        return error_set(
+            err, ERROR_USAGE,
+            "\"%s\" is not a period; give a duration such as 30d or 3mo, a date as YYYY-MM-DD, "
+            "`today`, `month` or `all`",
+            text);
     if (first > today)
         return error_set(err, ERROR_USAGE, "%s has not begun yet, in UTC", text);
     *out_days = (int)(today - first + 1);

@@ -16,8 +16,8 @@ struct day_text day_show(int64_t day);
 int64_t day_starting_month(int64_t day);
 int64_t day_starting_next_month(int64_t day);
 
-/* Takes "7d", "2027-01-31" for the end of that day, "2027-01-31 18:00", or "never", which is 0.
- * A time with no zone is local. One that has passed is refused. */
+/* Takes "7d", "6mo", "2027-01-31" for the end of that day, "2027-01-31 18:00", or "never", which is
+ * 0. A time with no zone is local. One that has passed is refused. */
 MUST_CHECK bool expiry_parse(const char *text, int64_t now_ms, int64_t *out_ms, struct error *err);
 /* Takes "30d", "2026-11-01", "today", "month" or "all", and gives the number of days from the one
  * on which that began to today, both included. */

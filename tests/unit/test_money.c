@@ -25,6 +25,7 @@ static void dollars_are_taken_as_people_type_them(void **state) {
         {"1 500", 150000},    {"1\u202f500,5", 150050},
         {"1'500", 150000},    {"1,000,000", 100000000},
         {"1500,000", 150000}, {"unlimited", 0},
+        {"$2k", 200000},      {"1,5K USD", 150000},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         int64_t amount = -1;
@@ -54,6 +55,9 @@ static void doubtful_dollars_are_refused(void **state) {
         "1..5",
         "5.",
         "20 cents",
+        "k",
+        "1.500k",
+        "2000k",
         "0.0000000001",
         "1,50.25",
         "2000000",
@@ -149,6 +153,14 @@ static void an_expiry_is_a_duration_or_a_date_that_can_be_read_one_way(void **st
     assert_true(expiry_parse("2027-01-31", NOW_MS, &at, &err));
     assert_true(expiry_parse("2027-02-01 00:00", NOW_MS, &midnight, &err));
     assert_int_equal(at, midnight);
+    assert_true(expiry_parse("in 1 month", NOW_MS, &at, &err) && at == NOW_MS + 31 * DAY_MS);
+    assert_true(expiry_parse("1y", NOW_MS, &at, &err) && at == NOW_MS + 365 * DAY_MS);
+    assert_true(expiry_parse("2mo", NOW_MS + 6 * DAY_MS, &at, &err));
+    assert_string_equal(day_show(at / DAY_MS).text, "2027-02-28");
+    assert_true(expiry_parse("3min", NOW_MS, &at, &err) && at == NOW_MS + 180000);
+    assert_true(expiry_parse("30m", NOW_MS, &at, &err) && at == NOW_MS + 1800000);
+    assert_false(expiry_parse("3M", NOW_MS, &at, &err));
+    assert_non_null(strstr(err.message, "3min or 3mo"));
     static const char *const refused[] = {"30",         "0d",         "-1d",
                                           "01/02/2027", "2027-02-29", "2027-01-31 25:00",
                                           "2026-01-01", "soon",       ""};
@@ -164,6 +176,10 @@ static void a_period_takes_in_the_whole_day_on_which_it_began(void **state) {
     assert_true(since_parse("Month", NOW_MS, &days, &err) && days == 25);
     assert_true(since_parse("2026-12-25", NOW_MS, &days, &err) && days == 1);
     assert_false(since_parse("2026-12-26", NOW_MS, &days, &err));
+    assert_true(since_parse("yesterday", NOW_MS, &days, &err) && days == 2);
+    assert_true(since_parse("2 weeks ago", NOW_MS, &days, &err) && days == 15);
+    assert_true(since_parse("1 month", NOW_MS, &days, &err) && days == 31);
+    assert_true(since_parse("99y", NOW_MS, &days, &err) && days > 56 * 365);
     assert_false(since_parse("3m", NOW_MS, &days, &err));
 }
 
