@@ -89,6 +89,24 @@ static bool warn_of_gaps(const struct invocation *call, struct store *store,
     return true;
 }
 
+/* The settings page refuses this. The command has always taken it, and scripts may set the host's
+ * number next. */
+static bool warn_of_runs_at_once(const struct invocation *call, struct store *store,
+                                 const struct limits *limits, struct error *err) {
+    const char *peer = invocation_value(call, "peer");
+    struct limits host;
+    if (!peer || (names_a_limit(call) && !invocation_has(call, "runs-at-once")))
+        return true;
+    if (!settings_limits(store, NULL, &host, err))
+        return false;
+    if (host.runs_at_once > 0 &&
+        (limits->runs_at_once == 0 || limits->runs_at_once > host.runs_at_once))
+        output_warning("all peers together get %s at once, so %s gets no more; raise that with "
+                       "`guestroom limit --runs-at-once N`",
+                       amount_show(host.runs_at_once, UNIT_COUNT).text, peer);
+    return true;
+}
+
 static bool run_limit(struct invocation *call, struct error *err) {
     AUTO_STORE struct store *store = NULL;
     struct limits limits;
@@ -98,9 +116,10 @@ static bool run_limit(struct invocation *call, struct error *err) {
         return false;
     AUTO_JSON json_t *report = limits_to_json(&limits);
     if (host_print_json(call, NULL, report))
-        return true;
+        return warn_of_runs_at_once(call, store, &limits, err);
     print_limits(call, &limits);
     return layer_print_overrides(call, store, LAYER_LIMITS, err) &&
+           warn_of_runs_at_once(call, store, &limits, err) &&
            warn_of_gaps(call, store, &limits, err);
 }
 

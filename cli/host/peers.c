@@ -9,6 +9,7 @@
 #include "server/instance.h"
 #include "server/sharing/invitation.h"
 #include "server/sharing/overview.h"
+#include "server/store/history.h"
 #include "server/store/peers.h"
 
 static bool run_invite(struct invocation *call, struct error *err) {
@@ -21,9 +22,16 @@ static bool run_invite(struct invocation *call, struct error *err) {
     AUTO_FREE char *typed = urls.count > 0 ? string_list_join(&urls, " ") : NULL;
     struct invitation_terms terms = {invocation_has(call, "renew"),
                                      invocation_value(call, "expires")};
+    bool was_revoked = false;
     if (!host_open(call, &store, err) || (!typed && !host_await_reach(store, &reach, err)) ||
+        (!terms.renew && !history_was_revoked(store, name, &was_revoked, err)) ||
         !invitation_issue(store, name, typed, terms, &invitation, err))
         return false;
+    if (was_revoked)
+        output_warning(
+            "an earlier %s was revoked, and none of their settings or usage carry over; "
+            "this one has the host's policy and limits, until you set others with --peer",
+            name);
     if (host_print_json(call, NULL, invitation))
         return true;
 
@@ -104,12 +112,14 @@ void host_print_peers(const json_t *peers, size_t indent) {
 }
 
 static bool change_expiry(const struct invocation *call, struct store *store, struct error *err) {
-    const char *name = invocation_value(call, "peer");
+    const char *name = invocation_operand(call, 0);
+    name = name ? name : invocation_value(call, "peer");
     const char *typed = invocation_value(call, "expires");
     int64_t expires_ms = 0;
     if (!name != !typed)
-        return error_set(err, ERROR_USAGE,
-                         "--peer and --expires go together; give both or neither");
+        return error_set(
+            err, ERROR_USAGE,
+            "a peer and --expires go together, as in `guestroom peers NAME --expires 30d`");
     return !name || (expiry_parse(typed, os_now_ms(), &expires_ms, err) &&
                      peers_set_expiry(store, name, expires_ms, err));
 }
@@ -158,10 +168,12 @@ const struct command invite_command = {
 const struct command peers_command = {
     .name = "peers",
     .side = SIDE_HOST,
+    .operands = "[NAME]",
+    .most_operands = 1,
     .summary = "List your peers and what they used today",
     .flags =
         (const struct flag[]){
-            {"peer", "NAME", "The peer for --expires"},
+            {"peer", "NAME", "The peer for --expires; the same as NAME"},
             {"expires", "TIME", "Change when its access ends, and keep its token"},
             JSON_FLAG,
             {0},
@@ -176,6 +188,8 @@ const struct command revoke_command = {
     .least_operands = 1,
     .most_operands = 1,
     .summary = "Shut a peer out, at once",
-    .details = "Their runs are ended, and their workspaces and results are deleted.",
+    .details =
+        "Their runs are ended, and their workspaces, results and settings are deleted. For a "
+        "new token that keeps all that, use `guestroom invite NAME --renew`.",
     .run = run_revoke,
 };

@@ -37,6 +37,9 @@ static void take_names(const struct invocation *call, const char *flag, json_t *
     AUTO_STRINGS struct string_list values = {0};
     invocation_values(call, flag, &values);
     AUTO_FREE char *joined = string_list_join(&values, ",");
+    /* `share` makes its names so too. */
+    if (text_equal(flag, "shares"))
+        text_lower(joined);
     if (values.count > 0)
         json_object_set_new(change, flag, layer_value(joined));
 }

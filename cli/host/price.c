@@ -39,6 +39,30 @@ static bool change_price(const struct invocation *call, struct store *store, str
     return prices_set(store, model, sets ? rates : NULL, err);
 }
 
+/* Some lists give the price of one token, under which no budget would ever be reached. */
+static void warn_if_per_token(const json_t *price) {
+    int64_t output = json_get_dollars(price, usage_kind_names[USAGE_OUTPUT]);
+    if (output > 0 && output < DOLLAR / 1000)
+        output_warning("%s dollars looks like the price of one token; give that of a million",
+                       dollars_show_exactly(output).text);
+}
+
+/* Always false. */
+static bool has_no_price(const json_t *own, const char *model, struct error *err) {
+    enum { MOST_NAMED = 6 };
+    AUTO_JSON json_t *all = price_list(own, NULL, usage_present_day());
+    AUTO_FREE char *part = text_lower(text_copy(model));
+    AUTO_STRINGS struct string_list alike = {0};
+    const json_t *prices = json_object_get(all, "prices");
+    for (size_t i = json_array_size(prices); i-- > 0 && alike.count < MOST_NAMED;)
+        if (strstr(json_get_text(json_array_get(prices, i), "model"), part))
+            string_list_add(&alike, json_get_text(json_array_get(prices, i), "model"));
+    AUTO_FREE char *names = string_list_join(&alike, ", ");
+    return error_set(err, ERROR_UNPRICED,
+                     "%s has no price; give it one with --input DOLLARS --output DOLLARS%s%s",
+                     model, *names ? ", or give a whole name, such as " : "", names);
+}
+
 static void add_rates(struct table *table, const json_t *price, enum style style) {
     for (enum usage_kind kind = 0; kind < USAGE_KINDS; kind++)
         if (json_object_get(price, usage_kind_names[kind]))
@@ -80,15 +104,18 @@ static bool run_price(struct invocation *call, struct error *err) {
     AUTO_FREE char *model = typed ? text_trim(text_copy(typed)) : NULL;
     AUTO_STORE struct store *store = NULL;
     AUTO_JSON json_t *own = NULL;
+    if (model && *model == '\0')
+        return error_set(err, ERROR_USAGE,
+                         "the model's name is empty; `guestroom price` lists all");
     if (!host_open(call, &store, err) || !change_price(call, store, err) ||
         !prices_own(store, &own, err))
         return false;
     AUTO_JSON json_t *list = price_list(own, model, usage_present_day());
     bool has_price = json_array_size(json_object_get(list, "prices")) > 0;
     if (!has_price && !invocation_has(call, "remove"))
-        return error_set(err, ERROR_UNPRICED,
-                         "%s has no price; give it one with --input DOLLARS --output DOLLARS",
-                         model);
+        return has_no_price(own, model, err);
+    if (model)
+        warn_if_per_token(json_array_get(json_object_get(list, "prices"), 0));
     if (host_print_json(call, NULL, list))
         return true;
     if (has_price)

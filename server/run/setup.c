@@ -13,6 +13,7 @@
 #include "server/run/folders.h"
 #include "server/run/home.h"
 #include "server/run/recorder.h"
+#include "server/store/runs.h"
 
 enum { TAIL_BYTES = 500, LONGEST_TICK_MS = 10 };
 
@@ -24,6 +25,11 @@ static void emit(struct run *run, const char *field, const char *text) {
 static void note_running(struct run *run) {
     LOCK_SCOPE(&run->mutex);
     run->summary.status = RUN_RUNNING;
+    json_decref(run->summary.policy);
+    run->summary.policy = policy_to_json_for_operator(&run->terms.policy);
+    struct error err;
+    if (!runs_update(run->service->store, &run->summary, &err))
+        stop_signal_raise(&run->stop, &err);
 }
 
 static void on_started(void *context, const struct isolation *isolation, const char *project_path) {

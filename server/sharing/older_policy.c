@@ -45,7 +45,9 @@ static bool add_if_older(struct store *store, const json_t *run, json_t *list, s
     const json_t *isolation = json_object_get(run, "isolation");
     AUTO_STRINGS struct string_list keeps = {0};
     compare(&then, &now,
-            isolation ? !isolation_from_json(isolation).kernel : !then.on[CONTROL_JAIL], &keeps);
+            json_is_object(isolation) ? !isolation_from_json(isolation).kernel
+                                      : !then.on[CONTROL_JAIL],
+            &keeps);
     if (keeps.count > 0)
         json_array_append_new(list, json_pack("{sO sO so}", "id", json_object_get(run, "id"),
                                               "peer", json_object_get(run, "peer"), "keeps",

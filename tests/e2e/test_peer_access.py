@@ -8,6 +8,7 @@ import subprocess
 import pytest
 
 from support.client import Client
+from support.live import Chat, await_event, share_live_stub
 from support.model import Model
 from support.peer import Peer
 from support.stubs import ask, share_stub
@@ -221,3 +222,49 @@ def test_a_drain_lets_running_and_queued_work_finish_and_can_be_called_off(host,
     host.start()
     assert [peer.await_result(run_id)["status"] for run_id in runs] == ["succeeded"] * 2
     assert peer.run("true")["status"] == "succeeded"
+
+
+def test_a_drain_ends_a_live_conversation_between_turns_and_lets_a_turn_finish(host, peer):
+    share_live_stub(host)
+    idle, busy = Chat(peer), Chat(peer)
+    with idle.attach(), busy.attach():
+        idle.turn("pass")
+        run_id = busy.start("say('ready')\nwhile not Path('go').exists(): time.sleep(0.02)")
+        events = peer.events(run_id)
+        await_event(events, "text")
+        drain = subprocess.Popen([host.program, "drain"], env=host.env, stdout=subprocess.DEVNULL)
+        wait_until(lambda: peer.request("POST", "/v1/workspaces", tar_of({"a": ""})).status == 503)
+        (host.state / "workspaces" / busy.workspace / "project" / "go").touch()
+        assert list(events)[-1].data["status"] == "succeeded"
+        assert (drain.wait(60), host.process.wait(30)) == (0, 0)
+
+
+def test_a_run_in_its_setup_is_running_and_has_its_policy(host, peer):
+    run_id = peer.start("true", workspace=peer.create_workspace(), setup="sleep 100")
+    await_event(peer.events(run_id), "setup")
+    assert host.cli_json("log", "--run", run_id)["run"]["status"] == "running"
+    assert host.cli_json("policy")["runs_under_older_policy"] == []
+    (older,) = host.cli_json("policy", "--network", "off")["runs_under_older_policy"]
+    assert (older["id"], older["keeps"]) == (run_id, ["the network"])
+
+
+def test_the_commands_warn_of_settings_that_will_not_do_what_was_meant(host, peer):
+    def warning(*arguments):
+        return host.cli(*arguments, "--json").stderr
+
+    at_once = ["limit", "--peer", "guest", "--runs-at-once"]
+    assert warning(*at_once, "4") == ""
+    assert all("together get 4" in warning(*at_once, more) for more in ("5", "unlimited"))
+    assert warning("price", "own", "--input", "0.02", "--output", "0.05") == ""
+    assert "one token" in warning("price", "own", "--input", "0.000003", "--output", "0.000015")
+    assert "claude-sonnet-" in host.cli("price", "Sonnet", check=False).stderr
+
+    invite = ["--url", host.url]
+    assert warning("invite", "new", *invite) == warning("invite", "guest", "--renew", *invite) == ""
+    host.cli("revoke", "guest")
+    assert "none of their settings" in warning("invite", "Guest", *invite)
+
+
+def test_a_peer_and_a_share_are_named_as_people_name_them(host, peer):
+    assert host.cli_json("peers", "guest", "--expires", "6 months")["peers"][0]["expires_ms"]
+    assert host.cli_json("policy", "--peer", "guest", "--shares", "Shell")["shares"] == ["shell"]
