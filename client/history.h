@@ -68,6 +68,8 @@ struct run_record {
     bool has_dropped;
     /* Its edits are no longer kept. */
     bool expired;
+    /* Not stored: its request may be made several times, and the user is told of a rebuild once. */
+    bool told_of_rebuild;
 };
 
 /* It owns all that it points to. */

@@ -57,6 +57,7 @@ static bool climb_to_runs(struct project *project, enum project_search search, s
             return false;
         if (has_runs(project, search))
             return true;
+        project->is_outer |= has_runs(project, PROJECT_WITH_RUNS);
         AUTO_FREE char *parent = path_parent(project->root);
         if (text_equal(parent, project->root))
             return history_has_no_run(err);
@@ -109,6 +110,35 @@ bool project_open_in(const char *folder, const char *state, enum project_search 
 bool project_open(const char *state, enum project_search search, void (*notify)(const char *text),
                   struct project **out, struct error *err) {
     return project_open_in(".", state, search, notify, out, err);
+}
+
+static bool has_run(const struct project *project, const char *start) {
+    const struct run_record *run = project->history.latest;
+    while (run && !text_starts_with_any_case(run->id, start))
+        run = run->earlier;
+    return run != NULL;
+}
+
+bool project_open_with_run(const char *state, const char *id, void (*notify)(const char *text),
+                           struct project **out, struct error *err) {
+    if (!project_open(state, PROJECT_WITH_RUNS, notify, out, err))
+        return false;
+    AUTO_FREE char *inner = text_copy((*out)->root);
+    while (id && !has_run(*out, id)) {
+        AUTO_FREE char *parent = path_parent(inner);
+        AUTO_PROJECT struct project *outer = NULL;
+        struct error has_none;
+        if (text_equal(parent, inner) ||
+            !project_open_in(parent, state, PROJECT_WITH_RUNS, notify, &outer, &has_none))
+            break;
+        text_replace(&inner, outer->root);
+        outer->is_outer = true;
+        if (has_run(outer, id)) {
+            project_release(out);
+            *out = STEAL(outer);
+        }
+    }
+    return true;
 }
 
 void project_release(struct project **owner) {
@@ -220,7 +250,9 @@ char *project_run_path(const struct project *project, const char *id, const char
 }
 
 char *project_run_flag(const struct project *project, const struct run_record *run) {
-    return run == project->history.latest ? text_copy("") : text_format(" --run %.8s", run->id);
+    return run == project->history.latest && !project->is_outer
+               ? text_copy("")
+               : text_format(" --run %.8s", run->id);
 }
 
 /* Versions that share bytes would let a small download fill a disk. */

@@ -25,6 +25,8 @@ struct project {
     struct history history;
     /* Paths in the project that are neither sent nor written: the state, and git's own folder. */
     struct string_list closed;
+    /* The current folder belongs to a project inside this one, which commands take by default. */
+    bool is_outer;
     int lock;
     /* Tells the user of something that is no failure. */
     void (*notify)(const char *text);
@@ -49,6 +51,11 @@ MUST_CHECK bool project_open(const char *state, enum project_search search,
 MUST_CHECK bool project_open_in(const char *folder, const char *state, enum project_search search,
                                 void (*notify)(const char *text), struct project **out,
                                 struct error *err);
+/* The nearest project that has a run whose id starts so. For a NULL `id`, or one that none has, it
+ * is that of PROJECT_WITH_RUNS. */
+MUST_CHECK bool project_open_with_run(const char *state, const char *id,
+                                      void (*notify)(const char *text), struct project **out,
+                                      struct error *err);
 void project_release(struct project **owner);
 
 /* Waits until no other command writes, and reads the history afresh; it does nothing if the lock
@@ -66,7 +73,7 @@ char *project_new_draft_path(const struct project *project);
 char *project_run_path(const struct project *project, const char *id, const char *ending);
 /* Adds the paths of the records of pending runs in a project's `folder`. */
 void project_list_pending(const char *folder, struct string_list *out);
-/* " --run ID" as a command needs it to mean this run, or "" for the latest. */
+/* " --run ID" as a command needs it to mean this run, or "" where it needs none. */
 char *project_run_flag(const struct project *project, const struct run_record *run);
 /* A run that changed nothing has edits too, which are empty: `name` is then NULL. */
 MUST_CHECK bool project_open_edits(const struct project *project, const char *name,

@@ -18,7 +18,8 @@
 #include "client/run/pending_run.h"
 
 static bool open_locked(const struct invocation *call, struct project **out, struct error *err) {
-    return project_open(invocation_state(call), PROJECT_WITH_RUNS, report_notice, out, err) &&
+    return project_open_with_run(invocation_state(call), invocation_value(call, "run"),
+                                 report_notice, out, err) &&
            transaction_lock(*out, err);
 }
 

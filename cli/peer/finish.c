@@ -161,24 +161,30 @@ static bool is_overload(const char *error) {
     return false;
 }
 
+static char *flag_to_go_on(const struct project *project, const struct run_record *run) {
+    return run == project->history.latest && !project->is_outer
+               ? text_copy("--continue")
+               : text_format("--resume %.8s", run->id);
+}
+
 static void suggest_going_on(const struct project *project, const struct run_record *run,
                              const struct result_info *result) {
     bool timed_out = result->status == RESULT_TIMED_OUT;
     if (!timed_out && !(result->status == RESULT_FAILED && is_overload(result->error)))
         return;
     AUTO_FREE char *agent = one_line(run->agent);
-    AUTO_FREE char *flag = run == project->history.latest ? text_copy("--continue")
-                                                          : text_format("--resume %.8s", run->id);
+    AUTO_FREE char *flag = flag_to_go_on(project, run);
     output_print(stderr, STYLE_PLAIN,
                  "To go on from where it stopped%s:\n  guestroom run %s %s %s\n",
                  timed_out ? "" : ", once the provider has room", agent,
                  agent_is_shell(agent) ? "SCRIPT" : "\"Go on\"", flag);
 }
 
-static bool pass_on_failure(const struct result_info *result, struct error *err) {
+static bool pass_on_failure(const struct result_info *result, const char *next_turn,
+                            struct error *err) {
     if (result->status == RESULT_SUCCEEDED)
-        return error_set(err, ERROR_AGENT_FAILED,
-                         "the check failed; --continue can mend the edits");
+        return error_set(err, ERROR_AGENT_FAILED, "the check failed; %s can mend the edits",
+                         next_turn);
     const char *cause = result->error;
     enum error_code code = result->error_code;
     /* Of the peer's own cancelling, the summary says all there is to say. */
@@ -209,7 +215,8 @@ static bool finish(const struct invocation *call, struct project *project, struc
         return false;
     AUTO_PATHS struct path_list hazards = hazards_list(edits);
     AUTO_APPLY_REPORT struct apply_report report = {0};
-    bool done = result_info_passed(result) || pass_on_failure(result, err);
+    AUTO_FREE char *next_turn = in_chat ? text_copy("the next turn") : flag_to_go_on(project, run);
+    bool done = result_info_passed(result) || pass_on_failure(result, next_turn, err);
     bool applies = done && invocation_has(call, "apply") && run->state == RUN_UNAPPLIED;
     if (applies)
         done = finish_apply(project, run, &report, err);

@@ -13,7 +13,7 @@ static bool find_run(const struct invocation *call, struct project **project,
                      struct run_record **run, struct error *err) {
     const char *id = invocation_operand(call, 0);
     id = id ? id : invocation_value(call, "run");
-    if (!project_open(invocation_state(call), PROJECT_WITH_RUNS, report_notice, project, err) ||
+    if (!project_open_with_run(invocation_state(call), id, report_notice, project, err) ||
         !(id ? pending_run_try_to_recover : pending_run_recover)(*project, err) ||
         !history_find(&(*project)->history, id, run, err))
         return false;
@@ -26,8 +26,12 @@ static bool find_run(const struct invocation *call, struct project **project,
                              "this project's latest run is over; for the one before it that is "
                              "not, add --run %.8s",
                              other->id);
-    return error_set(err, ERROR_NOT_FOUND,
-                     "this project's latest run is over; `guestroom diff` shows what it did");
+    /* After --detach, any other command may have been the first to see the run end. */
+    return invocation_has(call, "events") ||
+           (invocation_has(call, "apply") && (*run)->state == RUN_UNAPPLIED) ||
+           error_set(err, ERROR_NOT_FOUND,
+                     "this project's latest run is over; `guestroom show` prints its answer, and "
+                     "`guestroom diff` shows what it did");
 }
 
 /* Another command may have seen a run to its end already. */

@@ -26,7 +26,8 @@ static bool get(struct invocation *call, struct error *err) {
         return error_set(err, ERROR_USAGE, "name what to fetch, as in `guestroom get coverage`");
     AUTO_PROJECT struct project *project = NULL;
     AUTO_STRINGS struct string_list paths = {0};
-    if (!project_open(invocation_state(call), PROJECT_WITH_RUNS, report_notice, &project, err))
+    if (!project_open_with_run(invocation_state(call), invocation_value(call, "run"), report_notice,
+                               &project, err))
         return false;
     for (size_t i = 0; i < typed->count; i++)
         if (!add_path(project, typed->items[i], &paths, err))

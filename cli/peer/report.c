@@ -146,12 +146,12 @@ void report_result(FILE *stream, const struct result_info *result) {
 void report_waiting(const struct project *project, const struct run_record *but) {
     size_t count = 0;
     const char *newest = NULL;
+    const char *noun = but == project->history.latest ? "earlier run" : "other run";
     for (const struct run_record *run = project->history.latest; run; run = run->earlier)
         if (run != but && run->state == RUN_UNAPPLIED && count++ == 0)
             newest = run->id;
     if (newest)
         output_warning("the unapplied edits of %s are kept aside. To read, take or drop %s:\n"
                        "  guestroom diff|apply|discard --run %.8s",
-                       counted(count, "earlier run").text, count > 1 ? "the newest" : "them",
-                       newest);
+                       counted(count, noun).text, count > 1 ? "the newest" : "them", newest);
 }

@@ -50,7 +50,8 @@ static bool open_project(const struct invocation *call, struct project **out, st
         return project_open(state, PROJECT_HERE, report_notice, out, err);
     bool found = continues && agent && !agent_is_shell(agent) &&
                  project_open(state, PROJECT_WITH_AGENT_RUNS, report_notice, out, err);
-    if (!found && !project_open(state, PROJECT_WITH_RUNS, report_notice, out, err))
+    if (!found &&
+        !project_open_with_run(state, invocation_value(call, "resume"), report_notice, out, err))
         return err->code == ERROR_NOT_FOUND &&
                project_open(state, PROJECT_HERE, report_notice, out, err);
     AUTO_FREE char *here = os_real_path(".");

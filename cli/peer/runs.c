@@ -7,30 +7,12 @@
 #include "cli/peer/report.h"
 #include "cli/terminal/table.h"
 #include "client/project_sweep.h"
+#include "client/run/catch_up.h"
 #include "client/run/fetch_edits.h"
 #include "client/run/pending_run.h"
 #include "client/run/run_files.h"
 
 enum { CONVERSATIONS_SHOWN = 20, PROMPT_BYTES = 60 };
-
-/* A host that is away only leaves its runs listed as running. */
-static bool catch_up(struct project *project, struct error *err) {
-    AUTO_STRINGS struct string_list urls = {0};
-    if (!pending_run_try_to_recover(project, err))
-        return false;
-    for (const struct run_record *run = project->history.latest; run; run = run->earlier)
-        if (run->state == RUN_RUNNING && !string_list_has(&urls, run->host_url))
-            string_list_add(&urls, run->host_url);
-    for (size_t i = 0; i < urls.count; i++) {
-        AUTO_REMOTE struct remote remote = {0};
-        if (!remote_open(project, urls.items[i], (struct watcher){0}, &remote, err))
-            report_notice(err->message);
-        else if (!fetch_edits_of_ended_runs(&remote, false, err))
-            return false;
-    }
-    project_unlock(project);
-    return true;
-}
 
 static size_t turn_of(const struct run_record *run) {
     size_t turn = 0;
@@ -182,8 +164,36 @@ static void print_paths(const char *title, const struct result_info *result, con
                      counted(count_listed(result, list) - paths.count, "other").text);
 }
 
-static void print_run(const struct project *project, const struct run_record *run,
-                      const struct run_files *files) {
+static const char *fate_of_changes(const struct run_record *run) {
+    return run->state == RUN_CONTINUED   ? "carried into the next turn"
+           : run->state == RUN_UNCHANGED ? "which undid earlier ones"
+           : run->state == RUN_APPLIED && run->has_dropped
+               ? "applied but for any that you discarded"
+               : run_state_names[run->state];
+}
+
+/* The result lists this turn's changes. What waits may be a part of them, or more. */
+static bool print_changes(const struct project *project, const struct run_record *run,
+                          const struct result_info *result, struct error *err) {
+    AUTO_EDITS struct edits *waiting = NULL;
+    size_t count = count_listed(result, "changes");
+    if (run->state == RUN_UNAPPLIED && !project_open_edits(project, run->edits, &waiting, err))
+        return false;
+    bool differs = waiting && (run->builds_on || waiting->change_count != count);
+    AUTO_FREE char *title =
+        text_format("%s%s%s:", counted(count, "change").text, differs ? " in this turn" : ", ",
+                    differs ? "" : fate_of_changes(run));
+    print_paths(title, result, "changes");
+    if (count == 0)
+        output_print(stdout, STYLE_DIM, "No changes%s.\n", differs ? " in this turn" : "");
+    if (differs)
+        output_line("The conversation has %s.",
+                    counted(waiting->change_count, "unapplied change").text);
+    return true;
+}
+
+static bool print_run(const struct project *project, const struct run_record *run,
+                      const struct run_files *files, bool host_answered, struct error *err) {
     const struct result_info *result = &files->result;
     const char *model = json_get_text(result->json, "model");
     AUTO_FREE char *flag = project_run_flag(project, run);
@@ -197,49 +207,46 @@ static void print_run(const struct project *project, const struct run_record *ru
     output_print(stdout, STYLE_PLAIN, "\n\n");
     print_text("Prompt:", files->prompt);
     if (run->state == RUN_RUNNING) {
-        output_line("It is still going on; `guestroom follow%s` returns to it.", flag);
-        return;
+        output_line("It %s; `guestroom follow%s` returns to it.",
+                    host_answered ? "is still going on" : "had not ended when last seen", flag);
+        return true;
     }
     if (!result->json) {
         output_line("Its result was not kept. Its edits are %s.", run_state_names[run->state]);
-        return;
+        return true;
     }
-    AUTO_FREE char *title =
-        text_format("%s, %s:", counted(count_listed(result, "changes"), "change").text,
-                    run->state == RUN_CONTINUED   ? "carried into the next turn"
-                    : run->state == RUN_UNCHANGED ? "which undid earlier ones"
-                                                  : run_state_names[run->state]);
     print_text("Answer:", result->answer);
     print_text("Error:", result->error);
-    print_paths(title, result, "changes");
-    if (count_listed(result, "changes") == 0)
-        output_print(stdout, STYLE_DIM, "No changes.\n");
+    if (!print_changes(project, run, result, err))
+        return false;
     print_paths("Left on the host:", result, "omitted");
     finish_print_check(stdout, result);
     report_result(stdout, result);
     if (run->state == RUN_UNAPPLIED)
         finish_print_next_steps(stdout, project, run);
+    return true;
 }
 
 static bool show(struct invocation *call, struct error *err) {
     const char *id = invocation_operand(call, 0);
+    id = id ? id : invocation_value(call, "run");
     AUTO_PROJECT struct project *project = NULL;
     AUTO_RUN_FILES struct run_files files = {0};
     struct run_record *run = NULL;
-    if (!project_open(invocation_state(call), PROJECT_WITH_RUNS, report_notice, &project, err) ||
+    if (!project_open_with_run(invocation_state(call), id, report_notice, &project, err) ||
         !pending_run_try_to_recover(project, err) ||
-        !history_find(&project->history, id ? id : invocation_value(call, "run"), &run, err))
+        !history_find(&project->history, id, &run, err))
         return false;
-    if (!fetch_edits_of_left_run(project, run, err) && err->code != ERROR_NOT_FINISHED) {
-        if (err->code != ERROR_UNREACHABLE)
-            return false;
+    bool host_answered =
+        fetch_edits_of_left_run(project, run, err) || err->code == ERROR_NOT_FINISHED;
+    if (!host_answered && err->code != ERROR_UNREACHABLE && err->code != ERROR_UNAUTHORIZED)
+        return false;
+    if (!host_answered)
         report_notice(err->message);
-    }
     project_unlock(project);
-    if (!run_files_load(project, run, &files, err))
+    if (!run_files_load(project, run, &files, err) ||
+        !(invocation_has(call, "json") || print_run(project, run, &files, host_answered, err)))
         return false;
-    if (!invocation_has(call, "json"))
-        print_run(project, run, &files);
     AUTO_JSON json_t *json = run_to_json(run, &files);
     return finish_json(call, json, true, err);
 }

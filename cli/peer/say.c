@@ -2,6 +2,7 @@
 #include "base/text.h"
 #include "cli/peer/commands.h"
 #include "cli/peer/report.h"
+#include "client/run/catch_up.h"
 #include "client/run/pending_run.h"
 #include "client/run/run_input.h"
 
@@ -29,6 +30,9 @@ static bool find_run(struct project *project, const char *id, struct run_record 
         pending_run_recover(project, err) && (id ? history_find(&project->history, id, run, err)
                                                  : find_only_running(&project->history, run, err));
     project_unlock(project);
+    /* Some of them may have ended since they were detached. */
+    if (!found && !id && err->code == ERROR_USAGE)
+        return catch_up(project, err) && find_only_running(&project->history, run, err);
     return found;
 }
 
@@ -41,8 +45,9 @@ static bool say(struct invocation *call, struct error *err) {
     AUTO_JSON json_t *body = json_pack("{so}", "text", json_text(text));
     AUTO_JSON json_t *reply = NULL;
     struct run_record *run = NULL;
-    if (!project_open(invocation_state(call), PROJECT_WITH_RUNS, report_notice, &project, err) ||
-        !find_run(project, invocation_value(call, "run"), &run, err) ||
+    const char *id = invocation_value(call, "run");
+    if (!project_open_with_run(invocation_state(call), id, report_notice, &project, err) ||
+        !find_run(project, id, &run, err) ||
         !remote_open(project, run->host_url, (struct watcher){0}, &remote, err) ||
         !run_input_send(&remote, run->id, body, &reply, err))
         return false;
@@ -65,7 +70,7 @@ const struct command say_command = {
     .details =
         "Claude Code and Codex read it at their next step. Other agents get it as a follow-up "
         "in the same run. To answer a question, give a choice, its number or your own words.\n"
-        " guestroom say \"use pytest, not unittest\"",
+        "  guestroom say \"use pytest, not unittest\"",
     .flags = (const struct flag[]){{"run", "RUN", "Talk to this run, if several are going on"},
                                    JSON_FLAG,
                                    {0}},

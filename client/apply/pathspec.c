@@ -108,8 +108,15 @@ static bool mark(const struct pathspec *spec, struct part *part) {
     return any;
 }
 
-static bool has_no_edit(const struct pathspec *spec, const struct edits *edits, struct error *err) {
+static bool has_no_edit(const struct project *project, const struct pathspec *spec,
+                        const struct edits *edits, struct error *err) {
     AUTO_FREE char *name = utf8_printable(spec->typed, UTF8_ONE_LINE);
+    struct run_record *run = NULL;
+    /* As `show` and `follow` take it. A letter or two may start an id by chance. */
+    if (strlen(name) > 3 && history_find(&project->history, name, &run, err))
+        return error_set(err, ERROR_NOT_FOUND,
+                         "%s was taken for a path, and has no edit; for that run, write --run %s",
+                         name, name);
     for (size_t i = 0; i < edits->omitted_count; i++) {
         AUTO_FREE char *omitted = text_copy(edits->omitted[i].path);
         entry_path_tidy(omitted);
@@ -146,7 +153,7 @@ bool pathspec_choose(const struct project *project, const struct string_list *ty
             if (!parse(project, typed->items[i], &spec, err))
                 return false;
             if (spec.excludes == excluding && !mark(&spec, &part))
-                return has_no_edit(&spec, edits, err);
+                return has_no_edit(project, &spec, edits, err);
         }
     }
     if (typed->count > 0 && part_is_all(&part, TAKE_NONE))

@@ -90,12 +90,12 @@ static json_t *prompt_after(const json_t *turns, const char *prompt) {
 }
 
 bool context_rebuild(const struct remote *remote, const struct host_info *info,
-                     const struct run_record *run, const char *why, json_t *request,
-                     struct error *err) {
+                     struct run_record *run, const char *why, json_t *request, struct error *err) {
     const struct project *project = remote->project;
     if (agent_is_shell(run->agent) || !run->conversation->has_agent) {
-        if (why)
+        if (why && !run->told_of_rebuild)
             project_notify(project, "%s; its files were sent again", why);
+        run->told_of_rebuild |= why != NULL;
         return true;
     }
     const char *prompt = json_get_text(request, "prompt");
@@ -113,6 +113,9 @@ bool context_rebuild(const struct remote *remote, const struct host_info *info,
     else if (count > 0)
         json_object_set_new(request, "prompt", prompt_after(turns, prompt));
 
+    if (run->told_of_rebuild)
+        return true;
+    run->told_of_rebuild = true;
     why = why ? why : "the host's agent does not hold this conversation";
     if (count == 0)
         project_notify(project, "%s; the agent goes on without its earlier turns, which were %s",

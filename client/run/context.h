@@ -13,5 +13,5 @@ char *context_prompt(const char *preface, const char *prompt);
 /* Adds the conversation's turns to a run's request, or to its prompt for an older host, and tells
  * the user so. `why` says what became of the conversation's workspace. */
 MUST_CHECK bool context_rebuild(const struct remote *remote, const struct host_info *info,
-                                const struct run_record *run, const char *why, json_t *request,
+                                struct run_record *run, const char *why, json_t *request,
                                 struct error *err);

@@ -25,7 +25,8 @@ struct follower {
 /* Always false. A host ends the runs of a peer that it revokes, and can then no longer say so. */
 static bool explain(struct error *err) {
     return err->code == ERROR_UNAUTHORIZED &&
-           error_prefix(err, "your invite has been revoked, which also ends its runs");
+           error_prefix(err, "your invite has been revoked, which also ends its runs, or else "
+                             "renewed, and you need only join with the new one");
 }
 
 static bool ask(const struct remote *remote, const char *method, const struct run_record *run,

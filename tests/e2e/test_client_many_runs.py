@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 
 import pytest
@@ -253,3 +254,87 @@ def test_the_state_of_a_project_that_is_gone_goes_unless_it_holds_edits(client):
     assert {json.loads(file.read_text())["path"] for file in kept} == {
         str(folder) for folder in (*folders[1:], client.project)
     }
+
+
+def test_say_passes_over_detached_runs_that_have_ended(peer, common_host):
+    pauses = [Pause(common_host), Pause(common_host)]
+    ids = [ask(peer, f"os.system('{pause}'); finish()", "--detach")["id"] for pause in pauses]
+    for pause in pauses:
+        await_pause(pause)
+    assert "several runs" in peer.cli("say", "finish()", code=2).said
+    pauses[1].end()
+    peer.peer.await_result(ids[1])
+    peer.cli("say", "finish('Heard.')")
+    pauses[0].end()
+    assert "Heard." in peer.json("follow", ids[0])["answer"]
+
+
+def test_follow_takes_a_detached_run_whose_end_another_command_saw_first(client):
+    client.peer.await_result(detach(client, "echo 1 > a"))
+    client.cli("runs")
+    assert json.loads(client.cli("follow", "--events").stdout)["status"] == "succeeded"
+    client.cli("follow", "--apply")
+    assert list(client.tree()) == ["a"]
+    assert "latest run is over" in client.cli("follow", "--apply", code=1).said
+
+
+def test_an_id_and_the_hints_reach_the_enclosing_project_from_one_inside_it(peer):
+    peer.write({"sub/b": "0\n"})
+    inside = {"cwd": peer.project / "sub"}
+    first = ask(peer, "Path('a').touch(); finish()")["id"]
+    peer.run("true", **inside)
+    assert peer.json("show", first, **inside)["id"] == first
+    assert 'no run "xyz"' in peer.cli("diff", "--run", "xyz", code=1, **inside).said
+    ask(peer, "finish()", "--resume", first, **inside)
+    said = peer.cli("run", "claude", "finish()", "--continue", **inside).said
+    hint = re.search(r"`guestroom (apply[^`]*)`", said)[1]
+    peer.cli(*hint.split(), **inside)
+    assert "a" in peer.tree()
+
+
+def test_a_failed_check_names_its_own_conversation(client):
+    def remedy(*arguments):
+        return client.cli("follow", *arguments, code=1).said.rpartition("; ")[2]
+
+    failed = client.run("touch a", "--check", "false", code=1)["id"]
+    assert remedy(failed).startswith("--continue ")
+    client.run("true")
+    assert remedy(failed).startswith(f"--resume {failed[:8]} ")
+    assert f"write --run {failed}" in client.cli("apply", failed, code=1).said
+
+
+def test_show_tells_a_turns_changes_from_those_that_wait(client):
+    client.run("touch a b c")
+    assert "3 changes, unapplied:" in client.cli("show").said
+    client.cli("discard", "a")
+    said = client.cli("show").said
+    assert "3 changes in this turn:" in said and "has 2 unapplied changes" in said
+    client.run("true", "--continue")
+    said = client.cli("show").said
+    assert "No changes in this turn" in said and "has 2 unapplied changes" in said
+
+
+def test_a_host_that_forgets_a_running_turn_costs_only_that_turn(stranger, host):
+    share_stub(host)
+    stranger.join(host.invite().invite)
+    ask(stranger, "Path('a').touch(); finish('Marmalade.')")
+    stranger.cli("run", "claude", "finish()", "--continue", "--detach")
+    host.cli("revoke", "guest")
+    assert "had not ended when last seen" in stranger.cli("show").said
+    stranger.join(host.invite().invite)
+    assert "no longer keeps" in stranger.cli("runs").said
+    told, said = recall(stranger, "--continue")
+    assert "Marmalade." in told and said.count("rebuilt") == 1
+    assert paths(stranger.json("diff")["changes"]) == ["a"]
+
+
+def test_a_host_with_no_room_for_a_copy_loses_no_conversation(stranger, host):
+    share_stub(host)
+    host.cli("limit", "--disk-bytes", "1MB")
+    stranger.join(host.invite().invite).write({"noise": os.urandom(300_000)})
+    first = ask(stranger, "Path('a').touch(); finish('Marmalade.')")["id"]
+    assert paths(ask(stranger, "Path('b').touch(); finish()")["changes"]) == ["b"]
+    assert len(list(host.state.glob("workspaces/*"))) == 1
+    told, said = recall(stranger, "--resume", first)
+    assert "Marmalade." in told and "rebuilt" in said
+    assert paths(stranger.json("diff")["changes"]) == ["a"]
