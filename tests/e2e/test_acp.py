@@ -39,6 +39,7 @@ def asking(**more):
     )
 
 
+@pytest.mark.concurrent
 def test_sessions_work_side_by_side_each_in_its_own_folder(client):
     commit(client, "First", {"name": "one"})
     other = write_tree(client.folder / "other", {"name": "two"})
@@ -174,6 +175,7 @@ def test_a_bad_message_gets_an_error_and_a_notification_gets_nothing(client):
         assert "fine" in editor.turn("echo fine")
 
 
+@pytest.mark.concurrent
 def test_a_cancel_ends_the_running_prompt_and_those_that_wait_but_no_later_one(client):
     with Editor(client, "shell") as editor:
         editor.open()
@@ -277,6 +279,7 @@ use("TodoWrite", dict(), todos=[dict(content="Dig", status="in_progress")])
         }
 
 
+@pytest.mark.concurrent
 def test_a_question_is_a_request_for_permission(stubbed):
     with Editor(stubbed, "claude") as editor:
         editor.open()

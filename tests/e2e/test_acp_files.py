@@ -63,7 +63,7 @@ def test_a_mention_is_named_attached_or_kept_home(stranger, host):
         _, prompt, files = send(
             embedded(f"{inside}/a%20b.c", text="one\n"),
             link(f"{inside}/C#.md"),
-            link(f"{inside}/src/"),
+            embedded(f"{inside}/src/", text="x\ny\n"),
             link("https://example.com/a"),
             embedded(f"{inside}/src/x.c?symbol=y#L2:2", text="y"),
         )

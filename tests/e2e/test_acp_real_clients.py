@@ -1,6 +1,5 @@
 """The protocol's official SDK, and acpx, drive `guestroom acp` with the real CLIs."""
 
-import base64
 import json
 import shlex
 from pathlib import Path
@@ -19,7 +18,7 @@ pytestmark = [pytest.mark.real_cli, pytest.mark.slow, HAS_SCHEMA, NEW_NODE]
 
 SDK = Path(__file__).parent / "support" / "acp_sdk.mjs"
 WRITE = {"write": {"path": "hello.txt", "content": "hello\n"}}
-PIXEL = (
+RED_SQUARE = (
     "iVBORw0KGgoAAAANSUhEUgAAACAAAAAgCAIAAAD8GO2jAAAAKElEQVR4nO3NsQ0AAAzCMP5/un0CNkuZ41wybXsH"
     "AAAAAAAAAAAAxR4yw/wuPL6QkAAAAABJRU5ErkJggg=="
 )
@@ -89,10 +88,12 @@ def test_acpx_takes_a_turn_with_edits(agent):
 @offline
 @agents()
 def test_an_image_from_the_editor_reaches_the_model(agent):
-    with lending(agent, {"say": "Red."}) as (peer, model):
+    # Gemini CLI takes no image with a prompt, so its model is told to read it.
+    script = [{"read": {"path": "/guest/attachments/image.png"}}] * (agent == "gemini")
+    with lending(agent, *script, {"say": "Red."}) as (peer, model):
         client, recording = join(peer, agent)
-        image = {"type": "image", "mimeType": "image/png", "data": PIXEL}
+        image = {"type": "image", "mimeType": "image/png", "data": RED_SQUARE}
         prompts = json.dumps([[text_block("What colour?"), image]])
         run_client(client, "node", SDK, prompts, *recording.command)
         assert "Red." in text_in(recording.take())
-        assert base64.b64encode(b"\x89PNG\r\n").decode() in told(model) or "/9j/" in told(model)
+        assert RED_SQUARE[:32] in told(model)

@@ -50,7 +50,8 @@ static bool check_cwd(const json_t *params, struct error *err) {
            error_set(err, ERROR_USAGE, "\"cwd\" must be the absolute path of a project's folder");
 }
 
-static bool initialize(struct acp *acp, json_t *request, const json_t *params, struct error *err) {
+static bool initialize(struct acp *acp, const json_t *request, const json_t *params,
+                       struct error *err) {
     const json_t *offered = json_object_get(params, "clientCapabilities");
     if (!json_is_integer(json_object_get(params, "protocolVersion")))
         return error_set(err, ERROR_USAGE, "\"protocolVersion\" must be a whole number");
@@ -65,7 +66,8 @@ static bool initialize(struct acp *acp, json_t *request, const json_t *params, s
     return true;
 }
 
-static bool start_session(struct acp *acp, const char *id, json_t *request, struct error *err) {
+static bool start_session(struct acp *acp, const char *id, const json_t *request,
+                          struct error *err) {
     if (!check_cwd(json_object_get(request, "params"), err))
         return false;
     if (acp->count == SESSIONS_MOST)
@@ -76,13 +78,14 @@ static bool start_session(struct acp *acp, const char *id, json_t *request, stru
     return true;
 }
 
-static bool new_session(struct acp *acp, json_t *request, const json_t *params, struct error *err) {
+static bool new_session(struct acp *acp, const json_t *request, const json_t *params,
+                        struct error *err) {
     (void)params;
     AUTO_FREE char *id = kept_sessions_new_id();
     return start_session(acp, id, request, err);
 }
 
-static bool load_session(struct acp *acp, json_t *request, const json_t *params,
+static bool load_session(struct acp *acp, const json_t *request, const json_t *params,
                          struct error *err) {
     struct acp_session *session = NULL;
     if (find_session(acp, params, &session, err))
@@ -91,7 +94,7 @@ static bool load_session(struct acp *acp, json_t *request, const json_t *params,
            start_session(acp, json_get_text(params, "sessionId"), request, err);
 }
 
-static bool list_sessions(struct acp *acp, json_t *request, const json_t *params,
+static bool list_sessions(struct acp *acp, const json_t *request, const json_t *params,
                           struct error *err) {
     const char *cwd = json_get_text(params, "cwd");
     json_t *sessions = NULL;
@@ -103,14 +106,16 @@ static bool list_sessions(struct acp *acp, json_t *request, const json_t *params
     return true;
 }
 
-static bool prompt(struct acp *acp, json_t *request, const json_t *params, struct error *err) {
+static bool prompt(struct acp *acp, const json_t *request, const json_t *params,
+                   struct error *err) {
     struct acp_session *session = NULL;
     if (!json_is_array(json_object_get(params, "prompt")))
         return error_set(err, ERROR_USAGE, "\"prompt\" must be a list of content blocks");
     return find_session(acp, params, &session, err) && acp_session_post(session, request, err);
 }
 
-static bool cancel(struct acp *acp, json_t *request, const json_t *params, struct error *err) {
+static bool cancel(struct acp *acp, const json_t *request, const json_t *params,
+                   struct error *err) {
     struct acp_session *session = NULL;
     if (!find_session(acp, params, &session, err))
         return false;
@@ -119,7 +124,7 @@ static bool cancel(struct acp *acp, json_t *request, const json_t *params, struc
     return true;
 }
 
-static bool close_session(struct acp *acp, json_t *request, const json_t *params,
+static bool close_session(struct acp *acp, const json_t *request, const json_t *params,
                           struct error *err) {
     struct acp_session *session = NULL;
     if (!find_session(acp, params, &session, err))
@@ -131,7 +136,7 @@ static bool close_session(struct acp *acp, json_t *request, const json_t *params
 static const struct method {
     const char *name;
     /* It has answered, or a session will, unless this fails. */
-    bool (*take)(struct acp *acp, json_t *request, const json_t *params, struct error *err);
+    bool (*take)(struct acp *acp, const json_t *request, const json_t *params, struct error *err);
 } methods[] = {
     {"initialize", initialize},      {"session/new", new_session},
     {"session/load", load_session},  {"session/resume", load_session},
@@ -139,7 +144,7 @@ static const struct method {
     {"session/cancel", cancel},      {"session/close", close_session},
 };
 
-static bool dispatch(struct acp *acp, json_t *message, struct error *err) {
+static bool dispatch(struct acp *acp, const json_t *message, struct error *err) {
     const char *name = json_get_text(message, "method");
     bool is_request = json_object_get(message, "id") != NULL;
     reap_sessions(acp);
@@ -149,7 +154,7 @@ static bool dispatch(struct acp *acp, json_t *message, struct error *err) {
     return error_set(err, ERROR_METHOD_NOT_ALLOWED, "guestroom has no method \"%.100s\"", name);
 }
 
-static void take_message(void *context, json_t *message) {
+static void take_message(void *context, const json_t *message) {
     struct acp *acp = context;
     struct error err;
     LOCK_SCOPE(&acp->mutex);

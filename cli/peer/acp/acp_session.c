@@ -27,7 +27,7 @@ struct acp_session {
     /* Guards this group, and the setting of `session`. */
     pthread_mutex_t mutex;
     pthread_cond_t posted;
-    /* Those that are not answered. The first is being worked on. */
+    /* Copies of those that are not answered. The first is being worked on. */
     json_t *requests;
     /* How many of them, from the first, came before a cancel. */
     size_t cancelled;
@@ -122,6 +122,9 @@ static void greet(struct acp_session *acp) {
     progress_show_isolation(&acp->progress, &turn->agent->isolation);
     for (size_t i = 0; i < acp->notices.count; i++)
         take_notice(acp->notices.items[i]);
+    for (size_t i = 0; i < turn->survey.unmatched_includes.count; i++)
+        view_remark(&acp->view, "`--include %s` matches nothing.",
+                    turn->survey.unmatched_includes.items[i]);
     if (turn->host_info.budget_warning)
         take_notice(turn->host_info.budget_warning);
     show_held_back(acp);
@@ -247,10 +250,10 @@ static void release(struct acp_session *acp) {
 }
 
 bool acp_session_start(const struct invocation *call, const char *id, bool has_forms,
-                       json_t *request, struct acp_session **out, struct error *err) {
+                       const json_t *request, struct acp_session **out, struct error *err) {
     struct acp_session *acp = memory_alloc(sizeof *acp);
     acp->call = call;
-    acp->requests = json_pack("[O]", request);
+    acp->requests = json_pack("[o]", json_deep_copy(request));
     acp->view.session_id = text_copy(id);
     acp->view.cwd = path_with_slashes(json_get_text(json_object_get(request, "params"), "cwd"));
     acp->view.has_forms = has_forms;
@@ -270,13 +273,13 @@ bool acp_session_is(struct acp_session *acp, const char *id) {
     return !acp->is_closing && text_equal(acp->view.session_id, id);
 }
 
-bool acp_session_post(struct acp_session *acp, json_t *request, struct error *err) {
+bool acp_session_post(struct acp_session *acp, const json_t *request, struct error *err) {
     LOCK_SCOPE(&acp->mutex);
     if (acp->is_closing)
         return error_set(err, ERROR_NOT_FOUND, "the session could not be opened");
     if (json_array_size(acp->requests) == REQUESTS_MOST)
         return error_set(err, ERROR_BUSY, "too many prompts are waiting; wait for them, or cancel");
-    json_array_append(acp->requests, request);
+    json_array_append_new(acp->requests, json_deep_copy(request));
     pthread_cond_signal(&acp->posted);
     return true;
 }
@@ -289,11 +292,11 @@ void acp_session_cancel(struct acp_session *acp) {
         session_interrupt(acp->session);
 }
 
-void acp_session_close(struct acp_session *acp, json_t *request) {
+void acp_session_close(struct acp_session *acp, const json_t *request) {
     acp_session_cancel(acp);
     LOCK_SCOPE(&acp->mutex);
     if (request)
-        acp->close_request = json_incref(request);
+        acp->close_request = json_deep_copy(request);
     acp->is_closing = true;
     pthread_cond_signal(&acp->posted);
 }

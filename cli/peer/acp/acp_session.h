@@ -9,15 +9,16 @@ struct acp_session;
 
 /* `request` is a session/new, session/load or session/resume whose "cwd" is a string. */
 MUST_CHECK bool acp_session_start(const struct invocation *call, const char *id, bool has_forms,
-                                  json_t *request, struct acp_session **out, struct error *err);
+                                  const json_t *request, struct acp_session **out,
+                                  struct error *err);
 /* False once it is closing, or has failed to open. */
 bool acp_session_is(struct acp_session *acp, const char *id);
 
 /* For a session/prompt, or a session/load or session/resume of a session that is open. */
-MUST_CHECK bool acp_session_post(struct acp_session *acp, json_t *request, struct error *err);
+MUST_CHECK bool acp_session_post(struct acp_session *acp, const json_t *request, struct error *err);
 /* Cancels each prompt that has not been answered. */
 void acp_session_cancel(struct acp_session *acp);
 /* Cancels them too, and does not wait. `request` is answered last, and may be NULL. */
-void acp_session_close(struct acp_session *acp, json_t *request);
+void acp_session_close(struct acp_session *acp, const json_t *request);
 /* Frees it and is true, if its thread has finished. */
 bool acp_session_reap(struct acp_session *acp);

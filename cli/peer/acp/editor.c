@@ -55,7 +55,7 @@ static json_t *read_line(const struct buffer *line) {
     return NULL;
 }
 
-void editor_read(void (*take)(void *context, json_t *message), void *context) {
+void editor_read(void (*take)(void *context, const json_t *message), void *context) {
     AUTO_BUFFER struct buffer line = {0};
     AUTO_FREE char *piece = memory_alloc(PIECE_BYTES);
     for (bool has_ended = false; !has_ended;) {

@@ -6,7 +6,7 @@
 
 /* Reads until the input ends. It answers what is malformed, keeps replies for editor_take_reply,
  * and passes requests and notifications on. */
-void editor_read(void (*take)(void *context, json_t *message), void *context);
+void editor_read(void (*take)(void *context, const json_t *message), void *context);
 
 void editor_notify(const char *method, json_t *params);
 /* These two do nothing for a notification. */

@@ -184,10 +184,12 @@ static bool run_discard(struct offer *offer, bool markers, struct error *err) {
     if (!find_waiting(offer, &run, &edits, err) ||
         (run && !discard_runs(offer->session->project, run, &ids, err)))
         return false;
-    if (run)
+    if (run && ids.count == 0)
+        view_remark(offer->view, "The next turn goes on without the edits that were undone.");
+    else if (run)
         view_remark(offer->view,
                     "Discarded %s. The next turn goes on without them, and the agent is told. "
-                    "Until then, `guestroom apply --run %.8s` can still take them.",
+                    "Until the next run, `guestroom apply --run %.8s` can still take them.",
                     counted(edits->change_count, "change").text, run->id);
     return true;
 }

@@ -28,6 +28,12 @@ static char *call_id(const struct progress *progress, const char *kind, const ch
     return text_format("%s-%s-%s", progress->session->turn.run->id, kind, name ? name : "");
 }
 
+/* Some agents give their calls no ids. */
+static char *tool_call_id(const struct progress *progress, const json_t *tool) {
+    const char *id = json_get_text(tool, "id");
+    return call_id(progress, "tool", text_is_empty(id) ? json_get_text(tool, "detail") : id);
+}
+
 static void open_call(struct progress *progress, const char *id, const char *title,
                       const char *kind, const char *path) {
     struct error outside;
@@ -61,7 +67,7 @@ static void show_tool(struct progress *progress, const json_t *tool) {
     bool is_command = text_equal(kind, "execute") && !text_is_empty(detail);
     AUTO_FREE char *title =
         text_trim(text_format("%s %s", is_command || !name ? "" : name, detail ? detail : ""));
-    AUTO_FREE char *id = call_id(progress, "tool", json_get_text(tool, "id"));
+    AUTO_FREE char *id = tool_call_id(progress, tool);
     bool is_denied = text_equal(state, "denied");
     open_call(progress, id, title, kind, json_get_text(tool, "path"));
     /* It may have ended before: a call that failed can turn out to have been denied. */
@@ -72,7 +78,7 @@ static void show_tool(struct progress *progress, const json_t *tool) {
 }
 
 static void show_output(struct progress *progress, const json_t *output) {
-    AUTO_FREE char *id = call_id(progress, "tool", json_get_text(output, "id"));
+    AUTO_FREE char *id = tool_call_id(progress, output);
     if (json_object_get(progress->calls, id))
         view_update(progress->view, "tool_call_update",
                     json_pack("{ss s[o]}", "toolCallId", id, "content",
@@ -133,7 +139,6 @@ static void take_event(void *context, const char *type, const json_t *data) {
     struct view *view = progress->view;
     const char *text = json_get_text(data, "text");
     progress->has_begun = true;
-    progress->lost_ms = 0;
     progress->has_text |= text_equal(type, "text");
     if (text_equal(type, "text"))
         view_chunk(view, "agent_message_chunk", text);
@@ -191,8 +196,9 @@ static void tick(void *context, enum activity activity, uint64_t done, uint64_t 
     int64_t now = os_steady_ms();
     if (!progress->calls)
         return;
-    if (activity == ACTIVITY_RECONNECTING && progress->lost_ms == 0) {
-        progress->lost_ms = now;
+    int64_t lost_ms = progress->session->turn.remote.lost_ms;
+    if (activity == ACTIVITY_RECONNECTING && progress->lost_ms != lost_ms) {
+        progress->lost_ms = lost_ms;
         view_remark(progress->view, "Lost the connection to the host; trying again.");
     }
     if (progress->view->is_cancelled && progress->cancelled_ms == 0)

@@ -20,7 +20,7 @@ struct progress {
     json_t *answer;
     bool has_begun;
     bool has_text;
-    /* Since when the host is out of reach, and since when the turn is cancelled; or 0. */
+    /* When the last outage that was shown began, and when the turn was cancelled; or 0. */
     int64_t lost_ms;
     int64_t cancelled_ms;
     /* The turn was called off, since the host stayed out of reach before the run began. */

@@ -177,10 +177,14 @@ static bool add_mention(struct reading *reading, struct block *block, struct err
     AUTO(mention_free) struct mention mention = {0};
     if (!locate(reading, block, &mention, err))
         return false;
+    struct file_stamp stamp;
     bool is_link = block->kind == BLOCK_LINK;
-    bool is_named = is_link ? mention.is_in_project || !mention.path
-                            : block->kind == BLOCK_RESOURCE && mention.is_sent &&
-                                  is_as_saved(mention.path, &block->bytes);
+    /* An editor may put all of a folder's files into the prompt, secrets too. */
+    bool is_folder =
+        mention.is_in_project && os_stat(mention.path, &stamp) && stamp.kind == FILE_FOLDER;
+    bool is_named = is_link || is_folder ? mention.is_in_project || !mention.path
+                                         : block->kind == BLOCK_RESOURCE && mention.is_sent &&
+                                               is_as_saved(mention.path, &block->bytes);
     if (!mention.reason && is_link && !is_named)
         mention.reason = load_link(block, mention.path);
     if (!mention.reason && !is_named)
