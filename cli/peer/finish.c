@@ -218,8 +218,13 @@ static bool finish(const struct invocation *call, struct project *project, struc
     AUTO_FREE char *next_turn = in_chat ? text_copy("the next turn") : flag_to_go_on(project, run);
     bool done = result_info_passed(result) || pass_on_failure(result, next_turn, err);
     bool applies = done && invocation_has(call, "apply") && run->state == RUN_UNAPPLIED;
-    if (applies)
+    if (applies) {
+        /* An apply opens them itself, and a second list of many edits would take much memory. */
+        edits_release(&edits);
         done = finish_apply(project, run, &report, err);
+        if (!project_open_edits(project, run->edits, &edits, err))
+            return false;
+    }
     project_unlock(project);
 
     if (finish_wants_json(call)) {
