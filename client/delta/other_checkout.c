@@ -47,9 +47,12 @@ static uint64_t estimate_saving(const struct project *project, const struct mirr
 static bool load_if_recent(const char *path, struct mirror *out) {
     struct file_stamp stamp;
     struct error ignored;
-    return os_stat(path, &stamp) &&
-           os_now_ms() / 1000 - stamp.mtime_ns / 1000000000 < OLDEST_SECONDS &&
-           mirror_load(path, out, &ignored) && out->version != 0;
+    bool loaded = os_stat(path, &stamp) &&
+                  os_now_ms() / 1000 - stamp.mtime_ns / 1000000000 < OLDEST_SECONDS &&
+                  mirror_load(path, out, &ignored);
+    /* If the host did take a promised delta, it refuses a copy of this version. */
+    mirror_settle(out, false);
+    return loaded && out->version != 0;
 }
 
 bool other_checkout_find(const struct project *project, const char *slot,
