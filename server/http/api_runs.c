@@ -64,16 +64,18 @@ static bool carry_file(const char *path, const char *field, struct buffer *out) 
     return true;
 }
 
-/* Edits never go before the commits, since the result may be dropped once they are sent. */
+/* The result may be dropped once its edits are sent. So where there are commits, the peer asks for
+ * the edits when it has stored those. */
 static void carry_files(const char *state, const char *id, bool has_edits,
                         struct result_body *body) {
     AUTO_FREE char *commits = folder_result_file(state, id, COMMITS_FILE);
     AUTO_FREE char *compact = folder_result_file(state, id, COMPACT_FILE);
     AUTO_FREE char *plain = folder_result_file(state, id, EDITS_FILE);
-    body->carries_edits =
-        (!file_exists(commits) || carry_file(commits, "commits_base64", &body->rest)) &&
-        has_edits &&
-        carry_file(file_exists(compact) ? compact : plain, "edits_base64", &body->rest);
+    if (file_exists(commits))
+        carry_file(commits, "commits_base64", &body->rest);
+    else if (has_edits)
+        body->carries_edits =
+            carry_file(file_exists(compact) ? compact : plain, "edits_base64", &body->rest);
 }
 
 /* To make a patch itself, a client must start libgit2, which reads all of the system's
