@@ -24,7 +24,9 @@ static bool read_flag(struct invocation *call, char *const **cursor, struct erro
         return error_set(err, ERROR_USAGE, "name a command before --%s; see `guestroom --help`",
                          name);
     if (call->command && !command_find_flag(call->command, name, &flag, err))
-        return false;
+        return strlen(**cursor) == 2 &&
+               error_set(err, ERROR_USAGE, "%s has no option %s; see `guestroom %s --help`",
+                         call->command->name, **cursor, call->command->name);
 
     if (flag->value && !value && (*cursor)[1] && !text_starts_with((*cursor)[1], "--"))
         value = *++*cursor;
@@ -54,11 +56,11 @@ static bool check_operands(const struct invocation *call, struct error *err) {
         return error_set(err, ERROR_USAGE, "too few arguments; the form is `guestroom %s %s`",
                          command->name, command->operands);
     if (call->operands.count > command->most_operands)
-        return error_set(
-            err, ERROR_USAGE, "did not expect \"%s\"; the form is `guestroom %s%s%s`%s",
-            call->operands.items[command->most_operands], command->name,
-            command->most_operands ? " " : "", command->most_operands ? command->operands : "",
-            command->most_operands ? ", with quotes around what holds spaces" : "");
+        return error_set(err, ERROR_USAGE,
+                         "did not expect \"%s\"; the form is `guestroom %s %s`, with quotes around "
+                         "what holds spaces; see `guestroom %s --help`",
+                         call->operands.items[command->most_operands], command->name,
+                         command->most_operands ? command->operands : "[OPTIONS]", command->name);
     return true;
 }
 

@@ -368,6 +368,14 @@ static void add_workspace(struct client_run *client_run, json_t *request) {
     client_run->run->from_version = mirror->version;
 }
 
+/* Otherwise, the turn that last used the slot is one that the host has lost. */
+static bool was_taken_over(const struct history *history, const struct run_record *last) {
+    const struct run_record *run = history->latest;
+    while (run && run != last && !text_equal(run->slot, last->slot))
+        run = run->earlier;
+    return run != last;
+}
+
 /* NULL if this is the workspace as the conversation's last turn left it, or there was no turn. */
 static char *why_rebuilt(const struct client_run *client_run) {
     const struct run_record *last = client_run->run->conversation->last;
@@ -377,7 +385,9 @@ static char *why_rebuilt(const struct client_run *client_run) {
     if (!text_equal(last->host_url, client_run->remote.host.url))
         return text_format("the conversation moves to %s", host);
     if (!last->holds_slot || !text_equal(last->slot, client_run->slot.name))
-        return text_format("a later run took over the conversation's workspace on %s", host);
+        return was_taken_over(&client_run->remote.project->history, last)
+                   ? text_format("a later run took over the conversation's workspace on %s", host)
+                   : text_format("the conversation's workspace on %s is gone", host);
     if (!text_equal(last->workspace, client_run->slot.mirror.workspace))
         return text_format("the conversation has expired on %s", host);
     return client_run->was_changed

@@ -324,7 +324,7 @@ def test_a_host_that_forgets_a_running_turn_costs_only_that_turn(stranger, host)
     stranger.join(host.invite().invite)
     assert "no longer keeps" in stranger.cli("runs").said
     told, said = recall(stranger, "--continue")
-    assert "Marmalade." in told and said.count("rebuilt") == 1
+    assert "Marmalade." in told and said.count("rebuilt") == 1 and "took over" not in said
     assert paths(stranger.json("diff")["changes"]) == ["a"]
 
 

@@ -64,6 +64,8 @@ def test_every_command_has_help_that_touches_no_state(host):
         ("peers --json=yes", "--json takes no value"),
         ("invite", "`guestroom invite NAME`"),
         ("invite my laptop", 'did not expect "laptop"'),
+        ("limit --dollars-per-day 20 USD", "`guestroom limit [OPTIONS]`, with quotes"),
+        ("discard -p", "discard has no option -p;"),
         ("share cluade", "did you mean claude?"),
         ("share off --models a", "--models needs the name"),
         ("serve --cert only.pem", "--cert and --key go together"),
