@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "cli/help.h"
 #include "cli/host/commands.h"
+#include "cli/host/pool.h"
 #include "cli/host/reach.h"
 #include "cli/invocation.h"
 #include "cli/peer/commands.h"
@@ -16,7 +17,7 @@ static const struct command *const commands[] = {
     &share_command, &unshare_command, &serve_command, &invite_command, &reach_command,
     &peers_command, &revoke_command, &policy_command, &limit_command, &price_command,
     &usage_command, &status_command, &log_command, &stop_command, &drain_command, &doctor_command,
-    &settings_command, &migrate_command,
+    &settings_command, &pool_command, &migrate_command,
     /* The peer's. */
     &join_command, &hosts_command, &models_command, &run_command, &chat_command, &acp_command,
     &runs_command, &show_command, &diff_command, &apply_command, &undo_command, &discard_command,

@@ -12,6 +12,7 @@
 #include "server/http/listener.h"
 #include "server/instance.h"
 #include "server/live/standby.h"
+#include "server/pool/watch.h"
 #include "server/reach/keeper.h"
 #include "server/run/queue.h"
 #include "server/run/recovery.h"
@@ -45,9 +46,11 @@ static struct listener_spec peers_spec(struct server *server) {
     return (struct listener_spec){&server->service, api_routes, .identity = &server->identity};
 }
 
-static bool open_for_peers(struct server *server, const char *asked, char **address,
-                           struct error *err) {
-    struct store *store = server->service.store;
+static bool open_for_peers(const struct serve_options *options, struct server *server,
+                           char **address, struct error *err) {
+    struct service *service = &server->service;
+    struct store *store = service->store;
+    const char *asked = options->listen ? options->listen : DEFAULT_LISTEN_ADDRESS;
     os_socket socket = NO_SOCKET;
     if (!socket_listen(asked, &socket, err))
         return false;
@@ -55,7 +58,14 @@ static bool open_for_peers(struct server *server, const char *asked, char **addr
                            (unsigned)socket_port(socket));
     AUTO_FREE char *expiry = text_format("%lld", (long long)server->identity.expires_ms);
     struct listener_spec spec = peers_spec(server);
-    return listener_open(&spec, socket, &server->peers, err) &&
+    service->pin = server->identity.pin;
+    if (!watch_start(service, *address, options->advertise, &service->watch, err)) {
+        socket_close(socket);
+        return false;
+    }
+    /* A pool's callers come through its balancer, or through another of its hosts. */
+    return (service->watch ? listener_open_for_tunnel : listener_open)(&spec, socket,
+                                                                       &server->peers, err) &&
            settings_set_fact(store, FACT_DRAINING, NULL, err) &&
            settings_set_fact(store, FACT_LISTEN_ADDRESS, *address, err) &&
            settings_set_fact(store, FACT_CERTIFICATE_EXPIRES, expiry, err) &&
@@ -66,8 +76,7 @@ static bool open_listeners(const struct serve_options *options, struct server *s
                            struct error *err) {
     const char *flags[] = {[WAY_TUNNEL] = options->via, [WAY_ROUTER] = options->open_port};
     AUTO_FREE char *address = NULL;
-    if (!open_for_peers(server, options->listen ? options->listen : DEFAULT_LISTEN_ADDRESS,
-                        &address, err) ||
+    if (!open_for_peers(options, server, &address, err) ||
         !admin_open(&server->service, &server->identity, options->admin, &server->admin, err) ||
         !keeper_start(server->service.keeper, flags, err))
         return false;
@@ -87,8 +96,9 @@ static void tick(struct server *server, int64_t duration_ms) {
 }
 
 static bool is_idle(struct server *server) {
-    return queue_is_idle(server->service.queue) && listener_request_count(server->peers) == 0 &&
-           keeper_request_count(server->service.keeper) == 0;
+    return queue_is_idle(server->service.queue) &&
+           listener_request_count(server->peers) + keeper_request_count(server->service.keeper) <=
+               server->service.streams_passed_on;
 }
 
 static void stop_runs(struct server *server, enum queue_scope scope) {
@@ -175,6 +185,7 @@ static bool run_server(const struct serve_options *options, struct server *serve
     admin_close(server->admin);
     listener_close(server->peers);
     keeper_close(service->keeper);
+    watch_close(service->watch);
     /* An upload that ended at the last moment may have started one more. */
     end_all_runs(server);
     pthread_join(sweeper, NULL);

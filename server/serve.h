@@ -13,6 +13,8 @@ struct serve_options {
     /* For this run, in place of the stored switches (server/reach/switches.h); or NULL. */
     const char *open_port;
     const char *via;
+    /* Where the other hosts of its pool reach it, as typed; or NULL. */
+    const char *advertise;
 };
 
 MUST_CHECK bool serve(struct store *store, const struct serve_options *options, struct error *err);

@@ -14,6 +14,12 @@ struct service {
     struct keeper *keeper;
     struct standbys *standbys;
     int64_t started_ms;
+    /* Of the key that it presents, as do the other hosts of its pool. */
+    const char *pin;
+    /* NULL outside a pool. */
+    struct watch *watch;
+    /* Other hosts' event streams that pass through this one. They do not hold up a drain. */
+    atomic_size_t streams_passed_on;
 
     /* The revision that the queue was last held to. */
     _Atomic int64_t revision;

@@ -53,6 +53,7 @@ static bool run_serve(struct invocation *call, struct error *err) {
     struct serve_options options = {
         .listen = listen,
         .admin = text_equal_loosely(admin, "off") ? "off" : admin,
+        .advertise = invocation_value(call, "advertise"),
         .certificate = invocation_value(call, "cert"),
         .key = invocation_value(call, "key"),
     };
@@ -85,6 +86,7 @@ const struct command serve_command = {
             {"no-open-port", NULL, "Do not, even if `guestroom reach` has that on"},
             {"via", "[USER@]SERVER:PORT|off",
              "Keep an SSH tunnel up through a server, for this run"},
+            {"advertise", "ADDR[:PORT]", "Where the other hosts of its pool reach this one"},
             {"cert", "FILE", "Use this PEM certificate instead"},
             {"key", "FILE", "Its private key"},
             {0},

@@ -1,5 +1,6 @@
 #include "cli/host/commands.h"
 
+#include "cli/host/pool.h"
 #include "cli/terminal/table.h"
 #include "server/sharing/overview.h"
 #include "server/store/run_summary.h"
@@ -22,12 +23,19 @@ static void print_spent(const json_t *budgets) {
 }
 
 static void print_headlines(const json_t *view) {
+    const json_t *pool = json_object_get(view, "pool");
+    if (json_is_object(pool)) {
+        print_label("Pool");
+        host_print_pool_url(pool);
+    }
     print_label("Server");
     if (json_get_flag(view, "draining"))
         output_print(stdout, STYLE_WARN, "draining: it takes no new work, and will stop\n");
     else if (json_get_flag(view, "running"))
         output_print(stdout, STYLE_GOOD, "listening on https://%s\n",
                      json_get_text(view, "listen_address"));
+    else if (json_is_object(pool))
+        output_line("none on this machine");
     else
         output_print(stdout, STYLE_WARN, "not running; start it with `guestroom serve`\n");
     bool sharing = json_get_flag(view, "sharing");
@@ -36,6 +44,8 @@ static void print_headlines(const json_t *view) {
     print_label("Policy");
     output_line("%s", json_get_text(json_object_get(view, "policy"), "preset"));
     print_spent(json_object_get(view, "budgets"));
+    if (json_is_object(pool) && !json_get_flag(view, "running"))
+        return;
     print_label("Isolation");
     host_print_isolation(json_object_get(view, "isolation"), LABEL_COLUMNS);
 }
@@ -79,6 +89,10 @@ static bool run_status(struct invocation *call, struct error *err) {
     if (host_print_json(call, NULL, view))
         return true;
     print_headlines(view);
+    if (json_is_object(json_object_get(view, "pool"))) {
+        output_print(stdout, STYLE_BOLD, "\nHosts\n");
+        host_print_pool_hosts(json_object_get(view, "pool"), 2);
+    }
     output_print(stdout, STYLE_BOLD, "\nShared\n");
     host_print_shares(json_object_get(view, "shares"), 2);
     output_print(stdout, STYLE_BOLD, "\nPeers\n");

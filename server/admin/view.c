@@ -86,6 +86,7 @@ bool admin_view(struct request *request, struct error *err) {
     AUTO_JSON json_t *older_policy = NULL;
     AUTO_JSON json_t *reach = NULL;
     uint64_t mark = 0;
+    overview_add_runs_elsewhere(store, runs);
     if (!overview(store, &view, err) || !overview_toolchains(store, &toolchains, err) ||
         !lending_choices(store, &choices, err) ||
         !settings_layer(store, LAYER_LIMITS, NULL, &limits, err) ||

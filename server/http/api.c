@@ -6,9 +6,10 @@
 /* clang-format off */
 const struct route api_routes[] = {
     {"GET",    "/healthz",              admit_anyone,    .handle = api_health},
-    {"GET",    "/v1/host",              admit_peer,      .handle = api_host},
+    {"GET",    "/readyz",               admit_anyone,    .handle = api_readiness},
+    {"GET",    "/v1/host",              admit_new_work,  .handle = api_host},
 
-    {"POST",   "/v1/runs",              admit_peer,      .handle = api_new_run,
+    {"POST",   "/v1/runs",              admit_new_work,  .handle = api_new_run,
                                                          .begin = api_new_run_begin,
                                                          .refuse = api_refuse_run},
     {"GET",    "/v1/runs",              admit_peer,      .handle = api_list_runs},
@@ -23,7 +24,7 @@ const struct route api_routes[] = {
     {"POST",   "/v1/runs/{id}/input",   admit_run_owner, .handle = api_input,
                                                          .begin = api_input_begin},
 
-    {"POST",   "/v1/workspaces",      admit_peer,            .handle = api_workspace_uploaded,
+    {"POST",   "/v1/workspaces",      admit_new_work,        .handle = api_workspace_uploaded,
                                                              .begin = api_new_workspace_begin,
                                                              .refuse = api_refuse_run},
     {"GET",    "/v1/workspaces",      admit_peer,            .handle = api_list_workspaces},
@@ -44,8 +45,8 @@ const struct route api_routes[] = {
     {"GET",    "/v1/workspaces/{id}/attach", admit_workspace_owner, .handle = api_attach},
     {"DELETE", "/v1/workspaces/{id}/attach", admit_workspace_owner, .handle = api_detach},
 
-    {"POST",   "/v1/uploads/{key}", admit_peer, .handle = api_interrupt_upload},
-    {"DELETE", "/v1/uploads/{key}", admit_peer, .handle = api_delete_upload},
+    {"POST",   "/v1/uploads/{key}", admit_uploader, .handle = api_interrupt_upload},
+    {"DELETE", "/v1/uploads/{key}", admit_uploader, .handle = api_delete_upload},
 
     {NULL,     "/v1/providers/{name}*", relay_admit, relay_handle, relay_begin, relay_refuse},
     {0},

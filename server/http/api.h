@@ -7,7 +7,7 @@
 extern const struct route api_routes[];
 
 /* api_host.c */
-route_step api_health, api_host;
+route_step api_health, api_readiness, api_host;
 /* api_new_run.c */
 route_step api_new_run_begin, api_new_run;
 /* Replies with the error, and lets the operator see it too. */

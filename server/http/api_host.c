@@ -1,4 +1,4 @@
-/* GET /healthz and GET /v1/host. */
+/* GET /healthz, GET /readyz and GET /v1/host. */
 #include "server/http/api.h"
 
 #include "base/memory.h"
@@ -7,6 +7,8 @@
 #include "sandbox/toolchains/toolchains.h"
 #include "server/costs/budget.h"
 #include "server/http/reply.h"
+#include "server/pool/readiness.h"
+#include "server/pool/watch.h"
 #include "server/reach/keeper.h"
 #include "server/run/access.h"
 #include "server/run/run_terms.h"
@@ -26,6 +28,13 @@ bool api_health(struct request *request, struct error *err) {
     (void)err;
     AUTO_JSON json_t *body = json_pack("{ss}", "status", "ok");
     return reply_json(request, 200, body);
+}
+
+bool api_readiness(struct request *request, struct error *err) {
+    (void)err;
+    enum readiness readiness = readiness_of(request->service);
+    AUTO_JSON json_t *body = json_pack("{ss}", "status", readiness_name(readiness));
+    return reply_json(request, readiness == READINESS_READY ? 200 : 503, body);
 }
 
 /* A client takes a refusal to hold for any run. So that of an unpriced default model is given only
@@ -84,7 +93,6 @@ static json_t *left_of(int64_t quota, int64_t used) {
     return quota ? json_integer(LARGER(quota - used, 0)) : json_null();
 }
 
-/* The host's own budgets are left out: what is left of them tells what others have spent. */
 static bool add_budgets(const struct request *request, json_t *host, struct error *err) {
     struct budget_standing standing;
     json_t *budgets = NULL;
@@ -94,8 +102,6 @@ static bool add_budgets(const struct request *request, json_t *host, struct erro
         return false;
     json_t *limits = json_object_get(host, "limits");
     int64_t left = standing.nanodollars_left;
-    json_object_del(limits, "host_dollars_per_day");
-    json_object_del(limits, "host_dollars_per_month");
     json_object_set_new(limits, "dollars_left",
                         left == NO_BUDGET ? json_null() : json_dollars(left));
     json_object_set_new(budgets, "warning", json_text(standing.warning));
@@ -103,16 +109,20 @@ static bool add_budgets(const struct request *request, json_t *host, struct erro
     return true;
 }
 
+/* The host's own budgets are left out: what is left of them tells what others have spent. */
 static bool add_spending(const struct request *request, json_t *host, struct error *err) {
-    struct spending today;
-    if (!usage_today(request->service->store, &request->peer, &today, err))
-        return false;
-    int64_t tokens = usage_tokens(today.usage);
     json_t *limits = limits_to_json(&request->limits);
+    json_object_del(limits, "host_dollars_per_day");
+    json_object_del(limits, "host_dollars_per_month");
+    json_object_set_new(host, "limits", limits);
+    struct spending today;
+    /* Clients ask this before they fetch a result, which needs no pool's database. */
+    if (!usage_today(request->service->store, &request->peer, &today, err))
+        return err->code == ERROR_NO_DATABASE;
+    int64_t tokens = usage_tokens(today.usage);
     json_object_set_new(limits, "tokens_left", left_of(request->limits.tokens_per_day, tokens));
     json_object_set_new(limits, "runs_left", left_of(request->limits.runs_per_day, today.runs));
     json_object_set_new(limits, "resets_in_seconds", json_integer(usage_seconds_to_reset()));
-    json_object_set_new(host, "limits", limits);
     json_object_set_new(host, "usage", spending_to_json(today));
     return add_budgets(request, host, err);
 }
@@ -161,7 +171,10 @@ bool api_host(struct request *request, struct error *err) {
     json_object_set_new(host, "expires_ms",
                         request->peer.expires_ms ? json_integer(request->peer.expires_ms)
                                                  : json_null());
-    json_object_set_new(host, "urls", keeper_urls(request->service->keeper));
+    /* A host's own addresses would lead past its pool's balancer. */
+    struct watch *watch = request->service->watch;
+    json_object_set_new(host, "urls",
+                        watch ? watch_pool_urls(watch) : keeper_urls(request->service->keeper));
     json_object_set_new(host, "features", describe_features());
     if ((sharing && !add_shares(request, &jail, host, err)) || !add_spending(request, host, err))
         return false;

@@ -7,6 +7,7 @@
 #include "server/git/git_folder.h"
 #include "server/http/intake.h"
 #include "server/http/reply.h"
+#include "server/pool/placement.h"
 #include "server/run/queue.h"
 #include "server/run/run_terms.h"
 #include "server/run/runner.h"
@@ -67,9 +68,16 @@ bool api_new_run_begin(struct request *request, struct error *err) {
         return request_limit_body(request, (uint64_t)request->limits.upload_bytes, "upload", err);
     }
     struct intake *intake = NULL;
-    if (!intake_open(request, &intake, err) || !space_check_disk(service, &request->limits, err))
+    const char *key = idempotency_key(request);
+    if (key && !placement_of_repeat(request, key, err))
         return false;
-    if (!has_room) {
+    if (request->rerouted)
+        return true;
+    request->keeps_body = store_is_pooled(service->store);
+    if (!intake_open(request, &intake, err) ||
+        (!request->keeps_body && !space_check_disk(service, &request->limits, err)))
+        return false;
+    if (!request->keeps_body && !has_room) {
         *err = no_room;
         return false;
     }
@@ -131,12 +139,17 @@ static bool start_in_workspace(struct intake *intake, struct run_terms *terms, c
     return started;
 }
 
+/* It gives no id if another host has answered. */
 static bool start_run(struct request *request, char **id, struct error *err) {
     struct intake *intake = request->state;
     AUTO_RUN_TERMS struct run_terms terms = {0};
     if (!intake)
         return error_set(err, ERROR_NOT_FOUND, "the run of that Idempotency-Key has just expired");
-    if (!read_run_request(intake, err) ||
+    if (!read_run_request(intake, err) || !placement_of_new_run(request, &intake->asked, err))
+        return false;
+    if (request->rerouted)
+        return true;
+    if (!intake_take_here(intake, err) ||
         !run_terms_decide(request->service->store, &request->peer, &intake->asked, &terms, err))
         return false;
     return intake->upload
@@ -163,6 +176,8 @@ bool api_new_run(struct request *request, struct error *err) {
     /* A twin of this request may have got there in between. */
     if (!id && !start_run(request, &id, err) && (!find_repeated(request, &id, &unheard) || !id))
         return false;
+    if (!id)
+        return true;
     request_keep(request, NULL, NULL);
     request_drop_body(request);
 

@@ -6,16 +6,23 @@
 #include "server/http/intake.h"
 #include "server/http/reply.h"
 #include "server/run/access.h"
+#include "server/store/pool/directory.h"
 #include "server/store/workspaces.h"
 
 bool api_list_workspaces(struct request *request, struct error *err) {
     AUTO_FREE struct workspace_record *records = NULL;
     size_t count = 0;
-    if (!workspaces_list(request->service->store, &request->peer, &records, &count, err))
+    AUTO_STRINGS struct string_list elsewhere = {0};
+    struct store *store = request->service->store;
+    if (!workspaces_list(store, &request->peer, &records, &count, err) ||
+        (store_is_pooled(store) && !directory_workspaces(store, &request->peer, &elsewhere, err)))
         return false;
     json_t *workspaces = json_array();
     for (size_t i = 0; i < count; i++)
         json_array_append_new(workspaces, workspace_record_to_json(&records[i]));
+    for (size_t i = 0; i < elsewhere.count; i++)
+        json_array_append_new(workspaces, json_pack("{ss sn sn sn}", "id", elsewhere.items[i],
+                                                    "version", "bytes", "used_ms"));
     AUTO_JSON json_t *body = json_pack("{so}", "workspaces", workspaces);
     return reply_json(request, 200, body);
 }

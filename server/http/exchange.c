@@ -62,13 +62,17 @@ static void adopt(struct exchange **owner, struct exchange *parked) {
 static bool begin_or_resume(struct exchange **owner, struct error *err) {
     struct exchange *exchange = *owner;
     struct request *request = &exchange->request;
-    const char *key = request->peer.id != 0 ? request_header(request, "Upload-Key") : NULL;
+    /* The relay, which takes any method, borrows from its connection. */
+    const char *key = request->peer.id != 0 && exchange->route->method
+                          ? request_header(request, "Upload-Key")
+                          : NULL;
     const char *offset = key ? request_header(request, "Upload-Offset") : NULL;
     AUTO_FREE char *line = key ? text_format("%s %s", request->method, request->target) : NULL;
     const struct kept_spec spec = {&request->peer, key, line, request->id, exchange->connection};
     if (!offset)
         return (!key || kept_upload_open(&spec, exchange, exchange_free, &exchange->kept, err)) &&
-               (!exchange->route->begin || exchange->route->begin(request, err));
+               (!exchange->route->begin || exchange->route->begin(request, err)) &&
+               (!request->rerouted || request->rerouted->begin(request, err));
     void *parked = NULL;
     if (!*offset || offset[strspn(offset, "0123456789")])
         return error_set(err, ERROR_BAD_REQUEST, "Upload-Offset must be a number of bytes");
@@ -90,7 +94,12 @@ static bool open_route(struct exchange **owner, const struct route *routes, stru
     bool admitted = route->admit(request, err);
     if (request->peer.id != 0 && !connection_assign(exchange->connection, request->peer.id, err))
         return false;
-    return admitted && begin_or_resume(owner, err);
+    return admitted && (request->rerouted ? request->rerouted->begin(request, err)
+                                          : begin_or_resume(owner, err));
+}
+
+static const struct route *route_of(const struct exchange *exchange) {
+    return exchange->request.rerouted ? exchange->request.rerouted : exchange->route;
 }
 
 static bool has_body(const struct request *request) {
@@ -141,8 +150,9 @@ bool exchange_is_in_vain(const struct exchange *exchange) {
 static void refuse(struct exchange *exchange) {
     struct request *request = &exchange->request;
     const struct error *err = &exchange->failure;
-    if (exchange->route && exchange->route->refuse)
-        exchange->route->refuse(request, err);
+    const struct route *route = route_of(exchange);
+    if (route && route->refuse)
+        route->refuse(request, err);
     else
         reply_error(request, err);
     if (err->retry_after > 0) {
@@ -160,7 +170,7 @@ static bool handle(struct exchange *exchange, struct error *err) {
         store_revision(request->service->store);
     if (!request_check_token(request, err))
         return false;
-    bool handled = exchange->route->handle(request, err);
+    bool handled = route_of(exchange)->handle(request, err);
     return request_check_token(request, err) && handled;
 }
 

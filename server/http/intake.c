@@ -8,6 +8,7 @@
 #include "base/text.h"
 #include "server/run/access.h"
 #include "server/run/folders.h"
+#include "server/run/queue.h"
 #include "server/run/run_terms.h"
 #include "server/run/space.h"
 
@@ -30,7 +31,7 @@ static void intake_free(void *state) {
 }
 
 bool intake_open(struct request *request, struct intake **out, struct error *err) {
-    if (!service_check_open(request->service, err) ||
+    if ((!request->keeps_body && !service_check_open(request->service, err)) ||
         !access_check(request->service->store, &request->peer, err) ||
         !request_limit_body(request, (uint64_t)request->limits.upload_bytes, "upload", err))
         return false;
@@ -41,6 +42,17 @@ bool intake_open(struct request *request, struct intake **out, struct error *err
     request_keep(request, intake, intake_free);
     *out = intake;
     return true;
+}
+
+bool intake_take_here(struct intake *intake, struct error *err) {
+    struct request *request = intake->request;
+    struct service *service = request->service;
+    if (!request->keeps_body)
+        return true;
+    request->keeps_body = false;
+    request_drop_body(request);
+    return service_check_open(service, err) && space_check_disk(service, &request->limits, err) &&
+           queue_check_room(service->queue, &request->peer, &request->limits, err);
 }
 
 static bool start_upload(struct intake *intake, enum upload_kind kind, struct writer *out,
@@ -143,7 +155,8 @@ static bool begin_delta(struct intake *intake, struct writer *out, struct error 
 static bool begin_part(void *context, const char *name, struct writer *out, struct error *err) {
     struct intake *intake = context;
     if (text_equal(name, "project"))
-        return check_so_far(intake, err) && start_upload(intake, UPLOAD_ARCHIVE, out, err);
+        return intake_take_here(intake, err) && check_so_far(intake, err) &&
+               start_upload(intake, UPLOAD_ARCHIVE, out, err);
     if (text_equal(name, "delta"))
         return begin_delta(intake, out, err);
     intake->field = text_copy(name);

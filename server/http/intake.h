@@ -30,6 +30,9 @@ struct intake {
 
 /* Refuses new work on a host that is not taking any, and sets the body's limit. */
 MUST_CHECK bool intake_open(struct request *request, struct intake **out, struct error *err);
+/* A request that keeps its body is not judged by this host's state until it is known to stay here.
+ * This does so, and drops the body. */
+MUST_CHECK bool intake_take_here(struct intake *intake, struct error *err);
 
 /* Say how the body is read: as a form, or as the project itself. */
 MUST_CHECK bool intake_expect_form(struct intake *intake, struct error *err);

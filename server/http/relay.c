@@ -12,6 +12,7 @@
 #include "server/costs/budget.h"
 #include "server/http/admit.h"
 #include "server/http/reply.h"
+#include "server/pool/placement.h"
 #include "server/run/access.h"
 #include "server/store/cache.h"
 #include "server/store/log.h"
@@ -96,6 +97,8 @@ bool relay_admit(struct request *request, struct error *err) {
     relay->slot = (struct fair_claim){&calls, .owner = request->peer.id};
     relay->body = held_body_for(&bodies, request->peer.id);
     request_keep(request, STEAL(relay), relay_free);
+    if (request->service->draining)
+        placement_of_new_work(request);
     return true;
 }
 

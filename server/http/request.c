@@ -73,7 +73,7 @@ bool request_limit_body(struct request *request, uint64_t most, const char *name
 bool request_receive(struct request *request, const char *bytes, size_t size, struct error *err) {
     if (!check_size(request, request->received, err))
         return false;
-    if (request->sink.write)
+    if (request->sink.write && !request->keeps_body)
         return writer_write(&request->sink, bytes, size, err);
     if (!request->body_memory.pool)
         request->body_memory = (struct fair_claim){&gathered_bodies, .owner = request->peer.id};
@@ -81,7 +81,7 @@ bool request_receive(struct request *request, const char *bytes, size_t size, st
         if (!kept_uploads_give_way(request->peer.id, UINT64_MAX))
             return fair_share_refuse("memory for requests", err);
     buffer_add(&request->body, bytes, size);
-    return true;
+    return !request->sink.write || writer_write(&request->sink, bytes, size, err);
 }
 
 void request_drop_body(struct request *request) {

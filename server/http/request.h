@@ -27,6 +27,10 @@ struct request {
     /* The body is gathered here, unless the route's `begin` sets a sink. */
     struct buffer body;
     struct writer sink;
+    /* It is gathered as well, since the request may yet be passed on to another host. */
+    bool keeps_body;
+    /* Any step may set this, for the remaining steps to be that route's. */
+    const struct route *rerouted;
     /* The route's own: `release` is called on it when the request ends, however it ends. */
     void *state;
     void (*release)(void *state);
@@ -34,7 +38,7 @@ struct request {
     /* The rest is for server/http itself. */
     struct MHD_Connection *connection;
     os_socket socket;
-    /* Its connection if it came through the tunnel, whose address says nothing; else NULL. */
+    /* Its connection if that is a tunnel's or a balancer's, whose address says nothing. */
     struct connection *tunnelled;
     struct MHD_Response *response;
     unsigned status;

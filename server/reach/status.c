@@ -6,6 +6,7 @@
 #include "server/instance.h"
 #include "server/reach/interfaces.h"
 #include "server/reach/way_state.h"
+#include "server/store/pool/directory.h"
 #include "server/store/settings.h"
 
 bool reach_listen_address(struct store *store, char **out, struct error *err) {
@@ -149,8 +150,33 @@ static bool describe(struct store *store, bool running, json_t **out, struct err
     return true;
 }
 
+static bool lead_to_pool(struct store *store, json_t *status, struct error *err) {
+    AUTO_STRINGS struct string_list urls = {0};
+    if (!directory_urls(store, &urls, err))
+        return false;
+    json_t *addresses = json_object_get(status, "addresses");
+    if (urls.count > 0)
+        json_array_clear(addresses);
+    for (size_t i = 0; i < urls.count; i++) {
+        json_t *address = reach_describe_url(NULL, urls.items[i]);
+        json_object_set_new(address, "kind", json_string("pool"));
+        json_object_set_new(address, "how", json_string("It is the pool's load balancer."));
+        json_array_append_new(addresses, address);
+    }
+    json_object_set_new(status, "advice",
+                        json_text(urls.count > 0 ? NULL
+                                                 : "The pool has no address yet. Give that of its "
+                                                   "load balancer with `guestroom pool url URL`."));
+    return true;
+}
+
 bool reach_status(struct store *store, json_t **out, struct error *err) {
-    return describe(store, instance_is_running(store_folder(store)), out, err);
+    AUTO_JSON json_t *status = NULL;
+    if (!describe(store, instance_is_running(store_folder(store)), &status, err) ||
+        (store_is_pooled(store) && !lead_to_pool(store, status, err)))
+        return false;
+    *out = STEAL(status);
+    return true;
 }
 
 bool reach_status_of_server(struct store *store, json_t **out, struct error *err) {

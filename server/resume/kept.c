@@ -103,12 +103,21 @@ static void make_room(int64_t peer_id) {
         drop(first);
 }
 
-bool kept_upload_open(const struct kept_spec *spec, void *state, void (*end)(void *state),
-                      struct kept_upload **out, struct error *err) {
+bool kept_upload_key_is_sound(const char *key) {
     static const char allowed[] =
         "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789-_";
-    size_t length = strlen(spec->key);
-    if (length == 0 || length > MOST_KEY_BYTES || strspn(spec->key, allowed) != length)
+    size_t length = strlen(key);
+    return length > 0 && length <= MOST_KEY_BYTES && strspn(key, allowed) == length;
+}
+
+bool kept_upload_exists(int64_t peer_id, const char *key) {
+    LOCK_SCOPE(&mutex);
+    return find(peer_id, key) != NULL;
+}
+
+bool kept_upload_open(const struct kept_spec *spec, void *state, void (*end)(void *state),
+                      struct kept_upload **out, struct error *err) {
+    if (!kept_upload_key_is_sound(spec->key))
         return error_set(err, ERROR_BAD_REQUEST,
                          "an Upload-Key has 1 to %d letters, digits, dashes or underscores",
                          MOST_KEY_BYTES);

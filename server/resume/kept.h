@@ -20,6 +20,9 @@ struct kept_spec {
     struct connection *connection;
 };
 
+bool kept_upload_key_is_sound(const char *key);
+bool kept_upload_exists(int64_t peer_id, const char *key);
+
 /* Replaces an unfinished upload of that key. `end` gives up a parked `state`, from any thread, and
  * must call kept_upload_close. */
 MUST_CHECK bool kept_upload_open(const struct kept_spec *spec, void *state,

@@ -288,6 +288,12 @@ int64_t queue_count(struct queue *queue, enum run_status status) {
     return count;
 }
 
+struct queue_load queue_load(struct queue *queue) {
+    LOCK_SCOPE(&queue->mutex);
+    uint64_t running = count_running(queue, EVERY_PEER);
+    return (struct queue_load){running, queue->count - running};
+}
+
 bool queue_is_idle(struct queue *queue) {
     LOCK_SCOPE(&queue->mutex);
     return queue->threads == 0;

@@ -31,6 +31,12 @@ struct run *queue_find(struct queue *queue, const char *id);
 /* Their summaries as they are this moment, for the operator, oldest first. */
 json_t *queue_list(struct queue *queue);
 int64_t queue_count(struct queue *queue, enum run_status status);
+/* By places: a run that has its turn counts as running. */
+struct queue_load {
+    uint64_t running;
+    uint64_t waiting;
+};
+struct queue_load queue_load(struct queue *queue);
 bool queue_is_idle(struct queue *queue);
 
 void queue_stop(struct queue *queue, struct run *run, const struct error *cause);

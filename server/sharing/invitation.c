@@ -5,10 +5,20 @@
 #include "base/os/system.h"
 #include "base/text.h"
 #include "policy/calendar.h"
+#include "server/instance.h"
 #include "server/reach/interfaces.h"
 #include "server/reach/status.h"
 #include "server/store/identity.h"
 #include "server/store/peers.h"
+
+/* Until a pool has an address, a machine of it that serves can give its own. */
+static bool check_leads_somewhere(struct store *store, const json_t *status, struct error *err) {
+    const char *advice = json_get_text(status, "advice");
+    return !store_is_pooled(store) || !advice || instance_is_running(store_folder(store)) ||
+           error_set(err, ERROR_USAGE,
+                     "the pool has no address yet; give that of its load balancer with `guestroom "
+                     "pool url URL`, or add --url");
+}
 
 static bool choose_addresses(struct store *store, const char *typed, json_t *invitation,
                              struct error *err) {
@@ -17,7 +27,7 @@ static bool choose_addresses(struct store *store, const char *typed, json_t *inv
     if (!typed) {
         json_object_set(invitation, "addresses", json_object_get(status, "addresses"));
         json_object_set(invitation, "advice", json_object_get(status, "advice"));
-        return has_status;
+        return has_status && check_leads_somewhere(store, status, err);
     }
     AUTO_FREE char *listen_address = NULL;
     AUTO_STRINGS struct string_list urls = {0};

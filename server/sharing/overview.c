@@ -5,7 +5,9 @@
 #include "sandbox/toolchains/toolchains.h"
 #include "server/costs/budget.h"
 #include "server/instance.h"
+#include "server/pool/roster.h"
 #include "server/reach/status.h"
+#include "server/store/pool/directory.h"
 #include "server/store/runs.h"
 #include "server/store/settings.h"
 #include "server/store/shares.h"
@@ -103,19 +105,31 @@ bool overview_toolchains(struct store *store, json_t **out, struct error *err) {
     return true;
 }
 
+void overview_add_runs_elsewhere(struct store *store, json_t *runs) {
+    AUTO_RUN_SUMMARIES struct run_summaries elsewhere = {0};
+    struct error unread;
+    if (!store_is_pooled(store) || !directory_unfinished_runs(store, NULL, &elsewhere, &unread))
+        return;
+    AUTO_JSON json_t *listed = run_summaries_to_json(&elsewhere, FOR_OPERATOR);
+    json_array_extend(runs, listed);
+}
+
 static bool add_runs(struct store *store, bool running, json_t *view, struct error *err) {
     AUTO_RUN_SUMMARIES struct run_summaries unfinished = {0};
     AUTO_RUN_SUMMARIES struct run_summaries newest = {0};
-    if (!runs_unfinished(store, &unfinished, err) ||
-        !runs_list(store, NULL, RECENT_RUNS + (int)unfinished.count, &newest, err))
+    if (!runs_unfinished(store, &unfinished, err))
+        return false;
+    /* A server that crashed leaves its runs unfinished until the next one starts. */
+    json_t *runs = running ? run_summaries_to_json(&unfinished, FOR_OPERATOR) : json_array();
+    json_object_set_new(view, "runs", runs);
+    overview_add_runs_elsewhere(store, runs);
+    size_t skipped = json_array_size(runs) + (running ? 0 : unfinished.count);
+    if (!runs_list(store, NULL, RECENT_RUNS + (int)skipped, &newest, err))
         return false;
     json_t *recent = json_array();
     for (size_t i = 0; i < newest.count && json_array_size(recent) < RECENT_RUNS; i++)
         if (run_summary_has_ended(&newest.items[i]))
             json_array_append_new(recent, run_summary_to_json(&newest.items[i], FOR_OPERATOR));
-    /* A server that crashed leaves its runs unfinished until the next one starts. */
-    json_object_set_new(view, "runs",
-                        running ? run_summaries_to_json(&unfinished, FOR_OPERATOR) : json_array());
     json_object_set_new(view, "recent_runs", recent);
     return true;
 }
@@ -127,8 +141,10 @@ bool overview(struct store *store, json_t **out, struct error *err) {
     AUTO_JSON json_t *shares = NULL;
     AUTO_JSON json_t *peers = NULL;
     AUTO_JSON json_t *budgets = NULL;
+    AUTO_JSON json_t *pool = NULL;
     AUTO_FREE char *draining = NULL;
-    if (!settings_sharing(store, &sharing, err) || !budget_describe(store, NULL, &budgets, err) ||
+    if (!roster_describe(store, &pool, err) || !settings_sharing(store, &sharing, err) ||
+        !budget_describe(store, NULL, &budgets, err) ||
         !settings_fact(store, FACT_DRAINING, &draining, err) ||
         !reach_listen_address(store, &address, err) ||
         !settings_policy(store, NULL, &policy, err) || !shares_list(store, &shares, err) ||
@@ -137,7 +153,7 @@ bool overview(struct store *store, json_t **out, struct error *err) {
 
     bool running = instance_is_running(store_folder(store));
     /* clang-format off */
-    AUTO_JSON json_t *view = json_pack("{ss so sb so sb so so sO sO sO sb}",
+    AUTO_JSON json_t *view = json_pack("{ss so sb so sb so so sO sO sO sO sb}",
         "version", GUESTROOM_VERSION,
         "state", json_text(store_folder(store)),
         "running", running,
@@ -148,6 +164,7 @@ bool overview(struct store *store, json_t **out, struct error *err) {
         "shares", shares,
         "peers", peers,
         "budgets", budgets,
+        "pool", pool,
         "draining", running && draining);
     /* clang-format on */
     if (!add_runs(store, running, view, err))

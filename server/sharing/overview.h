@@ -16,8 +16,10 @@ MUST_CHECK bool overview_peers(struct store *store, json_t **out, struct error *
 
 /* {"version", "state", "running", "listen_address", "sharing", "policy", "isolation", "shares",
  * "peers", "budgets": the host's, "draining", "runs": those that are queued or running,
- * "recent_runs": the last few that ended}. */
+ * "recent_runs": the last few that ended, "pool": as roster_describe gives it}. */
 MUST_CHECK bool overview(struct store *store, json_t **out, struct error *err);
+/* Appends those that are queued or running on the other hosts of a pool, if it can be asked. */
+void overview_add_runs_elsewhere(struct store *store, json_t *runs);
 
 /* As toolchains_describe, for those lent to anybody and those found on this machine. Each has
  * "lent" too, which is true if everyone has it, and "peers", who have it by a setting of their own.

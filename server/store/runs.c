@@ -12,6 +12,17 @@ void run_summaries_free(struct run_summaries *summaries) {
     free(summaries->items);
 }
 
+struct run_summaries run_summaries_from_rows(const json_t *rows) {
+    size_t count = json_array_size(rows);
+    struct run_summaries all = {memory_resize(NULL, count, sizeof *all.items), count};
+    for (size_t i = 0; i < count; i++) {
+        const json_t *row = json_array_get(rows, i);
+        all.items[i] = run_summary_from_json(json_object_get(row, "summary"));
+        text_replace(&all.items[i].peer, json_get_text(row, "peer"));
+    }
+    return all;
+}
+
 json_t *run_summaries_to_json(const struct run_summaries *summaries, enum audience audience) {
     json_t *list = json_array();
     for (size_t i = 0; i < summaries->count; i++)
@@ -108,13 +119,7 @@ static bool read_summaries(struct store *store, enum whose whose, const char *st
     if ((whose == OF_THIS_HOST || !sql_shared_rows(store, statement, values, &rows, err)) &&
         !sql_rows(store, statement, values, &rows, err))
         return false;
-    size_t count = json_array_size(rows);
-    *out = (struct run_summaries){memory_resize(NULL, count, sizeof *out->items), count};
-    for (size_t i = 0; i < count; i++) {
-        const json_t *row = json_array_get(rows, i);
-        out->items[i] = run_summary_from_json(json_object_get(row, "summary"));
-        text_replace(&out->items[i].peer, json_get_text(row, "peer"));
-    }
+    *out = run_summaries_from_rows(rows);
     return true;
 }
 

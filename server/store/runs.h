@@ -13,6 +13,8 @@ struct run_summaries {
 #define AUTO_RUN_SUMMARIES AUTO(run_summaries_free)
 
 void run_summaries_free(struct run_summaries *summaries);
+/* Of rows with the columns "summary" and "peer". */
+struct run_summaries run_summaries_from_rows(const json_t *rows);
 json_t *run_summaries_to_json(const struct run_summaries *summaries, enum audience audience);
 
 /* ERROR_CONFLICT if the peer has a run under this key already. `idempotency_key` may be NULL. */

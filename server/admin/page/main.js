@@ -5,6 +5,7 @@ import { guardClicks } from "./clicks.js";
 import { act, toast } from "./dialog.js";
 import { h, render } from "./dom.js";
 import { sentence } from "./format.js";
+import { hostsSection } from "./hosts.js";
 import { olderPolicyNotice } from "./older_policy.js";
 import { peersSection } from "./peers.js";
 import { policySection } from "./policy.js";
@@ -46,6 +47,7 @@ function sections(view, isStale) {
     { inert: isStale },
     summary(view),
     h("div.columns", sharesSection(view), peersSection(view)),
+    hostsSection(view),
     spendingSection(view),
     runsSection(view),
     policySection(view),
