@@ -3,12 +3,13 @@
 #include "base/file.h"
 #include "base/os/system.h"
 #include "base/remove.h"
+#include "base/text.h"
 #include "client/history_file.h"
 #include "client/project.h"
 
 #include <errno.h>
 
-enum { SWEEP_EVERY_MS = 60 * 60 * 1000 };
+enum { SWEEP_EVERY_MS = 60 * 60 * 1000, PART_LIFE_MS = 24 * SWEEP_EVERY_MS };
 
 static bool is_gone(const char *root) {
     struct file_stamp stamp;
@@ -31,6 +32,20 @@ static bool is_dead(const char *folder) {
     return is_gone(root) && pending.count == 0 && !history.applying.journal;
 }
 
+static void remove_old_parts(const char *folder) {
+    AUTO_STRINGS struct string_list names = {0};
+    struct error unreadable;
+    if (!folder_list(folder, &names, &unreadable))
+        return;
+    for (size_t i = 0; i < names.count; i++) {
+        AUTO_FREE char *path = path_join(folder, names.items[i]);
+        struct file_stamp stamp;
+        if (text_ends_with(path, PART_ENDING) && os_stat(path, &stamp) &&
+            os_now_ms() - stamp.mtime_ns / 1000000 > PART_LIFE_MS)
+            os_remove_file(path);
+    }
+}
+
 void project_sweep(const char *state) {
     AUTO_FREE char *projects = path_join(state, "client/projects");
     AUTO_STRINGS struct string_list names = {0};
@@ -41,6 +56,8 @@ void project_sweep(const char *state) {
         AUTO_FREE char *folder = path_join(projects, names.items[i]);
         if (is_dead(folder))
             remove_tree(folder);
+        else
+            remove_old_parts(folder);
     }
 }
 

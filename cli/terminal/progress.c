@@ -6,7 +6,7 @@
 
 #include <inttypes.h>
 
-enum { BAR_COLUMNS = 24, SETTLED_MS = 2000, SAMPLE_EVERY_MS = 10000 };
+enum { BAR_COLUMNS = 24, SETTLED_MS = 2000, STALLED_MS = 5000, SAMPLE_EVERY_MS = 10000 };
 
 static void add_time_left(const struct progress_bar *progress, int64_t now_ms, struct buffer *out) {
     int64_t taken_ms = now_ms - progress->older.at_ms;
@@ -30,7 +30,13 @@ void progress_describe(struct progress_bar *progress, const char *verb, uint64_t
     /* An estimate wavers a little, but a transfer that falls far back has started again. */
     if (!text_equal(progress->verb, verb) || progress->total != total ||
         now.done < progress->done / 2)
-        *progress = (struct progress_bar){verb, total, now.done, now, now};
+        *progress = (struct progress_bar){verb, total, now.done, now_ms, now, now};
+    /* A stall says nothing about the pace after it. */
+    if (now_ms - progress->moved_ms > STALLED_MS)
+        progress->older = progress->newer =
+            (struct progress_sample){now_ms, LARGER(progress->done, now.done)};
+    if (now.done > progress->done)
+        progress->moved_ms = now_ms;
     progress->done = now.done = LARGER(progress->done, now.done);
     if (now_ms - progress->newer.at_ms > SAMPLE_EVERY_MS) {
         progress->older = progress->newer;

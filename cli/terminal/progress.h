@@ -15,6 +15,7 @@ struct progress_bar {
     const char *verb;
     uint64_t total;
     uint64_t done;
+    int64_t moved_ms;
     /* The pace is that since the older one. */
     struct progress_sample older, newer;
 };

@@ -3,10 +3,10 @@
 #include "base/file.h"
 #include "base/memory.h"
 #include "base/text.h"
+#include "client/project_sweep.h"
 
 #include <inttypes.h>
 
-#define PART_ENDING ".part"
 enum { WORTH_KEEPING_BYTES = 256 * KB };
 
 bool download_room(const struct project *project, uint64_t *out, struct error *err) {

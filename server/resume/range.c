@@ -21,8 +21,7 @@ static bool read_number(const char **text, uint64_t *out) {
     return digits > 0;
 }
 
-/* "bytes=FIRST-" or "bytes=FIRST-LAST". RFC 9110 lets a server ignore the other forms. */
-static bool read_range(const char *text, uint64_t *first, uint64_t *last) {
+bool range_parse(const char *text, uint64_t *first, uint64_t *last) {
     if (!text_starts_with_any_case(text, "bytes="))
         return false;
     text += strlen("bytes=");
@@ -83,7 +82,7 @@ bool reply_range(struct request *request, int fd, const char *version, bool *has
     uint64_t last = UINT64_MAX;
     AUTO_FREE char *range = NULL;
     if ((condition && !text_equal(condition, tag)) ||
-        !read_range(request_header(request, "Range"), &first, &last)) {
+        !range_parse(request_header(request, "Range"), &first, &last)) {
         reply_part(request, 200, (struct slice){steal_fd(&owned), 0, stamp.size});
     } else if (first < stamp.size) {
         last = SMALLER(last, stamp.size - 1);

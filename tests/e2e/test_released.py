@@ -12,7 +12,9 @@ from pathlib import Path
 
 import pytest
 
+from support import link as relay
 from support.client import Client, await_line, paths
+from support.faults import cut_at
 from support.host import PROGRAM, ROOT
 from support.model import Model
 from support.trees import Executable, Link
@@ -98,6 +100,27 @@ def test_a_large_file_changes_on_both_sides_and_moves(pair):
     (client.project / "lock").rename(client.project / "moved")
     client.run("mv moved again; chmod +x again", "--apply")
     assert client.tree() == {"again": Executable(b"mine\n" + text + b"theirs\n")}
+
+
+def test_a_cut_transfer_starts_again_and_an_upload_over_a_limit_is_refused(pair):
+    host, client = pair
+    big = os.urandom(4 << 20)
+    client.write({"big": big})
+    with relay.Link(host.url) as link:
+        invite = host.cli_json("invite", "far", "--url", link.url)["invite"]
+        client.cli("hosts", "--remove", client.json("hosts")["hosts"][0]["name"])
+        client.join(invite)
+        cuts = cut_at(link, [2 << 20], upward=True)
+        client.run("true")
+        assert cuts and len(list(host.state.glob("workspaces/*"))) == 1
+        cuts = cut_at(link, [2 << 20], upward=False)
+        client.run("cp big copy; echo >> copy", "--apply")
+        assert cuts and client.tree()["copy"] == big + b"\n"
+        host.cli("limit", "--upload-bytes", "2MB")
+        client.write({"more": os.urandom(40 << 20)})
+        before = link.uploaded
+        assert "limit of 2 MB" in client.cli("run", "shell", "true", code=1).said
+        assert link.uploaded - before < 20 << 20
 
 
 @pytest.mark.parametrize("how", ["Ctrl-C", "cancel"])

@@ -1,7 +1,6 @@
 """The peer's commands over a link that is cut or goes silent, and uploads that pass a limit."""
 
 import hashlib
-import itertools
 import os
 import re
 import signal
@@ -10,6 +9,7 @@ import threading
 
 import pytest
 
+from support.faults import cut_at, cut_every, silence
 from support.link import Link
 from support.waiting import wait_until
 
@@ -21,29 +21,6 @@ MAKE_BIG = f"head -c {6 * MB} /dev/urandom > big; sha256sum big"
 
 def sum_of(data, name="big"):
     return f"{hashlib.sha256(data).hexdigest()}  {name}\n"
-
-
-def cut_at(link, marks, upward):
-    """Cut the link each time that so many bytes have gone one way. Return the list of cuts."""
-    marks, cuts, moved = iter(marks), [], 0
-    mark = next(marks)
-
-    def passes(data, direction):
-        nonlocal mark, moved
-        moved += len(data) * (direction == upward)
-        if moved < mark:
-            return True
-        cuts.append(mark)
-        mark = next(marks, float("inf"))
-        link.cut()
-        return False
-
-    link.passes = passes
-    return cuts
-
-
-def cut_every(link, size, upward):
-    return cut_at(link, itertools.count(size, size), upward)
 
 
 def test_a_cut_at_90_percent_of_an_upload_goes_on_from_there(stranger, link):
@@ -110,6 +87,17 @@ def test_the_next_command_picks_a_download_up(stranger, link, how):
     stranger.cli("apply")
     assert sum_of(stranger.tree()["big"]) == answer and link.downloaded - before < 1.1 * MB
     assert not list(stranger.state.rglob("*.part"))
+
+
+def test_a_download_that_nobody_comes_back_to_is_cleared_away(client):
+    client.run("true")
+    old, young = client.memory() / "old.part", client.memory() / "young.part"
+    for file in (old, young):
+        file.touch()
+    for file in (old, client.state / "client/swept"):
+        os.utime(file, (0, 0))
+    client.run("true")
+    assert young.exists() and not old.exists()
 
 
 def test_a_first_upload_whose_answer_is_lost_is_not_sent_again(stranger, link):
@@ -186,22 +174,6 @@ def test_both_directions_show_progress_and_time_left(stranger, link):
     shown = stranger.on_terminal("run", "shell", f"head -c {4 * MB} /dev/urandom > new").decode()
     for verb in ("Sending", "Fetching"):
         assert re.search(rf"{verb} \[#+-+\] +\d+% of 4(\.\d)? MB, \d+ s left", shown), shown
-
-
-def silence(link, when):
-    """Once `when()` is true, nothing more passes over the connections that are open then."""
-    dead, thaw = [], threading.Event()
-
-    def passes(*_):
-        if not dead and when():
-            dead.append(link.connections)
-        if dead and link.connections == dead[0]:
-            thaw.wait(100)
-            return False
-        return True
-
-    link.passes = passes
-    return thaw
 
 
 @pytest.mark.long

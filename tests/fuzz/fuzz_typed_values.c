@@ -1,7 +1,8 @@
-/* Amounts, times and models' names: what is taken lies in range, and dollars read back alike. */
+/* Amounts, times, byte ranges and models' names: what is taken is sound, and dollars read back. */
 #include "base/text.h"
 #include "policy/calendar.h"
 #include "policy/price.h"
+#include "server/resume/range.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
@@ -18,6 +19,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     if (expiry_parse(text, now, &amount, &err) && amount != 0 && amount <= now)
         abort();
     if (since_parse(text, now, &days, &err) && days < 1)
+        abort();
+    uint64_t first = 0;
+    uint64_t last = 0;
+    if (range_parse(text, &first, &last) && first > last)
         abort();
     if (!price_find(NULL, text, now / DAY_MS))
         price_refuse(text, &err);
