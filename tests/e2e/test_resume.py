@@ -4,8 +4,10 @@ import hashlib
 import os
 import re
 import signal
+import sqlite3
 import subprocess
 import threading
+from contextlib import ExitStack, closing
 
 import pytest
 
@@ -230,6 +232,28 @@ def test_nor_is_a_slow_link(stranger, link):
     link.bytes_per_second, connections = 50000, link.connections
     assert "nothing has come" not in stranger.cli("run", "shell", "true").said
     assert link.connections == connections + 1
+
+
+@pytest.mark.long
+@pytest.mark.parametrize("route", ["DELETE ", "POST /copy", "POST /signatures"])
+def test_a_slow_answer_is_preceded_by_signs_of_life(host, peer, route):
+    method, ending = route.split(" ")
+    path = f"/v1/workspaces/{peer.create_workspace()}{ending}"
+    body = '{"paths": ["README.md"]}' if ending == "/signatures" else None
+    connection, workers = peer.connect(), descendants(host.process.pid)
+    with ExitStack() as stack:
+        database = stack.enter_context(closing(sqlite3.connect(host.state / "guestroom.db")))
+        database.execute("BEGIN IMMEDIATE" if method == "DELETE" else "SELECT 1")
+        for worker in workers:
+            os.kill(worker, signal.SIGSTOP)
+            stack.callback(os.kill, worker, signal.SIGCONT)
+        connection.request(method, path, body, peer.authorization | {"Connection": "signs-of-life"})
+        for _ in range(3):
+            assert connection.sock.recv(1000).startswith(b"HTTP/1.1 102 ")
+    with closing(connection):
+        while (answer := connection.sock.recv(1000)).startswith(b"HTTP/1.1 102 "):
+            pass
+    assert answer.startswith(b"HTTP/1.1 20")
 
 
 def descendants(pid):
