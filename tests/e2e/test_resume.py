@@ -34,6 +34,15 @@ def test_a_cut_at_90_percent_of_an_upload_goes_on_from_there(stranger, link):
     assert cuts and link.uploaded < 14 * MB
 
 
+@pytest.mark.long
+def test_an_upload_longer_than_its_kept_tail_goes_on_too(stranger, link):
+    big = os.urandom(80 * MB)
+    stranger.write({"big": big})
+    cuts = cut_at(link, [63 * MB, 72 * MB], upward=True)
+    assert stranger.run("sha256sum big")["answer"] == sum_of(big)
+    assert len(cuts) == 2 and link.uploaded < 110 * MB
+
+
 def test_first_uploads_deltas_and_attachments_finish_though_the_link_is_cut_often(stranger, link):
     cuts = cut_every(link, MB, upward=True)
     for _ in ("whole", "delta"):
