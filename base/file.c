@@ -1,5 +1,6 @@
 #include "base/file.h"
 
+#include "base/memory.h"
 #include "base/random.h"
 #include "base/text.h"
 
@@ -62,6 +63,20 @@ bool file_replace(const char *path, const void *bytes, size_t size, enum durabil
     error_format_system(err, "cannot write %s", path);
     os_remove_file(draft);
     return false;
+}
+
+bool file_update_at(int fd, const void *bytes, size_t size, uint64_t offset) {
+    char old[64 * 1024];
+    for (size_t done = 0, part = 0; done < size; done += part) {
+        const char *wanted = (const char *)bytes + done;
+        size_t got = 0;
+        part = SMALLER(size - done, sizeof old);
+        bool is_there = os_read_at(fd, old, part, offset + done, &got) && got == part &&
+                        memcmp(old, wanted, part) == 0;
+        if (!is_there && !os_write_at(fd, wanted, part, offset + done))
+            return false;
+    }
+    return true;
 }
 
 static bool is_folder(const char *path) {

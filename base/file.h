@@ -22,6 +22,9 @@ enum durability { SURVIVE_CRASH, SURVIVE_POWER_CUT };
 /* Replaces the file in one step, for its owner alone. */
 MUST_CHECK bool file_replace(const char *path, const void *bytes, size_t size,
                              enum durability durability, struct error *err);
+/* As os_write_at, but it leaves alone the blocks that have these bytes already, which then need not
+ * go to the disk again. */
+MUST_CHECK bool file_update_at(int fd, const void *bytes, size_t size, uint64_t offset);
 
 /* Makes what is missing of the path, for its owner alone. */
 MUST_CHECK bool folder_make(const char *path, struct error *err);

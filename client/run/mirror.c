@@ -25,18 +25,6 @@ struct header {
 _Static_assert(sizeof(struct header) == 128 && sizeof(struct mirror_entry) == 40,
                "the layout is the file's format");
 
-size_t mirror_count(const struct mirror *mirror) {
-    return mirror->entries.size / sizeof(struct mirror_entry);
-}
-
-struct mirror_entry *mirror_at(const struct mirror *mirror, size_t index) {
-    return (struct mirror_entry *)mirror->entries.data + index;
-}
-
-const char *mirror_path(const struct mirror *mirror, const struct mirror_entry *entry) {
-    return mirror->paths.data + entry->path_offset;
-}
-
 static size_t slot_count(const struct mirror *mirror) {
     return mirror->slots.size / sizeof(uint32_t);
 }
@@ -198,6 +186,6 @@ bool mirror_save(const char *path, struct mirror *mirror, struct error *err) {
     bool written = fd >= 0 && os_write(fd, &header, sizeof header);
     uint64_t size = sizeof header;
     for (size_t i = 0; i < PART_COUNT; size += parts[i++]->size)
-        written = written && os_write(fd, parts[i]->data, parts[i]->size);
+        written = written && file_update_at(fd, parts[i]->data, parts[i]->size, size);
     return (written && os_truncate(fd, size)) || error_system(err, "cannot write %s", path);
 }

@@ -47,9 +47,19 @@ MUST_CHECK bool mirror_save(const char *path, struct mirror *mirror, struct erro
 void mirror_clear(struct mirror *mirror);
 
 /* An entry is valid until the next mirror_put or mirror_save. */
-size_t mirror_count(const struct mirror *mirror);
-struct mirror_entry *mirror_at(const struct mirror *mirror, size_t index);
-const char *mirror_path(const struct mirror *mirror, const struct mirror_entry *entry);
+static inline size_t mirror_count(const struct mirror *mirror) {
+    return mirror->entries.size / sizeof(struct mirror_entry);
+}
+
+static inline struct mirror_entry *mirror_at(const struct mirror *mirror, size_t index) {
+    return (struct mirror_entry *)mirror->entries.data + index;
+}
+
+static inline const char *mirror_path(const struct mirror *mirror,
+                                      const struct mirror_entry *entry) {
+    return mirror->paths.data + entry->path_offset;
+}
+
 /* NULL if there is none. */
 struct mirror_entry *mirror_find(const struct mirror *mirror, const char *path);
 /* Finds the entry, or adds a zeroed one. */

@@ -1,6 +1,8 @@
 #include "transfer/workspace/index_file.h"
 
+#include "base/file.h"
 #include "base/memory.h"
+#include "base/os/heap.h"
 #include "transfer/binary.h"
 
 #include <errno.h>
@@ -63,6 +65,7 @@ static bool read_catalog(int fd, const struct head *head, struct catalog *catalo
     uint64_t offset = sizeof *head;
     for (size_t i = 0, got = 0; i < PART_COUNT; i++, offset += got) {
         struct part part = part_of(catalog, i);
+        os_block_populate(part.bytes, part.size);
         if (!os_read_at(fd, part.bytes, part.size, offset, &got) || got < part.size)
             return false;
     }
@@ -133,7 +136,7 @@ bool index_save(const struct workspace *workspace, struct error *err) {
     uint64_t size = sizeof head;
     for (size_t i = 0; written && i < PART_COUNT; i++) {
         struct part part = part_of(catalog, i);
-        written = os_write(fd, part.bytes, part.size);
+        written = file_update_at(fd, part.bytes, part.size, size);
         size += part.size;
     }
     return (written && os_truncate(fd, size) && close(steal_fd(&fd)) == 0) ||

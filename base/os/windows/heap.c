@@ -5,3 +5,7 @@
 size_t os_block_size(void *block) {
     return _msize(block);
 }
+
+void os_block_populate(void *block, size_t size) {
+    (void)block, (void)size;
+}
