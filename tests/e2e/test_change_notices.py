@@ -82,6 +82,14 @@ def skip_unless_watched(folder):
 
 
 @pytest.fixture
+def host(make_host):
+    host = make_host(unprivileged=True).start()
+    if not os.access(f"/proc/{host.process.pid}/fdinfo/0", os.R_OK):
+        pytest.skip("only root can count the server's watches")
+    return host
+
+
+@pytest.fixture
 def guest(stranger, host):
     skip_unless_watched(stranger.project)
     host.cli("share", "shell")
@@ -151,6 +159,17 @@ def test_a_file_that_is_no_longer_ignored_comes_back_from_a_quiet_folder(guest, 
         assert "a/b/x.o" not in guest.tree()
         chat.turn("rm .gitignore")
         assert guest.tree()["a/b/x.o"] == b"built\n"
+
+
+def test_a_large_workspace_is_watched_between_ordinary_runs(guest, host):
+    guest.run(":")
+    guest.run(":")
+    assert watches_of(host.process) == 0
+    guest.write({"large": "x" * 17_000_000})
+    guest.run(":")
+    assert watches_of(host.process) == len(FOLDERS) - 1
+    guest.run("echo two >> a/b/d/f", "--apply")
+    assert (guest.project / "a/b/d/f").read_text() == "one\ntwo\n"
 
 
 def in_namespace(script):

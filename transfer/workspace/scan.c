@@ -344,6 +344,12 @@ static void settle_listed(struct scanner *scanner) {
         json_object_clear(scanner->options->listed);
 }
 
+/* A shared tree is written through overlays, and the catalog knows nothing of what overflowed. */
+static bool may_recall(const struct workspace *workspace, const struct collect_options *options) {
+    return options->quiet && options->quiet->count > 0 && !workspace->is_shared &&
+           workspace->unlisted_bytes == 0;
+}
+
 bool scan_workspace(struct workspace *workspace, const struct dir *top,
                     const struct collect_options *options, struct scan *out, struct error *err) {
     enum { OVERFLOWS_MOST = 4 };
@@ -353,10 +359,8 @@ bool scan_workspace(struct workspace *workspace, const struct dir *top,
     out->depth = options->limits->depth;
     AUTO_STRINGS struct string_list tracked = {0};
     outside_rules_list_tracked(options->ignore_rules, &tracked);
-    /* An overlay's writes, and those of a copy's other names, are not made in the watched tree. */
-    AUTO_FREE uint8_t *quietness = options->quiet && options->quiet->count && !workspace->is_shared
-                                       ? quiet_classify(&workspace->catalog, options->quiet)
-                                       : NULL;
+    AUTO_FREE uint8_t *quietness =
+        may_recall(workspace, options) ? quiet_classify(&workspace->catalog, options->quiet) : NULL;
     for (;;) {
         struct scanner scanner = {.workspace = workspace,
                                   .options = options,
