@@ -6,7 +6,7 @@ import platform
 import re
 from pathlib import Path
 
-from bench import copies, growth, history, live, load, memory, pool, projects, relay, soak
+from bench import copies, growth, history, live, load, memory, pool, profile, projects, relay, soak
 from bench import turns, wan, wire
 
 USUAL = {
@@ -17,6 +17,7 @@ USUAL = {
     "memory": memory.measure,
 }
 LONG = {"load": load.measure, "scale": load.scale, "soak": soak.run, "against": turns.against_build}
+LONG["profile"] = profile.measure
 LONG["chat"] = turns.in_chat
 LONG["live"] = live.measure
 LONG["history"] = history.measure
