@@ -6,8 +6,8 @@ import platform
 import re
 from pathlib import Path
 
-from bench import copies, growth, history, live, load, memory, pool, profile, projects, relay, soak
-from bench import turns, wan, wire
+from bench import copies, cuts, growth, history, live, load, memory, pool, profile, projects, relay
+from bench import soak, turns, wan, wire
 
 USUAL = {
     "turns": turns.on_projects,
@@ -22,6 +22,7 @@ LONG["chat"] = turns.in_chat
 LONG["live"] = live.measure
 LONG["history"] = history.measure
 LONG["copies"] = copies.measure
+LONG["cuts"] = cuts.measure
 LONG["pool"] = pool.measure
 LONG |= {"wan": wan.measure, "returned": growth.returned, "shuffled": growth.shuffled}
 
