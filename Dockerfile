@@ -14,7 +14,7 @@ ARG AGENTS=""
 ARG PACKAGES="git"
 COPY --from=build /source/build-deb/*.deb /source/packaging/docker/install-agents /tmp/
 RUN apt-get update \
-    && apt-get install -y --no-install-recommends /tmp/*.deb curl tini $PACKAGES \
+    && apt-get install -y --no-install-recommends /tmp/*.deb curl tini libpq5 $PACKAGES \
     && /tmp/install-agents $AGENTS \
     && rm -rf /tmp/* /var/lib/apt/lists/* /var/cache/apt/archives/*.deb \
     && useradd --uid 10001 --create-home guestroom \

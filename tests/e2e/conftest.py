@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import re
 import shutil
 import subprocess
 import tempfile
@@ -11,6 +12,14 @@ import pytest
 
 from support.host import NOBODY, PROGRAM, Host
 from support.postgres import Postgres
+
+ON_BOTH_STORES = re.compile(
+    r"test_(store|commands_(settings|peers|sharing)|peer_access|costs|relay|queue|admin_routes)"
+)
+ON_BOTH_STORES_IN_CI = {
+    "test_peers_take_turns",
+    "test_replies_in_each_dialect_cost_what_the_list_prices_give",
+}
 
 
 @pytest.fixture(scope="session")
@@ -26,13 +35,21 @@ def database(postgres):
 
 
 @pytest.fixture
-def make_host(request):
-    """Make hosts that are not started yet. `unprivileged` ones do not run as root.
+def store_kind():
+    """With "postgres", each host is a pool of its own."""
+    return os.environ.get("GUESTROOM_TEST_STORE", "sqlite")
 
-    With GUESTROOM_TEST_STORE=postgres, each is a pool of its own.
-    """
-    is_pooled = os.environ.get("GUESTROOM_TEST_STORE") == "postgres"
-    cluster = request.getfixturevalue("postgres") if is_pooled else None
+
+def pytest_generate_tests(metafunc):
+    if "store_kind" in metafunc.fixturenames and ON_BOTH_STORES.fullmatch(metafunc.module.__name__):
+        marks = [] if metafunc.function.__name__ in ON_BOTH_STORES_IN_CI else [pytest.mark.long]
+        metafunc.parametrize("store_kind", ["sqlite", pytest.param("postgres", marks=marks)])
+
+
+@pytest.fixture
+def make_host(request, store_kind):
+    """Make hosts that are not started yet. `unprivileged` ones do not run as root."""
+    cluster = request.getfixturevalue("postgres") if store_kind == "postgres" else None
     with contextlib.ExitStack() as stack:
 
         def make(unprivileged=False, **options):

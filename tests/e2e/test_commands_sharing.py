@@ -19,7 +19,7 @@ def host(make_host):
 
 def stored(host, name):
     """The share's row, or None. No command ever prints a key."""
-    with contextlib.closing(sqlite3.connect(host.state / "guestroom.db")) as database:
+    with host.sqlite() as database:
         database.row_factory = sqlite3.Row
         row = database.execute("SELECT * FROM shares WHERE name = ?", (name,)).fetchone()
     return row and dict(row)
@@ -120,7 +120,7 @@ def test_an_unshared_key_is_gone_from_the_disk(host):
         return any(KEY.encode() in path.read_bytes() for path in host.state.glob("guestroom.db*"))
 
     host.start().cli("share", "mine", "--base-url", URL, "--key-file", "-", input=KEY)
-    assert is_on_disk()
+    assert is_on_disk() == (not host.database)
     host.cli("unshare", "mine")
     assert not is_on_disk()
 

@@ -5,7 +5,6 @@ import contextlib
 import csv
 import datetime
 import json
-import sqlite3
 
 import pytest
 
@@ -60,9 +59,11 @@ def spent(host, *arguments):
 
 
 def change_database(host, statement):
-    with contextlib.closing(sqlite3.connect(host.state / "guestroom.db", timeout=30)) as database:
-        with database:
-            database.execute(statement)
+    if host.database:
+        spent(host)  # That delivers what the host has yet to.
+        return host.database.sql(statement)
+    with host.sqlite(timeout=30) as database, database:
+        database.execute(statement)
 
 
 def events(*items):
@@ -325,7 +326,8 @@ def test_the_report_keeps_a_revoked_peer_apart_and_names_stay_text_in_csv(host, 
     assert "maya (revoked)" in host.cli("usage").stdout
     assert [p["today"]["dollars"] for p in host.cli_json("peers")["peers"]] == [0.1] * 6
 
-    change_database(host, "UPDATE usage SET day = date('now', '-40 days') WHERE peer = '007'")
+    earlier = datetime.date.today() - datetime.timedelta(40)
+    change_database(host, f"UPDATE usage SET day = '{earlier}' WHERE peer = '007'")
     assert [spent(host, "--since", since) for since in ("30d", "6w", "all")] == [0.6, 0.7, 0.7]
     assert spent(host, "--peer", "MAYA") == 0.2
     assert "no peer" in host.cli("usage", "--peer", "may", check=False).stderr

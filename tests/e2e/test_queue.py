@@ -1,25 +1,15 @@
 """Taking turns, and the limits on how many runs there may be."""
 
 import contextlib
-import sqlite3
 import time
 
 import pytest
 
 from support.changes import tree_of_tar, tree_of_zip
+from support.members import hold_a_slot, status
 from support.waiting import wait_until
 
 pytestmark = pytest.mark.concurrent
-
-
-def status(peer, run):
-    return peer.get(f"/v1/runs/{run}").ok()["status"]
-
-
-def hold_a_slot(peer):
-    run = peer.start("echo ready; sleep 600")
-    peer.await_text(run, "ready")
-    return run
 
 
 def cancel(peer, run):
@@ -92,7 +82,7 @@ def test_runs_per_day_are_counted_for_each_peer(host, peer):
 @contextlib.contextmanager
 def unreadable_shares(host, change=""):
     """Until the block ends, the server's questions about shares fail. It is told of a change."""
-    with contextlib.closing(sqlite3.connect(host.state / "guestroom.db", timeout=30)) as database:
+    with host.sqlite(timeout=30) as database:
         database.executescript(
             f"BEGIN IMMEDIATE; {change}; ALTER TABLE shares RENAME TO away;"
             "UPDATE host SET revision = revision + 1; COMMIT"

@@ -1,10 +1,8 @@
 """The host's store under several writers and readers."""
 
 import concurrent.futures
-import contextlib
 import os
 import secrets
-import sqlite3
 import subprocess
 
 import pytest
@@ -24,7 +22,7 @@ def host(make_host):
 
 
 def database(host):
-    return contextlib.closing(sqlite3.connect(host.state / "guestroom.db", isolation_level=None))
+    return host.sqlite(isolation_level=None)
 
 
 def stored_share(host, name):

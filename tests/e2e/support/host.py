@@ -1,10 +1,13 @@
 """A real guestroom server on loopback, with a state folder of its own."""
 
+import contextlib
 import json
 import os
 import re
 import signal
+import sqlite3
 import subprocess
+import unittest
 from pathlib import Path
 
 from support.peer import Peer
@@ -38,7 +41,7 @@ class Host:
         if user is not None:
             for path in (self.folder, self.home):
                 os.chown(path, user, user)
-        self.process = self.url = None
+        self.process = self.url = self.database = None
 
     def cli(self, *arguments, check=True, input=""):
         command = [*self.wrapper, self.program, *map(str, arguments)]
@@ -90,6 +93,12 @@ class Host:
         path = self.folder / "key.txt"
         path.write_text(key + "\n")
         return path
+
+    def sqlite(self, **options):
+        """Its guestroom.db. A test that looks there for settings can't be run on a pool."""
+        if self.database:
+            raise unittest.SkipTest("it opens the SQLite file itself")
+        return contextlib.closing(sqlite3.connect(self.state / "guestroom.db", **options))
 
     def leftovers(self):
         """What runs and uploads in progress have on disk."""
