@@ -1,6 +1,7 @@
 #include "base/os/system.h"
 
 #include "base/memory.h"
+#include "base/os/environment.h"
 #include "base/os/interrupts_internal.h"
 #include "base/text.h"
 
@@ -9,6 +10,7 @@
 #include <pwd.h>
 #include <signal.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/random.h>
 #include <sys/resource.h>
 #include <time.h>
@@ -72,6 +74,16 @@ unsigned os_cpu_count(void) {
 const char *os_env(const char *name) {
     const char *value = getenv(name);
     return text_is_empty(value) ? NULL : value;
+}
+
+char *environment_take(const char *name) {
+    char *value = (char *)os_env(name);
+    char *copy = text_copy(value);
+    if (value) {
+        memory_wipe(value, strlen(value));
+        unsetenv(name);
+    }
+    return copy;
 }
 
 char *os_user_home(void) {

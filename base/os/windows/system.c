@@ -1,6 +1,7 @@
 #include "base/os/system.h"
 
 #include "base/memory.h"
+#include "base/os/environment.h"
 #include "base/os/interrupts_internal.h"
 #include "base/os/windows/win32.h"
 #include "base/string_list.h"
@@ -97,6 +98,12 @@ const char *os_env(const char *name) {
         return NULL;
     AUTO_FREE char *value = narrow_text(wide_value);
     return kept(value);
+}
+
+char *environment_take(const char *name) {
+    char *copy = text_copy(os_env(name));
+    SetEnvironmentVariableA(name, NULL);
+    return copy;
 }
 
 static char *folder_in(const char *variable) {
