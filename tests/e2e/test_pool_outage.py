@@ -1,5 +1,6 @@
 """A pool's host while the database is away."""
 
+import textwrap
 import time
 
 import pytest
@@ -32,14 +33,14 @@ AGENT = """
 def model(first):
     with Model({"say": "Hello."}) as model:
         share_dime(first, model)
-        share_stub(first, AGENT)
+        share_stub(first)
         yield model.share(first, "claude")
 
 
 def start_agent(peer):
     """Give the run, and what lets it go on."""
     workspace = peer.create_workspace()
-    run = peer.start("Go.", agent="claude", workspace=workspace)
+    run = peer.start(textwrap.dedent(AGENT), agent="claude", workspace=workspace)
     peer.await_text(run, "ready")
     return run, (peer.host.state / "workspaces" / workspace / "project" / "go").touch
 
