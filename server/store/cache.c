@@ -45,17 +45,14 @@ int64_t store_revision(struct store *store) {
     return store->cache.revision;
 }
 
-bool store_catch_up(struct store *store) {
-    struct error away;
-    return store->pool && replica_refresh(store, &away) && store_revision(store) != 0;
-}
-
-bool store_check_pool(struct store *store, struct error *err) {
-    if (!store->pool || replica_is_current(store))
-        return true;
+bool store_catch_up(struct store *store, struct error *err) {
     bool refreshed = replica_refresh(store, err);
     store_revision(store);
     return refreshed;
+}
+
+bool store_check_pool(struct store *store, struct error *err) {
+    return !store->pool || replica_is_current(store) || store_catch_up(store, err);
 }
 
 int64_t cache_revision(struct store *store) {

@@ -161,9 +161,11 @@ bool peers_authenticate(struct store *store, const char *token, struct peer *out
     AUTO_JSON json_t *row = NULL;
     static const char by_token[] =
         "SELECT id, name, renewals, expires_ms, last_seen_ms FROM peers WHERE token_hash = ?";
+    if (!sql_setting_row(store, by_token, hash, &row, err))
+        return false;
     /* Another host of the pool may have made the invite a moment ago. */
-    if (!sql_setting_row(store, by_token, hash, &row, err) ||
-        (!row && store_catch_up(store) && !sql_setting_row(store, by_token, hash, &row, err)))
+    if (!row && store_is_pooled(store) &&
+        !(store_catch_up(store, err) && sql_setting_row(store, by_token, hash, &row, err)))
         return false;
     if (!row)
         return error_set(err, ERROR_UNAUTHORIZED,

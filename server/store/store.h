@@ -34,9 +34,8 @@ bool store_pool_is_away(const struct store *store);
 /* Before new work: ERROR_NO_DATABASE unless the settings are known to be at most a second old. As a
  * rule it needs no query. */
 MUST_CHECK bool store_check_pool(struct store *store, struct error *err);
-/* Asks a pool for its changes now, for a caller that may know of one before this host does. False
- * if there is no pool, or no answer. */
-bool store_catch_up(struct store *store);
+/* Only in a pool: asks for its changes now, for a caller that may know of one before this host. */
+MUST_CHECK bool store_catch_up(struct store *store, struct error *err);
 
 /* Grows with every change of settings, peers or shares, whichever process made it; 0 if it can't
  * be read. Brings the cache up to date, so a request that asks first sees every earlier change. */

@@ -13,6 +13,8 @@ import pytest
 from support.host import NOBODY, PROGRAM, Host
 from support.postgres import Postgres
 
+pytest.register_assert_rewrite("support.members")
+
 ON_BOTH_STORES = re.compile(
     r"test_(store|commands_(settings|peers|sharing)|peer_access|costs|relay|queue|admin_routes)"
 )

@@ -1,6 +1,5 @@
 """`share` and `unshare`. No test here calls a model, so the base URLs lead nowhere."""
 
-import contextlib
 import json
 import sqlite3
 

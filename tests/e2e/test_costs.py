@@ -1,7 +1,6 @@
 """Prices, budgets and the usage report. Each cost is worked out by hand from the list prices."""
 
 import concurrent.futures
-import contextlib
 import csv
 import datetime
 import json

@@ -92,7 +92,7 @@ def member_error(host, database):
 
 
 def test_a_second_host_is_refused_and_both_stay_as_they_were(alone, database, member):
-    member().cli("invite", "ann")
+    member().cli("invite", "ann", "--url", "pool.example:443")
     host = alone()
     shutil.copytree(FIXTURES / "host-1", host.state)
     before = database.dump(), read_tree(host.state)["guestroom.db"]

@@ -72,6 +72,9 @@ def test_nothing_starts_and_what_runs_is_finished_and_recorded_later(
         assert call(peer).status == 503 and not model.calls
         agents = peer.get("/v1/host").ok()["agents"]
         assert {agent["refused"]["code"] for agent in agents} == {"no_database"}
+        at(first, vars(peer) | {"token": "perhaps-just-made"}).get("/v1/host").refused(
+            503, "no_database"
+        )
         assert desk.cli_json("peers", check=False)["error"]["code"] == "no_database"
 
         go_on()
@@ -137,7 +140,7 @@ def test_a_client_gets_its_edits_and_is_told_why_no_more(postgres, first, strang
         await_outage(first)
         stranger.cli("follow")
         assert "+2" in stranger.cli("diff").said, run.said
-        assert "pool's database" in stranger.cli("run", "shell", "--new", "true", check=False).said
+        assert "pool's database" in stranger.cli("run", "shell", "--fresh", "true", code=1).said
         first.stop()
     assert recorded(first) == (0, 1, ["succeeded"])
 

@@ -32,7 +32,7 @@ def test_a_change_on_a_machine_that_serves_nothing_holds_on_all(member, first, s
     ann = at(first, invitation)
     run = hold_a_slot(ann)
     assert at(second, ann).run("true")["status"] == "succeeded"
-    assert "already called" in refusal(second, "invite", "ann")
+    assert "already called" in refusal(second, "invite", "ann", "--url", second.url)
     assert "another host" in refusal(desk, "log", "--run", run)
 
     desk.cli("stop", run[:8])
@@ -43,14 +43,16 @@ def test_a_change_on_a_machine_that_serves_nothing_holds_on_all(member, first, s
         wait_until(lambda: at(host, ann).get("/v1/host").status == 401)
     wait_until(lambda: f"run {run}" in desk.cli("log").stdout, "the end of the run")
     assert desk.cli_json("usage")["runs"] == 3
-    assert at(first, desk.cli_json("invite", "ann")).get("/v1/runs").ok()["runs"] == []
+    assert first.invite("ann").get("/v1/runs").ok()["runs"] == []
 
 
 @pytest.mark.concurrent
 def test_first_hosts_may_start_at_once(member):
     hosts = [member() for _ in range(4)]
     with concurrent.futures.ThreadPoolExecutor() as pool:
-        made = list(pool.map(lambda n: hosts[n].cli_json("invite", f"peer{n}"), range(4)))
+        made = list(
+            pool.map(lambda n: hosts[n].cli_json("invite", f"p{n}", "--url", "a:1"), range(4))
+        )
     assert len({invitation["pin"] for invitation in made}) == 1
     assert len(hosts[0].cli_json("peers")["peers"]) == 4
 
@@ -141,7 +143,7 @@ def test_a_wrong_url_is_refused_with_the_cause_and_without_its_password(database
 
 
 def test_a_missing_or_wrong_secret_is_refused(database, member):
-    member().cli("invite", "ann")
+    member().cli("invite", "ann", "--url", "pool.example:443")
     host, before = member(), database.dump()
     del host.env["GUESTROOM_SECRET"]
     assert "needs a secret" in refusal(host, "peers")
@@ -177,7 +179,7 @@ def test_a_newer_schema_is_refused_untouched_also_by_a_running_host(database, me
 
 def test_a_folder_keeps_to_its_pool(postgres, member):
     host, empty = member(), postgres.new_database()
-    host.cli("invite", "ann")
+    host.cli("invite", "ann", "--url", "pool.example:443")
     assert "not in this database" in refusal(host, "peers", "--database", empty.url)
     assert "CREATE" not in empty.dump()
     del host.env["GUESTROOM_DATABASE"]
@@ -186,7 +188,7 @@ def test_a_folder_keeps_to_its_pool(postgres, member):
 
 def test_of_two_servers_with_copies_of_one_folder_the_first_says_so(member, first):
     peer, copy = first.invite(), member()
-    shutil.copytree(first.state, copy.state)
+    shutil.copytree(first.state, copy.state, symlinks=True)
     assert at(copy.start(), peer).run("true")["status"] == "succeeded"
     wait_until(lambda: "copy of this state folder" in first.output.read_text())
     peer.post_run("true").refused(503, "no_database")
