@@ -18,6 +18,11 @@ pytest.register_assert_rewrite("support.members")
 ON_BOTH_STORES = re.compile(
     r"test_(store|commands_(settings|peers|sharing)|peer_access|costs|relay|queue|admin_routes)"
 )
+# A pool's machine that does not serve has no address to put in an invite.
+NOT_IN_A_POOL = {
+    "test_an_invite_from_before_the_first_start_pins_the_right_key",
+    "test_an_invite_has_the_address_and_pin_of_the_last_server",
+}
 ON_BOTH_STORES_IN_CI = {
     "test_peers_take_turns",
     "test_replies_in_each_dialect_cost_what_the_list_prices_give",
@@ -43,8 +48,10 @@ def store_kind():
 
 
 def pytest_generate_tests(metafunc):
-    if "store_kind" in metafunc.fixturenames and ON_BOTH_STORES.fullmatch(metafunc.module.__name__):
-        marks = [] if metafunc.function.__name__ in ON_BOTH_STORES_IN_CI else [pytest.mark.long]
+    name = metafunc.function.__name__
+    is_chosen = ON_BOTH_STORES.fullmatch(metafunc.module.__name__) and name not in NOT_IN_A_POOL
+    if is_chosen and "store_kind" in metafunc.fixturenames:
+        marks = [] if name in ON_BOTH_STORES_IN_CI else [pytest.mark.long]
         metafunc.parametrize("store_kind", ["sqlite", pytest.param("postgres", marks=marks)])
 
 
