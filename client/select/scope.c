@@ -30,7 +30,8 @@ struct scope {
     /* Where the checkout's own paths start within a long one. */
     size_t checkout_offset;
     bool owns_checkout;
-    bool has_rule_files;
+    /* The folder has a .gitignore; it has a .git or rules of our own. */
+    bool has_gitignore, has_other_rules;
     struct marks marks;
     /* Rules that can't be read must not let files through. */
     struct error *failure;
@@ -95,7 +96,8 @@ static void start_checkout(const struct scopes *scopes, struct scope *scope,
 static bool holds(struct scope *scope, const struct dir *folder, const char *rule_file) {
     struct file_stamp stamp;
     bool found = dir_stat(folder, rule_file, &stamp);
-    scope->has_rule_files |= found;
+    *(text_equal(rule_file, GIT_RULES_FILE) ? &scope->has_gitignore : &scope->has_other_rules) |=
+        found;
     return found;
 }
 
@@ -263,8 +265,8 @@ uint64_t scope_digest(const struct scopes *scopes, const struct scope *scope, ui
     return XXH3_64bits(parts, sizeof parts);
 }
 
-bool scope_has_rule_files(const struct scope *scope) {
-    return scope->has_rule_files;
+bool scope_is_needed(const struct scope *scope, bool all_is_sent) {
+    return scope->has_other_rules || (scope->has_gitignore && (scope->checkout || !all_is_sent));
 }
 
 const char *scopes_checkout_top(const struct scopes *scopes) {

@@ -23,8 +23,9 @@ const struct scope *scope_enter(struct scopes *scopes, const struct dir *folder,
 /* Differs if anything does by which the folder's entries are judged. `outer` is the digest of the
  * folder above, or 0. */
 uint64_t scope_digest(const struct scopes *scopes, const struct scope *scope, uint64_t outer);
-/* Whether the folder has an ignore file or a .git. scopes_describe needs all those entered. */
-bool scope_has_rule_files(const struct scope *scope);
+/* Whether each survey must enter the folder: its rules may change from outside it, or
+ * scopes_describe needs them. Outside a checkout, that is not so of a .gitignore that is sent. */
+bool scope_is_needed(const struct scope *scope, bool all_is_sent);
 
 /* Once the top is entered: the top of the checkout that the project is in, or NULL. */
 const char *scopes_checkout_top(const struct scopes *scopes);

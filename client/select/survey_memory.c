@@ -8,9 +8,9 @@ struct folder {
     struct surveyed_folder found;
     char *path;
     struct folder *parent, *first_child, *next_sibling;
-    /* The scope's digest, and whether the folder adds to it. */
+    /* From scope_digest and scope_is_needed. */
     uint64_t rules;
-    bool has_rule_files;
+    bool is_needed;
 
     /* The rest is of the survey that is going on. */
     uint64_t stamps_in_mirror;
@@ -133,7 +133,7 @@ int64_t survey_memory_begin(struct survey_memory *memory, const struct dir *top,
         const struct tally *tally = &folder->found.tally;
         folder->is_listed = tally->is_restless || tally->stamps != folder->stamps_in_mirror ||
                             !watch_is_quiet(memory->watch, folder->path);
-        folder->is_wanted |= folder->is_listed || folder->has_rule_files;
+        folder->is_wanted |= folder->is_listed || folder->is_needed;
         if (folder->parent)
             folder->parent->is_wanted |= folder->is_wanted;
         lists_all &= folder->is_listed;
@@ -169,7 +169,6 @@ struct surveyed_folder *survey_memory_enter(struct survey_memory *memory, struct
     uint64_t rules = scope_digest(scopes, scope, outer ? ((const struct folder *)outer)->rules : 0);
     folder->is_listed |= rules != folder->rules;
     folder->rules = rules;
-    folder->has_rule_files = scope_has_rule_files(scope);
     if (folder->is_listed)
         tally_clear(&folder->found.tally);
     return &folder->found;
@@ -217,6 +216,9 @@ struct tally survey_memory_end(struct survey_memory *memory, struct mirror *mirr
         folder->is_gone = !folder->is_entered &&
                           (!parent || parent->is_gone || parent->is_listed || folder->is_wanted);
         any_gone |= folder->is_gone;
+        if (folder->is_entered)
+            folder->is_needed =
+                scope_is_needed(folder->found.scope, folder->found.tally.kept_count == 0);
         if (!folder->is_gone)
             add_tally(&total, &folder->found.tally);
     }
