@@ -24,8 +24,11 @@ TEST(a_released_result_reads_back_as_its_summary) {
     static const char *const beyond[] = {"answer", "denied", "changes", "omitted", "patch", NULL};
     for (const char *const *field = beyond; *field; field++)
         assert_int_equal(json_object_del(result, *field), 0);
-    /* The one field that is newer than the fixture. */
-    json_object_set_new(result, "notices", json_array());
+    /* The fields that are newer than the fixture, whose run used no model. */
+    json_object_update_new(result, json_pack("{s[] s{si si si si si si} sb si}", "notices",
+                                             "usage_by_kind", "input", 0, "cache_read", 0,
+                                             "cache_write", 0, "cache_write_1h", 0, "output", 0,
+                                             "searches", 0, "estimated", false, "dollars", 0));
     assert_reads_back(result);
     json_decref(result);
 }

@@ -192,7 +192,7 @@ static void a_damaged_index_asks_for_an_upload_and_a_newer_one_is_refused(void *
     assert_true(two_trees_upload(trees, "a"));
     assert_false(tree_has(project(trees), "d"));
 
-    assert_false(reopen_with_index_byte(trees, 8, 2));
+    assert_false(reopen_with_index_byte(trees, 8, 99));
     assert_int_equal(trees->err.code, ERROR_NEWER_FORMAT);
     assert_true(tree_holds(trees->host, "project/a", "one"));
 }
