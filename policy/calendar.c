@@ -166,7 +166,8 @@ bool expiry_parse(const char *text, int64_t now_ms, int64_t *out_ms, struct erro
         return true;
     }
     const char *duration = typed + (text_starts_with(typed, "in ") ? 3 : *typed == '+');
-    if (!check_is_not_months(duration, err))
+    /* In every other time limit, a small m means minutes. */
+    if (strchr(text, 'M') && !check_is_not_months(duration, err))
         return false;
     if (!read_duration(duration, now_ms, 1, &found) && !read_moment(typed, &found))
         return error_set(err, ERROR_USAGE,

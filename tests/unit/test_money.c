@@ -157,7 +157,7 @@ static void an_expiry_is_a_duration_or_a_date_that_can_be_read_one_way(void **st
     assert_true(expiry_parse("1y", NOW_MS, &at, &err) && at == NOW_MS + 365 * DAY_MS);
     assert_true(expiry_parse("2mo", NOW_MS + 6 * DAY_MS, &at, &err));
     assert_string_equal(day_show(at / DAY_MS).text, "2027-02-28");
-    assert_true(expiry_parse("3min", NOW_MS, &at, &err) && at == NOW_MS + 180000);
+    assert_true(expiry_parse("3m", NOW_MS, &at, &err) && at == NOW_MS + 180000);
     assert_true(expiry_parse("30m", NOW_MS, &at, &err) && at == NOW_MS + 1800000);
     assert_false(expiry_parse("3M", NOW_MS, &at, &err));
     assert_non_null(strstr(err.message, "3min or 3mo"));
@@ -181,6 +181,7 @@ static void a_period_takes_in_the_whole_day_on_which_it_began(void **state) {
     assert_true(since_parse("1 month", NOW_MS, &days, &err) && days == 31);
     assert_true(since_parse("99y", NOW_MS, &days, &err) && days > 56 * 365);
     assert_false(since_parse("3m", NOW_MS, &days, &err));
+    assert_non_null(strstr(err.message, "3min or 3mo"));
 }
 
 int main(void) {
