@@ -1,6 +1,6 @@
 #include "sandbox/confine.h"
 
-#include "base/os/windows/job.h"
+#include "base/os/windows/process/job.h"
 
 struct confinement confine_describe(void) {
     return (struct confinement){.memory = "a Job Object"};

@@ -3,8 +3,8 @@
 #include "sandbox/backend_internal.h"
 
 #include "base/os/system.h"
-#include "base/os/windows/job.h"
-#include "base/os/windows/spawn.h"
+#include "base/os/windows/process/job.h"
+#include "base/os/windows/process/spawn.h"
 #include "base/text.h"
 
 /* Git for Windows puts only its cmd folder on PATH; sh.exe is in the bin folder beside it. */

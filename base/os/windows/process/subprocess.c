@@ -2,8 +2,8 @@
 
 #include "base/memory.h"
 #include "base/os/system.h"
-#include "base/os/windows/job.h"
-#include "base/os/windows/spawn.h"
+#include "base/os/windows/process/job.h"
+#include "base/os/windows/process/spawn.h"
 
 #include <fcntl.h>
 #include <io.h>

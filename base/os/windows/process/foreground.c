@@ -2,7 +2,7 @@
 #include "base/os/process.h"
 
 #include "base/os/system.h"
-#include "base/os/windows/spawn.h"
+#include "base/os/windows/process/spawn.h"
 #include "base/text.h"
 
 static bool is_overridden(const char *variable, const struct string_list *overrides) {

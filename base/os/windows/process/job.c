@@ -1,4 +1,4 @@
-#include "base/os/windows/job.h"
+#include "base/os/windows/process/job.h"
 
 #include "base/os/system.h"
 

@@ -1,4 +1,4 @@
-/* base/os/windows/job.h: a Job Object, which holds a program and all that it starts. */
+/* base/os/windows/process/job.h: a Job Object, which holds a program and all that it starts. */
 #pragma once
 
 #include "base/os/windows/win32.h"

@@ -1,4 +1,4 @@
-#include "base/os/windows/spawn.h"
+#include "base/os/windows/process/spawn.h"
 
 #include "base/buffer.h"
 #include "base/memory.h"

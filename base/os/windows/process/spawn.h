@@ -1,4 +1,4 @@
-/* base/os/windows/spawn.h: finds a program and makes a process of it. */
+/* base/os/windows/process/spawn.h: finds a program and makes a process of it. */
 #pragma once
 
 #include "base/os/windows/win32.h"
