@@ -33,7 +33,7 @@ json_t *spending_to_json(struct spending spent) {
     /* clang-format off */
     json_object_update_new(object, json_pack("{sI sI sI sI sI sI so sI sI sb sb}",
         "cache_read_tokens", (json_int_t)count[USAGE_CACHE_READ],
-        "cache_write_tokens", (json_int_t)(count[USAGE_CACHE_WRITE] + count[USAGE_CACHE_WRITE_HOUR]),
+        "cache_write_tokens", (json_int_t)count[USAGE_CACHE_WRITE] + count[USAGE_CACHE_WRITE_HOUR],
         "cache_write_1h_tokens", (json_int_t)count[USAGE_CACHE_WRITE_HOUR],
         "searches", (json_int_t)count[USAGE_SEARCHES],
         "runs", (json_int_t)spent.runs,
