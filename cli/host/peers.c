@@ -47,7 +47,7 @@ static bool run_invite(struct invocation *call, struct error *err) {
     output_line("It leads to:");
     host_print_addresses(invitation);
     host_warn_of_failed_ways(reach);
-    if (!instance_is_running(store_folder(store)))
+    if (!store_is_pooled(store) && !instance_is_running(store_folder(store)))
         output_line("They can join once you run `guestroom serve`.");
     return true;
 }

@@ -119,6 +119,16 @@ def test_a_refusal_comes_before_the_upload_through_haproxy_and_another_host(pool
         wait_until(lambda: peer.request("PATCH", path, delta).status == 200)
 
 
+def test_signs_of_life_are_not_asked_for_through_haproxy(pool):
+    def first_status(peer):
+        with contextlib.closing(peer.connect()) as connection:
+            connection.request("GET", "/healthz", headers={"Connection": "signs-of-life"})
+            return connection.sock.recv(12).split()[1]
+
+    peer = pool.invite()
+    assert (first_status(at(pool.hosts[0], peer)), first_status(peer)) == (b"102", b"200")
+
+
 def test_a_broken_upload_goes_on_where_it_began_whichever_host_is_asked(pool):
     peer, archive = pool.invite(), tar_of({"large": os.urandom(200_000)})
     home, away = (at(host, peer) for host in pool.hosts)

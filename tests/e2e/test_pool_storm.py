@@ -155,7 +155,11 @@ def test_a_killed_host_and_a_database_restart_spoil_no_edit_budget_or_revocation
 
         for worker in workers:
             worker.check_project()
-        codes = collections.Counter(o.get("error_code") for w in workers for o in w.outcomes)
+        codes = collections.Counter(
+            o["error_code"] if "status" in o else o["error"]["code"]
+            for w in workers
+            for o in w.outcomes
+        )
         assert codes["interrupted"] > 0 or count < 64, codes
 
         # With the dead host back, each peer spends what is left at all hosts at once.

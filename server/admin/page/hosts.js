@@ -47,6 +47,6 @@ export function hostsSection(view) {
     "hosts",
     "Hosts of the pool",
     null,
-    h("div.card", table("Hosts", COLUMNS, rows, COLUMNS.indexOf("Running"))),
+    h("div.card", h("div.group", table("Hosts", COLUMNS, rows, COLUMNS.indexOf("Running")))),
   );
 }
