@@ -11,6 +11,7 @@
 #include "server/store/history.h"
 #include "server/store/log.h"
 #include "server/store/prices.h"
+#include "server/store/runs.h"
 #include "server/store/settings.h"
 #include "server/store/shares.h"
 
@@ -135,10 +136,20 @@ bool admin_revoke(struct request *request, struct error *err) {
            admin_reply_done(request);
 }
 
+/* On another host of the pool. */
+static bool stop_elsewhere(struct request *request, struct error *err) {
+    struct store *store = request->service->store;
+    AUTO_RUN_SUMMARY struct run_summary run = {0};
+    if (!store_is_pooled(store) || !runs_find(store, request->id, &run, err) ||
+        run_summary_has_ended(&run))
+        return error_set(err, ERROR_NOT_FOUND, "there is no such run, or it has ended already");
+    return runs_ask_to_stop(store, &run, err) && admin_reply_done(request);
+}
+
 bool admin_stop_run(struct request *request, struct error *err) {
     AUTO_RUN struct run *run = queue_find(request->service->queue, request->id);
     if (!run)
-        return error_set(err, ERROR_NOT_FOUND, "there is no such run, or it has ended already");
+        return stop_elsewhere(request, err);
     log_add(request->service->store, "run", run->peer.name, json_pack("{ss}", "run", run->id),
             "the operator stopped run %s", run->id);
     queue_stop(request->service->queue, run,
