@@ -35,11 +35,19 @@ static void send_if_due(struct signs_of_life *signs) {
     send_text(signs->request, signs->session, text);
 }
 
-/* A proxy may take an interim answer for the final one, so they are asked for hop by hop. */
+static enum MHD_Result find_wish(void *is_asked, enum MHD_ValueKind kind, const char *name,
+                                 const char *value) {
+    (void)kind;
+    *(bool *)is_asked |= text_equal(name, "Connection") && text_equal(value, "signs-of-life");
+    return MHD_YES;
+}
+
+/* A proxy may mishandle an interim answer, so they are asked for hop by hop. HAProxy passes that
+ * header on all the same, but in lower case, so its spelling counts. */
 void signs_start(struct signs_of_life *signs, const struct request *request, bool at_once) {
-    const char *asked = MHD_lookup_connection_value(request->connection, MHD_HEADER_KIND,
-                                                    MHD_HTTP_HEADER_CONNECTION);
-    if (!text_equal_any_case(asked, "signs-of-life") || !session_of(request))
+    bool is_asked = false;
+    MHD_get_connection_values(request->connection, MHD_HEADER_KIND, find_wish, &is_asked);
+    if (!is_asked || !session_of(request))
         return;
     LOCK_SCOPE(&mutex);
     *signs = (struct signs_of_life){request, session_of(request),
