@@ -1,7 +1,6 @@
 #include "base/redactor.h"
 
 #include "base/memory.h"
-#include "base/text.h"
 #include "base/utf8.h"
 
 enum { SHORTEST_SECRET = 8 };

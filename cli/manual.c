@@ -1,5 +1,4 @@
 /* The man page, in roff. */
-#include "base/text.h"
 #include "cli/command_table.h"
 #include "cli/help.h"
 

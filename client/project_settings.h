@@ -22,8 +22,6 @@ struct project_settings {
     struct string_list not_agreed;
 };
 
-#define AUTO_PROJECT_SETTINGS AUTO(project_settings_free)
-
 enum agreement {
     AGREED_BEFORE,
     /* To all that the file has now. This is remembered, so the project must be locked. */

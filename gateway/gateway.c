@@ -147,8 +147,3 @@ os_socket gateway_suspend(struct gateway *gateway) {
     gateway_free(gateway);
     return jail_listener;
 }
-
-void gateway_close(struct gateway *gateway) {
-    if (gateway)
-        socket_close(gateway_suspend(gateway));
-}

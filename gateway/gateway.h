@@ -41,7 +41,6 @@ struct gateway;
 /* Serves `jail_listener`, which it owns from now on, even if this fails. */
 MUST_CHECK bool gateway_open(const struct gateway_spec *spec, os_socket jail_listener,
                              struct gateway **out, struct error *err);
-/* Ends every connection at once. No listener is called after it returns. Accepts NULL. */
-void gateway_close(struct gateway *gateway);
-/* The same, but hands back the listener, on which nothing is served until it is opened again. */
+/* Ends every connection at once, and calls no listener after it returns. Hands back the socket, on
+ * which nothing is served until it is opened again. */
 os_socket gateway_suspend(struct gateway *gateway);

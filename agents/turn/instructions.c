@@ -1,7 +1,6 @@
 #include "agents/turn/instructions.h"
 
 #include "agents/turn/inside.h"
-#include "base/text.h"
 #include "base/units.h"
 #include "base/utf8.h"
 

@@ -5,7 +5,6 @@
 #include "base/file.h"
 #include "base/memory.h"
 #include "base/os/system.h"
-#include "base/text.h"
 #include "base/units.h"
 #include "base/utf8.h"
 

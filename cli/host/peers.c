@@ -2,7 +2,6 @@
 #include "cli/host/commands.h"
 
 #include "base/os/system.h"
-#include "base/text.h"
 #include "cli/host/reach.h"
 #include "cli/terminal/table.h"
 #include "policy/calendar.h"

@@ -6,8 +6,6 @@
 
 struct home_rules;
 
-#define AUTO_HOME_RULES AUTO(home_rules_release)
-
 /* Borrows the project. The store is open. */
 struct home_rules *home_rules_new(const struct project *project, const struct string_list *includes,
                                   const struct object_store *store);

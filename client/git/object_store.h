@@ -19,8 +19,6 @@ struct object_store {
     git_odb *odb;
 };
 
-#define AUTO_OBJECT_STORE AUTO(object_store_close)
-
 /* Finds the checkout and git, and opens nothing yet. Errors start with `purpose`, a flag. */
 MUST_CHECK bool object_store_find(const struct project *project, const char *purpose,
                                   struct object_store *out, struct error *err);

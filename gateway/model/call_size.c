@@ -1,7 +1,6 @@
 #include "gateway/model/call_size.h"
 
 #include "base/memory.h"
-#include "base/text.h"
 
 enum {
     BYTES_PER_TOKEN = 4,

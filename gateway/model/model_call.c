@@ -2,7 +2,6 @@
 
 #include "base/memory.h"
 #include "base/redactor.h"
-#include "base/text.h"
 #include "gateway/http/connection_pool.h"
 #include "gateway/model/chat_usage.h"
 #include "gateway/model/model_error.h"

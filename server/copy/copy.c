@@ -2,7 +2,6 @@
 
 #include "base/file.h"
 #include "base/os/clone.h"
-#include "base/text.h"
 #include "sandbox/probe/probe.h"
 #include "server/copy/family.h"
 #include "server/git/git_folder.h"

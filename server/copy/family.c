@@ -2,7 +2,6 @@
 
 #include "base/file.h"
 #include "base/memory.h"
-#include "base/text.h"
 #include "server/run/folders.h"
 #include "server/store/workspaces.h"
 

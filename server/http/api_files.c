@@ -5,7 +5,6 @@
 #include "base/file.h"
 #include "base/os/system.h"
 #include "base/redactor.h"
-#include "base/text.h"
 #include "server/resume/range.h"
 #include "server/run/folders.h"
 #include "server/run/space.h"

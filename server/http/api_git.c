@@ -4,7 +4,6 @@
 
 #include "base/file.h"
 #include "base/memory.h"
-#include "base/text.h"
 #include "server/git/git_folder.h"
 #include "server/http/intake.h"
 #include "server/http/reply.h"

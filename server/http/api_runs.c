@@ -4,7 +4,6 @@
 #include "base/encoding.h"
 #include "base/file.h"
 #include "base/memory.h"
-#include "base/text.h"
 #include "server/http/reply.h"
 #include "server/run/folders.h"
 #include "server/run/queue.h"

@@ -8,7 +8,6 @@
 #include "base/os/system.h"
 #include "base/random.h"
 #include "base/text.h"
-#include "base/thread.h"
 #include "gateway/gateway.h"
 #include "gateway/model/model_tally.h"
 #include "server/live/steering.h"

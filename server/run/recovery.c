@@ -1,7 +1,6 @@
 #include "server/run/recovery.h"
 
 #include "base/file.h"
-#include "base/text.h"
 #include "server/run/folders.h"
 #include "server/run/lease.h"
 #include "server/run/result.h"

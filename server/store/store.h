@@ -29,8 +29,6 @@ void store_release(struct store **owner);
 const char *store_folder(const struct store *store);
 
 bool store_is_pooled(const struct store *store);
-/* Whether the pool's database has failed, and is not back yet. It never waits. */
-bool store_pool_is_away(const struct store *store);
 /* Before new work: ERROR_NO_DATABASE unless the settings are known to be at most a second old. As a
  * rule it needs no query. */
 MUST_CHECK bool store_check_pool(struct store *store, struct error *err);

@@ -99,16 +99,3 @@ int cursor_open_file(struct cursor *cursor, const char *path) {
     const struct dir *parent = cursor_parent(cursor, path);
     return parent ? dir_open_file(parent, path_name(path)) : -1;
 }
-
-size_t cursor_remove_empty_parents(struct cursor *cursor, const char *path) {
-    if (!cursor_parent(cursor, path) && errno != ENOENT)
-        return 0;
-    size_t removed = 0;
-    for (; cursor->depth > 0; removed++) {
-        AUTO_FREE char *name = STEAL(cursor->levels[cursor->depth - 1].name);
-        climb_to(cursor, cursor->depth - 1);
-        if (!dir_remove_child(deepest(cursor), name))
-            break;
-    }
-    return removed;
-}

@@ -23,6 +23,3 @@ const struct dir *cursor_folder(struct cursor *cursor, const char *path);
 
 /* As dir_open_file. */
 int cursor_open_file(struct cursor *cursor, const char *path);
-
-/* Removes the folders above `path` that are empty, from the deepest up, and counts them. */
-size_t cursor_remove_empty_parents(struct cursor *cursor, const char *path);

@@ -15,8 +15,6 @@ enum watch_care {
     WATCH_FOR_PASSING_LINKS,
 };
 
-#define AUTO_WATCH AUTO(watch_release)
-
 struct watch *watch_new(enum watch_care care);
 /* Accepts a pointer to NULL. */
 void watch_release(struct watch **owner);

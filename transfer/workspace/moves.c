@@ -2,7 +2,6 @@
 
 #include "base/file.h"
 #include "base/memory.h"
-#include "base/text.h"
 #include "transfer/tree/content.h"
 #include "transfer/tree/cursor.h"
 #include "transfer/tree/entry_path.h"

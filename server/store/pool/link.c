@@ -94,10 +94,6 @@ bool link_end(struct pool *pool, bool succeeded, struct error *err) {
            succeeded;
 }
 
-bool store_pool_is_away(const struct store *store) {
-    return store->pool && store->pool->is_away;
-}
-
 int64_t link_patience_ms(const struct pool *pool) {
     return LOST_AFTER_MS + (os_steady_ms() - pool->back_ms < LOST_AFTER_MS ? pool->outage_ms : 0);
 }
