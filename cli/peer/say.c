@@ -4,7 +4,7 @@
 #include "cli/peer/report.h"
 #include "client/run/catch_up.h"
 #include "client/run/pending_run.h"
-#include "client/run/run_input.h"
+#include "client/run/steer.h"
 
 static bool find_only_running(const struct history *history, struct run_record **out,
                               struct error *err) {
@@ -49,7 +49,7 @@ static bool say(struct invocation *call, struct error *err) {
     if (!project_open_with_run(invocation_state(call), id, report_notice, &project, err) ||
         !find_run(project, id, &run, err) ||
         !remote_open(project, run->host_url, (struct watcher){0}, &remote, err) ||
-        !run_input_send(&remote, run->id, body, &reply, err))
+        !steer_send(&remote, run->id, body, &reply, err))
         return false;
     if (invocation_has(call, "json"))
         output_json(reply);

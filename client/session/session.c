@@ -3,7 +3,7 @@
 #include "base/memory.h"
 #include "base/os/system.h"
 #include "base/text.h"
-#include "client/run/run_input.h"
+#include "client/run/steer.h"
 #include "client/session/attach_stream.h"
 #include "client/session/keep_alive.h"
 
@@ -146,6 +146,6 @@ bool session_send_input(struct session *session, const json_t *body, json_t **re
     AUTO_FREE char *id = text_copy(session->run_id);
     pthread_mutex_unlock(&session->mutex);
     AUTO_JSON json_t *unwanted = NULL;
-    return *id ? run_input_send(&session->side, id, body, reply ? reply : &unwanted, err)
+    return *id ? steer_send(&session->side, id, body, reply ? reply : &unwanted, err)
                : error_set(err, ERROR_CONFLICT, "no turn is going on");
 }

@@ -1,4 +1,4 @@
-#include "client/run/run_input.h"
+#include "client/run/steer.h"
 
 #include "base/random.h"
 #include "base/text.h"
@@ -15,8 +15,8 @@ static bool explain_not_found(const struct remote *remote, struct error *err) {
     return false;
 }
 
-bool run_input_send(const struct remote *remote, const char *run_id, const json_t *body,
-                    json_t **reply, struct error *err) {
+bool steer_send(const struct remote *remote, const char *run_id, const json_t *body, json_t **reply,
+                struct error *err) {
     AUTO_FREE char *path = text_format("/v1/runs/%s/input", run_id);
     AUTO_FREE char *key = random_hex(16);
     AUTO_FREE char *header = text_format("Idempotency-Key: %s", key);
