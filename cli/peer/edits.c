@@ -7,7 +7,7 @@
 #include "cli/peer/live.h"
 #include "cli/peer/patch.h"
 #include "cli/peer/report.h"
-#include "cli/peer/review/dialogue.h"
+#include "cli/peer/review/patch_dialogue.h"
 #include "cli/peer/review/stat.h"
 #include "client/apply/apply.h"
 #include "client/apply/discard.h"
@@ -95,8 +95,8 @@ static bool choose_hunks(const struct invocation *call, struct choice *choice, s
     AUTO_FREE char *name = text_copy(choice->run->edits);
     enum run_state state = choice->run->state;
     project_unlock(choice->project);
-    if (!dialogue_choose(invocation_has(call, "json") ? stderr : stdout, choice->project,
-                         &choice->part, err) ||
+    if (!patch_dialogue_choose(invocation_has(call, "json") ? stderr : stdout, choice->project,
+                               &choice->part, err) ||
         !transaction_lock(choice->project, err))
         return false;
     return (history_with_id(&choice->project->history, choice->run->id) &&

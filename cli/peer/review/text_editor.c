@@ -1,4 +1,4 @@
-#include "cli/peer/review/editor.h"
+#include "cli/peer/review/text_editor.h"
 
 #include "base/file.h"
 #include "base/os/process.h"
@@ -31,7 +31,7 @@ static bool run_editor(const char *path, struct error *err) {
                       editor, code));
 }
 
-bool editor_edit(const char *folder, struct buffer *text, struct error *err) {
+bool text_editor_edit(const char *folder, struct buffer *text, struct error *err) {
     AUTO_FREE char *unique = random_hex(4);
     AUTO_FREE char *path = text_format("%s/hunk-%s.diff", folder, unique);
     AUTO_BUFFER struct buffer edited = {0};

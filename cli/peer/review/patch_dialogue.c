@@ -1,11 +1,11 @@
-#include "cli/peer/review/dialogue.h"
+#include "cli/peer/review/patch_dialogue.h"
 
 #include "base/memory.h"
 #include "base/os/terminal.h"
 #include "base/text.h"
 #include "cli/peer/patch.h"
 #include "cli/peer/report.h"
-#include "cli/peer/review/editor.h"
+#include "cli/peer/review/text_editor.h"
 #include "client/apply/hunks.h"
 #include "client/file_version.h"
 #include "transfer/edits/patch.h"
@@ -34,7 +34,7 @@ static const char edit_help[] =
     "# To keep a '-' line, make it a ' ' line. To leave out a '+' line, delete it.\n"
     "# Lines that start with # are dropped. To give up, delete every line.\n";
 
-struct dialogue {
+struct patch_dialogue {
     FILE *stream;
     const struct project *project;
     struct buffer answer;
@@ -43,7 +43,7 @@ struct dialogue {
 
 /* The questions about one edit. A hunk with no lines stands for its mode, or for all of it. */
 struct questions {
-    struct dialogue *dialogue;
+    struct patch_dialogue *dialogue;
     /* What that hunk is called and shows. */
     const char *subject;
     struct buffer shown;
@@ -59,7 +59,7 @@ static void questions_free(struct questions *questions) {
 }
 
 /* Valid until the next call. */
-static const char *ask(struct dialogue *dialogue, const char *question) {
+static const char *ask(struct patch_dialogue *dialogue, const char *question) {
     output_print(dialogue->stream, STYLE_BOLD, "%s ", question);
     output_flush();
     buffer_free(&dialogue->answer);
@@ -192,14 +192,14 @@ static bool search(struct questions *questions, const char *wanted) {
 }
 
 static void edit(struct questions *questions) {
-    struct dialogue *dialogue = questions->dialogue;
+    struct patch_dialogue *dialogue = questions->dialogue;
     struct hunk *hunk = &questions->hunks.items[questions->at];
     AUTO_BUFFER struct buffer text = {0};
     hunk_write(hunk, &text);
     buffer_add_text(&text, edit_help);
     struct error err;
     do {
-        if (editor_edit(dialogue->project->folder, &text, &err) &&
+        if (text_editor_edit(dialogue->project->folder, &text, &err) &&
             hunk_rewrite(hunk, buffer_text(&text), &err)) {
             decide(questions, HUNK_TAKEN, false);
             return;
@@ -247,15 +247,15 @@ static void ask_all(struct questions *questions) {
     }
 }
 
-static bool show_edit(const struct dialogue *dialogue, const struct part *part, size_t index,
+static bool show_edit(const struct patch_dialogue *dialogue, const struct part *part, size_t index,
                       struct error *err) {
     const struct edits one = {&part->edits->changes[index], 1, .fd = part->edits->fd};
     return part->items[index].take == TAKE_NONE || patch_show(dialogue->stream, &one, err);
 }
 
 /* A file that takes a folder's place, or the reverse, is one question with the folder's files. */
-static bool choose_whole(struct dialogue *dialogue, struct part *part, size_t index, bool *asked,
-                         struct error *err) {
+static bool choose_whole(struct patch_dialogue *dialogue, struct part *part, size_t index,
+                         bool *asked, struct error *err) {
     const struct edit *edit = &part->edits->changes[index];
     struct edit_range below = edits_below(part->edits, edit->path);
     AUTO(questions_free)
@@ -286,7 +286,7 @@ static bool holds(const struct part_item *item, const struct buffer *text, bool 
 
 static bool choose_hunks(struct questions *questions, struct part *part, size_t index,
                          struct error *err) {
-    const struct dialogue *dialogue = questions->dialogue;
+    const struct patch_dialogue *dialogue = questions->dialogue;
     const struct edit *edit = &part->edits->changes[index];
     AUTO_BUFFER struct buffer before = {0};
     AUTO_BUFFER struct buffer after = {0};
@@ -321,7 +321,7 @@ static bool choose_hunks(struct questions *questions, struct part *part, size_t 
     return true;
 }
 
-static bool choose(struct dialogue *dialogue, struct part *part, size_t index, bool *asked,
+static bool choose(struct patch_dialogue *dialogue, struct part *part, size_t index, bool *asked,
                    struct error *err) {
     const struct edit *edit = &part->edits->changes[index];
     AUTO(questions_free) struct questions questions = {dialogue, .subject = "mode change"};
@@ -333,9 +333,9 @@ static bool choose(struct dialogue *dialogue, struct part *part, size_t index, b
                    : choose_whole(dialogue, part, index, asked, err);
 }
 
-bool dialogue_choose(FILE *stream, const struct project *project, struct part *part,
-                     struct error *err) {
-    struct dialogue dialogue = {stream, .project = project};
+bool patch_dialogue_choose(FILE *stream, const struct project *project, struct part *part,
+                           struct error *err) {
+    struct patch_dialogue dialogue = {stream, .project = project};
     AUTO_FREE bool *asked = memory_alloc(part->count + 1);
     bool done = true;
     for (size_t i = 0; done && i < part->count; i++) {
