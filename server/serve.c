@@ -12,7 +12,7 @@
 #include "server/http/listener.h"
 #include "server/instance.h"
 #include "server/live/standby.h"
-#include "server/pool/watch.h"
+#include "server/pool/monitor.h"
 #include "server/reach/keeper.h"
 #include "server/run/queue.h"
 #include "server/run/recovery.h"
@@ -59,13 +59,13 @@ static bool open_for_peers(const struct serve_options *options, struct server *s
     AUTO_FREE char *expiry = text_format("%lld", (long long)server->identity.expires_ms);
     struct listener_spec spec = peers_spec(server);
     service->pin = server->identity.pin;
-    if (!watch_start(service, *address, options->advertise, &service->watch, err)) {
+    if (!monitor_start(service, *address, options->advertise, &service->monitor, err)) {
         socket_close(socket);
         return false;
     }
     /* A pool's callers come through its balancer, or through another of its hosts. */
-    return (service->watch ? listener_open_for_tunnel : listener_open)(&spec, socket,
-                                                                       &server->peers, err) &&
+    return (service->monitor ? listener_open_for_tunnel : listener_open)(&spec, socket,
+                                                                         &server->peers, err) &&
            settings_set_fact(store, FACT_DRAINING, NULL, err) &&
            settings_set_fact(store, FACT_LISTEN_ADDRESS, *address, err) &&
            settings_set_fact(store, FACT_CERTIFICATE_EXPIRES, expiry, err) &&
@@ -185,7 +185,7 @@ static bool run_server(const struct serve_options *options, struct server *serve
     admin_close(server->admin);
     listener_close(server->peers);
     keeper_close(service->keeper);
-    watch_close(service->watch);
+    monitor_close(service->monitor);
     /* An upload that ended at the last moment may have started one more. */
     end_all_runs(server);
     pthread_join(sweeper, NULL);

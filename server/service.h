@@ -17,7 +17,7 @@ struct service {
     /* Of the key that it presents, as do the other hosts of its pool. */
     const char *pin;
     /* NULL outside a pool. */
-    struct watch *watch;
+    struct monitor *monitor;
     /* Other hosts' event streams that pass through this one. They do not hold up a drain. */
     atomic_size_t streams_passed_on;
 

@@ -7,8 +7,8 @@
 #include "sandbox/toolchains/toolchains.h"
 #include "server/costs/budget.h"
 #include "server/http/reply.h"
+#include "server/pool/monitor.h"
 #include "server/pool/readiness.h"
-#include "server/pool/watch.h"
 #include "server/reach/keeper.h"
 #include "server/run/access.h"
 #include "server/run/run_terms.h"
@@ -172,9 +172,9 @@ bool api_host(struct request *request, struct error *err) {
                         request->peer.expires_ms ? json_integer(request->peer.expires_ms)
                                                  : json_null());
     /* A host's own addresses would lead past its pool's balancer. */
-    struct watch *watch = request->service->watch;
-    json_object_set_new(host, "urls",
-                        watch ? watch_pool_urls(watch) : keeper_urls(request->service->keeper));
+    struct monitor *monitor = request->service->monitor;
+    json_object_set_new(
+        host, "urls", monitor ? monitor_pool_urls(monitor) : keeper_urls(request->service->keeper));
     json_object_set_new(host, "features", describe_features());
     if ((sharing && !add_shares(request, &jail, host, err)) || !add_spending(request, host, err))
         return false;

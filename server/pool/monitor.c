@@ -1,4 +1,4 @@
-#include "server/pool/watch.h"
+#include "server/pool/monitor.h"
 
 #include "auth/host_url.h"
 #include "base/memory.h"
@@ -14,7 +14,7 @@
 
 enum { TICK_MS = 100, TICKS_PER_REPORT = 5, TICKS_PER_LOOK = 20 };
 
-struct watch {
+struct monitor {
     struct service *service;
     char *url;
     pthread_t thread;
@@ -40,33 +40,33 @@ static void look_for_lost_runs(struct service *service) {
     }
 }
 
-static void report(const struct watch *watch) {
-    hosts_announce(watch->service->store, readiness_report(watch->service, watch->url));
+static void report(const struct monitor *monitor) {
+    hosts_announce(monitor->service->store, readiness_report(monitor->service, monitor->url));
 }
 
-static void read_pool_urls(struct watch *watch) {
+static void read_pool_urls(struct monitor *monitor) {
     AUTO_STRINGS struct string_list urls = {0};
     struct error unread;
-    if (!directory_urls(watch->service->store, &urls, &unread))
+    if (!directory_urls(monitor->service->store, &urls, &unread))
         return;
-    LOCK_SCOPE(&watch->mutex);
-    json_decref(watch->pool_urls);
-    watch->pool_urls = json_from_strings(&urls);
+    LOCK_SCOPE(&monitor->mutex);
+    json_decref(monitor->pool_urls);
+    monitor->pool_urls = json_from_strings(&urls);
 }
 
-json_t *watch_pool_urls(struct watch *watch) {
-    LOCK_SCOPE(&watch->mutex);
-    return watch->pool_urls ? json_deep_copy(watch->pool_urls) : json_null();
+json_t *monitor_pool_urls(struct monitor *monitor) {
+    LOCK_SCOPE(&monitor->mutex);
+    return monitor->pool_urls ? json_deep_copy(monitor->pool_urls) : json_null();
 }
 
 static void *run(void *context) {
-    struct watch *watch = context;
-    for (unsigned ticks = 0; !watch->service->stopping; ticks++, os_sleep_ms(TICK_MS)) {
+    struct monitor *monitor = context;
+    for (unsigned ticks = 0; !monitor->service->stopping; ticks++, os_sleep_ms(TICK_MS)) {
         if (ticks % TICKS_PER_REPORT == 0)
-            report(watch);
+            report(monitor);
         if (ticks % TICKS_PER_LOOK == 0) {
-            read_pool_urls(watch);
-            look_for_lost_runs(watch->service);
+            read_pool_urls(monitor);
+            look_for_lost_runs(monitor->service);
         }
     }
     return NULL;
@@ -88,31 +88,31 @@ static bool find_url(const char *listen_address, const char *advertised, char **
     return true;
 }
 
-bool watch_start(struct service *service, const char *listen_address, const char *advertised,
-                 struct watch **out, struct error *err) {
+bool monitor_start(struct service *service, const char *listen_address, const char *advertised,
+                   struct monitor **out, struct error *err) {
     AUTO_FREE char *url = NULL;
     if (!hosts_own_id(service->store))
         return !advertised ||
                error_set(err, ERROR_USAGE, "--advertise is for a host of a pool; add --database");
     if (!find_url(listen_address, advertised, &url, err))
         return false;
-    AUTO_FREE struct watch *watch = memory_alloc(sizeof *watch);
-    *watch = (struct watch){service, .url = url};
-    pthread_mutex_init(&watch->mutex, NULL);
-    report(watch);
-    if (!thread_start(run, watch, &watch->thread, err))
+    AUTO_FREE struct monitor *monitor = memory_alloc(sizeof *monitor);
+    *monitor = (struct monitor){service, .url = url};
+    pthread_mutex_init(&monitor->mutex, NULL);
+    report(monitor);
+    if (!thread_start(run, monitor, &monitor->thread, err))
         return false;
     url = NULL;
-    *out = STEAL(watch);
+    *out = STEAL(monitor);
     return true;
 }
 
-void watch_close(struct watch *watch) {
-    if (!watch)
+void monitor_close(struct monitor *monitor) {
+    if (!monitor)
         return;
-    pthread_join(watch->thread, NULL);
-    pthread_mutex_destroy(&watch->mutex);
-    json_decref(watch->pool_urls);
-    free(watch->url);
-    free(watch);
+    pthread_join(monitor->thread, NULL);
+    pthread_mutex_destroy(&monitor->mutex);
+    json_decref(monitor->pool_urls);
+    free(monitor->url);
+    free(monitor);
 }
