@@ -13,7 +13,7 @@
 #include "server/instance.h"
 #include "server/live/standby.h"
 #include "server/pool/monitor.h"
-#include "server/reach/keeper.h"
+#include "server/reach/way_manager.h"
 #include "server/run/queue.h"
 #include "server/run/recovery.h"
 #include "server/store/identity.h"
@@ -78,7 +78,7 @@ static bool open_listeners(const struct serve_options *options, struct server *s
     AUTO_FREE char *address = NULL;
     if (!open_for_peers(options, server, &address, err) ||
         !admin_open(&server->service, &server->identity, options->admin, &server->admin, err) ||
-        !keeper_start(server->service.keeper, flags, err))
+        !way_manager_start(server->service.ways, flags, err))
         return false;
     log_add(server->service.store, "server", NULL, NULL, "started on %s", address);
     printf("listening on https://%s\n", address);
@@ -90,14 +90,15 @@ static bool open_listeners(const struct serve_options *options, struct server *s
 static void tick(struct server *server, int64_t duration_ms) {
     os_sleep_ms(duration_ms);
     upkeep_follow_settings(&server->service);
-    keeper_tick(server->service.keeper);
+    way_manager_tick(server->service.ways);
     listener_drop_stalled(server->peers);
     admin_drop_stalled(server->admin);
 }
 
 static bool is_idle(struct server *server) {
     return queue_is_idle(server->service.queue) &&
-           listener_request_count(server->peers) + keeper_request_count(server->service.keeper) <=
+           listener_request_count(server->peers) +
+                   way_manager_request_count(server->service.ways) <=
                server->service.streams_passed_on;
 }
 
@@ -176,7 +177,7 @@ static bool run_server(const struct serve_options *options, struct server *serve
     if (!thread_start(upkeep_sweep, service, &sweeper, err))
         return false;
     struct listener_spec spec = peers_spec(server);
-    service->keeper = keeper_new(&spec);
+    service->ways = way_manager_new(&spec);
     bool opened = open_listeners(options, server, err);
     if (opened)
         serve_until_interrupted(server);
@@ -184,7 +185,7 @@ static bool run_server(const struct serve_options *options, struct server *serve
     service->stopping = true;
     admin_close(server->admin);
     listener_close(server->peers);
-    keeper_close(service->keeper);
+    way_manager_close(service->ways);
     monitor_close(service->monitor);
     /* An upload that ended at the last moment may have started one more. */
     end_all_runs(server);

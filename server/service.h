@@ -11,7 +11,7 @@ struct service {
     const char *state;
     struct queue *queue;
     struct leases *leases;
-    struct keeper *keeper;
+    struct way_manager *ways;
     struct standbys *standbys;
     int64_t started_ms;
     /* Of the key that it presents, as do the other hosts of its pool. */

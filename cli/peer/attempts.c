@@ -37,38 +37,37 @@ bool attempts_read(const struct invocation *call, struct string_list *agents, st
     return true;
 }
 
-struct contest {
+struct batch {
     struct attempt attempts[MOST_RUNS];
     struct live views[MOST_RUNS];
     size_t count;
     struct string_list labels;
 };
 
-static void contest_release(struct contest **owner) {
-    AUTO_FREE struct contest *contest = *owner;
-    for (size_t i = contest->count; i-- > 0;) {
-        attempt_free(&contest->attempts[i]);
-        json_decref(contest->views[i].outputs);
+static void batch_release(struct batch **owner) {
+    AUTO_FREE struct batch *batch = *owner;
+    for (size_t i = batch->count; i-- > 0;) {
+        attempt_free(&batch->attempts[i]);
+        json_decref(batch->views[i].outputs);
     }
-    string_list_free(&contest->labels);
+    string_list_free(&batch->labels);
 }
 
-static struct contest *contest_new(const struct invocation *call,
-                                   const struct string_list *agents) {
-    struct contest *contest = memory_alloc(sizeof *contest);
+static struct batch *batch_new(const struct invocation *call, const struct string_list *agents) {
+    struct batch *batch = memory_alloc(sizeof *batch);
     int width = 0;
     for (size_t i = 0; i < agents->count; i++)
         width = LARGER(width, (int)strlen(agents->items[i]));
     for (size_t i = 0; i < agents->count; i++) {
-        string_list_format(&contest->labels, "%*zu %-*s", agents->count > 9 ? 2 : 1, i + 1, width,
+        string_list_format(&batch->labels, "%*zu %-*s", agents->count > 9 ? 2 : 1, i + 1, width,
                            agents->items[i]);
-        contest->views[i] = live_for(call);
-        contest->views[i].label = contest->labels.items[i];
-        contest->attempts[i].agent = agents->items[i];
-        contest->attempts[i].watcher = live_watcher(&contest->views[i]);
+        batch->views[i] = live_for(call);
+        batch->views[i].label = batch->labels.items[i];
+        batch->attempts[i].agent = agents->items[i];
+        batch->attempts[i].watcher = live_watcher(&batch->views[i]);
     }
-    contest->count = agents->count;
-    return contest;
+    batch->count = agents->count;
+    return batch;
 }
 
 /* Each attempt comes upon the same things to tell. */
@@ -115,20 +114,19 @@ static void add_row(struct table *table, const struct attempt *attempt, const ch
     table_end_row(table);
 }
 
-static void print_table(const struct contest *contest, const struct attempt *best) {
+static void print_table(const struct batch *batch, const struct attempt *best) {
     AUTO_TABLE struct table table = {0};
     table_heading(&table, "ATTEMPT|RUN|STATUS|CHECK|FILES|LINES|TIME|TOKENS|COST");
-    for (size_t i = 0; i < contest->count; i++)
-        add_row(&table, &contest->attempts[i], contest->labels.items[i],
-                &contest->attempts[i] == best);
+    for (size_t i = 0; i < batch->count; i++)
+        add_row(&table, &batch->attempts[i], batch->labels.items[i], &batch->attempts[i] == best);
     output_print(stdout, STYLE_PLAIN, "\n");
     table_print(&table, stdout);
     fflush(stdout);
 }
 
-static void tell_failures(const struct contest *contest) {
-    for (size_t i = 0; i < contest->count; i++) {
-        const struct attempt *attempt = &contest->attempts[i];
+static void tell_failures(const struct batch *batch) {
+    for (size_t i = 0; i < batch->count; i++) {
+        const struct attempt *attempt = &batch->attempts[i];
         const char *cause =
             attempt->is_taken ? attempt->client_run.result.error : attempt->failure.message;
         if (!text_is_empty(cause))
@@ -167,31 +165,31 @@ static bool take_best(struct attempt *best, bool applies, struct apply_report *r
            (!applies || run->state != RUN_UNAPPLIED || finish_apply(project, run, report, err));
 }
 
-static bool none_passed(const struct contest *contest, bool applies, struct error *err) {
+static bool none_passed(const struct batch *batch, bool applies, struct error *err) {
     bool any_checked = false;
-    for (size_t i = 0; i < contest->count; i++)
-        any_checked |= contest->attempts[i].client_run.result.check != NULL;
+    for (size_t i = 0; i < batch->count; i++)
+        any_checked |= batch->attempts[i].client_run.result.check != NULL;
     return error_set(err, os_interrupt_count() > 0 ? ERROR_CANCELLED : ERROR_AGENT_FAILED,
                      "no attempt %s%s; `guestroom show RUN` tells why",
                      any_checked ? "passed the check" : "succeeded",
                      applies ? ", so nothing was applied" : "");
 }
 
-static bool conclude(const struct invocation *call, struct contest *contest, struct error *err) {
-    struct attempt *best = attempts_best(contest->attempts, contest->count);
+static bool conclude(const struct invocation *call, struct batch *batch, struct error *err) {
+    struct attempt *best = attempts_best(batch->attempts, batch->count);
     const struct run_record *run = best ? best->client_run.run : NULL;
     bool applies = invocation_has(call, "apply");
     AUTO_APPLY_REPORT struct apply_report report = {0};
     AUTO_PATHS struct path_list hazards = {0};
-    bool done = best ? take_best(best, applies, &report, &hazards, err)
-                     : none_passed(contest, applies, err);
+    bool done =
+        best ? take_best(best, applies, &report, &hazards, err) : none_passed(batch, applies, err);
     if (best)
         project_unlock(best->project);
-    tell_failures(contest);
+    tell_failures(batch);
     if (finish_wants_json(call)) {
         json_t *list = json_array();
-        for (size_t i = 0; i < contest->count; i++)
-            json_array_append_new(list, attempt_to_json(&contest->attempts[i], &contest->views[i]));
+        for (size_t i = 0; i < batch->count; i++)
+            json_array_append_new(list, attempt_to_json(&batch->attempts[i], &batch->views[i]));
         AUTO_JSON json_t *json =
             json_pack("{so ss? sb so so}", "runs", list, "best", run ? run->id : NULL, "applied",
                       run && run->state == RUN_APPLIED, "apply",
@@ -202,7 +200,7 @@ static bool conclude(const struct invocation *call, struct contest *contest, str
         finish_print_json(call, json);
         return done;
     }
-    print_table(contest, best);
+    print_table(batch, best);
     finish_print_apply(stderr, "Applied", &report);
     report_hazards(&hazards);
     if (run && run->state == RUN_UNAPPLIED) {
@@ -210,8 +208,8 @@ static bool conclude(const struct invocation *call, struct contest *contest, str
         finish_print_next_steps(stderr, best->project, run);
     }
     bool others_wait = false;
-    for (size_t i = 0; i < contest->count; i++)
-        others_wait |= &contest->attempts[i] != best && contest->attempts[i].size.files > 0;
+    for (size_t i = 0; i < batch->count; i++)
+        others_wait |= &batch->attempts[i] != best && batch->attempts[i].size.files > 0;
     if (others_wait)
         output_print(stderr, STYLE_DIM,
                      "Each attempt's edits are kept: `guestroom apply --run RUN` takes one's, and "
@@ -219,20 +217,20 @@ static bool conclude(const struct invocation *call, struct contest *contest, str
     return done;
 }
 
-static bool conclude_detached(const struct invocation *call, const struct contest *contest,
+static bool conclude_detached(const struct invocation *call, const struct batch *batch,
                               struct error *err) {
     json_t *list = json_array();
     AUTO_JSON json_t *json = json_pack("{so}", "runs", list);
     bool done = true;
-    for (size_t i = 0; i < contest->count; i++) {
-        const struct attempt *attempt = &contest->attempts[i];
-        json_array_append_new(list, attempt_to_json(attempt, &contest->views[i]));
+    for (size_t i = 0; i < batch->count; i++) {
+        const struct attempt *attempt = &batch->attempts[i];
+        json_array_append_new(list, attempt_to_json(attempt, &batch->views[i]));
         if (!attempt->is_taken)
             done = error_set(err, attempt->failure.code, "not all of the runs were started");
         else if (!invocation_has(call, "json"))
             output_line("%s", attempt->client_run.run->id);
     }
-    tell_failures(contest);
+    tell_failures(batch);
     return finish_json(call, json, done, err);
 }
 
@@ -246,17 +244,17 @@ bool attempts_run(const struct invocation *call, struct project *project,
     if (invocation_has(call, "apply") && !options->check)
         return error_set(err, ERROR_USAGE,
                          "--apply needs --check COMMAND to choose among several attempts");
-    AUTO(contest_release) struct contest *contest = contest_new(call, agents);
+    AUTO(batch_release) struct batch *batch = batch_new(call, agents);
     struct client_run_options each = *options;
     each.check_is_optional = options->check_is_optional && !invocation_has(call, "apply");
     project->notify = tell_once;
-    if (!attempts_prepare(contest->attempts, contest->count, project, &each, err) ||
-        !announce_run(call, &contest->attempts->client_run, agents, err))
+    if (!attempts_prepare(batch->attempts, batch->count, project, &each, err) ||
+        !announce_run(call, &batch->attempts->client_run, agents, err))
         return false;
     inputs_warn_if_unread();
     os_catch_interrupts();
-    attempts_execute(contest->attempts, contest->count);
-    for (size_t i = 0; i < contest->count; i++)
-        live_end(&contest->views[i], contest->attempts[i].client_run.result.answer);
-    return options->detaches ? conclude_detached(call, contest, err) : conclude(call, contest, err);
+    attempts_execute(batch->attempts, batch->count);
+    for (size_t i = 0; i < batch->count; i++)
+        live_end(&batch->views[i], batch->attempts[i].client_run.result.answer);
+    return options->detaches ? conclude_detached(call, batch, err) : conclude(call, batch, err);
 }

@@ -9,7 +9,7 @@
 #include "server/http/reply.h"
 #include "server/pool/monitor.h"
 #include "server/pool/readiness.h"
-#include "server/reach/keeper.h"
+#include "server/reach/way_manager.h"
 #include "server/run/access.h"
 #include "server/run/run_terms.h"
 #include "server/store/cache.h"
@@ -173,8 +173,9 @@ bool api_host(struct request *request, struct error *err) {
                                                  : json_null());
     /* A host's own addresses would lead past its pool's balancer. */
     struct monitor *monitor = request->service->monitor;
-    json_object_set_new(
-        host, "urls", monitor ? monitor_pool_urls(monitor) : keeper_urls(request->service->keeper));
+    json_object_set_new(host, "urls",
+                        monitor ? monitor_pool_urls(monitor)
+                                : way_manager_urls(request->service->ways));
     json_object_set_new(host, "features", describe_features());
     if ((sharing && !add_shares(request, &jail, host, err)) || !add_spending(request, host, err))
         return false;

@@ -46,7 +46,7 @@ bool api_input(struct request *request, struct error *err) {
     return reply_json(request, 202, reply);
 }
 
-struct attachment_stream {
+struct attach_stream {
     const struct request *request;
     struct standbys *standbys;
     char *workspace;
@@ -54,13 +54,13 @@ struct attachment_stream {
 };
 
 static void detach(void *state) {
-    AUTO_FREE struct attachment_stream *stream = state;
+    AUTO_FREE struct attach_stream *stream = state;
     standbys_count_client(stream->standbys, stream->workspace, -1);
     free(stream->workspace);
 }
 
 /* False once there is no more to wait for. */
-static bool await_keep_alive(const struct attachment_stream *stream) {
+static bool await_keep_alive(const struct attach_stream *stream) {
     const struct request *request = stream->request;
     for (int waited = 0; waited < KEEP_ALIVE_MS; waited += LOOK_EVERY_MS) {
         if (request->service->draining || request_is_abandoned(request))
@@ -77,7 +77,7 @@ static bool await_keep_alive(const struct attachment_stream *stream) {
 static bool read_stream(void *context, void *bytes, size_t capacity, size_t *got,
                         struct error *err) {
     (void)err;
-    struct attachment_stream *stream = context;
+    struct attach_stream *stream = context;
     if (*stream->unsent == '\0' && await_keep_alive(stream))
         stream->unsent = ": keep-alive\n\n";
     *got = SMALLER(capacity, strlen(stream->unsent));
@@ -89,10 +89,9 @@ static bool read_stream(void *context, void *bytes, size_t capacity, size_t *got
 bool api_attach(struct request *request, struct error *err) {
     if (!service_check_open(request->service, err))
         return false;
-    struct attachment_stream *stream = memory_alloc(sizeof *stream);
-    *stream =
-        (struct attachment_stream){request, request->service->standbys, text_copy(request->id),
-                                   "id: 1\nevent: attached\ndata: {}\n\n"};
+    struct attach_stream *stream = memory_alloc(sizeof *stream);
+    *stream = (struct attach_stream){request, request->service->standbys, text_copy(request->id),
+                                     "id: 1\nevent: attached\ndata: {}\n\n"};
     standbys_count_client(stream->standbys, stream->workspace, 1);
     request_keep(request, stream, detach);
     reply_stream(request, 200, "text/event-stream", (struct reader){read_stream, stream});

@@ -16,7 +16,7 @@ struct standbys {
     struct standby *first;
     /* By workspace: how many are attached. */
     json_t *clients;
-    size_t keepers;
+    size_t threads;
     bool is_closed;
 };
 
@@ -37,7 +37,7 @@ void standbys_close(struct standbys *all) {
 void standbys_free(struct standbys *all) {
     standbys_close(all);
     pthread_mutex_lock(&all->mutex);
-    while (all->keepers > 0)
+    while (all->threads > 0)
         pthread_cond_wait(&all->changed, &all->mutex);
     pthread_mutex_unlock(&all->mutex);
     pthread_mutex_destroy(&all->mutex);
@@ -96,7 +96,7 @@ struct standby *standbys_take(struct standbys *all, const char *workspace) {
 
 void standby_park(struct standbys *all, struct standby *standby) {
     LOCK_SCOPE(&all->mutex);
-    all->keepers += standby->state == STANDBY_NEW;
+    all->threads += standby->state == STANDBY_NEW;
     unlist(all, standby);
     standby->next = all->first;
     all->first = standby;
@@ -148,7 +148,7 @@ void standby_keep(struct standbys *all, struct standby *standby, int64_t idle_ms
             allowed = allowed && is_allowed(standby);
         pthread_mutex_lock(&all->mutex);
     }
-    all->keepers--;
+    all->threads--;
     pthread_cond_broadcast(&all->changed);
     pthread_mutex_unlock(&all->mutex);
 }

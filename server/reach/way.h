@@ -1,4 +1,4 @@
-/* server/reach/way.h: what passes between the keeper and the thread that keeps one way open. */
+/* server/reach/way.h: what passes between the manager and the thread that keeps one way open. */
 #pragma once
 
 #include "policy/host_rule.h"
@@ -14,7 +14,7 @@ struct way_task {
     const char *pin;
 
     atomic_bool stopping;
-    /* The keeper has seen a request pass through it. */
+    /* The manager has seen a request pass through it. */
     atomic_bool was_used;
 
     pthread_mutex_t mutex;
