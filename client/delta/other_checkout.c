@@ -7,8 +7,6 @@
 #include "base/units.h"
 #include "transfer/tree/cursor.h"
 
-#include <inttypes.h>
-
 enum {
     SAMPLES = 200,
     /* Less is sent in the time that it takes to ask for a copy. */
@@ -16,10 +14,6 @@ enum {
     /* A host is unlikely to have kept a workspace for longer. */
     OLDEST_SECONDS = 7 * 24 * 3600,
 };
-
-char *mirror_label(const struct mirror *mirror) {
-    return text_format("%s %" PRId64, mirror->workspace, mirror->version);
-}
 
 static bool has_the_like(struct cursor *cursor, const char *path, uint64_t size) {
     const struct dir *parent = cursor_parent(cursor, path);

@@ -8,5 +8,3 @@
  * `stale`. Leaves `out` alone unless it finds one. */
 bool other_checkout_find(const struct project *project, const char *slot,
                          const struct string_list *stale, struct mirror *out);
-/* Names a workspace at one version. */
-char *mirror_label(const struct mirror *mirror);

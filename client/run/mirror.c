@@ -4,6 +4,7 @@
 #include "base/memory.h"
 #include "base/text.h"
 
+#include <inttypes.h>
 #include <xxhash.h>
 
 #define MAGIC "GRMIRROR"
@@ -188,4 +189,8 @@ bool mirror_save(const char *path, struct mirror *mirror, struct error *err) {
     for (size_t i = 0; i < PART_COUNT; size += parts[i++]->size)
         written = written && file_update_at(fd, parts[i]->data, parts[i]->size, size);
     return (written && os_truncate(fd, size)) || error_system(err, "cannot write %s", path);
+}
+
+char *mirror_label(const struct mirror *mirror) {
+    return text_format("%s %" PRId64, mirror->workspace, mirror->version);
 }

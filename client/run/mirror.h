@@ -45,6 +45,8 @@ MUST_CHECK bool mirror_load(const char *path, struct mirror *out, struct error *
 MUST_CHECK bool mirror_save(const char *path, struct mirror *mirror, struct error *err);
 /* Frees the entries, and keeps only the workspace's id. */
 void mirror_clear(struct mirror *mirror);
+/* Names a workspace at one version. */
+char *mirror_label(const struct mirror *mirror);
 
 /* An entry is valid until the next mirror_put or mirror_save. */
 static inline size_t mirror_count(const struct mirror *mirror) {
