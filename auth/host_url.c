@@ -37,8 +37,7 @@ static bool read_url(const char *typed, uint16_t usual_port, struct string_list 
     /* A URL without a port means 443, as everywhere. */
     AUTO_FREE char *url =
         host_url_make(authority.host, authority.port || has_scheme ? authority.port : usual_port);
-    if (!string_list_has(out, url))
-        string_list_add(out, url);
+    string_list_add_new(out, url);
     return out->count <= HOST_URLS_MOST ||
            error_set(err, ERROR_USAGE, "a host has at most %d addresses; give fewer",
                      HOST_URLS_MOST);

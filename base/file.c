@@ -107,11 +107,15 @@ static bool add_name(void *list, const char *name, enum file_kind kind) {
     return true;
 }
 
+bool folder_list_open(const struct dir *dir, struct string_list *out) {
+    return dir_list(dir, add_name, out);
+}
+
 bool folder_list(const char *path, struct string_list *out, struct error *err) {
     AUTO_DIR struct dir *dir = dir_open(path);
     if (!dir && errno == ENOENT)
         return true;
-    if (!dir || !dir_list(dir, add_name, out))
+    if (!dir || !folder_list_open(dir, out))
         return error_system(err, "cannot list %s", path);
     string_list_sort(out);
     return true;

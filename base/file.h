@@ -28,5 +28,7 @@ MUST_CHECK bool file_update_at(int fd, const void *bytes, size_t size, uint64_t 
 
 /* Makes what is missing of the path, for its owner alone. */
 MUST_CHECK bool folder_make(const char *path, struct error *err);
+/* Adds the names in an open folder, in no order. A failure sets errno. */
+MUST_CHECK bool folder_list_open(const struct dir *dir, struct string_list *out);
 /* Adds the names in a folder, sorted. A missing folder has none. */
 MUST_CHECK bool folder_list(const char *path, struct string_list *out, struct error *err);

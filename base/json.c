@@ -45,6 +45,11 @@ const char *json_get_text(const json_t *object, const char *key) {
     return json_string_value(json_object_get(object, key));
 }
 
+const char *json_get_text_or(const json_t *object, const char *key, const char *fallback) {
+    const char *text = json_get_text(object, key);
+    return text ? text : fallback;
+}
+
 int64_t json_get_integer(const json_t *object, const char *key) {
     return json_integer_value(json_object_get(object, key));
 }

@@ -26,6 +26,8 @@ const char *json_get_text(const json_t *object, const char *key);
 int64_t json_get_integer(const json_t *object, const char *key);
 bool json_get_flag(const json_t *object, const char *key);
 void json_get_strings(const json_t *object, const char *key, struct string_list *out);
+/* `fallback` where json_get_text gives NULL. */
+const char *json_get_text_or(const json_t *object, const char *key, const char *fallback);
 
 /* JSON has dollars where the code has nanodollars. */
 json_t *json_dollars(int64_t nanodollars);

@@ -6,8 +6,8 @@
 enum { SHORTEST_SECRET = 8 };
 
 void secrets_add(struct string_list *secrets, const char *secret) {
-    if (secret && strlen(secret) >= SHORTEST_SECRET && !string_list_has(secrets, secret))
-        string_list_add(secrets, secret);
+    if (secret && strlen(secret) >= SHORTEST_SECRET)
+        string_list_add_new(secrets, secret);
 }
 
 struct match {

@@ -52,6 +52,15 @@ struct writer writer_to_buffer(struct buffer *buffer) {
     return (struct writer){write_buffer, buffer};
 }
 
+static bool drop_bytes(void *context, const void *bytes, size_t size, struct error *err) {
+    (void)context, (void)bytes, (void)size, (void)err;
+    return true;
+}
+
+struct writer writer_to_nowhere(void) {
+    return (struct writer){.write = drop_bytes};
+}
+
 bool reader_read(const struct reader *reader, void *bytes, size_t capacity, size_t *got,
                  struct error *err) {
     return reader->read(reader->context, bytes, capacity, got, err);

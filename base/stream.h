@@ -34,6 +34,8 @@ struct reader reader_from_span(struct span *span);
 struct reader reader_from_bounded(struct bounded *bounded);
 struct writer writer_to_fd(int *fd);
 struct writer writer_to_buffer(struct buffer *buffer);
+/* Drops what it is given. */
+struct writer writer_to_nowhere(void);
 
 MUST_CHECK bool reader_read(const struct reader *reader, void *bytes, size_t capacity, size_t *got,
                             struct error *err);

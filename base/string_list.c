@@ -28,6 +28,16 @@ void string_list_add_all(struct string_list *list, const struct string_list *mor
         string_list_add(list, more->items[i]);
 }
 
+void string_list_add_new(struct string_list *list, const char *text) {
+    if (!string_list_has(list, text))
+        string_list_add(list, text);
+}
+
+void string_list_add_all_new(struct string_list *list, const struct string_list *more) {
+    for (size_t i = 0; i < more->count; i++)
+        string_list_add_new(list, more->items[i]);
+}
+
 void string_list_split(struct string_list *list, const char *text, const char *separators) {
     while (*text) {
         size_t length = strcspn(text, separators);
@@ -52,6 +62,11 @@ static int compare_items(const void *a, const void *b) {
 void string_list_sort(struct string_list *list) {
     if (list->count > 1)
         qsort(list->items, list->count, sizeof(char *), compare_items);
+}
+
+bool string_list_has_sorted(const struct string_list *list, const char *text) {
+    return list->count > 0 &&
+           bsearch(&text, list->items, list->count, sizeof(char *), compare_items);
 }
 
 char *string_list_join(const struct string_list *list, const char *separator) {

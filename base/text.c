@@ -89,6 +89,14 @@ bool text_is_empty(const char *text) {
     return !text || *text == '\0';
 }
 
+bool text_is_blank(const char *text) {
+    return !text || text[strspn(text, " \t\r\n")] == '\0';
+}
+
+bool text_same(const char *a, const char *b) {
+    return a == b || text_equal(a, b);
+}
+
 const char *text_find_bytes(const char *data, size_t size, const char *wanted, size_t wanted_size) {
     if (wanted_size == 0)
         return data;

@@ -23,6 +23,10 @@ bool text_starts_with(const char *text, const char *start);
 bool text_starts_with_any_case(const char *text, const char *start);
 bool text_ends_with(const char *text, const char *end);
 bool text_is_empty(const char *text);
+/* Empty, or only spaces, tabs and line ends. */
+bool text_is_blank(const char *text);
+/* As text_equal, but two NULLs are the same. */
+bool text_same(const char *a, const char *b);
 
 /* memmem, which not every platform has. */
 const char *text_find_bytes(const char *data, size_t size, const char *wanted, size_t wanted_size);

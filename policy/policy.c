@@ -111,17 +111,10 @@ static bool read_hosts(const json_t *value, json_t **out, struct error *err) {
         AUTO_FREE char *rule = NULL;
         if (!host_rule_parse(typed ? typed : "", &rule, err))
             return false;
-        if (!string_list_has(&rules, rule))
-            string_list_add(&rules, rule);
+        string_list_add_new(&rules, rule);
     }
     *out = json_from_strings(&rules);
     return true;
-}
-
-static void add_new(struct string_list *list, const struct string_list *more) {
-    for (size_t i = 0; i < more->count; i++)
-        if (!string_list_has(list, more->items[i]))
-            string_list_add(list, more->items[i]);
 }
 
 /* Whether a folder may be lent is for sandbox/toolchains/ to say, at each start too. */
@@ -132,7 +125,7 @@ static bool read_tools(const json_t *value, json_t **out, struct error *err) {
     if (!json_is_array(value) || given.count != json_array_size(value))
         return error_set(err, ERROR_USAGE, "must be a list of folders");
     AUTO_STRINGS struct string_list folders = {0};
-    add_new(&folders, &given);
+    string_list_add_all_new(&folders, &given);
     *out = json_from_strings(&folders);
     return true;
 }
@@ -148,7 +141,7 @@ static bool read_names(const json_t *value, json_t **out, struct error *err) {
             string_list_split(&given, json_string_value(item), ",; \t\n");
     }
     AUTO_STRINGS struct string_list names = {0};
-    add_new(&names, &given);
+    string_list_add_all_new(&names, &given);
     const char *only = names.count == 1 ? names.items[0] : NULL;
     if (!is_text || names.count == 0 || text_equal_any_case(only, "none"))
         return error_set(err, ERROR_USAGE,
@@ -208,7 +201,7 @@ static void take_switch(const json_t *layer, const char *field, bool *setting) {
 static void take_list(const json_t *layer, const char *field, struct string_list *setting) {
     AUTO_STRINGS struct string_list more = {0};
     json_get_strings(layer, field, &more);
-    add_new(setting, &more);
+    string_list_add_all_new(setting, &more);
 }
 
 void policy_add_layer(struct policy *policy, const json_t *layer) {

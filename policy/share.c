@@ -39,16 +39,12 @@ struct share share_copy(const struct share *share) {
     return copy;
 }
 
-static bool same_text(const char *a, const char *b) {
-    return a == b || text_equal(a, b);
-}
-
 bool share_equal(const struct share *a, const struct share *b) {
     AUTO_FREE char *a_models = string_list_join(&a->models, ",");
     AUTO_FREE char *b_models = string_list_join(&b->models, ",");
-    return same_text(a->name, b->name) && a->kind == b->kind && a->enabled == b->enabled &&
-           same_text(a->path, b->path) && a->api == b->api && same_text(a->base_url, b->base_url) &&
-           same_text(a->key, b->key) && a->login == b->login && text_equal(a_models, b_models);
+    return text_same(a->name, b->name) && a->kind == b->kind && a->enabled == b->enabled &&
+           text_same(a->path, b->path) && a->api == b->api && text_same(a->base_url, b->base_url) &&
+           text_same(a->key, b->key) && a->login == b->login && text_equal(a_models, b_models);
 }
 
 bool share_allows_model(const struct share *share, const char *model) {

@@ -19,8 +19,8 @@ static char *name_of_file(const char *file) {
 
 static void add_name(struct string_list *names, const char *file) {
     AUTO_FREE char *name = name_of_file(file);
-    if (name && !string_list_has(names, name))
-        string_list_add(names, name);
+    if (name)
+        string_list_add_new(names, name);
 }
 
 bool agent_names(const char *state, struct string_list *out, struct error *err) {

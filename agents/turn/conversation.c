@@ -49,11 +49,6 @@ bool conversation_open(struct conversation *conversation, struct error *err) {
     return true;
 }
 
-static const char *text_of(const json_t *turn, const char *field) {
-    const char *text = json_get_text(turn, field);
-    return text ? text : "";
-}
-
 char *conversation_prompt(const struct conversation *conversation, const char *prompt) {
     if (conversation->session || json_array_size(conversation->turns) == 0)
         return text_copy(prompt);
@@ -63,7 +58,7 @@ char *conversation_prompt(const struct conversation *conversation, const char *p
     for (size_t i = 0; i < json_array_size(conversation->turns); i++) {
         const json_t *turn = json_array_get(conversation->turns, i);
         buffer_format(&text, "<user>\n%s\n</user>\n<assistant>\n%s\n</assistant>\n",
-                      text_of(turn, "prompt"), text_of(turn, "answer"));
+                      json_get_text_or(turn, "prompt", ""), json_get_text_or(turn, "answer", ""));
     }
     buffer_format(&text, "</earlier_conversation>\n\nThe user now says:\n\n%s", prompt);
     return buffer_take(&text);
@@ -77,7 +72,8 @@ static void add_turn(json_t *turns, const char *prompt, const char *answer) {
     size_t size = 0;
     for (size_t i = json_array_size(turns); i-- > 0;) {
         const json_t *turn = json_array_get(turns, i);
-        size += strlen(text_of(turn, "prompt")) + strlen(text_of(turn, "answer")) + TURN_OVERHEAD;
+        size += strlen(json_get_text_or(turn, "prompt", "")) +
+                strlen(json_get_text_or(turn, "answer", "")) + TURN_OVERHEAD;
         if (size > HISTORY_SIZE)
             json_array_remove(turns, i);
     }
@@ -147,8 +143,9 @@ bool conversation_replace(const char *folder, const json_t *transcript, struct e
     for (size_t i = 0; i < json_array_size(transcript); i++) {
         const json_t *turn = json_array_get(transcript, i);
         /* As in a conversation that was held here, a script is no part of it. */
-        if (!text_equal(text_of(turn, "agent"), "shell"))
-            add_turn(turns, text_of(turn, "prompt"), text_of(turn, "answer"));
+        if (!text_equal(json_get_text_or(turn, "agent", ""), "shell"))
+            add_turn(turns, json_get_text_or(turn, "prompt", ""),
+                     json_get_text_or(turn, "answer", ""));
     }
     return (remove_tree(folder) || error_system(err, "cannot replace the conversation")) &&
            folder_make(folder, err) && write_history(folder, turns, json_null(), err);

@@ -39,7 +39,7 @@ static bool read_entries(struct log_reader *reader, size_t most, json_t **out, s
 /* On one line, so that a host name from a jail can't pass for an entry of its own. */
 static void print_entry(const json_t *entry) {
     const char *kind = json_get_text(entry, "kind");
-    const char *peer = json_get_text(entry, "peer") ? json_get_text(entry, "peer") : "-";
+    const char *peer = json_get_text_or(entry, "peer", "-");
     AUTO_FREE char *message = utf8_printable(json_get_text(entry, "message"), UTF8_ONE_LINE);
     int padding = PEER_COLUMNS - (int)SMALLER(output_columns(peer), PEER_COLUMNS);
     output_print(stdout, STYLE_DIM, "%s  ", time_show(json_get_integer(entry, "time_ms")).text);

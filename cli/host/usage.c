@@ -19,18 +19,15 @@ static struct amount_text cost_text(const json_t *spending) {
     return shown;
 }
 
-static const char *text_or(const json_t *row, const char *field, const char *fallback) {
-    return json_get_text(row, field) ? json_get_text(row, field) : fallback;
-}
-
 /* One for each peer, share and model, under a key that sorts so. */
 static json_t *sum_over_days(const json_t *rows, struct string_list *keys) {
     json_t *sums = json_object();
     for (size_t i = 0; i < json_array_size(rows); i++) {
         json_t *row = json_array_get(rows, i);
-        AUTO_FREE char *key = text_format("%s\n%020lld\n%s\n%s", json_get_text(row, "peer"),
-                                          (long long)json_get_integer(row, "peer_id"),
-                                          text_or(row, "share", ""), text_or(row, "model", ""));
+        AUTO_FREE char *key =
+            text_format("%s\n%020lld\n%s\n%s", json_get_text(row, "peer"),
+                        (long long)json_get_integer(row, "peer_id"),
+                        json_get_text_or(row, "share", ""), json_get_text_or(row, "model", ""));
         if (!json_object_get(sums, key))
             string_list_add(keys, key);
         struct spending sum = spending_from_json(json_object_get(sums, key));
@@ -83,8 +80,8 @@ static void print_table(const json_t *report) {
         const json_t *sum = json_object_get(sums, keys.items[i]);
         table_cell(&table, STYLE_PLAIN, "%s%s", json_get_text(sum, "peer"),
                    json_get_flag(sum, "revoked") ? " (revoked)" : "");
-        table_cell(&table, STYLE_PLAIN, "%s", text_or(sum, "share", "-"));
-        table_cell(&table, STYLE_PLAIN, "%s", text_or(sum, "model", "-"));
+        table_cell(&table, STYLE_PLAIN, "%s", json_get_text_or(sum, "share", "-"));
+        table_cell(&table, STYLE_PLAIN, "%s", json_get_text_or(sum, "model", "-"));
         add_figures(&table, sum, STYLE_PLAIN);
     }
     table_cell(&table, STYLE_BOLD, "Total");

@@ -276,8 +276,7 @@ static void show_event(struct live *live, const char *type, const json_t *data) 
     else if (text_equal(type, "question"))
         show_question(live, data);
     else if (text_equal(type, "answer"))
-        show_aside(live, STYLE_GOOD, "answer:",
-                   json_get_text(data, "text") ? json_get_text(data, "text") : "left to the agent",
+        show_aside(live, STYLE_GOOD, "answer:", json_get_text_or(data, "text", "left to the agent"),
                    NULL);
     else if (text_equal(type, "input"))
         show_aside(live, STYLE_GOOD, "the agent", "has read:", json_get_text(data, "text"));

@@ -32,7 +32,7 @@ static bool read_prompt(const char *operand, struct buffer *prompt, struct error
     const char *text = buffer_text(prompt);
     if (strlen(text) != prompt->size || !utf8_is_valid(text, prompt->size))
         return error_set(err, ERROR_USAGE, "the prompt is not UTF-8 text; save it as that");
-    return text[strspn(text, " \t\r\n")] != '\0' ||
+    return !text_is_blank(text) ||
            error_set(err, ERROR_USAGE, "the prompt is empty; say what the agent is to do");
 }
 

@@ -37,7 +37,7 @@ static bool check_flags(const struct invocation *call, struct error *err) {
             return error_set(err, ERROR_USAGE, "give one of --%s and --%s, which %s",
                              clashes[i].one, clashes[i].other, clashes[i].why);
     const char *check = invocation_value(call, "check");
-    return !check || (check[strspn(check, " \t\r\n")] && utf8_is_valid(check, strlen(check))) ||
+    return !check || (!text_is_blank(check) && utf8_is_valid(check, strlen(check))) ||
            error_set(err, ERROR_USAGE, "--check takes a shell command, as in --check 'make test'");
 }
 

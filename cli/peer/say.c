@@ -38,7 +38,7 @@ static bool find_run(struct project *project, const char *id, struct run_record 
 
 static bool say(struct invocation *call, struct error *err) {
     AUTO_FREE char *text = string_list_join(invocation_operands(call), " ");
-    if (text[strspn(text, " \t\r\n")] == '\0')
+    if (text_is_blank(text))
         return error_set(err, ERROR_USAGE, "the message is empty");
     AUTO_PROJECT struct project *project = NULL;
     AUTO_REMOTE struct remote remote = {0};

@@ -17,8 +17,7 @@ void dropped_add(struct client_conversation *conversation, const struct edits *e
     for (size_t i = 0;
          conversation->has_agent && i < edits->change_count && noted->count < NOTED_MOST; i++) {
         AUTO_FREE char *name = name_of(edits, i);
-        if (!string_list_has(noted, name))
-            string_list_add(noted, name);
+        string_list_add_new(noted, name);
     }
 }
 

@@ -104,10 +104,6 @@ static bool make_tree(struct builder *builder, const struct agent_commit *commit
     return made;
 }
 
-static int compare_with_item(const void *path, const void *item) {
-    return strcmp(path, *(char *const *)item);
-}
-
 /* Returns whether that leaves nothing of a commit that had something. */
 static bool leave_out_discarded(const struct builder *builder, struct agent_commit *commit) {
     const struct string_list *discarded = &builder->discarded;
@@ -115,8 +111,7 @@ static bool leave_out_discarded(const struct builder *builder, struct agent_comm
     commit->count = 0;
     for (size_t i = 0; i < count; i++) {
         const char *path = commit->changes[i].path;
-        if (discarded->count == 0 || !bsearch(path, discarded->items, discarded->count,
-                                              sizeof *discarded->items, compare_with_item)) {
+        if (!string_list_has_sorted(discarded, path)) {
             commit->changes[commit->count++] = commit->changes[i];
         } else if (!json_object_get(builder->named, path)) {
             json_object_set_new_nocheck(builder->named, path, json_true());
@@ -140,8 +135,8 @@ static bool add_commit(struct builder *builder, struct agent_commit *commit, str
         string_list_add(&parents, first);
     for (size_t i = 1; first && i < named.count; i++) {
         const char *parent = find_parent(builder, named.items[i]);
-        if (parent && !string_list_has(&parents, parent))
-            string_list_add(&parents, parent);
+        if (parent)
+            string_list_add_new(&parents, parent);
     }
 
     if (leave_out_discarded(builder, commit) && parents.count <= 1) {

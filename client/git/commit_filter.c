@@ -66,8 +66,8 @@ static bool rename_parents(struct commit_filter *filter, const json_t *chosen,
         const char *sent = json_get_text(filter->sent_as, real->items[i]);
         const char *name = sent ? sent : real->items[i];
         is_cut = is_cut || !sent;
-        if (*name && !string_list_has(out, name))
-            string_list_add(out, name);
+        if (*name)
+            string_list_add_new(out, name);
         if (sent && *sent && !json_object_get(chosen, real->items[i]))
             buffer_format(&filter->revisions, "^%s\n", sent);
     }

@@ -151,12 +151,6 @@ static bool store_field(const struct addresses *addresses, const char *field) {
     return state_file_save(book.path, book.file, SURVIVE_POWER_CUT, &ignored);
 }
 
-static void add_missing(struct string_list *list, const struct string_list *more) {
-    for (size_t i = 0; i < more->count; i++)
-        if (!string_list_has(list, more->items[i]))
-            string_list_add(list, more->items[i]);
-}
-
 bool addresses_list(struct addresses *addresses, struct string_list *out) {
     LOCK_SCOPE(&addresses->mutex);
     const char *last = addresses->last;
@@ -164,8 +158,8 @@ bool addresses_list(struct addresses *addresses, struct string_list *out) {
                           string_list_has(&addresses->learnt, last));
     if (known)
         string_list_add(out, last);
-    add_missing(out, &addresses->given);
-    add_missing(out, &addresses->learnt);
+    string_list_add_all_new(out, &addresses->given);
+    string_list_add_all_new(out, &addresses->learnt);
     return known;
 }
 

@@ -8,8 +8,8 @@ bool catch_up(struct project *project, struct error *err) {
     if (!pending_run_try_to_recover(project, err))
         return false;
     for (const struct run_record *run = project->history.latest; run; run = run->earlier)
-        if (run->state == RUN_RUNNING && !string_list_has(&urls, run->host_url))
-            string_list_add(&urls, run->host_url);
+        if (run->state == RUN_RUNNING)
+            string_list_add_new(&urls, run->host_url);
     for (size_t i = 0; i < urls.count; i++) {
         AUTO_REMOTE struct remote remote = {0};
         if (!remote_open(project, urls.items[i], (struct watcher){0}, &remote, err))

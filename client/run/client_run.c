@@ -65,12 +65,6 @@ static const char *unapplied_name(const struct client_run *client_run) {
     return last && last->state == RUN_UNAPPLIED ? last->edits : NULL;
 }
 
-static void add_includes(struct run_record *run, const struct string_list *includes) {
-    for (size_t i = 0; i < includes->count; i++)
-        if (!string_list_has(&run->includes, includes->items[i]))
-            string_list_add(&run->includes, includes->items[i]);
-}
-
 /* Notes what the turn starts from, while the project is locked. */
 static bool take_stock(struct client_run *client_run, struct error *err) {
     const struct project *project = client_run->remote.project;
@@ -78,8 +72,8 @@ static bool take_stock(struct client_run *client_run, struct error *err) {
     const struct run_record *last = run->conversation->last;
     const char *name = unapplied_name(client_run);
     if (last)
-        add_includes(run, &last->includes);
-    add_includes(run, client_run->options.includes);
+        string_list_add_all_new(&run->includes, &last->includes);
+    string_list_add_all_new(&run->includes, client_run->options.includes);
     client_run->tree_version = project->history.tree_version;
     text_replace(&client_run->unapplied_name, name);
     text_replace(&run->builds_on, name ? last->id : NULL);

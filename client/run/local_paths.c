@@ -86,8 +86,7 @@ void local_paths_event(struct local_paths *paths, const char *type, const json_t
         text_replace(&paths->host_top, result_info_project_path(data));
     if (paths->host_top && detail && paths->touched.count < MOST_TOUCHED) {
         AUTO_FREE char *name = name_at(detail);
-        if (!string_list_has(&paths->touched, name))
-            string_list_add(&paths->touched, name);
+        string_list_add_new(&paths->touched, name);
     }
     if (!paths->host_top || !text_equal(type, "text") || !text) {
         remote_event(paths->remote, type, data);

@@ -130,8 +130,8 @@ static bool check_model_entry(struct judge *judge, const struct json_walk *entry
 
 static enum verdict remove_tool(const struct judge *judge, const char *name) {
     struct string_list *removed = &judge->out->removed_tools;
-    if (removed->count < MOST_NAMED && !string_list_has(removed, name))
-        string_list_add(removed, name);
+    if (removed->count < MOST_NAMED)
+        string_list_add_new(removed, name);
     return REMOVE;
 }
 

@@ -38,11 +38,6 @@ void mounts_expand(const char *patterns, struct string_list *out) {
     }
 }
 
-static void add_once(struct string_list *list, const char *path) {
-    if (!string_list_has(list, path))
-        string_list_add(list, path);
-}
-
 /* Adds the link if `path` is one, and returns where it leads; NULL if that does not exist. */
 static char *follow(struct mounts *mounts, const char *path) {
     AUTO_FREE char *parent = path_parent(path);
@@ -64,7 +59,7 @@ static char *follow(struct mounts *mounts, const char *path) {
 void mounts_show(struct mounts *mounts, const char *path) {
     AUTO_FREE char *target = follow(mounts, path);
     if (target)
-        add_once(&mounts->shown, target);
+        string_list_add_new(&mounts->shown, target);
 }
 
 static char *source_of(const struct mounts *mounts, const char *path) {
@@ -83,7 +78,7 @@ static char *place_to_cover(const struct mounts *mounts, const char *path) {
 void mounts_hide(struct mounts *mounts, const char *path) {
     AUTO_FREE char *target = place_to_cover(mounts, path);
     if (target && !text_equal(target, "/"))
-        add_once(&mounts->hidden, target);
+        string_list_add_new(&mounts->hidden, target);
 }
 
 void mounts_replace(struct mounts *mounts, const char *file, const char *by) {
@@ -150,7 +145,7 @@ void mounts_add_options(const struct mounts *mounts, struct string_list *out) {
     AUTO_STRINGS struct string_list paths = {0};
     string_list_add_all(&paths, &mounts->shown);
     for (size_t i = 0; i < mounts->hidden.count; i++)
-        add_once(&paths, mounts->hidden.items[i]);
+        string_list_add_new(&paths, mounts->hidden.items[i]);
     string_list_sort(&paths);
 
     AUTO_STRINGS struct string_list last = {0};

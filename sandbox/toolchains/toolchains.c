@@ -224,8 +224,8 @@ json_t *toolchains_names(const struct policy *policy) {
     for (size_t i = 0; policy->on[CONTROL_SHELL] && i < policy->tools.count; i++) {
         const char *folder = policy->tools.items[i];
         const char *name = name_of(folder);
-        if (file_exists(folder) && !string_list_has(&names, name))
-            string_list_add(&names, name);
+        if (file_exists(folder))
+            string_list_add_new(&names, name);
     }
     return json_from_strings(&names);
 }

@@ -150,8 +150,8 @@ static void sum_usage(const json_t *totals, json_t *by_peer, json_t *by_model) {
         add_to_sum(by_peer, labels.data, row);
         if (!model)
             continue;
-        if (models.count < MOST_MODEL_LABELS && !string_list_has(&models, model))
-            string_list_add(&models, model);
+        if (models.count < MOST_MODEL_LABELS)
+            string_list_add_new(&models, model);
         add_label(&labels, "share", json_get_text(row, "share"));
         add_label(&labels, "model", string_list_has(&models, model) ? model : "(other)");
         add_to_sum(by_model, labels.data, row);

@@ -13,9 +13,8 @@ static void add_used_models(const json_t *rows, const char *share, struct string
     for (size_t i = 0; i < json_array_size(rows); i++) {
         const json_t *row = json_array_get(rows, i);
         const char *model = json_get_text(row, "model");
-        if (model && text_equal(json_get_text(row, "share"), share) &&
-            !string_list_has(models, model))
-            string_list_add(models, model);
+        if (model && text_equal(json_get_text(row, "share"), share))
+            string_list_add_new(models, model);
     }
 }
 

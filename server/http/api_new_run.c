@@ -37,11 +37,6 @@ static bool find_repeated(const struct request *request, char **out, struct erro
                     (!*out || runs_get(store, &request->peer, *out, &unless_dropped, err)));
 }
 
-static bool drop_bytes(void *context, const void *bytes, size_t size, struct error *err) {
-    (void)context, (void)bytes, (void)size, (void)err;
-    return true;
-}
-
 static bool expect_json(struct request *request, struct error *err) {
     if (!request_header_has(request, "Content-Type", "json"))
         return error_set(err, ERROR_BAD_REQUEST,
@@ -64,7 +59,7 @@ bool api_new_run_begin(struct request *request, struct error *err) {
     if (!find_repeated(request, &repeated, err))
         return false;
     if (repeated) {
-        request->sink = (struct writer){.write = drop_bytes};
+        request->sink = writer_to_nowhere();
         return request_limit_body(request, (uint64_t)request->limits.upload_bytes, "upload", err);
     }
     struct intake *intake = NULL;

@@ -28,8 +28,7 @@ static bool pick_all(const struct string_list *labels, const struct string_list 
         if (!find_label(labels, typed->items[i]))
             return false;
     for (size_t i = 0; i < typed->count; i++)
-        if (!string_list_has(picked, find_label(labels, typed->items[i])))
-            string_list_add(picked, find_label(labels, typed->items[i]));
+        string_list_add_new(picked, find_label(labels, typed->items[i]));
     return true;
 }
 

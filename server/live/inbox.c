@@ -60,7 +60,7 @@ static bool check_form(const json_t *body, struct error *err) {
                              is_list ? "list" : "string");
     }
     const char *text = json_get_text(body, "text");
-    bool is_blank = text && text[strspn(text, " \t\r\n")] == '\0';
+    bool is_blank = text && text_is_blank(text);
     bool says_anything = text || json_get_text(body, "question") ||
                          json_array_size(json_object_get(body, "choices")) > 0;
     return (says_anything && !is_blank) ||

@@ -20,23 +20,19 @@ static bool same_json(const json_t *a, const json_t *b) {
     return a == b || json_equal(a, b);
 }
 
-static bool same_text(const char *a, const char *b) {
-    return a == b || text_equal(a, b);
-}
-
 static bool same_terms(const struct run_terms *a, const struct run_terms *b) {
     AUTO_JSON json_t *policy_a = policy_to_json_for_operator(&a->policy);
     AUTO_JSON json_t *policy_b = policy_to_json_for_operator(&b->policy);
     return agent_equal(a->agent, b->agent) && share_equal(&a->share, &b->share) &&
-           json_equal(policy_a, policy_b) && same_text(a->model, b->model) &&
+           json_equal(policy_a, policy_b) && text_same(a->model, b->model) &&
            a->jail.files_confined == b->jail.files_confined &&
            memcmp(&a->limits, &b->limits, sizeof a->limits) == 0;
 }
 
 /* In all that goes into a process when it starts. */
 static bool same_request(const struct run_request *a, const struct run_request *b) {
-    return same_text(a->inputs.effort, b->inputs.effort) && same_json(a->env, b->env) &&
-           same_text(a->setup, b->setup) && a->keep_home == b->keep_home &&
+    return text_same(a->inputs.effort, b->inputs.effort) && same_json(a->env, b->env) &&
+           text_same(a->setup, b->setup) && a->keep_home == b->keep_home &&
            a->questions == b->questions && a->git.wanted == b->git.wanted &&
            (a->git.history > 0) == (b->git.history > 0);
 }

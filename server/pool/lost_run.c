@@ -47,13 +47,8 @@ bool lost_runs_interrupt(struct store *store, const json_t *host, struct error *
     return true;
 }
 
-static bool drop_bytes(void *context, const void *bytes, size_t size, struct error *err) {
-    (void)context, (void)bytes, (void)size, (void)err;
-    return true;
-}
-
 static bool begin(struct request *request, struct error *err) {
-    request->sink = (struct writer){.write = drop_bytes};
+    request->sink = writer_to_nowhere();
     return request_limit_body(request, (uint64_t)request->limits.upload_bytes, "upload", err);
 }
 

@@ -15,11 +15,6 @@ struct way_state way_state_restarted(const struct way_state *state) {
     return restarted;
 }
 
-static void read_text(const json_t *saved, const char *key, char *out, size_t capacity) {
-    const char *text = json_get_text(saved, key);
-    text_store(out, capacity, text ? text : "");
-}
-
 bool way_state_load(struct store *store, enum way way, const char *setting, struct way_state *out,
                     struct error *err) {
     AUTO_FREE char *text = NULL;
@@ -32,10 +27,10 @@ bool way_state_load(struct store *store, enum way way, const char *setting, stru
     for (enum way_phase phase = WAY_STARTING; phase <= WAY_FAILED; phase++)
         if (text_equal(json_get_text(saved, "state"), way_phase_name(phase)))
             out->phase = phase;
-    read_text(saved, "url", out->url, sizeof out->url);
-    read_text(saved, "address", out->address, sizeof out->address);
-    read_text(saved, "message", out->message, sizeof out->message);
-    read_text(saved, "remedy", out->remedy, sizeof out->remedy);
+    text_store(out->url, sizeof out->url, json_get_text_or(saved, "url", ""));
+    text_store(out->address, sizeof out->address, json_get_text_or(saved, "address", ""));
+    text_store(out->message, sizeof out->message, json_get_text_or(saved, "message", ""));
+    text_store(out->remedy, sizeof out->remedy, json_get_text_or(saved, "remedy", ""));
     return true;
 }
 

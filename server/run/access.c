@@ -80,8 +80,8 @@ static bool narrow(struct share *share, const struct policy *policy) {
         if (is_vendors_own(share, own->items[i]))
             string_list_add(&kept, own->items[i]);
     for (size_t i = 0; i < own->count; i++)
-        if (model_is_shared(share, own->items[i]) && !string_list_has(&kept, own->items[i]))
-            string_list_add(&kept, own->items[i]);
+        if (model_is_shared(share, own->items[i]))
+            string_list_add_new(&kept, own->items[i]);
     string_list_free(&share->models);
     share->models = kept;
     return kept.count > 0;

@@ -34,12 +34,6 @@ struct sweep {
     bool failed;
 };
 
-static bool add_name(void *names, const char *name, enum file_kind kind) {
-    (void)kind;
-    string_list_add(names, name);
-    return true;
-}
-
 static bool is_free_of_secrets(const struct sweep *sweep, const struct dir *dir, const char *name,
                                const struct file_stamp *stamp) {
     if (!sweep->secrets || sweep->secrets->count == 0 || stamp->ctime_ns < sweep->search_since_ns)
@@ -62,7 +56,7 @@ static void sweep_entry(struct sweep *sweep, const struct dir *dir, const char *
 
 static bool sweep_folder(struct sweep *sweep, const struct dir *folder, unsigned depth) {
     AUTO_STRINGS struct string_list names = {0};
-    if (!folder || depth == DEEPEST || !dir_list(folder, add_name, &names))
+    if (!folder || depth == DEEPEST || !folder_list_open(folder, &names))
         return false;
     for (size_t i = 0; i < names.count; i++)
         sweep_entry(sweep, folder, names.items[i], depth + 1);
@@ -99,13 +93,13 @@ int64_t home_list_changed(const struct home *home, int64_t since_ns, struct stri
     AUTO_DIR struct dir *top = open_unlinked(home->path);
     AUTO_STRINGS struct string_list names = {0};
     int64_t latest_ns = 0;
-    if (!top || !dir_list(top, add_name, &names))
+    if (!top || !folder_list_open(top, &names))
         return latest_ns;
     for (size_t i = 0; i < names.count; i++) {
         struct sweep sweep = {0};
         sweep_entry(&sweep, top, names.items[i], 0);
-        if (sweep.latest_ns > since_ns && !string_list_has(out, names.items[i]))
-            string_list_add(out, names.items[i]);
+        if (sweep.latest_ns > since_ns)
+            string_list_add_new(out, names.items[i]);
         latest_ns = LARGER(latest_ns, sweep.latest_ns);
     }
     return latest_ns;
@@ -113,7 +107,7 @@ int64_t home_list_changed(const struct home *home, int64_t since_ns, struct stri
 
 static bool keep_only(const struct dir *top, const struct string_list *kept) {
     AUTO_STRINGS struct string_list names = {0};
-    bool done = dir_list(top, add_name, &names);
+    bool done = folder_list_open(top, &names);
     for (size_t i = 0; done && i < names.count; i++)
         done = string_list_has(kept, names.items[i]) || remove_tree_at(top, names.items[i]);
     return done;

@@ -99,8 +99,7 @@ static void set_models(const char *typed, struct share *share) {
         string_list_split(&names, typed, ",; \t\r\n\"'");
     string_list_free(&share->models);
     for (size_t i = 0; i < names.count; i++)
-        if (!string_list_has(&share->models, names.items[i]))
-            string_list_add(&share->models, names.items[i]);
+        string_list_add_new(&share->models, names.items[i]);
 }
 
 bool lending_choose_model(struct store *store, const struct lending_request *request,

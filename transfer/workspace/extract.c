@@ -1,5 +1,6 @@
 #include "transfer/workspace/extract.h"
 
+#include "base/file.h"
 #include "base/text.h"
 #include "transfer/tree/content.h"
 #include "transfer/tree/cursor.h"
@@ -47,12 +48,6 @@ static bool add_file(struct extractor *extractor, const struct dir *parent, cons
     return true;
 }
 
-static bool add_name(void *names, const char *name, enum file_kind kind) {
-    (void)kind;
-    string_list_add(names, name);
-    return true;
-}
-
 static bool add(struct extractor *extractor, const struct dir *parent, const char *path,
                 struct error *err) {
     struct file_stamp stamp;
@@ -72,7 +67,7 @@ static bool add(struct extractor *extractor, const struct dir *parent, const cha
 
     AUTO_DIR struct dir *folder = dir_open_child(parent, path_name(path));
     AUTO_STRINGS struct string_list names = {0};
-    if (!folder || !dir_list(folder, add_name, &names))
+    if (!folder || !folder_list_open(folder, &names))
         return omit(extractor, path, OMIT_UNREADABLE);
     for (size_t i = 0; i < names.count; i++) {
         AUTO_FREE char *inner = path_join(path, names.items[i]);

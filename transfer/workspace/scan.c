@@ -96,16 +96,10 @@ static void free_scopes(struct scanner *scanner) {
     }
 }
 
-static int compare_texts(const void *text, const void *item) {
-    return strcmp(text, *(char *const *)item);
-}
-
 static bool is_ignored(const struct scanner *scanner, const struct walk_entry *entry) {
     const struct scope *scope = entry->scope;
-    const struct string_list *tracked = scanner->tracked;
     return folder_rules_ignore(&scope->rules, entry->path, entry->stamp.kind == FILE_FOLDER) &&
-           !(tracked->count > 0 && bsearch(entry->path, tracked->items, tracked->count,
-                                           sizeof *tracked->items, compare_texts));
+           !string_list_has_sorted(scanner->tracked, entry->path);
 }
 
 static bool is_untouched(const struct workspace *workspace, const struct record *record,

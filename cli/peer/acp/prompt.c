@@ -235,7 +235,7 @@ bool prompt_read(const struct session *session, const json_t *blocks, struct pro
     survey_free(&reading.survey);
     const char *text = buffer_text(&out->text);
     return is_read &&
-           (text[strspn(text, " \t\r\n")] != '\0' ||
+           (!text_is_blank(text) ||
             error_set(err, ERROR_USAGE, "the prompt is empty; say what the agent is to do"));
 }
 

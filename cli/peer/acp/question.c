@@ -5,8 +5,7 @@
 #include "cli/peer/acp/editor.h"
 
 static const char *text_at(const json_t *object, const char *key) {
-    const char *text = json_get_text(object, key);
-    return text ? text : "";
+    return json_get_text_or(object, key, "");
 }
 
 static json_t *form_for(const json_t *asked) {

@@ -229,7 +229,7 @@ static const char *give_prompt(void *context, bool is_typing) {
 static void enter(void *context, const char *text) {
     struct chat *chat = context;
     enum slash_kind kind = slash_kind_of(text);
-    if (text[strspn(text, " \t\r\n")] == '\0')
+    if (text_is_blank(text))
         return;
     if (kind == SLASH_AT_ONCE) {
         run_slash(chat, text);
@@ -317,7 +317,7 @@ static bool start(struct invocation *call, struct error *err) {
     AUTO(chat_free) struct chat chat = {.call = call};
     struct watcher watcher = background_init(&chat.background);
     const char *prompt = invocation_operand(call, 1);
-    if (prompt && !text_equal(prompt, "-") && prompt[strspn(prompt, " \t\r\n")])
+    if (!text_equal(prompt, "-") && !text_is_blank(prompt))
         string_list_add(&chat.waiting, prompt);
     if (!run_options_read(call, &read, err) || !inputs_read(call, &chat.inputs, err))
         return false;

@@ -60,7 +60,7 @@ static bool inspect(struct pool *pool, const char *id, json_t **out, struct erro
 /* Takes the pool's id and key from its row, or makes them if there is none. */
 static bool take_key(struct pool *pool, const json_t *row, struct error *err) {
     AUTO_FREE char *fresh = random_hex(POOL_ID_BYTES);
-    text_replace(&pool->id, json_get_text(row, "id") ? json_get_text(row, "id") : fresh);
+    text_replace(&pool->id, json_get_text_or(row, "id", fresh));
     pool->key = seal_derive_key(pool->secret, pool->id);
     AUTO_FREE char *opened = seal_open(&pool->key, proof, json_get_text(row, "proof"));
     return !row || opened ||
