@@ -14,9 +14,14 @@
 
 enum { LOCK_QUIET_MS = 2000, LONGEST_NAP_MS = 20, DRAFT_LIFE_MS = 10 * 60 * 1000 };
 
+char *project_folder_of_all(const char *state) {
+    return path_join(state, "client/projects");
+}
+
 static char *folder_for(const char *state, const char *root) {
     AUTO_FREE char *name = short_name_for(root);
-    return text_format("%s/client/projects/%s", state, name);
+    AUTO_FREE char *all = project_folder_of_all(state);
+    return path_join(all, name);
 }
 
 void project_list_pending(const char *folder, struct string_list *out) {

@@ -79,6 +79,8 @@ char *project_run_flag(const struct project *project, const struct run_record *r
 MUST_CHECK bool project_open_edits(const struct project *project, const char *name,
                                    struct edits **out, struct error *err);
 
+/* The folder that holds each project's `folder`. */
+char *project_folder_of_all(const char *state);
 char *project_mirror_path(const struct project *project, const char *slot);
 /* Replaces `mirror` with the slot's. That of a NULL slot is empty. */
 MUST_CHECK bool project_load_mirror(const struct project *project, const char *slot,

@@ -47,7 +47,7 @@ static void remove_old_parts(const char *folder) {
 }
 
 void project_sweep(const char *state) {
-    AUTO_FREE char *projects = path_join(state, "client/projects");
+    AUTO_FREE char *projects = project_folder_of_all(state);
     AUTO_STRINGS struct string_list names = {0};
     struct error unreadable;
     if (!folder_list(projects, &names, &unreadable))

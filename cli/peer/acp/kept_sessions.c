@@ -100,7 +100,7 @@ static void add_kept_project(const char *state, const char *folder, const char *
 bool kept_sessions_list(const char *state, const char *cwd, const char *agent, json_t **out,
                         struct error *err) {
     AUTO_JSON json_t *sessions = json_array();
-    AUTO_FREE char *projects = path_join(state, "client/projects");
+    AUTO_FREE char *projects = project_folder_of_all(state);
     AUTO_STRINGS struct string_list names = {0};
     if (!(cwd ? add_project(state, cwd, agent, sessions, err) : folder_list(projects, &names, err)))
         return false;

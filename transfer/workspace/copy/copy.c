@@ -76,8 +76,7 @@ static bool has_right_bytes(const struct copier *copier, const struct record *re
                             const struct walk_entry *made) {
     if (!record->withheld)
         return compare_bytes(copier->workspace, record, made);
-    const struct dir *parent = cursor_parent(copier->source, made->path);
-    AUTO_CLOSE int fd = parent ? dir_open_file(parent, made->name) : -1;
+    AUTO_CLOSE int fd = cursor_open_file(copier->source, made->path);
     return fd >= 0 && compare_slice((struct slice){fd, 0, record->size}, FILE_REGULAR, made);
 }
 

@@ -1,8 +1,7 @@
 #include "cli/terminal/input/posix/libedit.h"
 
 #include "base/memory.h"
-
-#include <dlfcn.h>
+#include "base/os/library.h"
 
 struct libedit libedit;
 
@@ -11,7 +10,7 @@ bool libedit_load(void) {
     static const char *const names[] = {"libedit.so.2", "libedit.so.0", "/usr/lib/libedit.3.dylib"};
     void *library = NULL;
     for (size_t i = 0; !library && i < COUNT_OF(names); i++)
-        library = dlopen(names[i], RTLD_NOW | RTLD_LOCAL);
-#define FIND(name) &&(libedit.name = (__typeof__(libedit.name))dlsym(library, #name))
+        library = library_load(names[i]);
+#define FIND(name) &&(libedit.name = (__typeof__(libedit.name))library_find(library, #name))
     return library LIBEDIT_FUNCTIONS(FIND);
 }
