@@ -6,10 +6,11 @@
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
-static bool find_nothing(void *context, const char *path, const struct file_version *version,
-                         struct slice *out) {
-    (void)context, (void)path, (void)version, (void)out;
-    return false;
+static bool find_zeros(void *zeros, const char *path, const struct file_version *version,
+                       struct slice *out) {
+    (void)path;
+    *out = (struct slice){*(int *)zeros, 0, version->size};
+    return true;
 }
 
 /* A fuzzer would get nowhere through the compression. */
@@ -27,7 +28,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     struct error err;
     if (!write_packed(fd, data, size, &err))
         abort();
-    const struct compact_sources sources = {fd, -1, find_nothing, .most_bytes = 1 << 20};
+    AUTO_CLOSE int zeros = os_open("/dev/zero", OPEN_READ);
+    const struct compact_sources sources = {fd, -1, find_zeros, &zeros, 1 << 20};
     AUTO_EDITS struct edits *edits = NULL;
     if (compact_expand(&sources, trial_edits_path(), &err) &&
         !edits_open(trial_edits_path(), &edits, &err))
