@@ -135,12 +135,21 @@ bool setup_is_due(const struct run *run, const struct home *home, const char *pr
            !inputs_are_same(&home->record, run->asked.setup_inputs, project);
 }
 
+static void note_inputs(const struct run *run, struct home *home) {
+    json_decref(home->record.inputs);
+    home->record.inputs = json_incref(run->asked.setup_inputs);
+}
+
 static bool set_up(struct run *run, struct home *home, struct execution_spec *spec,
                    struct error *err) {
     if (run->asked.setup && !run->terms.policy.on[CONTROL_SHELL])
         recorder_notice(run, "The shell is off, so the project's setup was left out.");
-    if (!setup_is_due(run, home, spec->project))
+    if (!setup_is_due(run, home, spec->project)) {
+        /* A copy of the workspace has new times, and can go only by the hashes. */
+        if (run->asked.setup && run->terms.policy.on[CONTROL_SHELL])
+            note_inputs(run, home);
         return true;
+    }
     AUTO_STRINGS struct string_list before = {0};
     if (!folder_list(spec->project, &before, err))
         return false;
@@ -155,8 +164,7 @@ static bool set_up(struct run *run, struct home *home, struct execution_spec *sp
         !succeeded)
         return false;
     home->record.setup = describe(run);
-    json_decref(home->record.inputs);
-    home->record.inputs = json_incref(run->asked.setup_inputs);
+    note_inputs(run, home);
     home->record.ended_ms = os_now_ms();
     /* So that no file of the agent's gets a time as early. */
     os_sleep_ms(LONGEST_TICK_MS + 1);

@@ -11,7 +11,15 @@ from support.at_home import run_at_home
 from support.differences import given, unlisted
 from support.model import HOST_KEY, Model
 from support.offline import offline
-from support.real_agents import ALL, EDIT_TOOLS, INSTALLED, PROGRAMS, SHELL_TOOLS, WEB_TOOLS
+from support.real_agents import (
+    ALL,
+    QUICK_FIRST,
+    EDIT_TOOLS,
+    INSTALLED,
+    PROGRAMS,
+    SHELL_TOOLS,
+    WEB_TOOLS,
+)
 from support.real_agents import WITHOUT_SHELL, agents, changed, lending, offered, own_host, told
 from support.real_agents import ALSO_LIVE, post_turn
 from support.set_up_project import LOADS, PROJECT, SERVERS, described, hooks, loaded
@@ -54,7 +62,7 @@ def files(folder):
 
 
 @offline
-@ALL
+@QUICK_FIRST
 def test_the_model_is_given_the_same_and_the_tree_ends_the_same_as_at_home(agent, tmp_path):
     project, home = write_tree(tmp_path / "project", PROJECT), tmp_path / "home"
     with Model(*WORK, ANSWER) as direct:

@@ -137,12 +137,12 @@ GEMINI = ["gemini", "--skip-trust", "-p", "Say hi"]
     [
         ("openai", ["codex", "exec", "--skip-git-repo-check", "Say hi"], {}),
         pytest.param("google", GEMINI, {}, marks=NEW_NODE),
-        pytest.param("google", GEMINI, OWN_SETTINGS, marks=NEW_NODE),
+        pytest.param("google", GEMINI, OWN_SETTINGS, marks=[NEW_NODE, pytest.mark.long]),
         ("xai", ["grok", "-p", "Say hi"], {}),
         ("openai", ["grok", "-p", "Say hi"], {}),
         ("openai", ["cline", "--act", "Say hi"], OWN_SETTINGS),
-        ("anthropic", ["cline", "--act", "Say hi"], {}),
-        ("google", ["cline", "--act", "Say hi"], {}),
+        pytest.param("anthropic", ["cline", "--act", "Say hi"], {}, marks=pytest.mark.long),
+        pytest.param("google", ["cline", "--act", "Say hi"], {}, marks=pytest.mark.long),
     ],
 )
 @offline

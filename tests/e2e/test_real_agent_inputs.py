@@ -13,7 +13,7 @@ from support.client import Client
 from support.live import Chat
 from support.model import Model
 from support.offline import offline
-from support.real_agents import ALL, INSTALLED, PROGRAMS, own_host, told
+from support.real_agents import ALL, QUICK_FIRST, INSTALLED, PROGRAMS, own_host, told
 from support.trees import write_tree
 
 pytestmark = [pytest.mark.real_cli, pytest.mark.slow, INSTALLED]
@@ -52,7 +52,7 @@ def sizes_of_images(agent, sent):
 
 
 @offline
-@ALL
+@QUICK_FIRST
 def test_the_model_gets_the_images_the_log_and_the_effort_and_the_peer_the_output(agent):
     # Gemini CLI takes no image with a prompt, so its model is told to read them.
     names = ["stdin"] + ["Screen_shot.png", "other.png"] * (agent == "gemini")

@@ -10,7 +10,15 @@ import pytest
 from support.live import jailed
 from support.model import Model
 from support.offline import offline
-from support.real_agents import ALL, EDIT_TOOLS, INSTALLED, PROGRAMS, SHELL_TOOLS, WEB_TOOLS
+from support.real_agents import (
+    ALL,
+    QUICK_FIRST,
+    EDIT_TOOLS,
+    INSTALLED,
+    PROGRAMS,
+    SHELL_TOOLS,
+    WEB_TOOLS,
+)
 from support.real_agents import WITHOUT_SHELL, agents, changed, lending, offered, own_host, told
 from support.real_agents import ALSO_LIVE, post_turn
 from support.stubs import built_in
@@ -129,7 +137,7 @@ def test_a_kept_home_holds_nothing_of_the_agents_own_and_a_new_conversation_forg
 
 
 @offline
-@ALL
+@QUICK_FIRST
 @ALSO_LIVE
 def test_a_long_prompt_that_looks_like_a_command_reaches_the_model_as_text(agent, live):
     prompt = "/compact --help {home}\n" + 'it\'s "quoted" & %PATH% $HOME\n' * 7000 + "The end."

@@ -4,7 +4,7 @@ import pytest
 
 from support.live import Chat, await_event, jailed, post_input, running
 from support.offline import offline
-from support.real_agents import ALL, INSTALLED, agents, changed, lending, told
+from support.real_agents import ALL, QUICK_FIRST, INSTALLED, agents, changed, lending, told
 from support.waiting import wait_until
 
 pytestmark = [pytest.mark.real_cli, pytest.mark.slow, INSTALLED]
@@ -35,7 +35,7 @@ def steer(peer, model, run):
 
 
 @offline
-@ALL
+@QUICK_FIRST
 def test_one_process_takes_a_conversation_is_steered_and_outlives_a_cancel(agent):
     with lending(agent, WRITE, {"say": "Wrote it."}) as (peer, model):
         chat = Chat(peer, agent=agent)
@@ -49,7 +49,7 @@ def test_one_process_takes_a_conversation_is_steered_and_outlives_a_cancel(agent
         model.script = [{"say": "Never said.", "stall_after": 1}]
         model.requests.clear()
         run = chat.start("Take long")
-        wait_until(lambda: "Take long" in told(model), "the model call")
+        wait_until(lambda: any(call.stalled for call in model.calls), "the model to stall")
         assert peer.request("POST", f"/v1/runs/{run}/cancel").ok()["status"] == "cancelled"
 
         model.script = [PAUSE]

@@ -14,6 +14,15 @@ from support.host import PROGRAM, clean_environment
 from support.trees import read_tree, write_tree
 
 
+class Process(subprocess.Popen):
+    """A test that fails must not wait for ever for a command that waits for the test."""
+
+    def __exit__(self, kind, *rest):
+        if kind:
+            self.kill()
+        super().__exit__(kind, *rest)
+
+
 class Client:
     def __init__(self, folder, program=PROGRAM):
         self.folder, self.program = Path(folder).resolve(), program
@@ -25,7 +34,7 @@ class Client:
     def start(self, *arguments, env=None, cwd=None, wrapper=(), **streams):
         pipes = {name: subprocess.PIPE for name in ("stdin", "stdout", "stderr")}
         options = {"env": self.env | (env or {}), "cwd": cwd or self.project, **pipes, **streams}
-        return subprocess.Popen([*wrapper, self.program, *arguments], **options)
+        return Process([*wrapper, self.program, *arguments], **options)
 
     def cli(self, *arguments, code=0, input=b"", **options):
         """Check the exit code. The result has `stdout`, `stderr`, and both as text in `said`."""

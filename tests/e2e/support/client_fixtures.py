@@ -15,6 +15,8 @@ def common_host(tmp_path_factory):
     """Shares the shell agent. A test that changes a host's settings uses `host` instead."""
     host = Host(tmp_path_factory.mktemp("host")).start()
     host.cli("share", "shell")
+    # A run that one test leaves behind must not hold up those of the next.
+    host.cli("limit", "--runs-at-once", "32")
     yield host
     host.stop()
 

@@ -29,12 +29,16 @@ NEW_NODE = pytest.mark.skipif(
 )
 
 
-def agents(*names):
-    cases = [pytest.param(name, marks=[NEW_NODE] * (name == "gemini")) for name in names]
-    return pytest.mark.parametrize("agent", cases)
+def agents(*names, long=()):
+    def marks(name):
+        return [NEW_NODE] * (name == "gemini") + [pytest.mark.long] * (name in long)
+
+    return pytest.mark.parametrize("agent", [pytest.param(n, marks=marks(n)) for n in names])
 
 
 ALL = agents("claude", "grok", "cline", "codex", "gemini")
+# Two take seconds to start, so CI runs them only where a test guards the host.
+QUICK_FIRST = agents("claude", "grok", "cline", "codex", "gemini", long=("cline", "gemini"))
 # Codex is refused with the shell off.
 WITHOUT_SHELL = agents("claude", "grok", "cline", "gemini")
 

@@ -31,7 +31,8 @@ class Terminal:
         self.process = client.start(
             *arguments,
             env={"TERM": "xterm", **(env or {})},
-            wrapper=["setsid", "--ctty"],
+            # A shell has its background jobs ignore SIGQUIT, and the tests may be one.
+            wrapper=["env", "--default-signal", "setsid", "--ctty"],
             **dict.fromkeys(["stdin", "stdout", "stderr"], self.theirs),
         )
 
