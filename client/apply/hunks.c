@@ -247,21 +247,31 @@ static void copy_old_lines(struct copier *copier, size_t end) {
     }
 }
 
+static void mark_removed_lines(const struct hunk *hunk, bool *removed) {
+    for (size_t i = 0, old = hunk->old_start; i < hunk->count;
+         old += hunk->lines[i++].origin != '+')
+        removed[old] |= hunk->lines[i].origin == '-';
+}
+
+static void put_added_lines(const struct hunk *hunk, struct copier *copier) {
+    for (size_t i = 0, old = hunk->old_start; i < hunk->count;
+         old += hunk->lines[i++].origin != '+')
+        if (hunk->lines[i].origin == '+') {
+            copy_old_lines(copier, old);
+            put_line(copier->out, hunk->lines[i].text);
+        }
+}
+
 void hunks_apply(const struct hunks *hunks, const char *old_text, struct buffer *out) {
     /* First, since a rewritten hunk may remove a line that it shares with the one before it. */
     AUTO_FREE bool *removed = memory_alloc(strlen(old_text) + 1);
-    for (const struct hunk *hunk = hunks->items; hunk < hunks->items + hunks->count; hunk++)
-        for (size_t i = 0, old = hunk->old_start; hunk->answer == HUNK_TAKEN && i < hunk->count;
-             old += hunk->lines[i++].origin != '+')
-            removed[old] |= hunk->lines[i].origin == '-';
+    for (size_t i = 0; i < hunks->count; i++)
+        if (hunks->items[i].answer == HUNK_TAKEN)
+            mark_removed_lines(&hunks->items[i], removed);
 
     struct copier copier = {old_text, 0, removed, out};
-    for (const struct hunk *hunk = hunks->items; hunk < hunks->items + hunks->count; hunk++)
-        for (size_t i = 0, old = hunk->old_start; hunk->answer == HUNK_TAKEN && i < hunk->count;
-             old += hunk->lines[i++].origin != '+')
-            if (hunk->lines[i].origin == '+') {
-                copy_old_lines(&copier, old);
-                put_line(out, hunk->lines[i].text);
-            }
+    for (size_t i = 0; i < hunks->count; i++)
+        if (hunks->items[i].answer == HUNK_TAKEN)
+            put_added_lines(&hunks->items[i], &copier);
     copy_old_lines(&copier, SIZE_MAX);
 }

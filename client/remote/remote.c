@@ -5,7 +5,7 @@
 
 enum { NAP_MS = 50, LONGEST_WAIT_MS = 3000, PATIENCE_MS = 5 * 60 * 1000 };
 
-static void tell(void *context, const char *text) {
+static void notify(void *context, const char *text) {
     project_notify(((const struct remote *)context)->project, "%s", text);
 }
 
@@ -23,7 +23,7 @@ bool remote_open(struct project *project, const char *host, struct watcher watch
     if (!hosts_find(project->state, host, &out->host, err))
         return false;
     out->connection = connection_new(&out->host);
-    connection_entrust(out->connection, (struct caretaker){out, project->folder, tell,
+    connection_entrust(out->connection, (struct caretaker){out, project->folder, notify,
                                                            wait_to_retry, note_progress});
     return true;
 }

@@ -166,7 +166,8 @@ static bool find_source(struct slot *slot, const struct project *project, struct
     qsort(all->items, all->count, sizeof *all->items, compare_as_sources);
     for (size_t i = 0; i < all->count; i++)
         slot->has_company |= !is_idle(&all->items[i]);
-    for (const struct candidate *each = all->items; each < all->items + all->count; each++) {
+    for (size_t i = 0; i < all->count; i++) {
+        const struct candidate *each = &all->items[i];
         *is_coming |= each->is_filling;
         if (each->is_filling || !each->has_mirror)
             continue;

@@ -77,8 +77,9 @@ void includes_list_unmatched(const struct includes *includes, struct string_list
 
 uint64_t includes_digest(const struct includes *includes) {
     uint64_t digest = 0;
-    for (const struct include *each = includes->items; each < includes->items + includes->count;
-         each++)
-        digest = XXH3_64bits_withSeed(each->text, strlen(each->text), digest);
+    for (size_t i = 0; i < includes->count; i++) {
+        const char *text = includes->items[i].text;
+        digest = XXH3_64bits_withSeed(text, strlen(text), digest);
+    }
     return digest;
 }

@@ -32,7 +32,8 @@ bool lost_runs_interrupt(struct store *store, const json_t *host, struct error *
     AUTO_RUN_SUMMARIES struct run_summaries runs = {0};
     if (!directory_unfinished_runs(store, json_get_text(host, "id"), &runs, err))
         return false;
-    for (struct run_summary *run = runs.items; run < runs.items + runs.count; run++) {
+    for (size_t i = 0; i < runs.count; i++) {
+        struct run_summary *run = &runs.items[i];
         bool was_first = false;
         interrupt(run, host);
         if (!directory_finish_run(store, run, &was_first, err))

@@ -58,7 +58,7 @@ static const char *const schema_steps[] = {
     "ALTER TABLE peers ADD COLUMN expiry_noted BOOLEAN DEFAULT FALSE;"
     "ALTER TABLE runs ADD COLUMN stop_asked BOOLEAN DEFAULT FALSE;",
 
-    "CREATE TABLE outbox (id INTEGER PRIMARY KEY AUTOINCREMENT, kind TEXT, body TEXT);"
-    "INSERT INTO main.sqlite_sequence VALUES ('outbox', 0);",
+    ("CREATE TABLE outbox (id INTEGER PRIMARY KEY AUTOINCREMENT, kind TEXT, body TEXT);"
+     "INSERT INTO main.sqlite_sequence VALUES ('outbox', 0);"),
 };
 /* clang-format on */

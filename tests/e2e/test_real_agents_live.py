@@ -46,7 +46,7 @@ def test_one_process_takes_a_conversation_is_steered_and_outlives_a_cancel(agent
         assert (done["state"], done["kind"]) == ("done", "edit")
         assert agent == "cline" or done["path"] == "hello.txt"
 
-        model.script = [{"say": "Never said.", "stall_after": 1}]
+        model.script = [{"say": "Never said.", "stall_after": 0}]
         model.requests.clear()
         run = chat.start("Take long")
         wait_until(lambda: any(call.stalled for call in model.calls), "the model to stall")

@@ -138,6 +138,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     struct run_record run = {.conversation = &(struct client_conversation){0},
                              .id = (char[]){"1"},
                              .edits = (char[]){"edits-1"}};
+    run.conversation->last = &run;
     AUTO_APPLY_REPORT struct apply_report applied = {0};
     AUTO_APPLY_REPORT struct apply_report undone = {0};
     if (write_edits(text, &run) && apply_run(project, &run, size % 2, &applied, &err)) {

@@ -16,6 +16,8 @@ static char *path_of(const char *text) {
 
 static void read_uri(struct block *block) {
     const char *rest = block->uri;
+    if (!rest)
+        return;
     if (text_starts_with_any_case(rest, "file://localhost/"))
         rest += strlen("file://localhost");
     else if (text_starts_with_any_case(rest, "file://"))

@@ -168,9 +168,12 @@ static void take_paste(struct buffer *pasted) {
     size_t size = end ? (size_t)(end - unread.data) : unread.size;
     AUTO_BUFFER struct buffer text = {0};
     /* Terminals send a paste's newlines as Enter. */
-    for (size_t i = 0; i < size; i++)
-        if (unread.data[i] != '\r' || unread.data[i + 1] != '\n')
-            buffer_add_byte(&text, unread.data[i] == '\r' ? '\n' : unread.data[i]);
+    for (size_t i = 0; i < size; i++) {
+        if (unread.data[i] != '\r')
+            buffer_add_byte(&text, unread.data[i]);
+        else if (unread.data[i + 1] != '\n')
+            buffer_add_byte(&text, '\n');
+    }
     utf8_add_repaired(pasted, buffer_text(&text), text.size);
     buffer_drop_front(&unread, end ? size + mark : size);
 }
