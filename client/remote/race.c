@@ -32,7 +32,8 @@ struct race {
     bool connected;
 };
 
-static void aim(CURL *curl, const char *pin, const char *address, const char *path) {
+/* False if libcurl can't pin. */
+static bool aim(CURL *curl, const char *pin, const char *address, const char *path) {
     AUTO_FREE char *url = text_format("%s%s", address, path);
     curl_easy_setopt(curl, CURLOPT_URL, url);
     curl_easy_setopt(curl, CURLOPT_HTTP_VERSION, (long)CURL_HTTP_VERSION_1_1);
@@ -45,7 +46,7 @@ static void aim(CURL *curl, const char *pin, const char *address, const char *pa
     /* Or else a loser's name lookup is waited for. */
     curl_easy_setopt(curl, CURLOPT_QUICK_EXIT, 1L);
 #endif
-    pin_trust_only(curl, pin);
+    return pin_trust_only(curl, pin);
 }
 
 /* NOLINTNEXTLINE(readability-non-const-parameter): libcurl's signature. */
@@ -60,8 +61,10 @@ static int on_connected(void *context, char *remote, char *local, int remote_por
 static void send_by(struct race *race, size_t lane) {
     race->chosen = lane;
     curl_multi_remove_handle(race->multi, race->curl);
-    aim(race->curl, race->host->pin, race->urls.items[lane], race->path);
-    curl_multi_add_handle(race->multi, race->curl);
+    if (aim(race->curl, race->host->pin, race->urls.items[lane], race->path))
+        curl_multi_add_handle(race->multi, race->curl);
+    else
+        race->lanes[lane].failure = CURLE_NOT_BUILT_IN;
 }
 
 struct race *race_begin(CURLM *multi, CURL *curl, const struct host *host, const char *path) {
@@ -191,6 +194,8 @@ static const char *failure_in_words(CURLcode code) {
     switch (code) {
     case CURLE_SSL_PINNEDPUBKEYNOTMATCH:
         return "another key answers, so nothing was sent";
+    case CURLE_NOT_BUILT_IN:
+        return "this libcurl can't check a pinned key, so nothing was sent";
     case CURLE_COULDNT_RESOLVE_HOST:
         return "the name is unknown";
     case CURLE_COULDNT_CONNECT:

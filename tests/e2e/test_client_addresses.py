@@ -10,9 +10,11 @@ import pytest
 from support.client import Pause, await_line
 from support.fake_host import FakeHost
 from support.host import ROOT
+from support.jails import linux_only
 from support.link import Link
 from support.model import Model
 from support.offline import offline
+from support.preload import preloading
 
 pytest_plugins = ["support.client_fixtures"]
 
@@ -68,6 +70,16 @@ def test_addresses_that_fail_lose_and_another_key_hears_nothing(
     assert stranger.run("echo hi")["answer"] == "hi\n"
     assert stranger.json("hosts")["hosts"][0]["urls"] == [common_host.url, *urls[:3]]
     assert impostor.requests == []
+
+
+@linux_only
+def test_a_libcurl_that_cannot_pin_sends_nothing(stranger, common_host, tmp_path):
+    with Link(common_host.url) as link:
+        invite = invite_to(common_host, link.url)
+        refused = stranger.cli("join", invite, env=preloading("no_pinning", tmp_path), code=1)
+        assert "can't check a pinned key" in refused.said and link.connections == 0
+        stranger.join(invite)
+        assert link.connections > 0
 
 
 def test_the_first_part_of_an_invite_is_a_whole_one_of_the_first_form(stranger, common_host):

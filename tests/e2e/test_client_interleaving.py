@@ -12,7 +12,6 @@ import random
 import re
 import shlex
 import signal
-import subprocess
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -20,6 +19,7 @@ import pytest
 
 from support.client import Pause
 from support.jails import linux_only
+from support.preload import preloading
 from support.waiting import wait_until
 
 pytest_plugins = ["support.client_fixtures"]
@@ -316,12 +316,7 @@ class World:
 @pytest.fixture(scope="module")
 def killer(tmp_path_factory):
     """Variables under which KILL_AT works."""
-    library = tmp_path_factory.mktemp("killer") / "kill_at.so"
-    source = Path(__file__).parent / "support" / "kill_at.c"
-    subprocess.run(
-        ["cc", "-D_GNU_SOURCE", "-shared", "-fPIC", source, "-o", library, "-ldl"], check=True
-    )
-    return {"LD_PRELOAD": str(library), "ASAN_OPTIONS": "verify_asan_link_order=0"}
+    return preloading("kill_at", tmp_path_factory.mktemp("killer"))
 
 
 MANY = range(2, int(os.environ.get("GUESTROOM_SEEDS", 100)))
