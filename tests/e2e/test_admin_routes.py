@@ -1,5 +1,6 @@
 """The settings page's routes without a browser, and /metrics."""
 
+import json
 import re
 
 import pytest
@@ -59,9 +60,15 @@ def test_each_action_has_its_effect_on_a_peer(host):
     peer.get("/v1/host").refused(401, "unauthorized")
 
 
+def timeless_status(host):
+    """Without the countdowns of budgets and the heartbeats of a pool."""
+    moving = {"resets_in_seconds": None, "pool": None}
+    return json.loads(host.cli("status", "--json").stdout, object_hook=lambda each: each | moving)
+
+
 def test_a_bad_request_names_its_fault_and_changes_nothing(host, peer):
     admin = Admin(host)
-    before = host.cli_json("status")
+    before = timeless_status(host)
     for route, body, status, words in [
         ("sharing", {}, 400, '"on"'),
         ("sharing", {"on": "yes"}, 400, '"on"'),
@@ -82,8 +89,7 @@ def test_a_bad_request_names_its_fault_and_changes_nothing(host, peer):
         ("runs/0123/stop", {}, 404, "no such run"),
     ]:
         assert words in admin.request("POST", f"/api/{route}", body).ok(status)["error"]["message"]
-    heartbeats = {"pool": None}
-    assert host.cli_json("status") | heartbeats == before | heartbeats
+    assert timeless_status(host) == before
 
 
 def test_nothing_is_lent_until_its_warnings_were_shown(host):

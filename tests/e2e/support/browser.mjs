@@ -1,6 +1,7 @@
 // Drives a browser for browser.py: one line of JSON in, a chain of calls, and one line out.
 
 import { createInterface } from "node:readline";
+import { setTimeout as sleep } from "node:timers/promises";
 import { chromium, firefox } from "playwright-core";
 
 const [kind, executablePath] = process.argv.slice(2);
@@ -77,10 +78,25 @@ async function newPage() {
   return page;
 }
 
+// The page takes a quick second click on one spot for half of a double click, and drops it.
+const lastClick = { x: 0, y: 0, at: 0 };
+async function awaitSingleClick(target) {
+  const box = await target.boundingBox?.();
+  if (!box) return;
+  const [x, y] = [box.x + box.width / 2, box.y + box.height / 2];
+  if (Math.hypot(x - lastClick.x, y - lastClick.y) < 10)
+    await sleep(Math.max(0, lastClick.at + 500 - Date.now()));
+  Object.assign(lastClick, { x, y });
+}
+
 // A step is [name] or [name, arguments].
 async function follow(steps) {
   let value = root;
-  for (const [name, values] of steps) value = await (values ? value[name](...values) : value[name]);
+  for (const [name, values] of steps) {
+    if (name === "click") await awaitSingleClick(value);
+    value = await (values ? value[name](...values) : value[name]);
+    if (name === "click") lastClick.at = Date.now();
+  }
   const isData = value !== Object(value) || [Object, Array].includes(value.constructor);
   return isData ? value : null;
 }
