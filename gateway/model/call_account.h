@@ -3,6 +3,7 @@
 #pragma once
 
 #include "gateway/http/upstream.h"
+#include "gateway/model/service_tier.h"
 #include "policy/usage.h"
 
 /* One call, after its body was judged. It stays at one address until the call has ended. */
@@ -11,6 +12,7 @@ struct call_plan {
     bool is_free;
     /* The model that is asked, then advisors and fallbacks. Empty if the call names none. */
     struct string_list models;
+    struct service_tier tier;
     /* What it may use, judged by its size. All input stands under the dearest kind that the call
      * could incur. The output is 0 if the call sets no limit to it. */
     struct usage most;

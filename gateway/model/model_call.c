@@ -236,6 +236,7 @@ static bool prepare_body(struct model_call *call, struct error *err) {
         request->removed(request->watch.context, found.removed_tools.items[i]);
     call->plan = (struct call_plan){
         .is_free = !route_spends_tokens(request->route->kind),
+        .tier = found.tier,
         .most = call_size_most(&found.size),
         .watch = &request->watch,
     };

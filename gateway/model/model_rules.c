@@ -239,6 +239,8 @@ static enum verdict judge_member(struct judge *judge, struct holder *holder,
     enum verdict verdict = judge_value(judge, member, role);
     if (verdict == REFUSE)
         return REFUSE;
+    if (holder->is_call)
+        service_tier_note(&judge->out->tier, member);
     call_size_add(&judge->out->size, &holder->file, member, holder->is_setting);
     if (is_google_tool(judge, holder))
         return judge_tool(judge, member->value, member->name, tool_classify_field(member->name),

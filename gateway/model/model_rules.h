@@ -4,12 +4,14 @@
 
 #include "gateway/model/call_size.h"
 #include "gateway/model/model_route.h"
+#include "gateway/model/service_tier.h"
 
 struct call_findings {
     /* Each that the call names, the one that it asks first. */
     struct string_list models;
     struct string_list removed_tools;
     struct call_size size;
+    struct service_tier tier;
 };
 
 #define AUTO_FINDINGS AUTO(call_findings_free)

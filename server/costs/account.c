@@ -1,6 +1,7 @@
 #include "server/costs/account.h"
 
 #include "base/memory.h"
+#include "base/text.h"
 #include "policy/price.h"
 #include "server/costs/budget.h"
 #include "server/run/access.h"
@@ -23,6 +24,11 @@ static int64_t worst_cost(const json_t *price, struct usage most) {
     cached.count[USAGE_CACHE_WRITE] += cached.count[USAGE_INPUT];
     cached.count[USAGE_INPUT] = 0;
     return LARGER(price_apply(price, most).nanodollars, price_apply(price, cached).nanodollars);
+}
+
+/* The name under which a call is priced and recorded. Either argument may be NULL. */
+static char *billed_name(const struct call_plan *plan, const char *model) {
+    return model ? text_format("%s%s", model, plan ? plan->tier.suffix : "") : NULL;
 }
 
 bool account_check_run(const struct account *account, struct error *err) {
@@ -64,11 +70,12 @@ bool account_admit(const struct account *account, struct call_plan *plan, struct
     int64_t most = 0;
     for (size_t i = 0; i < plan->models.count; i++) {
         const char *model = plan->models.items[i];
-        const json_t *price = price_find(own, model, usage_present_day());
+        AUTO_FREE char *billed = billed_name(plan, model);
+        const json_t *price = price_find(own, billed, usage_present_day());
         if (!access_model(account->store, account->peer, model, err))
             return false;
         if (!price && budget_applies(&limits))
-            return price_refuse(model, err);
+            return price_refuse(billed, err);
         if (price && most < INT64_MAX / 4)
             most += worst_cost(price, plan->most);
     }
@@ -84,11 +91,10 @@ bool account_admit(const struct account *account, struct call_plan *plan, struct
 
 bool account_charge(const struct account *account, const struct call_plan *plan, const char *model,
                     struct spending *spent, struct error *err) {
-    const char *asked = plan && plan->models.count > 0 ? plan->models.items[0] : NULL;
-    if (!plan)
-        asked = account->model;
-    if (!model)
-        model = asked;
+    const char *first = plan && plan->models.count > 0 ? plan->models.items[0] : NULL;
+    AUTO_FREE char *asked = billed_name(plan, plan ? first : account->model);
+    AUTO_FREE char *answered = billed_name(plan, model);
+    model = answered ? answered : asked;
     spent->usage = usage_bounded(spent->usage);
     int64_t tokens = usage_tokens(spent->usage);
     AUTO_JSON json_t *own = NULL;

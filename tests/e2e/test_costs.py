@@ -189,6 +189,29 @@ def test_an_unknown_model_is_unpriced_and_refused_under_a_budget_until_it_has_a_
     assert host.cli_json("usage")["unpriced_tokens"] == 120
 
 
+@pytest.mark.parametrize(
+    "path, ordinary, faster, name",
+    [
+        (MESSAGES, {"speed": "standard"}, {"speed": "fast"}, "dime:fast"),
+        (CHAT, {"service_tier": "flex"}, {"service_tier": "priority"}, "dime:priority"),
+        (RESPONSES, {"service_tier": None}, {"service_tier": "not-yet-sold"}, "dime:not-yet-sold"),
+        (GEMINI, {"serviceTier": "standard"}, {"serviceTier": 3}, "dime:other"),
+        (GEMINI, {}, {"service_tier": "SERVICE_TIER_PRIORITY"}, "dime:priority"),
+    ],
+)
+def test_faster_service_needs_a_price_of_its_own(host, peer, model, path, ordinary, faster, name):
+    path = path.replace("{}:streamGenerateContent?alt=sse", "dime:generateContent")
+    host.cli("limit", "--dollars-per-day", "5")
+    call(peer, path=path, **ordinary).ok()
+    assert f"`guestroom price {name} " in call(peer, path=path, **faster).refused(403, "unpriced")
+    assert len(model.calls) == 1
+
+    host.cli("price", name, "--input", "3000", "--output", "15000")
+    call(peer, path=path, **faster).ok()
+    rows = host.cli_json("usage")["rows"]
+    assert {row["model"]: row["dollars"] for row in rows} == {"dime": 0.1, name: 0.6}
+
+
 def test_an_answer_by_an_unknown_name_is_charged_as_asked_and_marked(host, peer, model):
     model.script = [{"say": "Hi", "model": "something-else"}]
     call(peer).ok()
