@@ -7,11 +7,6 @@ set(made ${PROJECT_BINARY_DIR}/to-install)
 install(TARGETS guestroom)
 install(DIRECTORY docs DESTINATION ${CMAKE_INSTALL_DOCDIR})
 install(FILES README.md CONTRIBUTING.md DESTINATION ${CMAKE_INSTALL_DOCDIR} OPTIONAL)
-# These two are linked into the program, so their notices go with it.
-foreach(library miniupnpc natpmp)
-  install(FILES /usr/share/doc/lib${library}-dev/copyright DESTINATION ${CMAKE_INSTALL_DOCDIR}
-    RENAME copyright.${library} OPTIONAL)
-endforeach()
 
 # Installs what `guestroom ARGUMENTS` prints.
 function(guestroom_install_printed arguments folder name)

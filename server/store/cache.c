@@ -59,14 +59,16 @@ int64_t cache_revision(struct store *store) {
     return store->cache.revision;
 }
 
+/* Each thread gets a copy, since jansson does not order one thread's reads before another's free.
+ */
 static json_t *recall(struct cache *cache, const char *key) {
     LOCK_SCOPE(&cache->mutex);
-    return json_incref(json_object_get(cache->rows, key));
+    return json_deep_copy(json_object_get(cache->rows, key));
 }
 
-static void keep(struct cache *cache, const char *key, json_t *row) {
+static void keep(struct cache *cache, const char *key, const json_t *row) {
     LOCK_SCOPE(&cache->mutex);
-    json_object_set_nocheck(cache->rows, key, row);
+    json_object_set_new_nocheck(cache->rows, key, json_deep_copy(row));
 }
 
 bool sql_setting_row(struct store *store, const char *statement, const char *value, json_t **out,

@@ -26,7 +26,7 @@ MUST_CHECK bool sql_rows(struct store *store, const char *statement, const struc
 MUST_CHECK bool sql_row(struct store *store, const char *statement, const struct sql_value *values,
                         json_t **out, struct error *err);
 /* The same for settings, peers and shares, with one value or none. Within CACHE_SCOPE the row may
- * be one that other threads hold too, so it must not be changed. */
+ * come from the cache. */
 MUST_CHECK bool sql_setting_row(struct store *store, const char *statement, const char *value,
                                 json_t **out, struct error *err);
 /* For a write to such a row that raises no revision. */

@@ -14,6 +14,7 @@ from support.client import Client
 from support.waiting import wait_until
 
 pytest_plugins = ["support.client_fixtures"]
+pytestmark = pytest.mark.concurrent
 
 FOLDERS = [".", "a", "a/b", "a/b/d", "c", "c/e", "g"]
 NAMES = ["f", "h", "x.o"]

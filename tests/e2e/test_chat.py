@@ -17,6 +17,7 @@ from support.terminal import ALT_ENTER, CTRL_C, CTRL_D, UP, Terminal, Tmux, chat
 from support.waiting import wait_until
 
 pytest_plugins = ["support.client_fixtures"]
+pytestmark = pytest.mark.concurrent
 
 OPTIONS = [{"label": "Red", "description": "Warm"}, {"label": "Blue", "description": "Cold"}]
 COLOUR = {"question": "Which colour?", "header": "Colour", "options": OPTIONS}

@@ -11,6 +11,7 @@ from support.stubs import share_stub
 from support.waiting import wait_until
 
 pytest_plugins = ["support.client_fixtures"]
+pytestmark = pytest.mark.concurrent
 
 
 def by_attempt(*scripts):

@@ -13,6 +13,8 @@ from support.peer import Peer
 from support.stubs import KEY, share_stub
 from support.trees import Executable
 
+pytestmark = pytest.mark.concurrent
+
 PROJECT = {"a": "1\n", "bin/tool": Executable(b"echo tool\n"), ".gitignore": "deps/\n"}
 SETUP = "mkdir -p deps ~/.tools; echo x >> deps/runs; ln -sf runs deps/link; echo y > ~/.tools/one"
 LISTING = "find . ! -type d -printf '%p %m %l\\n' -type f -printf '%s %T@\\n' | sort"

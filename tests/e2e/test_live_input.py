@@ -8,6 +8,8 @@ from support.client import Client, await_line
 from support.live import await_event, post_input, share_live_stub
 from support.stubs import KEY, share_stub, write_program
 
+pytestmark = pytest.mark.concurrent
+
 LISTEN = "say('ready'); answer = listen()"
 OPTIONS = [{"label": "Red", "description": "Warm"}, {"label": "Blue"}, {"label": "3"}]
 

@@ -14,6 +14,8 @@ from support.stubs import KEY, write_program
 from support.trees import delta_of, tar_of
 from support.waiting import wait_until
 
+pytestmark = pytest.mark.concurrent
+
 BUSY = "subprocess.Popen(['sh', '-c', 'while :; do echo >> log; sh -c : & done 2>/dev/null'])"
 
 

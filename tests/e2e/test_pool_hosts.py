@@ -21,7 +21,7 @@ from support.stubs import share_stub
 from support.trees import delta_of, tar_of
 from support.waiting import processes_with, wait_until
 
-pytestmark = linux_only
+pytestmark = [linux_only, pytest.mark.concurrent]
 
 PROJECT = {"a.txt": "one\n"}
 
@@ -60,7 +60,6 @@ def test_the_readiness_route_says_why_a_host_takes_no_run(make_host):
     peer.request("POST", f"/v1/runs/{run}/cancel").ok()
 
 
-@pytest.mark.concurrent
 def test_any_host_answers_for_a_workspace_and_its_runs(pool):
     peer = pool.invite()
     home, away = (at(host, peer) for host in pool.hosts)

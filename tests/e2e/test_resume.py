@@ -16,6 +16,7 @@ from support.link import Link
 from support.waiting import wait_until
 
 pytest_plugins = ["support.client_fixtures"]
+pytestmark = pytest.mark.concurrent
 
 MB = 1 << 20
 MAKE_BIG = f"head -c {6 * MB} /dev/urandom > big; sha256sum big"

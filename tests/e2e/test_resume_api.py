@@ -10,6 +10,8 @@ import pytest
 from support.trees import tar_of
 from support.waiting import wait_until
 
+pytestmark = pytest.mark.concurrent
+
 MB = 1 << 20
 NOISE = os.urandom(MB)
 ARCHIVE = tar_of({"noise": NOISE})
