@@ -179,6 +179,9 @@ def test_a_full_or_draining_host_gets_no_new_work_and_its_runs_are_still_reached
     assert "1 of 1" in pool.operator.cli("status").stdout
     other = pool.holder(client.run("echo three >>a.txt")["id"])
     assert other is not home
+    # That run filled it. Until HAProxy looks again, the next might be queued behind the filler's.
+    pool.await_states(*("full" if host is home else "ready" for host in pool.hosts))
+    wait_until(lambda: not pool.is_taken_out(other), "HAProxy to put the host back")
 
     pause = Pause(other)
     with busy.start("run", "shell", f"echo new >new.txt; {pause}", "--apply") as running:

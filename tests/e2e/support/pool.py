@@ -80,13 +80,12 @@ class Pool(contextlib.ExitStack):
 
         wait_until(holds, str(states))
 
-    def await_taken_out(self, host):
+    def is_taken_out(self, host):
         name = f"ready/host{self.hosts.index(host) + 1}"
+        return re.findall(rf"Server {name} is (\w+)", self.log.read_text())[-1:] == ["DOWN"]
 
-        def latest():
-            return re.findall(rf"Server {name} is (\w+)", self.log.read_text())[-1:]
-
-        wait_until(lambda: latest() == ["DOWN"], f"HAProxy to take {name} out")
+    def await_taken_out(self, host):
+        wait_until(lambda: self.is_taken_out(host), "HAProxy to take the host out")
 
     def invite(self, name="guest"):
         invitation = self.operator.cli_json("invite", name)
