@@ -74,13 +74,10 @@ bool store_end_change(struct store *store, bool succeeded, struct error *err) {
 
 bool store_scrub(struct store *store) {
     LOCK_SCOPE(&store->mutex);
+    /* No file holds a pool's keys. */
+    if (store->pool)
+        return replica_has_lost_key(store);
     int64_t revision = cache_revision(store);
-    /* No file holds a pool's keys, and any change may have removed one. */
-    if (store->pool) {
-        bool has_changed = revision != store->scrubbed_revision;
-        store->scrubbed_revision = revision;
-        return has_changed;
-    }
     AUTO_JSON json_t *row = NULL;
     struct error ignored;
     if (revision == store->scrubbed_revision ||

@@ -8,6 +8,8 @@
 
 #include "server/store/store.h"
 
+struct pool;
+
 /* Connects, and leaves store->pool for pool_close even after a failure. */
 MUST_CHECK bool pool_open(struct store *store, const struct pool_access *access, struct error *err);
 /* With the file open: checks that it and the database belong together, and fills the replica. */
@@ -23,6 +25,8 @@ MUST_CHECK bool replica_refresh(struct store *store, struct error *err);
 bool replica_follow_file(struct store *store, int64_t own_revision);
 /* Whether it was found to be so within the last second, and the database has not failed since. */
 bool replica_is_current(const struct store *store);
+/* Whether a share has lost its key since the last call. */
+bool replica_has_lost_key(struct store *store);
 
 /* A change in a pool, in this order. The first takes the pool's lock; the second and third lie
  * within the file's transaction. The third writes back what differs, if the change `succeeded`. */
@@ -30,3 +34,11 @@ MUST_CHECK bool replica_lock(struct store *store, struct error *err);
 MUST_CHECK bool replica_begin_change(struct store *store, struct error *err);
 MUST_CHECK bool replica_end_change(struct store *store, bool succeeded, struct error *err);
 void replica_unlock(struct store *store);
+
+/* The replica holds API keys sealed, as the database does, since SQLite leaves copies of a row that
+ * can't be wiped. Both give NULL for no key. Opening does so too for one that is damaged, or was
+ * sealed for another share or base URL. */
+char *share_key_seal(const struct pool *pool, const char *name, const char *base_url,
+                     const char *key);
+char *share_key_open(const struct pool *pool, const char *name, const char *base_url,
+                     const char *sealed);

@@ -2,7 +2,9 @@
 
 #include "base/text.h"
 #include "server/store/log.h"
+#include "server/store/pool_internal.h"
 #include "server/store/sql_internal.h"
+#include "server/store/store_internal.h"
 
 /* Tells store_scrub, in whichever process, if the share has a key other than `kept`. */
 static bool note_dropped_key(struct store *store, const char *name, const char *kept,
@@ -16,16 +18,18 @@ static bool note_dropped_key(struct store *store, const char *name, const char *
 bool shares_put(struct store *store, const struct share *share, struct error *err) {
     AUTO_JSON json_t *models = json_from_strings(&share->models);
     const char *kind = share_kind_name(share->kind);
+    AUTO_FREE char *key =
+        store->pool ? share_key_seal(store->pool, share->name, share->base_url, share->key)
+                    : text_copy(share->key);
     if (!store_begin_change(store, err))
         return false;
-    bool put =
-        note_dropped_key(store, share->name, share->key, err) &&
-        sql_run(store, "REPLACE INTO shares VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
-                SQL_VALUES(sql_text(share->name), sql_text(kind), sql_integer(share->enabled),
-                           sql_text(share->path), sql_text(model_api_name(share->api)),
-                           sql_text(share->base_url), sql_text(share->key),
-                           sql_integer(share->login), sql_json(models)),
-                err);
+    bool put = note_dropped_key(store, share->name, key, err) &&
+               sql_run(store, "REPLACE INTO shares VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
+                       SQL_VALUES(sql_text(share->name), sql_text(kind),
+                                  sql_integer(share->enabled), sql_text(share->path),
+                                  sql_text(model_api_name(share->api)), sql_text(share->base_url),
+                                  sql_text(key), sql_integer(share->login), sql_json(models)),
+                       err);
     if (put)
         log_add(store, "setting", NULL,
                 json_pack("{sO sb}", "models", models, "login", share->login), "%s %s %s", kind,
@@ -42,14 +46,16 @@ bool shares_get(struct store *store, const char *name, struct share *out, struct
     enum model_api api = API_NONE;
     if (!model_api_parse(json_get_text(row, "api"), &api))
         return error_set(err, ERROR_CORRUPT_STATE, "the share %s is damaged; share it again", name);
+    const char *base_url = json_get_text(row, "base_url");
+    const char *key = json_get_text(row, "key");
     *out = (struct share){
         .name = text_copy(name),
         .kind = text_equal(json_get_text(row, "kind"), "agent") ? SHARE_AGENT : SHARE_PROVIDER,
         .enabled = json_get_flag(row, "enabled"),
         .path = text_copy(json_get_text(row, "path")),
         .api = api,
-        .base_url = text_copy(json_get_text(row, "base_url")),
-        .key = text_copy(json_get_text(row, "key")),
+        .base_url = text_copy(base_url),
+        .key = store->pool ? share_key_open(store->pool, name, base_url, key) : text_copy(key),
         .login = json_get_flag(row, "login"),
     };
     json_get_strings(row, "models", &out->models);

@@ -16,7 +16,8 @@ from support.postgres import Postgres
 pytest.register_assert_rewrite("support.members")
 
 ON_BOTH_STORES = re.compile(
-    r"test_(store|commands_(settings|peers|sharing)|peer_access|costs|relay|queue|admin_routes)"
+    r"test_(store|commands_(settings|peers|sharing)|peer_access|costs|relay|queue|admin_routes"
+    r"|wiping)"
 )
 # A pool's machine that does not serve has no address to put in an invite.
 NOT_IN_A_POOL = {
@@ -24,6 +25,7 @@ NOT_IN_A_POOL = {
     "test_an_invite_has_the_address_and_pin_of_the_last_server",
 }
 ON_BOTH_STORES_IN_CI = {
+    "test_an_agents_key_leaves_the_servers_memory_with_its_share",
     "test_peers_take_turns",
     "test_replies_in_each_dialect_cost_what_the_list_prices_give",
 }

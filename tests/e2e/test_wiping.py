@@ -43,30 +43,43 @@ def key(host):
     return f"sk-made-up-{secrets.token_hex(48)}"
 
 
+@pytest.fixture
+def model(host, key):
+    """It counts the key's copies during each call. A pool's host may have none afterwards."""
+    copies = []
+
+    def count(_):
+        copies.append(copies_in_memory(host, key))
+
+    with Model({"say": "Hello."}, key=key, record=count) as model:
+        model.copies = copies
+        yield model
+
+
+def assert_is_wiped_with(share, host, model):
+    assert model.copies[-1] > 0
+    host.cli("unshare", share)
+    wait_until(lambda: copies_in_memory(host, model.key) == 0, "the key to be wiped")
+
+
 @pytest.mark.parametrize("on_the_page", [False, True])
-def test_a_relayed_key_leaves_the_servers_memory_with_its_share(host, peer, key, on_the_page):
-    with Model({"say": "Hello."}, key=key) as model:
-        if on_the_page:
-            Admin(host).post("shares", name="openai", base_url=f"{model.url}/v1", key=key).ok()
-        else:
-            model.share(host, "openai", key=key)
-        peer.request("POST", CHAT, CALL).ok()
-        assert copies_in_memory(host, key) > 0
-        host.cli("unshare", "openai")
-        wait_until(lambda: copies_in_memory(host, key) == 0, "the key to be wiped")
+def test_a_relayed_key_leaves_the_servers_memory_with_its_share(host, peer, model, on_the_page):
+    if on_the_page:
+        Admin(host).post("shares", name="openai", base_url=f"{model.url}/v1", key=model.key).ok()
+    else:
+        model.share(host, "openai", key=model.key)
+    peer.request("POST", CHAT, CALL).ok()
+    assert_is_wiped_with("openai", host, model)
 
 
-def test_an_agents_key_leaves_the_servers_memory_with_its_share(host, peer, key):
+def test_an_agents_key_leaves_the_servers_memory_with_its_share(host, peer, model):
     share_stub(host)
-    with Model({"say": "Hello."}, key=key) as model:
-        model.share(host, "claude", key=key)
-        program = f"""
-            from urllib.request import Request, urlopen
-            url = os.environ["ANTHROPIC_BASE_URL"] + "/v1/messages"
-            headers = {{"x-api-key": os.environ["ANTHROPIC_API_KEY"]}}
-            finish(urlopen(Request(url, json.dumps({CALL}).encode(), headers)).read().decode())
-        """
-        assert "Hello." in ask(peer, program)["answer"]
-        assert copies_in_memory(host, key) > 0
-        host.cli("unshare", "claude")
-        wait_until(lambda: copies_in_memory(host, key) == 0, "the key to be wiped")
+    model.share(host, "claude", key=model.key)
+    program = f"""
+        from urllib.request import Request, urlopen
+        url = os.environ["ANTHROPIC_BASE_URL"] + "/v1/messages"
+        headers = {{"x-api-key": os.environ["ANTHROPIC_API_KEY"]}}
+        finish(urlopen(Request(url, json.dumps({CALL}).encode(), headers)).read().decode())
+    """
+    assert "Hello." in ask(peer, program)["answer"]
+    assert_is_wiped_with("claude", host, model)

@@ -44,6 +44,8 @@ struct pool {
     bool has_news;
 
     atomic_bool is_away;
+    /* Since store_scrub last asked. */
+    atomic_bool has_lost_key;
     /* The file's revision when the replica was filled. */
     _Atomic int64_t own_revision;
     /* When the last look began that left the replica current. */

@@ -45,9 +45,22 @@ bool replica_check_source(const json_t *row, const char *id, struct error *err) 
                      "URL, or use another --home");
 }
 
+static bool note_lost_key(struct store *store, const json_t *new_shares, struct error *err) {
+    AUTO_JSON json_t *lost = NULL;
+    if (!sql_row(store,
+                 "SELECT name FROM temp.shares WHERE key IS NOT NULL AND NOT EXISTS"
+                 " (SELECT 1 FROM json_each(?) WHERE json_extract(value, '$.key') = shares.key)",
+                 SQL_VALUES(sql_json(new_shares)), &lost, err))
+        return false;
+    if (lost)
+        store->pool->has_lost_key = true;
+    return true;
+}
+
 static bool fill_tables(struct store *store, json_t *settings, bool is_news, struct error *err) {
     uint64_t revision = 0;
     if (!split_join(store, settings, err) ||
+        !note_lost_key(store, json_object_get(settings, "shares"), err) ||
         !sql_sum(store, "SELECT revision AS sum FROM temp.host", &revision, err) ||
         !connection_run(store,
                         "DELETE FROM temp.host; DELETE FROM temp.peers; DELETE FROM temp.shares;"
@@ -138,6 +151,10 @@ bool replica_follow_file(struct store *store, int64_t own_revision) {
 
 bool replica_is_current(const struct store *store) {
     return !store->pool->is_away && os_steady_ms() - store->pool->current_ms < CURRENT_FOR_MS;
+}
+
+bool replica_has_lost_key(struct store *store) {
+    return atomic_exchange(&store->pool->has_lost_key, false);
 }
 
 bool replica_lock(struct store *store, struct error *err) {

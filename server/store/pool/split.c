@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "server/store/pool/link_internal.h"
+#include "server/store/pool_internal.h"
 
 /* {"paths": {share: path}, "logins": {share: row}, "tools": {peer's id, or 0: [folder]}} */
 #define OWN_FACT "'own_settings'"
@@ -40,12 +41,6 @@ static void set_or_remove(json_t *object, const char *field, json_t *value) {
         json_object_del(object, field);
 }
 
-/* Whoever can write to the database must not be able to send a key to another address. */
-static char *purpose_of(const json_t *share) {
-    const char *url = json_get_text(share, "base_url");
-    return text_format("key of %s for %s", json_get_text(share, "name"), url ? url : "");
-}
-
 static void join_tools(json_t *rows, const json_t *own) {
     for (size_t i = 0; i < json_array_size(rows); i++) {
         json_t *row = json_array_get(rows, i);
@@ -58,13 +53,12 @@ static void join_tools(json_t *rows, const json_t *own) {
 static void join_share(const struct pool *pool, json_t *share, const json_t *own) {
     const char *name = json_get_text(share, "name");
     const char *sealed = json_get_text(share, "key");
-    AUTO_FREE char *purpose = purpose_of(share);
-    AUTO_FREE char *key = seal_open(&pool->key, purpose, sealed);
+    AUTO_FREE char *key = share_key_open(pool, name, json_get_text(share, "base_url"), sealed);
     if (sealed && !key) {
         fprintf(stderr, "guestroom: the stored key of %s is damaged; share it again\n", name);
         json_object_set_new(share, "enabled", json_false());
+        json_object_set_new(share, "key", json_null());
     }
-    json_object_set_new(share, "key", json_text(key));
     json_object_set_new(share, "login", json_false());
     set_or_remove(share, "path", json_object_get(json_object_get(own, "paths"), name));
 }
@@ -138,6 +132,9 @@ static bool save_peer(const struct difference *row, struct error *err) {
 }
 
 static bool save_share(const struct difference *row, struct error *err) {
+    const char *old_key = json_get_text(row->before, "key");
+    if (old_key && !text_equal(old_key, json_get_text(row->after, "key")))
+        row->pool->has_lost_key = true;
     bool is_login = json_get_flag(row->after ? row->after : row->before, "login");
     set_or_remove(json_object_get(row->own, "logins"), row->key, is_login ? row->after : NULL);
     if (is_login)
@@ -145,12 +142,6 @@ static bool save_share(const struct difference *row, struct error *err) {
     set_or_remove(json_object_get(row->own, "paths"), row->key,
                   json_object_get(row->after, "path"));
     json_object_del(row->after, "path");
-    const char *key = json_get_text(row->after, "key");
-    if (key) {
-        AUTO_FREE char *purpose = purpose_of(row->after);
-        AUTO_FREE char *sealed = seal_text(&row->pool->key, purpose, key);
-        json_object_set_new(row->after, "key", json_string(sealed));
-    }
     return link_run(row->pool, "DELETE FROM shares WHERE name = ?", SQL_VALUES(sql_text(row->key)),
                     err) &&
            (!row->after ||
@@ -179,6 +170,16 @@ static bool save_table(const struct difference *all, const char *table,
     return true;
 }
 
+static void seal_keys(const struct pool *pool, const json_t *shares) {
+    for (size_t i = 0; i < json_array_size(shares); i++) {
+        json_t *share = json_array_get(shares, i);
+        AUTO_FREE char *sealed =
+            share_key_seal(pool, json_get_text(share, "name"), json_get_text(share, "base_url"),
+                           json_get_text(share, "key"));
+        json_object_set_new(share, "key", json_text(sealed));
+    }
+}
+
 bool split_save(struct store *store, const json_t *before, struct error *err) {
     AUTO_JSON json_t *own = NULL;
     AUTO_JSON json_t *after = NULL;
@@ -187,6 +188,8 @@ bool split_save(struct store *store, const json_t *before, struct error *err) {
         !sql_sum(store, "SELECT seq AS sum FROM sqlite_sequence WHERE name = 'peers'",
                  &last_peer_id, err))
         return false;
+    if (!before)
+        seal_keys(store->pool, json_object_get(after, "shares"));
     const struct difference all = {store->pool, own, NULL, before, after};
     return save_table(&all, "host", save_host, err) && save_table(&all, "peers", save_peer, err) &&
            save_table(&all, "shares", save_share, err) &&
