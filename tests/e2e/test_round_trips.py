@@ -186,7 +186,7 @@ def test_a_delta_travels_in_json_or_in_a_form(client):
     "fields, code",
     [
         ({"workspace_version": 2}, "workspace_changed"),
-        ({"agent": "claude"}, "not_shared"),
+        ({"agent": "nonesuch"}, "not_shared"),
         ({"git": {"history": 1, "exact": True}}, "conflict"),
         ({"delta": "not base64!"}, "bad_request"),
         ({"delta": 7}, "bad_request"),

@@ -1,5 +1,6 @@
 """Fixtures for the tests of the peer's commands, which load them through `pytest_plugins`."""
 
+import os
 import uuid
 
 import pytest
@@ -11,9 +12,12 @@ from support.link import Link
 
 
 @pytest.fixture(scope="session")
-def common_host(tmp_path_factory):
-    """Shares the shell agent. A test that changes a host's settings uses `host` instead."""
-    host = Host(tmp_path_factory.mktemp("host")).start()
+def common_host(request, tmp_path_factory):
+    """Shares shell, and perhaps a stub as claude. A test that changes settings uses `host`."""
+    host = Host(tmp_path_factory.mktemp("host"))
+    if os.environ.get("GUESTROOM_TEST_STORE") == "postgres":
+        host.env |= request.getfixturevalue("postgres").new_database().env
+    host.start()
     host.cli("share", "shell")
     # A run that one test leaves behind must not hold up those of the next.
     host.cli("limit", "--runs-at-once", "32")

@@ -1,12 +1,12 @@
 """A PostgreSQL cluster of the test's own, which listens only on a socket in its folder."""
 
 import contextlib
-import itertools
 import os
 import shutil
 import signal
 import subprocess
 import tempfile
+import uuid
 from pathlib import Path
 
 import pytest
@@ -55,7 +55,7 @@ class Postgres:
         if os.geteuid() == 0:
             os.chown(self.folder, NOBODY, NOBODY)
             self.options |= {"user": NOBODY, "group": NOBODY, "extra_groups": []}
-        self.process, self.numbers = None, itertools.count(1)
+        self.process = None
 
     def __enter__(self):
         (self.folder / "password").write_text(PASSWORD)
@@ -118,6 +118,6 @@ class Postgres:
                 os.kill(process, signal.SIGCONT)
 
     def new_database(self, options=""):
-        name = f"pool{next(self.numbers)}"
+        name = f"pool_{uuid.uuid4().hex}"
         Database(self, "postgres").sql(f"CREATE DATABASE {name} {options}")
         return Database(self, name)
