@@ -4,6 +4,7 @@
 #include "server/resume/kept.h"
 #include "server/run/space.h"
 #include "server/worker/worker.h"
+#include "transfer/workspace/headroom.h"
 
 enum { MEASURE_EVERY_BYTES = 4 * 1024 * 1024 };
 
@@ -56,10 +57,7 @@ static bool check_room(struct upload *upload, struct error *err) {
     int64_t allowed = 0;
     upload->unmeasured_bytes = 0;
     return space_allow(upload->lease, upload->limits, &allowed, err) &&
-           (!limit_exceeded(allowed, lease_incoming_bytes(upload->lease)) ||
-            error_set(err, ERROR_DISK_FULL,
-                      "the host has no room for this upload beside the rest that it holds; try "
-                      "later, or send less"));
+           headroom_check_share(allowed, lease_incoming_bytes(upload->lease), err);
 }
 
 static bool write_part(void *context, const void *bytes, size_t size, struct error *err) {

@@ -23,13 +23,13 @@ bool headroom_check_disk(struct headroom *room, struct error *err) {
     return check_disk(room, 0, err);
 }
 
-bool headroom_check_share(const struct headroom *room, uint64_t bytes, struct error *err) {
-    return !limit_exceeded(room->limits->disk_bytes, bytes) ||
+bool headroom_check_share(int64_t share_left, uint64_t bytes, struct error *err) {
+    return !limit_exceeded(share_left, bytes) ||
            error_set(err, ERROR_DISK_FULL,
                      "the host has no room for this project, which takes about twice its size "
                      "there: %s of your share is left; send less, or delete results and "
                      "workspaces that you no longer need",
-                     amount_show(room->limits->disk_bytes, UNIT_BYTES).text);
+                     amount_show(share_left, UNIT_BYTES).text);
 }
 
 bool headroom_add_entry(struct headroom *room, uint64_t size, struct error *err) {
@@ -39,7 +39,7 @@ bool headroom_add_entry(struct headroom *room, uint64_t size, struct error *err)
     room->unchecked_bytes += placer_disk_bytes(size);
     /* The pack takes the bytes too. */
     return room->unchecked_bytes < CHECK_EVERY_BYTES ||
-           (headroom_check_share(room, room->added.bytes + size, err) &&
+           (headroom_check_share(room->limits->disk_bytes, room->added.bytes + size, err) &&
             check_disk(room, size, err));
 }
 

@@ -22,8 +22,7 @@ struct headroom {
 MUST_CHECK bool headroom_add_entry(struct headroom *room, uint64_t size, struct error *err);
 /* Whether the disk can take all that is still to come. */
 MUST_CHECK bool headroom_check_disk(struct headroom *room, struct error *err);
-MUST_CHECK bool headroom_check_share(const struct headroom *room, uint64_t bytes,
-                                     struct error *err);
+MUST_CHECK bool headroom_check_share(int64_t share_left, uint64_t bytes, struct error *err);
 
 /* Reads `from`, and fails once the disk is short: others write to it too. */
 struct headroom_reader {

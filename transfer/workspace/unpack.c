@@ -203,8 +203,9 @@ static bool check_totals(struct unpacker *unpacker, struct error *err) {
     uint64_t tree_bytes = room->added.bytes + (unpacker->staging ? tree.disk_bytes : 0);
     return project_limits_check_entries(unpacker->limits, tree.entries, err) &&
            project_limits_check_bytes(unpacker->limits, tree.bytes, err) &&
-           (room->added.inodes == 0 || (headroom_check_share(room, tree_bytes + tree.bytes, err) &&
-                                        headroom_check_disk(room, err)));
+           (room->added.inodes == 0 ||
+            (headroom_check_share(room->limits->disk_bytes, tree_bytes + tree.bytes, err) &&
+             headroom_check_disk(room, err)));
 }
 
 bool unpack(struct workspace *workspace, const struct unpack_spec *spec, struct error *err) {
