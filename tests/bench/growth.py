@@ -1,5 +1,6 @@
 """How time and memory grow when a run returns ten times as much."""
 
+import os
 import tempfile
 import threading
 from pathlib import Path
@@ -26,6 +27,8 @@ class Meter:
             while not done.wait(0.02):
                 workers.append(largest_worker(self.host))
 
+        # Deleting a file costs more once it is on the disk, which only the larger case would be.
+        os.sync()
         watcher = threading.Thread(target=watch)
         watcher.start()
         try:
