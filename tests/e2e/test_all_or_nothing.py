@@ -1,5 +1,6 @@
 """An upload that fails leaves a workspace as it was."""
 
+import contextlib
 import gzip
 import os
 import random
@@ -38,7 +39,11 @@ class Kept:
 
     def check_unchanged(self):
         # A refusal may be sent before the request's end has tidied up.
-        wait_until(lambda: self.state() == self.before, "the workspace to be as it was")
+        def is_as_before():
+            with contextlib.suppress(FileNotFoundError):
+                return self.state() == self.before
+
+        wait_until(is_as_before, "the workspace to be as it was")
 
     def check_usable(self):
         def run():

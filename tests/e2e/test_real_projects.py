@@ -47,7 +47,7 @@ def install(source, target):
 def node(home, url):
     version = home / ".nvm/versions/node/v20.0.0"
     npm = find("npm").parent.parent
-    if not (npm / "node_modules").is_dir():
+    if not (npm / "node_modules/semver").is_dir():
         pytest.skip("this npm is a distribution's, which can't be moved into a home")
     install(find("node"), version / "bin/node")
     install(npm, version / "lib/node_modules/npm")
