@@ -68,7 +68,8 @@ def test_saved_attributes_and_a_pending_run_still_open(stranger, fake_host):
     shutil.copytree(FIXTURE.with_name("client-2"), stranger.memory(), dirs_exist_ok=True)
     stranger.cli("undo")
     assert os.getxattr(stranger.project / "d/a", "user.tag") == b"kept"
-    assert (stranger.project / "d").stat().st_mode & 0o777 == 0o750
+    # The folder was root's, and a group that can't be restored leaves its rights to no other.
+    assert (stranger.project / "d").stat().st_mode & 0o777 == (0o700 if os.geteuid() else 0o750)
 
     file = stranger.memory() / "pending-run.json"
     pending = json.loads(file.read_text())

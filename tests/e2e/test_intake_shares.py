@@ -6,6 +6,7 @@ from pathlib import Path
 
 from support.jails import linux_only
 from support.peer import multipart
+from support.processes import descriptors_of
 from support.waiting import wait_until
 
 MB = 1 << 20
@@ -42,7 +43,7 @@ def test_the_attachments_of_waiting_runs_stop_only_their_peer(host):
 def spooled(host):
     """The size of the largest unlinked file that the server has open."""
     sizes = [0]
-    for link in Path(f"/proc/{host.process.pid}/fd").iterdir():
+    for link in descriptors_of(host):
         with contextlib.suppress(FileNotFoundError):
             if (file := link.stat()).st_nlink == 0:
                 sizes.append(file.st_size)

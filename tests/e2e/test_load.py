@@ -11,15 +11,11 @@ from urllib.parse import urlsplit
 import pytest
 
 from support.peer import multipart
-from support.processes import children
+from support.processes import children, descriptor_count
 from support.trees import tar_of
 from support.waiting import processes_with, wait_until
 
 pytestmark = pytest.mark.concurrent
-
-
-def open_descriptors(host):
-    return len(os.listdir(f"/proc/{host.process.pid}/fd"))
 
 
 def is_closed(connection):
@@ -33,7 +29,7 @@ def is_closed(connection):
 def test_64_peers_at_once_each_get_their_own_result(host):
     peers = [host.invite(f"peer-{number}") for number in range(64)]
     peers[0].run("true")
-    descriptors = open_descriptors(host)
+    descriptors = descriptor_count(host)
 
     def turn(peer):
         return peer.run("cat name; cp name copy", {"name": f"{peer.name}\n"})
@@ -43,7 +39,7 @@ def test_64_peers_at_once_each_get_their_own_result(host):
             assert result["answer"] == f"{peer.name}\n"
             assert result["patch"].endswith(f"+{peer.name}\n")
     host.await_tidy()
-    wait_until(lambda: open_descriptors(host) <= descriptors, "the descriptors to be closed")
+    wait_until(lambda: descriptor_count(host) <= descriptors, "the descriptors to be closed")
 
 
 def test_runs_cancelled_as_they_start_leave_no_process(host, peer):
@@ -71,7 +67,7 @@ def test_stalled_connections_hold_nobody_up_and_time_out(host, peer):
             stack.enter_context(staller.begin_upload("/v1/runs", body, headers)) for _ in range(80)
         ]
         assert peer.run("echo served")["answer"] == "served\n"
-        assert open_descriptors(host) > 500 and host.leftovers()
+        assert descriptor_count(host) > 500 and host.leftovers()
 
         host.cli("limit", "--idle-seconds", "1")
         assert all(map(is_closed, stalled))

@@ -9,6 +9,7 @@ from urllib.parse import urlsplit
 import pytest
 
 from support.peer import TLS
+from support.processes import descriptor_count
 from support.waiting import wait_until
 
 MOST_STRANGERS, MOST_CONNECTIONS = 1024, 4096
@@ -31,8 +32,8 @@ def connect(host):
     resource.setrlimit(resource.RLIMIT_NOFILE, limits)
 
 
-def listed(host, what):
-    return set(os.listdir(f"/proc/{host.process.pid}/{what}"))
+def threads_of(host):
+    return set(os.listdir(f"/proc/{host.process.pid}/task"))
 
 
 def ask(connection, peer):
@@ -43,13 +44,13 @@ def ask(connection, peer):
 
 
 def test_a_socket_gets_no_thread_until_it_speaks(host, connect):
-    threads = len(listed(host, "task"))
+    threads = len(threads_of(host))
     silent = [connect(number) for number in range(200)]
-    wait_until(lambda: len(listed(host, "fd")) > 200, "the sockets to be accepted")
-    assert len(listed(host, "task")) == threads
+    wait_until(lambda: descriptor_count(host) > 200, "the sockets to be accepted")
+    assert len(threads_of(host)) == threads
     for each in silent[:20]:
         each.send(b"\x16")
-    wait_until(lambda: len(listed(host, "task")) >= threads + 19, "their threads")
+    wait_until(lambda: len(threads_of(host)) >= threads + 19, "their threads")
 
 
 def test_connections_in_turn_share_their_threads(host, peer):
@@ -57,7 +58,7 @@ def test_connections_in_turn_share_their_threads(host, peer):
     for _ in range(100):
         with contextlib.closing(peer.connect()) as connection:
             assert ask(connection, peer) == 200
-            seen |= listed(host, "task")
+            seen |= threads_of(host)
     assert len(seen) < 30
 
 
@@ -82,7 +83,7 @@ def test_strangers_make_way_for_a_peer(host, peer, connect, kind):
     with contextlib.suppress(ConnectionError):
         while strangers[0].recv(4096):
             pass
-    wait_until(lambda: len(listed(host, "fd")) < 2 * MOST_STRANGERS + 150, "the oldest to go")
+    wait_until(lambda: descriptor_count(host) < 2 * MOST_STRANGERS + 150, "the oldest to go")
 
 
 def test_strangers_make_way_when_descriptors_run_out(host, peer, connect):

@@ -43,6 +43,8 @@ home() {
 plug router 11.0.0.1; plug far-router 11.0.0.2; plug vps 11.0.0.9
 home router host 192.168.1.20; home far-router peer 192.168.1.20
 mount --bind passwd /etc/passwd
+# In a user namespace these seem to be a stranger's, and ssh then refuses to start.
+[ ! -d /etc/ssh/ssh_config.d ] || mount -t tmpfs none /etc/ssh/ssh_config.d
 # Where there is no syslog, miniupnpd writes to the console.
 [ ! -e /dev/console ] || mount --bind /dev/null /dev/console
 echo ready

@@ -3,6 +3,8 @@
 import contextlib
 from pathlib import Path
 
+import pytest
+
 
 def children_of(parent):
     found = []
@@ -15,6 +17,18 @@ def children_of(parent):
 def status(process):
     lines = Path(f"/proc/{process}/status").read_text().splitlines()
     return dict(line.split(":\t", 1) for line in lines if ":\t" in line)
+
+
+def descriptors_of(host):
+    try:
+        return list(Path(f"/proc/{host.process.pid}/fd").iterdir())
+    except PermissionError:
+        pytest.skip("only root can see the server's descriptors")
+
+
+def descriptor_count(host):
+    """Since Linux 6.2 the folder's size tells it to anyone."""
+    return Path(f"/proc/{host.process.pid}/fd").stat().st_size or len(descriptors_of(host))
 
 
 def spawner_of(host):
