@@ -16,10 +16,10 @@
 #include "server/reach/way_manager.h"
 #include "server/run/queue.h"
 #include "server/run/recovery.h"
+#include "server/store/facts.h"
 #include "server/store/identity.h"
 #include "server/store/log.h"
 #include "server/store/pool/heartbeat.h"
-#include "server/store/settings.h"
 #include "server/store/usage.h"
 #include "server/upkeep.h"
 
@@ -66,10 +66,10 @@ static bool open_for_peers(const struct serve_options *options, struct server *s
     /* A pool's callers come through its balancer, or through another of its hosts. */
     return (service->monitor ? listener_open_for_tunnel : listener_open)(&spec, socket,
                                                                          &server->peers, err) &&
-           settings_set_fact(store, FACT_DRAINING, NULL, err) &&
-           settings_set_fact(store, FACT_LISTEN_ADDRESS, *address, err) &&
-           settings_set_fact(store, FACT_CERTIFICATE_EXPIRES, expiry, err) &&
-           settings_set_fact(store, FACT_PIN, server->identity.pin, err);
+           facts_set(store, FACT_DRAINING, NULL, err) &&
+           facts_set(store, FACT_LISTEN_ADDRESS, *address, err) &&
+           facts_set(store, FACT_CERTIFICATE_EXPIRES, expiry, err) &&
+           facts_set(store, FACT_PIN, server->identity.pin, err);
 }
 
 static bool open_listeners(const struct serve_options *options, struct server *server,
@@ -120,7 +120,7 @@ static bool has_drained(struct server *server) {
 static bool follow_drain_command(struct service *service) {
     AUTO_FREE char *asked = NULL;
     struct error unread;
-    if (settings_fact(service->store, FACT_DRAINING, &asked, &unread) &&
+    if (facts_get(service->store, FACT_DRAINING, &asked, &unread) &&
         service->draining != (asked != NULL)) {
         service->draining = asked != NULL;
         log_add(service->store, "server", NULL, NULL, asked ? "draining" : "drain called off");

@@ -5,7 +5,7 @@
 #include "server/admin/admin.h"
 #include "server/instance.h"
 #include "server/store/admin_secrets.h"
-#include "server/store/settings.h"
+#include "server/store/facts.h"
 
 /* The admin address as a program on this machine reaches it. */
 struct place {
@@ -18,7 +18,7 @@ static bool find_server(struct store *store, struct place *out, struct error *er
     if (!instance_is_running(store_folder(store)))
         return error_set(err, ERROR_UNREACHABLE,
                          "the server is not running; start it with `guestroom serve`");
-    if (!settings_fact(store, FACT_ADMIN_URL, &url, err))
+    if (!facts_get(store, FACT_ADMIN_URL, &url, err))
         return false;
     if (text_is_empty(url))
         return error_set(err, ERROR_UNREACHABLE,

@@ -5,9 +5,9 @@
 #include "base/text.h"
 #include "cli/terminal/output.h"
 #include "server/instance.h"
+#include "server/store/facts.h"
 #include "server/store/pool/hosts.h"
 #include "server/store/runs.h"
-#include "server/store/settings.h"
 
 enum { POLL_MS = 100 };
 
@@ -51,8 +51,7 @@ static bool await_drained(struct store *store, struct error *err) {
     for (size_t shown = 0; instance_is_running(store_folder(store)); os_sleep_ms(POLL_MS)) {
         AUTO_FREE char *draining = NULL;
         AUTO_RUN_SUMMARIES struct run_summaries runs = {0};
-        if (!settings_fact(store, FACT_DRAINING, &draining, err) ||
-            !runs_unfinished(store, &runs, err))
+        if (!facts_get(store, FACT_DRAINING, &draining, err) || !runs_unfinished(store, &runs, err))
             return false;
         if (!draining)
             return error_set(err, ERROR_CANCELLED,
@@ -76,7 +75,7 @@ static bool run_drain(struct invocation *call, struct error *err) {
         output_line("No server is running.");
         return true;
     }
-    if (!settings_set_fact(store, FACT_DRAINING, cancels ? NULL : "yes", err))
+    if (!facts_set(store, FACT_DRAINING, cancels ? NULL : "yes", err))
         return false;
     output_line(cancels ? "The host takes work again."
                         : "The host takes no new work, and stops once all that it has is done.\n"

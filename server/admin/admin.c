@@ -7,7 +7,7 @@
 #include "server/http/listener.h"
 #include "server/http/reply.h"
 #include "server/instance.h"
-#include "server/store/settings.h"
+#include "server/store/facts.h"
 
 #define ANY_LOOPBACK_PORT "127.0.0.1:0"
 
@@ -107,13 +107,13 @@ static bool start(struct admin *admin, struct service *service, const struct ide
     struct listener_spec spec = {service, routes, admin->has_tls ? identity : NULL, admin,
                                  add_protective_headers};
     return listener_open(&spec, socket, &admin->listener, err) &&
-           settings_set_fact(service->store, FACT_ADMIN_URL, admin->url, err);
+           facts_set(service->store, FACT_ADMIN_URL, admin->url, err);
 }
 
 bool admin_open(struct service *service, const struct identity *identity, const char *address,
                 struct admin **out, struct error *err) {
     /* Or a link would lead to the last server's port, and to whatever listens there now. */
-    if (!settings_set_fact(service->store, FACT_ADMIN_URL, "", err))
+    if (!facts_set(service->store, FACT_ADMIN_URL, "", err))
         return false;
     if (text_equal(address, "off"))
         return true;

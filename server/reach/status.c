@@ -6,12 +6,12 @@
 #include "server/instance.h"
 #include "server/reach/interfaces.h"
 #include "server/reach/way_state.h"
+#include "server/store/facts.h"
 #include "server/store/pool/directory.h"
-#include "server/store/settings.h"
 
 bool reach_listen_address(struct store *store, char **out, struct error *err) {
     AUTO_FREE char *last = NULL;
-    if (!settings_fact(store, FACT_LISTEN_ADDRESS, &last, err))
+    if (!facts_get(store, FACT_LISTEN_ADDRESS, &last, err))
         return false;
     *out = text_copy(last ? last : DEFAULT_LISTEN_ADDRESS);
     return true;

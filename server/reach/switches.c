@@ -4,8 +4,8 @@
 #include "policy/host_rule.h"
 #include "server/instance.h"
 #include "server/reach/way_state.h"
+#include "server/store/facts.h"
 #include "server/store/log.h"
-#include "server/store/settings.h"
 
 enum { SSH_PORT = 22 };
 
@@ -67,8 +67,8 @@ bool reach_switch(struct store *store, enum way way, bool with_flag, char **out,
                   struct error *err) {
     AUTO_FREE char *flag = NULL;
     AUTO_FREE char *stored = NULL;
-    if ((with_flag && !settings_fact(store, flag_facts[way], &flag, err)) ||
-        !settings_fact(store, way_name(way), &stored, err))
+    if ((with_flag && !facts_get(store, flag_facts[way], &flag, err)) ||
+        !facts_get(store, way_name(way), &stored, err))
         return false;
     *out = text_copy(!text_is_empty(flag) ? flag : stored ? stored : WAY_OFF);
     return true;
@@ -77,9 +77,9 @@ bool reach_switch(struct store *store, enum way way, bool with_flag, char **out,
 bool reach_switch_override(struct store *store, enum way way, const char *setting,
                            struct error *err) {
     AUTO_FREE char *old = NULL;
-    return settings_fact(store, flag_facts[way], &old, err) &&
+    return facts_get(store, flag_facts[way], &old, err) &&
            ((!setting && text_is_empty(old)) ||
-            settings_set_fact(store, flag_facts[way], setting ? setting : "", err));
+            facts_set(store, flag_facts[way], setting ? setting : "", err));
 }
 
 /* A way that works is left alone. Any other is marked as starting, so the server tries at once. */
@@ -95,8 +95,7 @@ static bool ask_anew(struct store *store, enum way way, const char *setting, str
 }
 
 static bool set_switch(struct store *store, enum way way, const char *setting, struct error *err) {
-    if (!ask_anew(store, way, setting, err) ||
-        !settings_set_fact(store, way_name(way), setting, err) ||
+    if (!ask_anew(store, way, setting, err) || !facts_set(store, way_name(way), setting, err) ||
         !reach_switch_override(store, way, NULL, err))
         return false;
     log_add(store, "setting", NULL, NULL, "%s: %s", way == WAY_TUNNEL ? "via" : "open-port",

@@ -1,7 +1,7 @@
 #include "server/reach/way_state.h"
 
 #include "base/text.h"
-#include "server/store/settings.h"
+#include "server/store/facts.h"
 
 static const char *const facts[] = {[WAY_TUNNEL] = "via_state", [WAY_ROUTER] = "open_port_state"};
 
@@ -18,7 +18,7 @@ struct way_state way_state_restarted(const struct way_state *state) {
 bool way_state_load(struct store *store, enum way way, const char *setting, struct way_state *out,
                     struct error *err) {
     AUTO_FREE char *text = NULL;
-    if (!settings_fact(store, facts[way], &text, err))
+    if (!facts_get(store, facts[way], &text, err))
         return false;
     AUTO_JSON json_t *saved = text ? json_parse(text, strlen(text)) : NULL;
     *out = (struct way_state){0};
@@ -41,5 +41,5 @@ bool way_state_save(struct store *store, enum way way, const char *setting,
         "url", json_text(state->url), "address", json_text(state->address), "message",
         json_text(state->message), "remedy", json_text(state->remedy));
     AUTO_FREE char *text = json_to_text(saved);
-    return settings_set_fact(store, facts[way], text, err);
+    return facts_set(store, facts[way], text, err);
 }

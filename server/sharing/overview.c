@@ -7,6 +7,7 @@
 #include "server/instance.h"
 #include "server/pool/roster.h"
 #include "server/reach/status.h"
+#include "server/store/facts.h"
 #include "server/store/pool/directory.h"
 #include "server/store/runs.h"
 #include "server/store/settings.h"
@@ -145,7 +146,7 @@ bool overview(struct store *store, json_t **out, struct error *err) {
     AUTO_FREE char *draining = NULL;
     if (!roster_describe(store, &pool, err) || !settings_sharing(store, &sharing, err) ||
         !budget_describe(store, NULL, &budgets, err) ||
-        !settings_fact(store, FACT_DRAINING, &draining, err) ||
+        !facts_get(store, FACT_DRAINING, &draining, err) ||
         !reach_listen_address(store, &address, err) ||
         !settings_policy(store, NULL, &policy, err) || !shares_list(store, &shares, err) ||
         !overview_peers(store, &peers, err))

@@ -4,7 +4,7 @@
 #include "base/os/system.h"
 #include "base/random.h"
 #include "base/text.h"
-#include "server/store/settings.h"
+#include "server/store/facts.h"
 #include "server/store/sql_internal.h"
 
 #define FACT_METRICS_TOKEN "metrics_token"
@@ -40,7 +40,7 @@ bool sign_in_code_spend(struct store *store, const char *code, struct error *err
     LOCK_SCOPE(&mutex);
     AUTO_FREE char *name = fact_of_code(code);
     AUTO_FREE char *expiry = NULL;
-    if (!forget_old_codes(store, err) || !settings_fact(store, name, &expiry, err))
+    if (!forget_old_codes(store, err) || !facts_get(store, name, &expiry, err))
         return false;
     if (!expiry)
         return error_set(err, ERROR_UNAUTHORIZED,
@@ -56,12 +56,12 @@ bool metrics_token_get(struct store *store, bool renew, char **out, struct error
                    renew ? "REPLACE INTO facts VALUES (?, ?)"
                          : "INSERT OR IGNORE INTO facts VALUES (?, ?)",
                    SQL_VALUES(sql_text(FACT_METRICS_TOKEN), sql_text(fresh)), err) &&
-           settings_fact(store, FACT_METRICS_TOKEN, out, err);
+           facts_get(store, FACT_METRICS_TOKEN, out, err);
 }
 
 bool metrics_token_check(struct store *store, const char *token, struct error *err) {
     AUTO_FREE char *known = NULL;
-    if (!settings_fact(store, FACT_METRICS_TOKEN, &known, err))
+    if (!facts_get(store, FACT_METRICS_TOKEN, &known, err))
         return false;
     /* The time that it takes to compare two hashes says nothing about the token. */
     AUTO_FREE char *wanted = known ? token_hash(known) : NULL;

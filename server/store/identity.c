@@ -1,9 +1,9 @@
 #include "server/store/identity.h"
 
 #include "base/text.h"
+#include "server/store/facts.h"
 #include "server/store/peers.h"
 #include "server/store/pool/pool_key.h"
-#include "server/store/settings.h"
 
 bool store_identity(struct store *store, struct identity *out, struct error *err) {
     if (!store_is_pooled(store))
@@ -39,8 +39,8 @@ bool store_shown_identity(struct store *store, struct identity *out, struct erro
     AUTO_FREE char *pin = NULL;
     AUTO_FREE char *expiry = NULL;
     /* The last server may have been given a certificate of the operator's. */
-    if (!settings_fact(store, FACT_PIN, &pin, err) ||
-        !settings_fact(store, FACT_CERTIFICATE_EXPIRES, &expiry, err))
+    if (!facts_get(store, FACT_PIN, &pin, err) ||
+        !facts_get(store, FACT_CERTIFICATE_EXPIRES, &expiry, err))
         return false;
     if (!pin || !expiry || store_is_pooled(store))
         return store_identity(store, out, err);

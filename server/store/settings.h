@@ -24,13 +24,3 @@ MUST_CHECK bool settings_layer(struct store *store, enum layer_kind kind, const 
  * ERROR_NOT_FOUND for an unknown peer. */
 MUST_CHECK bool settings_change(struct store *store, enum layer_kind kind, const char *peer,
                                 const json_t *change, struct error *err);
-
-/* Small facts that the server leaves for the commands. A missing one is NULL. Not logged. */
-#define FACT_LISTEN_ADDRESS "listen_address"
-#define FACT_PIN "pin"
-/* Left by `guestroom drain` for the server, unlike the others. */
-#define FACT_DRAINING "draining"
-#define FACT_CERTIFICATE_EXPIRES "certificate_expires_ms"
-MUST_CHECK bool settings_fact(struct store *store, const char *name, char **out, struct error *err);
-MUST_CHECK bool settings_set_fact(struct store *store, const char *name, const char *value,
-                                  struct error *err);

@@ -4,6 +4,7 @@
 #include "base/random.h"
 #include "base/text.h"
 #include "server/instance.h"
+#include "server/store/facts.h"
 #include "server/store/log.h"
 #include "server/store/pool/outbox_internal.h"
 #include "server/store/pool/postgres_internal.h"
@@ -95,24 +96,15 @@ bool join_database(struct pool *pool, const char *id, struct error *err) {
     return joined;
 }
 
-static bool read_fact(struct store *store, const char *name, char **out, struct error *err) {
-    AUTO_JSON json_t *row = NULL;
-    if (!sql_row(store, "SELECT value FROM facts WHERE name = ?", SQL_VALUES(sql_text(name)), &row,
-                 err))
-        return false;
-    *out = text_copy(json_get_text(row, "value"));
-    return true;
-}
-
 bool join_read_pool_id(struct store *store, char **out, struct error *err) {
-    return read_fact(store, "pool_id", out, err);
+    return facts_get(store, "pool_id", out, err);
 }
 
 bool join_folder(struct store *store, struct error *err) {
     AUTO_FREE char *fresh = random_hex(HOST_ID_BYTES);
     return sql_run(store, "INSERT OR IGNORE INTO facts VALUES ('pool_id', ?), ('host_id', ?)",
                    SQL_VALUES(sql_text(store->pool->id), sql_text(fresh)), err) &&
-           read_fact(store, "host_id", &store->pool->host_id, err);
+           facts_get(store, "host_id", &store->pool->host_id, err);
 }
 
 /* Its peers' ids would be taken for those of the pool's peers. */
@@ -136,7 +128,7 @@ bool pool_join(struct store *store, struct error *err) {
     AUTO_FREE char *id = NULL;
     return check_folder_is_unused(store, err) && join_read_pool_id(store, &id, err) &&
            join_database(store->pool, id, err) &&
-           (id ? read_fact(store, "host_id", &store->pool->host_id, err)
+           (id ? facts_get(store, "host_id", &store->pool->host_id, err)
                : join_folder(store, err)) &&
            replica_open(store, err) && outbox_open(store, err) && replica_refresh(store, err);
 }

@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "server/instance.h"
+#include "server/store/facts.h"
 #include "server/store/log.h"
 #include "server/store/pool/join_internal.h"
 #include "server/store/pool/link_internal.h"
@@ -11,13 +12,12 @@
 #include "server/store/pool/replica_internal.h"
 #include "server/store/pool/split_internal.h"
 #include "server/store/pool_internal.h"
-#include "server/store/settings.h"
 
 enum { BATCH = 1000 };
 
 static bool check_host(struct store *store, const struct identity *identity, struct error *err) {
     AUTO_FREE char *served_pin = NULL;
-    if (!settings_fact(store, FACT_PIN, &served_pin, err))
+    if (!facts_get(store, FACT_PIN, &served_pin, err))
         return false;
     return !served_pin || text_equal(served_pin, identity->pin) ||
            error_set(err, ERROR_USAGE,
