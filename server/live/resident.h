@@ -6,7 +6,7 @@
 #pragma once
 
 #include "server/live/standby.h"
-#include "server/run/execution.h"
+#include "server/run/execution/execution.h"
 #include "server/run/home.h"
 
 struct resident {

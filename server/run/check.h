@@ -2,7 +2,7 @@
  * It sees the tree as the agent left it, and all that it writes there is thrown away. */
 #pragma once
 
-#include "server/run/execution.h"
+#include "server/run/execution/execution.h"
 #include "server/run/home.h"
 
 /* Sets run->check, if the run asks for one and its agent succeeded. `for_agent` has all the time

@@ -2,7 +2,7 @@
  */
 #pragma once
 
-#include "server/run/execution.h"
+#include "server/run/execution/execution.h"
 #include "server/run/run.h"
 
 struct execution_watcher recorder_for(struct run *run);

@@ -1,7 +1,7 @@
 /* server/run/setup.h: runs a project's setup command before its agent, if that is due. */
 #pragma once
 
-#include "server/run/execution.h"
+#include "server/run/execution/execution.h"
 #include "server/run/home.h"
 
 /* execution_run for a peer's run: with the workspace's home, the peer's variables and transcript,

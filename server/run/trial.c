@@ -2,7 +2,7 @@
 
 #include "base/file.h"
 #include "base/text.h"
-#include "server/run/execution.h"
+#include "server/run/execution/execution.h"
 #include "server/run/folders.h"
 
 enum { TRIAL_MOST_SECONDS = 60 };

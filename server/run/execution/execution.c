@@ -1,4 +1,4 @@
-#include "server/run/execution.h"
+#include "server/run/execution/execution.h"
 
 #include "agents/turn/agent_files.h"
 #include "agents/turn/inside.h"

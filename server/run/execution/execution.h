@@ -1,5 +1,6 @@
-/* server/run/execution.h: puts an agent, a jail and a gateway together, until the agent ends.
- * It knows nothing of peers or the store, so a peer's run and the operator's trial share it. */
+/* server/run/execution/execution.h: puts an agent, a jail and a gateway together, until the agent
+ * ends. It knows nothing of peers or the store, so a peer's run and the operator's trial share it.
+ */
 #pragma once
 
 #include "gateway/model/call_account.h"
