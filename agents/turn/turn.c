@@ -3,14 +3,14 @@
 #include "agents/dialects/agent_output.h"
 #include "agents/install/program.h"
 #include "agents/live/protocols.h"
+#include "agents/turn/agent_prompt.h"
 #include "agents/turn/conversation.h"
-#include "agents/turn/hooks.h"
 #include "agents/turn/inside.h"
 #include "agents/turn/instructions.h"
 #include "agents/turn/login.h"
+#include "agents/turn/project_guard.h"
 #include "agents/turn/recipe.h"
 #include "agents/turn/session_files.h"
-#include "agents/turn/slash_command.h"
 #include "base/file.h"
 #include "base/memory.h"
 #include "base/os/system.h"
@@ -100,63 +100,6 @@ static bool add_access(struct turn *turn, struct error *err) {
            login_lend(agent, spec->state, spec->home, &turn->secrets, &turn->login, err);
 }
 
-/* A leading slash would be a command to the CLI itself, such as /compact, which ends the turn with
- * no answer. */
-static char *as_plain_text(const struct agent *agent, const char *prompt) {
-    bool is_command = agent->info.needs_model && prompt[strspn(prompt, " \t\r\n")] == '/';
-    return text_format("%s%s", is_command ? "The user says:\n\n" : "", prompt);
-}
-
-/* A command of the project's stays in front, where the CLI looks for it. */
-static char *prompt_for_agent(const struct turn *turn, const char *command) {
-    const char *asked = turn->spec.prompt + (command ? strlen(command) : 0);
-    AUTO_FREE char *prompt =
-        turn->dialogue ? text_copy(asked) : conversation_prompt(&turn->conversation, asked);
-    if (command)
-        return text_format("%s%s%s", command, text_equal(prompt, asked) ? "" : " ", prompt);
-    return as_plain_text(turn->spec.agent, prompt);
-}
-
-static char *find_command(const struct turn_spec *spec) {
-    AUTO_STRINGS struct string_list places = {0};
-    json_get_strings(spec->agent->descriptor, "commands", &places);
-    return slash_command_find(spec->project, &places, spec->prompt);
-}
-
-/* The prompt as the agent gets it. */
-struct message {
-    char *command;
-    /* The attachments' folder, as the agent sees it. */
-    char *attached;
-    char *text;
-    json_t *blocks;
-};
-
-static void message_free(struct message *message) {
-    free(message->command);
-    free(message->attached);
-    free(message->text);
-    json_decref(message->blocks);
-}
-
-/* Also puts its attachments in the home. */
-static bool compose(const struct turn *turn, struct message *out, struct error *err) {
-    const struct turn_spec *spec = &turn->spec;
-    const struct attachments *attachments = &spec->inputs.attachments;
-    const json_t *way = json_object_get(spec->agent->descriptor, "attachments");
-    out->command = find_command(spec);
-    out->attached = path_join(spec->view->home, ATTACHMENTS_FOLDER);
-    AUTO_FREE char *prompt = prompt_for_agent(turn, out->command);
-    out->text = spec->agent->info.needs_model
-                    ? attachments_add_to_prompt(attachments, out->attached,
-                                                json_get_text(way, "images"), prompt)
-                    : STEAL(prompt);
-    return attachments_place(attachments, spec->home, err) &&
-           attachments_content_blocks(attachments, out->attached,
-                                      json_object_get(way, "image_block"), out->text, &out->blocks,
-                                      err);
-}
-
 /* All but the session and the instructions. */
 static struct situation situation_of(const struct turn_spec *spec, const char *command) {
     return (struct situation){
@@ -183,7 +126,7 @@ bool turn_may_be_live(const struct turn_spec *spec) {
     const struct protocol *protocol = protocol_of(spec->agent);
     if (!protocol || (!protocol->steer && !spec->stays))
         return false;
-    AUTO_FREE char *command = find_command(spec);
+    AUTO_FREE char *command = agent_prompt_find_command(spec);
     const struct situation situation = situation_of(spec, command);
     const char *unless = json_get_text(spec->agent->live, "unless");
     return condition_holds(json_get_text(spec->agent->live, "when"), &situation) &&
@@ -226,12 +169,12 @@ static bool follow_recipe(struct turn *turn, struct error *err) {
     AUTO_STRINGS struct string_list names = {0};
     json_get_strings(spec->agent->descriptor, "instructions", &names);
     AUTO_FREE char *instructions = instructions_read(spec->project, &names);
-    AUTO(message_free) struct message message = {0};
-    if (!compose(turn, &message, err))
+    AUTO_AGENT_PROMPT struct agent_prompt prompt = {0};
+    if (!agent_prompt_compose(spec, &turn->conversation, &prompt, err))
         return false;
-    const char *command = message.command;
-    AUTO_FREE char *images = attachments_image_paths(&spec->inputs.attachments, message.attached);
-    AUTO_FREE char *blocks = *images && !spec->live ? json_to_text(message.blocks) : NULL;
+    const char *command = prompt.command;
+    AUTO_FREE char *images = attachments_image_paths(&spec->inputs.attachments, prompt.attached);
+    AUTO_FREE char *blocks = *images && !spec->live ? json_to_text(prompt.blocks) : NULL;
     bool brokered = spec->share->api != API_NONE;
 
     struct situation situation = situation_of(spec, command);
@@ -249,86 +192,26 @@ static bool follow_recipe(struct turn *turn, struct error *err) {
         [PLACEHOLDER_KEY] = brokered ? spec->gateway_key : spec->share->key,
         [PLACEHOLDER_MODEL] = spec->model,
         [PLACEHOLDER_SESSION] = turn->conversation.session,
-        [PLACEHOLDER_PROMPT] = message.text,
+        [PLACEHOLDER_PROMPT] = prompt.text,
         [PLACEHOLDER_INSTRUCTIONS] = instructions,
         [PLACEHOLDER_EFFORT] = spec->inputs.effort,
-        [PLACEHOLDER_ATTACHMENTS] = message.attached,
+        [PLACEHOLDER_ATTACHMENTS] = prompt.attached,
         [PLACEHOLDER_IMAGES] = images,
         [PLACEHOLDER_CONTENT_BLOCKS] = blocks,
         [PLACEHOLDER_COMMAND] = command,
-        [PLACEHOLDER_COMMAND_TEXT] = command ? message.text + strlen(command) : NULL,
+        [PLACEHOLDER_COMMAND_TEXT] = command ? prompt.text + strlen(command) : NULL,
     }};
     copy_to_home(turn, &situation);
     if (!recipe_follow(spec->agent->launch, &situation, values, spec->home, &turn->launch, err))
         return false;
     if (spec->live)
-        open_dialogue(turn, json_incref(message.blocks));
-    return true;
-}
-
-static void tell_of_hidden(struct turn *turn) {
-    AUTO_STRINGS struct string_list gone = {0};
-    for (size_t i = 0; i < turn->hooks.hidden.count; i++) {
-        const char *path = turn->hooks.hidden.items[i];
-        if (json_object_get(turn->hooks.copies, path))
-            transcript_notice(&turn->output.transcript,
-                              "The shell is off, so the agent gets only the deny rules and other "
-                              "harmless settings of %s, and no hooks or servers from it.",
-                              path);
-        else
-            string_list_add(&gone, path);
-    }
-    AUTO_FREE char *names = string_list_join(&gone, ", ");
-    if (gone.count > 0)
-        transcript_notice(&turn->output.transcript,
-                          "The shell is off, so the agent runs without these files of the project, "
-                          "which can start commands: %s.",
-                          names);
-}
-
-static bool hide_hooks(struct turn *turn, struct error *err) {
-    const json_t *descriptor = turn->spec.agent->descriptor;
-    AUTO_STRINGS struct string_list paths = {0};
-    AUTO_STRINGS struct string_list reduced = {0};
-    AUTO_STRINGS struct string_list harmless = {0};
-    string_list_add(&paths, ".git/config");
-    json_get_strings(descriptor, "hooks", &paths);
-    json_get_strings(json_object_get(descriptor, "harmless"), "files", &reduced);
-    json_get_strings(json_object_get(descriptor, "harmless"), "parts", &harmless);
-    for (size_t i = 0; i < paths.count; i++)
-        if (!hooks_hide(&turn->hooks, paths.items[i], err))
-            return false;
-    for (size_t i = 0; i < reduced.count; i++)
-        if (!hooks_keep_parts(&turn->hooks, reduced.items[i], &harmless, err))
-            return false;
-    tell_of_hidden(turn);
-    return true;
-}
-
-static bool overrule_settings(struct turn *turn, struct error *err) {
-    const json_t *overruled = json_object_get(turn->spec.agent->descriptor, "overruled");
-    AUTO_STRINGS struct string_list files = {0};
-    AUTO_STRINGS struct string_list parts = {0};
-    json_get_strings(overruled, "files", &files);
-    json_get_strings(overruled, "parts", &parts);
-    AUTO_FREE char *names = string_list_join(&parts, ", ");
-    for (size_t i = 0; i < files.count; i++) {
-        size_t hidden = turn->hooks.hidden.count;
-        if (string_list_has(&turn->hooks.hidden, files.items[i]))
-            continue;
-        if (!hooks_drop_parts(&turn->hooks, files.items[i], &parts, err))
-            return false;
-        if (turn->hooks.hidden.count > hidden)
-            transcript_notice(&turn->output.transcript,
-                              "The agent gets %s without what the host decides: %s.",
-                              files.items[i], names);
-    }
+        open_dialogue(turn, json_incref(prompt.blocks));
     return true;
 }
 
 static bool guard_project(struct turn *turn, struct error *err) {
-    return (turn->spec.policy->on[CONTROL_SHELL] || hide_hooks(turn, err)) &&
-           overrule_settings(turn, err);
+    return project_guard(turn->spec.agent, turn->spec.policy, &turn->hooks,
+                         &turn->output.transcript, err);
 }
 
 static bool prepare(struct turn *turn, struct error *err) {
@@ -368,10 +251,10 @@ bool turn_begin_next(struct turn *turn, const struct turn_spec *spec, struct err
     buffer_free(&turn->steering);
     free(STEAL(turn->answer));
     turn_tick(turn);
-    AUTO(message_free) struct message message = {0};
-    if (!compose(turn, &message, err))
+    AUTO_AGENT_PROMPT struct agent_prompt prompt = {0};
+    if (!agent_prompt_compose(&turn->spec, NULL, &prompt, err))
         return false;
-    dialogue_prompt(turn->dialogue, STEAL(message.blocks));
+    dialogue_prompt(turn->dialogue, STEAL(prompt.blocks));
     return guard_project(turn, err);
 }
 
@@ -384,7 +267,7 @@ struct dialogue *turn_dialogue(const struct turn *turn) {
 }
 
 void turn_steer(struct turn *turn, const char *text) {
-    AUTO_FREE char *plain = as_plain_text(turn->spec.agent, text);
+    AUTO_FREE char *plain = agent_prompt_as_plain_text(turn->spec.agent, text);
     buffer_format(&turn->steering, "\n\n%s", text);
     dialogue_steer(turn->dialogue, json_pack("[{ss so}]", "type", "text", "text", json_text(plain)),
                    text);
