@@ -27,12 +27,13 @@ bool attempts_prepare(struct attempt *attempts, size_t count, const struct proje
             return false;
     struct client_run_options own = *options;
     own.agent = attempts->agent;
-    own.is_attempt = true;
+    own.attempt = 1;
     if (!client_run_prepare(&attempts->client_run, attempts->project, &own, attempts->watcher, err))
         return false;
     own.host = attempts->client_run.remote.host.url;
     for (size_t i = 1; i < count; i++) {
         own.agent = attempts[i].agent;
+        own.attempt = i + 1;
         attempts[i].client_run.options = own;
     }
     return check_host_takes(attempts, count, err);

@@ -83,6 +83,7 @@ static bool take_stock(struct client_run *client_run, struct error *err) {
 
 static bool claim_slot(struct client_run *client_run, enum slot_wish wish, struct error *err) {
     struct slot *slot = &client_run->slot;
+    slot->expects_to_wait = client_run->options.attempt > 1;
     if (!slot_claim(slot, &client_run->remote, client_run->run->conversation,
                     client_run->options.fresh ? SLOT_FRESH : wish, err) ||
         !take_stock(client_run, err))
@@ -251,7 +252,7 @@ static bool copy_workspace(struct client_run *client_run, struct error *err) {
     for (int tries = 1; client_run->slot.source; tries++) {
         bool may_copy = host_info_has(&client_run->host_info, "copy_workspace");
         if (may_copy &&
-            slot_copy(&client_run->slot, remote, options->is_attempt || options->detaches, err))
+            slot_copy(&client_run->slot, remote, options->attempt > 0 || options->detaches, err))
             break;
         enum error_code code = may_copy ? err->code : ERROR_NONE;
         if (code == ERROR_CANCELLED || code == ERROR_UNREACHABLE)

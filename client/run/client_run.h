@@ -37,8 +37,8 @@ struct client_run_options {
     bool questions;
     /* Returns as soon as the host has taken the run. */
     bool detaches;
-    /* It is one of several that start together. */
-    bool is_attempt;
+    /* Its number among several that start together, from 1. Otherwise 0. */
+    size_t attempt;
     /* Lets a survey pass over what has not changed since the last. It may be NULL. */
     struct survey_memory *memory;
     /* Unless it is said, what the project remembers. */

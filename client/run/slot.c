@@ -240,7 +240,7 @@ bool slot_claim(struct slot *slot, struct remote *remote,
         if (slot->name)
             return true;
         project_unlock(remote->project);
-        if (waited == PATIENCE_MS)
+        if (waited == PATIENCE_MS && !slot->expects_to_wait)
             project_notify(remote->project, "waiting for another run's upload, to build on it");
         if (os_interrupt_count() > interrupts)
             return error_set(err, ERROR_CANCELLED, "interrupted");

@@ -19,6 +19,8 @@ struct slot {
     bool source_is_foreign;
     /* When that was chosen, another slot was at work. */
     bool has_company;
+    /* Its own command is filling another slot, so the user is not told of a wait. */
+    bool expects_to_wait;
     /* While a run goes on from edits that were never applied, the workspace must hold these. */
     struct edits *unapplied;
     /* Mirrors that proved to be out of date as sources. */

@@ -112,3 +112,17 @@ def test_what_cannot_work_is_refused_before_anything_is_sent(client, arguments, 
     agents, *flags = arguments
     assert said in client.cli("run", agents, "true", *flags, code=code).said
     assert client.peer.get("/v1/workspaces").ok()["workspaces"] == []
+
+
+def test_only_a_wait_for_another_command_is_pointed_out(stranger, link):
+    stranger.write({"noise": os.urandom(1 << 20)})
+    link.bytes_per_second = 50_000
+    with stranger.start("run", "shell", "true", "--attempts", "3") as attempts:
+        wait_until(lambda: link.uploaded > 50_000)
+        with stranger.start("run", "shell", "true") as other:
+            await_line(other.stderr, "waiting for another run's upload")
+            link.bytes_per_second = None
+            other.communicate(timeout=60)
+        _, stderr = attempts.communicate(timeout=60)
+    assert (attempts.returncode, other.returncode) == (0, 0)
+    assert b"waiting for another" not in stderr and link.uploaded < 2 << 20
