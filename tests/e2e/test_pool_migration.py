@@ -133,6 +133,8 @@ def test_the_first_format_of_a_pool_opens_with_what_a_host_had_yet_to_deliver(da
     fixture, host = FIXTURES / "pool-1", member()
     expected = json.loads((fixture / "expected.json").read_text())
     database.sql((fixture / "database.sql").read_text())
+    # Its result is long past the time for which one is kept.
+    member().cli("limit", "--keep-seconds", "none")
     shutil.copytree(fixture / "host", host.state)
     laptop = at(host.start(), LAPTOP | {"token": expected["token"]})
     assert answers_to_pin(host, expected["pin"])
