@@ -40,7 +40,7 @@ def main():
     parser.add_argument("--repeat", type=int, default=5, help="samples for each median")
     parser.add_argument("--kills", type=int, default=200, help="for soak")
     parser.add_argument(
-        "--other", type=os.path.abspath, help="for against: another build's program"
+        "--other", type=os.path.abspath, help="for against and relay: another build's program"
     )
     parser.add_argument("--repository", type=os.path.abspath, help="for history; default: this one")
     options = parser.parse_args()

@@ -9,6 +9,8 @@ import socket
 import statistics
 import subprocess
 import time
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from urllib.parse import urlsplit
 
 from bench.by_hand import free_port
@@ -16,7 +18,9 @@ from bench.stage import running_host, timed
 from support.peer import TLS
 from support.waiting import wait_until
 
-STREAMS, EVENTS, EVENT_GAP, ROUND_SECONDS = 200, 20, 0.05, 5
+STREAMS, EVENTS, EVENT_GAP = 200, 20, 0.05
+# While the connections are being opened, it is mostly this program that keeps a stream waiting.
+OPENING_SECONDS, COUNTED_SECONDS = 2, 4
 BODY = json.dumps(
     {"model": "m", "stream": True, "messages": [{"role": "user", "content": "word " * 400}]}
 ).encode()
@@ -68,23 +72,24 @@ def serve_model(listener):
 
 
 async def stream_until(end, number, port, tls, request):
-    """Each stream's time to its first token. The first stream only opens the connections."""
+    """Each counted stream's time to its first token."""
     await asyncio.sleep(EVENTS * EVENT_GAP * number / STREAMS)
     reader, writer = await asyncio.open_connection("127.0.0.1", port, ssl=tls)
     waits = []
     while (start := time.perf_counter()) < end:
         writer.write(request)
         await reader.readuntil(EVENT)
-        waits.append(time.perf_counter() - start)
+        if start > end - COUNTED_SECONDS:
+            waits.append(time.perf_counter() - start)
         assert (await reader.readuntil(b"\r\n0\r\n\r\n")).count(b"data:") == EVENTS
     writer.close()
-    return waits[1:]
+    return waits
 
 
 async def one_round(port, tls, path, token):
     request = f"POST {path}/v1/messages HTTP/1.1\r\nHost: localhost\r\nx-api-key: {token}\r\n"
     request += f"Content-Type: application/json\r\nContent-Length: {len(BODY)}\r\n\r\n"
-    end = time.perf_counter() + ROUND_SECONDS
+    end = time.perf_counter() + OPENING_SECONDS + COUNTED_SECONDS
     streams = (stream_until(end, n, port, tls, request.encode() + BODY) for n in range(STREAMS))
     return [wait for waits in await asyncio.gather(*streams) for wait in waits]
 
@@ -113,26 +118,32 @@ def start_nginx(stack, folder, model):
     return port
 
 
+def start_relay(stack, model, **build):
+    host = stack.enter_context(running_host(**build))
+    key = host.key_file("dummy-key-for-the-benchmark")
+    host.cli("share", "anthropic", "--base-url", f"http://127.0.0.1:{model}", "--key-file", key)
+    return urlsplit(host.url).port, TLS, "/v1/providers/anthropic", host.invite().token
+
+
 def measure(options):
     waits = collections.defaultdict(list)
     with contextlib.ExitStack() as stack:
-        host, model = stack.enter_context(running_host()), start_model(stack)
-        key = host.key_file("dummy-key-for-the-benchmark")
-        host.cli("share", "anthropic", "--base-url", f"http://127.0.0.1:{model}", "--key-file", key)
-        token = host.invite().token
+        folder, model = Path(stack.enter_context(TemporaryDirectory())), start_model(stack)
         ways = {
-            "no proxy": (model, None, ""),
-            "nginx": (start_nginx(stack, host.folder, model), TLS, ""),
-            "guestroom": (urlsplit(host.url).port, TLS, "/v1/providers/anthropic"),
+            "no proxy": (model, None, "", "none"),
+            "nginx": (start_nginx(stack, folder, model), TLS, "", "none"),
+            "guestroom": start_relay(stack, model),
         }
+        if options.other:
+            ways["the other build"] = start_relay(stack, model, program=options.other)
         for _ in range(options.repeat):
             for name, way in ways.items():
-                waits[name] += asyncio.run(one_round(*way, token))
+                waits[name] += asyncio.run(one_round(*way))
 
     added = {
         name: statistics.median(waits[name]) - statistics.median(waits["no proxy"]) for name in ways
     }
-    for name in ("nginx", "guestroom"):
+    for name in list(ways)[1:]:
         slow = statistics.quantiles(waits[name], n=100)[98]
         yield {
             f"{STREAMS} streams at once": name,
