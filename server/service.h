@@ -23,6 +23,9 @@ struct service {
 
     /* The revision that the queue was last held to. */
     _Atomic int64_t revision;
+    /* How long a caller may stall, or 0 for ever. Each piece of a body needs it, so it is kept
+     * here, where it costs no lock. */
+    _Atomic int64_t idle_ms;
 
     /* The host is shutting down: first it takes no new work, then it ends what is left. */
     atomic_bool draining;
@@ -31,5 +34,3 @@ struct service {
 
 /* Refuses new work once the host is draining. */
 MUST_CHECK bool service_check_open(const struct service *service, struct error *err);
-/* How long a caller may stall, or 0 for ever. From the cache, so it may be asked very often. */
-int64_t service_idle_ms(const struct service *service);

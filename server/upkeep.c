@@ -1,17 +1,30 @@
 #include "server/upkeep.h"
 
+#include "base/memory.h"
 #include "base/os/system.h"
 #include "gateway/http/connection_pool.h"
 #include "gateway/model/model_call.h"
 #include "server/resume/kept.h"
 #include "server/run/queue.h"
 #include "server/run/space.h"
+#include "server/store/cache.h"
+#include "server/store/settings.h"
 #include "server/store/usage.h"
 
-enum { SWEEP_EVERY_MS = 1000, NAP_MS = 100 };
+enum { SWEEP_EVERY_MS = 1000, NAP_MS = 100, LONGEST_IDLE_SECONDS = 86400 };
+
+static int64_t read_idle_ms(struct store *store) {
+    CACHE_SCOPE;
+    struct limits limits;
+    struct error ignored;
+    if (!settings_limits(store, NULL, &limits, &ignored))
+        limits = limits_default();
+    return SMALLER(limits.idle_seconds, LONGEST_IDLE_SECONDS) * 1000;
+}
 
 void upkeep_follow_settings(struct service *service) {
     int64_t revision = store_revision(service->store);
+    service->idle_ms = read_idle_ms(service->store);
     /* libcurl keeps the last request, key included, with each idle connection. */
     if (store_scrub(service->store))
         connection_pool_close_all();

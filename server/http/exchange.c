@@ -123,7 +123,7 @@ bool exchange_begin(struct exchange **owner, const struct route *routes) {
 
 /* A byte now and then would otherwise hold an upload open for ever. */
 static bool is_too_slow(const struct exchange *exchange, int64_t now) {
-    int64_t grace = service_idle_ms(exchange->request.service);
+    int64_t grace = exchange->request.service->idle_ms;
     int64_t waited = now - exchange->began_ms - exchange->busy_ms;
     uint64_t received = exchange->request.received - exchange->began_at;
     return grace > 0 && waited > grace &&

@@ -205,7 +205,7 @@ size_t listener_request_count(struct listener *listener) {
 }
 
 void listener_drop_stalled(struct listener *listener) {
-    int64_t allowed = service_idle_ms(listener->spec.service);
+    int64_t allowed = listener->spec.service->idle_ms;
     if (allowed > 0)
         acceptor_drop_idle(listener->acceptor, allowed);
 }

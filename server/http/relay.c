@@ -165,7 +165,7 @@ static void recheck_access(struct relay *relay) {
 static bool is_abandoned(void *context) {
     struct relay *relay = context;
     recheck_access(relay);
-    return relay->withdrawn.code != ERROR_NONE || request_is_abandoned(relay->request);
+    return relay->withdrawn.code != ERROR_NONE || request_is_cut_off(relay->request);
 }
 
 static struct account account_of(const struct relay *relay) {
@@ -236,7 +236,8 @@ static void warn_of_low_budget(struct request *request) {
     CACHE_SCOPE;
     struct budget_standing standing;
     struct error ignored;
-    if (budget_standing(request->service->store, &request->peer, &standing, &ignored) &&
+    if (budget_applies(&request->limits) &&
+        budget_standing(request->service->store, &request->peer, &standing, &ignored) &&
         standing.warning)
         reply_header(request, "Guestroom-Warning", standing.warning);
 }

@@ -99,7 +99,7 @@ bool request_await_worker(struct request *request, struct error *err) {
     for (int64_t patience_ms = 0;
          !fair_claim_grow(&request->worker_turn, 1, capacity, patience_ms);) {
         if (request_is_abandoned(request) ||
-            limit_exceeded(service_idle_ms(request->service), (uint64_t)(os_steady_ms() - start)))
+            limit_exceeded(request->service->idle_ms, (uint64_t)(os_steady_ms() - start)))
             return fair_share_refuse("uploads and downloads", err);
         uint64_t held = fair_claim_owner_holds(&request->worker_turn);
         patience_ms = kept_uploads_give_way(request->peer.id, held) ? 0 : LOOK_FOR_CALLER_MS;
@@ -125,10 +125,13 @@ bool request_check_token(const struct request *request, struct error *err) {
     return request->peer.id == 0 || access_token(request->service->store, &request->peer, err);
 }
 
+bool request_is_cut_off(const struct request *request) {
+    return request->service->stopping || socket_is_hung_up(request->socket);
+}
+
 bool request_is_abandoned(const struct request *request) {
     struct error cause;
-    return request->service->stopping || socket_is_hung_up(request->socket) ||
-           !request_check_token(request, &cause);
+    return request_is_cut_off(request) || !request_check_token(request, &cause);
 }
 
 void request_pause_clock(const struct request *request) {
@@ -136,6 +139,6 @@ void request_pause_clock(const struct request *request) {
 }
 
 void request_resume_clock(const struct request *request) {
-    unsigned seconds = (unsigned)(service_idle_ms(request->service) / 1000);
+    unsigned seconds = (unsigned)(request->service->idle_ms / 1000);
     MHD_set_connection_option(request->connection, MHD_CONNECTION_OPTION_TIMEOUT, seconds);
 }

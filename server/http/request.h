@@ -87,7 +87,9 @@ void request_keep(struct request *request, void *state, void (*release)(void *st
 MUST_CHECK bool request_check_token(const struct request *request, struct error *err);
 /* How often a route that waits calls request_is_abandoned. */
 enum { LOOK_FOR_CALLER_MS = 500 };
-/* Nobody may read the answer: the caller has hung up or lost its token, or the host is stopping. */
+/* The caller has hung up, or the host is stopping. */
+bool request_is_cut_off(const struct request *request);
+/* Nobody may read the answer: it is cut off, or the caller has lost its token. */
 bool request_is_abandoned(const struct request *request);
 
 /* The clock drops a caller who stops reading a reply. It must not run while the host makes one. */
