@@ -306,6 +306,7 @@ bool connection_exchange(struct connection *connection, const struct call *call,
     else
         answered = code == CURLE_OK || race_explain(race, code, err);
     connection->is_lost |= !answered && err->code == ERROR_UNREACHABLE;
+    connection->was_resent = race_was_resent(race);
     race_end(race);
     curl_slist_free_all(headers);
     buffer_free(&exchange.refusal);
@@ -344,6 +345,10 @@ uint64_t connection_sent(const struct connection *connection) {
 
 bool connection_was_accepted(const struct connection *connection) {
     return connection->was_accepted;
+}
+
+bool connection_was_resent(const struct connection *connection) {
+    return connection->was_resent;
 }
 
 bool connection_is_local(const struct connection *connection, int64_t caller_port) {

@@ -93,6 +93,8 @@ bool connection_refusal(struct refusal refusal, const struct host *host, struct 
 uint64_t connection_sent(const struct connection *connection);
 /* Whether the host accepted the last call's headers, and so may have acted on its upload. */
 bool connection_was_accepted(const struct connection *connection);
+/* Whether the last answer was to a second copy of the request, whose first may have arrived too. */
+bool connection_was_resent(const struct connection *connection);
 /* Whether the host runs on this machine, given the port that it has just seen us call from.
  * A tunnel's near end is on loopback too, but the host then sees another port than ours. */
 bool connection_is_local(const struct connection *connection, int64_t caller_port);

@@ -23,6 +23,7 @@ struct connection {
     struct answer_head head;
     uint64_t sent;
     bool was_accepted;
+    bool was_resent;
     /* How far its upload has been read, and how far the host has said that it is. */
     uint64_t supplied;
     uint64_t arrived;

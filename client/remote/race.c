@@ -30,6 +30,7 @@ struct race {
     bool others_started;
     /* The request has a connection with the right key, and so is being sent. */
     bool connected;
+    bool was_resent;
 };
 
 /* False if libcurl can't pin. */
@@ -53,6 +54,7 @@ static bool aim(CURL *curl, const char *pin, const char *address, const char *pa
 static int on_connected(void *context, char *remote, char *local, int remote_port, int local_port) {
     (void)remote, (void)local, (void)remote_port, (void)local_port;
     struct race *race = context;
+    race->was_resent = race->connected;
     race->connected = true;
     addresses_note_answer(race->host->addresses, race->urls.items[race->chosen]);
     return CURL_PREREQFUNC_OK;
@@ -153,6 +155,10 @@ bool race_step(struct race *race, CURLcode *code) {
         return false;
     *code = failure;
     return true;
+}
+
+bool race_was_resent(const struct race *race) {
+    return race->was_resent;
 }
 
 void race_end(struct race *race) {

@@ -18,6 +18,8 @@ struct race *race_begin(CURLM *multi, CURL *curl, const struct host *host, const
 bool race_step(struct race *race, CURLcode *code);
 /* Always false: says why the request failed, at each address if none could be reached. */
 bool race_explain(const struct race *race, CURLcode code, struct error *err);
+/* libcurl sends a request again by itself if a kept connection closes with no answer. */
+bool race_was_resent(const struct race *race);
 /* Takes the handle out of `multi` again. Accepts NULL. */
 void race_end(struct race *race);
 

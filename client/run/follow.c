@@ -153,11 +153,15 @@ bool follow_run(struct remote *remote, const struct run_start *start, struct run
                              "stopped waiting; `guestroom follow` fetches what the run did");
         if (advance(&follower, err) || err->code == ERROR_CANCELLED)
             continue;
-        if (err->code != ERROR_UNREACHABLE && run->id)
+        /* After a lost connection, an earlier copy of the request may have been taken. A pool can
+         * tell only once its database is back. */
+        bool is_in_doubt = remote->lost_ms != 0 || connection_was_resent(remote->connection);
+        bool may_pass =
+            err->code == ERROR_UNREACHABLE || (err->code == ERROR_NO_DATABASE && is_in_doubt);
+        if (!may_pass && run->id)
             return explain(err);
-        if (err->code != ERROR_UNREACHABLE) {
-            /* After a lost connection, an earlier copy of the request may have been taken. */
-            if (remote->lost_ms == 0)
+        if (!may_pass) {
+            if (!is_in_doubt)
                 pending_run_withdraw(remote->project, run);
             return false;
         }

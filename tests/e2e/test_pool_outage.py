@@ -5,6 +5,8 @@ import time
 
 import pytest
 
+from support.link import Link
+from support.lost_runs import is_pending, lose_once_pending, run_count
 from support.members import at, call, share_dime, status
 from support.model import Model
 from support.stubs import share_stub
@@ -143,6 +145,25 @@ def test_a_client_gets_its_edits_and_is_told_why_no_more(postgres, first, strang
         assert "pool's database" in stranger.cli("run", "shell", "--fresh", "true", code=1).said
         first.stop()
     assert recorded(first) == (0, 1, ["succeeded"])
+
+
+def test_a_request_that_may_have_arrived_is_repeated_until_the_database_is_back(
+    postgres, first, stranger
+):
+    with Link(first.url) as link:
+        stranger.join(first.cli_json("invite", "far", "--url", link.url)["invite"])
+        lost = lose_once_pending(stranger, link, True)
+        with stranger.start("run", "shell", "echo done") as run:
+            assert lost.wait(60)
+            with postgres.stopped():
+                await_outage(first)
+                link.passes, seen = None, link.downloaded
+                link.cut()
+                # That is a handshake and several refusals.
+                wait_until(lambda: link.downloaded > seen + 2500 or run.poll() is not None)
+            answer, said = run.communicate(timeout=60)
+    assert answer == b"done\n", said
+    assert run_count(first) == 1 and not is_pending(stranger)
 
 
 def test_a_database_that_takes_no_writes_counts_as_away(database, first):
