@@ -187,6 +187,7 @@ def test_a_full_or_draining_host_gets_no_new_work_and_its_runs_are_still_reached
     with busy.start("run", "shell", f"echo new >new.txt; {pause}", "--apply") as running:
         await_line(running.stdout, "ready")
         other.process.send_signal(signal.SIGTERM)
+        pool.await_states(*("full" if host is home else "draining" for host in pool.hosts))
         pool.await_taken_out(other)
         filler.request("POST", f"/v1/runs/{filling}/cancel").ok()
         moved = client.run("cat a.txt", "--continue")
