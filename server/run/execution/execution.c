@@ -1,11 +1,13 @@
 #include "server/run/execution/execution_internal.h"
 
+#include "agents/turn/agent_files.h"
 #include "agents/turn/inside.h"
 #include "base/file.h"
 #include "base/memory.h"
 #include "base/random.h"
 #include "base/text.h"
 #include "server/run/access.h"
+#include "server/run/folders.h"
 
 enum { STOPPED = -1 };
 
@@ -169,12 +171,30 @@ static void judge(struct execution *execution, int exit_code, struct execution_o
         call_account_used(&spec->watcher.account, NULL, turn.model, turn.usage);
 }
 
+static char *home_of(const struct execution_spec *spec) {
+    return spec->home ? text_copy(spec->home) : path_join(spec->room, "home");
+}
+
+static char *scratch_of(const struct execution_spec *spec) {
+    return path_join(spec->room, "scratch");
+}
+
+bool execution_clear_room(const struct execution_spec *spec, struct error *err) {
+    AUTO_FREE char *home = home_of(spec);
+    AUTO_FREE char *scratch = scratch_of(spec);
+    folder_discard(scratch);
+    if (spec->terms->policy.on[CONTROL_SHELL])
+        return agent_files_remove(spec->terms->agent, home, err);
+    folder_discard(home);
+    return folder_make(home, err) && attachments_place(&spec->inputs.attachments, home, err);
+}
+
 static struct execution *execution_new(const struct execution_spec *spec) {
     struct execution *execution = memory_alloc(sizeof *execution);
     *execution = (struct execution){
         .project = text_copy(spec->project),
-        .home = spec->home ? text_copy(spec->home) : path_join(spec->room, "home"),
-        .scratch = path_join(spec->room, "scratch"),
+        .home = home_of(spec),
+        .scratch = scratch_of(spec),
         .aside = path_join(spec->room, "aside"),
         .key = random_hex(24),
         .listener = NO_SOCKET,

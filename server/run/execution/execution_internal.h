@@ -54,6 +54,9 @@ enum ending {
 struct execution_outcome execution_run_process(const struct execution_spec *spec,
                                                struct handover *handover);
 
+/* As between two runs: the agent's own files go, and with the shell off all of its home. */
+MUST_CHECK bool execution_clear_room(const struct execution_spec *spec, struct error *err);
+
 /* Passes on the agent's output and the peer's input, until the turn ends or meets a limit. */
 enum ending execution_supervise(struct execution *execution, struct steering *steering,
                                 int *exit_code, struct error *err);

@@ -2,21 +2,9 @@
  * prompt or a message has reached none. */
 #include "server/run/execution/execution_internal.h"
 
-#include "agents/turn/agent_files.h"
 #include "base/file.h"
 #include "base/os/system.h"
 #include "server/run/folders.h"
-
-/* As between two runs: the agent's own files go, and with the shell off all of its home. */
-static bool clear_room(const struct execution_spec *spec, struct error *err) {
-    AUTO_FREE char *home = spec->home ? text_copy(spec->home) : path_join(spec->room, "home");
-    AUTO_FREE char *scratch = path_join(spec->room, "scratch");
-    folder_discard(scratch);
-    if (spec->terms->policy.on[CONTROL_SHELL])
-        return agent_files_remove(spec->terms->agent, home, err);
-    folder_discard(home);
-    return folder_make(home, err) && attachments_place(&spec->inputs.attachments, home, err);
-}
 
 /* Makes `next` the spec of another process, if the run needs one. `prompt` owns a new prompt. */
 static bool plan_next(const struct execution_spec *asked, struct handover *handover,
@@ -26,7 +14,7 @@ static bool plan_next(const struct execution_spec *asked, struct handover *hando
     struct error err;
     if ((!handover->was_misunderstood && !follows_up) || (asked->live.kept && *asked->live.kept))
         return false;
-    if (!clear_room(asked, &err)) {
+    if (!execution_clear_room(asked, &err)) {
         outcome->failure = err;
         return false;
     }
