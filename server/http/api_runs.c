@@ -191,7 +191,9 @@ bool api_check_ended(const struct request *request, struct error *err) {
 }
 
 bool api_delete_run(struct request *request, struct error *err) {
-    return api_check_ended(request, err) &&
-           space_drop_result(request->service, request->id, DROP_DELETED, err) &&
-           reply_bytes(request, 204, NULL, "", 0);
+    if (!api_check_ended(request, err) ||
+        !space_drop_result(request->service, request->id, DROP_DELETED, err))
+        return false;
+    store_share_now(request->service->store);
+    return reply_bytes(request, 204, NULL, "", 0);
 }

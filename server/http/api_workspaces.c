@@ -45,6 +45,8 @@ bool api_delete_workspace(struct request *request, struct error *err) {
     if (!lease_take(request->service, &request->peer, request->id, &lease, err))
         return false;
     lease->doomed = true;
+    lease_release(&lease);
+    store_share_now(request->service->store);
     return reply_bytes(request, 204, NULL, "", 0);
 }
 

@@ -23,29 +23,45 @@ static void emit_notice(struct run *run, const char *text) {
     run_emit(run, "notice", event);
 }
 
-static void note_start(struct run *run, const struct isolation *isolation, const char *project_path,
-                       struct string_list *early_notices) {
+static void store_as_running(struct run *run) {
     LOCK_SCOPE(&run->mutex);
     run->summary.status = RUN_RUNNING;
-    run->summary.started = true;
-    run->summary.isolation = *isolation;
     json_decref(run->summary.policy);
     run->summary.policy = policy_to_json_for_operator(&run->terms.policy);
-    text_replace(&run->summary.project_path, project_path);
-    string_list_add_all(early_notices, &run->summary.notices);
     store_summary(run);
+}
+
+void recorder_note_running(struct run *run) {
+    store_as_running(run);
+    store_share_now(run->service->store);
+}
+
+static void note_start(struct run *run, const struct isolation *isolation,
+                       const char *project_path) {
+    LOCK_SCOPE(&run->mutex);
+    run->summary.started = true;
+    run->summary.isolation = *isolation;
+    text_replace(&run->summary.project_path, project_path);
+}
+
+static void take_early_notices(struct run *run, struct string_list *out) {
+    LOCK_SCOPE(&run->mutex);
+    run->told_start = true;
+    string_list_add_all(out, &run->summary.notices);
 }
 
 static void on_started(void *context, const struct isolation *isolation, const char *project_path) {
     struct run *run = context;
-    AUTO_STRINGS struct string_list early_notices = {0};
-    note_start(run, isolation, project_path, &early_notices);
+    note_start(run, isolation, project_path);
+    recorder_note_running(run);
     AUTO_JSON json_t *event =
         json_pack("{ss ss so so}", "id", run->id, "agent", run->asked.agent, "model",
                   json_text(run->terms.model), "isolation", isolation_to_json(isolation));
     json_object_set_new(event, "project_path", json_text(project_path));
     json_object_set_new(event, "reused", json_boolean(run->reuses_process));
     run_emit(run, "started", event);
+    AUTO_STRINGS struct string_list early_notices = {0};
+    take_early_notices(run, &early_notices);
     for (size_t i = 0; i < early_notices.count; i++)
         emit_notice(run, early_notices.items[i]);
 }
@@ -70,7 +86,7 @@ static bool note_notice(struct run *run, const char *text) {
     if (notices->count == MOST_NOTICES || string_list_has(notices, text))
         return false;
     string_list_add(notices, text);
-    return run->summary.started;
+    return run->told_start;
 }
 
 void recorder_notice(struct run *run, const char *text) {

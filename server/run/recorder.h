@@ -7,12 +7,10 @@
 
 struct execution_watcher recorder_for(struct run *run);
 
-/* Tells the peer a whole sentence, as a "notice" event and in the result's "notices". Any thread
- * may call it until the result is written. A sentence that was told already is dropped. Code below
- * the server emits a "notice" event with a "text" instead, which ends up here. */
-void recorder_notice(struct run *run, const char *text);
+/* For a setup, since the watcher does this when the agent starts. */
+void recorder_note_running(struct run *run);
 
-/* Tells the peer a whole sentence, as a "notice" event and in the result's "notices". A repeat is
- * dropped. Until the agent has started, only the run's own thread may call it, and the event waits.
- * Code below the server emits a "notice" event with a "text" instead, which ends up here. */
+/* Tells the peer a whole sentence, as a "notice" event and in the result's "notices". Any thread
+ * may call it until the result is written. A repeat is dropped, and the event waits until the agent
+ * has started. Code below the server emits a "notice" event with a "text", which ends up here. */
 void recorder_notice(struct run *run, const char *text);

@@ -41,6 +41,8 @@ struct run {
     /* One line for each event: its type, a space, and its JSON. */
     int events;
     uint64_t event_bytes;
+    /* "started" is among them. */
+    bool told_start;
     bool finished;
 };
 

@@ -254,6 +254,7 @@ static void finish(struct work *work) {
         lease_release(&run->lease);
 
     store_result(work, workspace_version);
+    store_share_now(run->service->store);
     queue_remove(queue, run);
     run_announce_end(run);
 

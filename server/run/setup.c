@@ -13,7 +13,6 @@
 #include "server/run/folders.h"
 #include "server/run/home.h"
 #include "server/run/recorder.h"
-#include "server/store/runs.h"
 
 enum { TAIL_BYTES = 500, LONGEST_TICK_MS = 10 };
 
@@ -22,20 +21,10 @@ static void emit(struct run *run, const char *field, const char *text) {
     run_emit(run, "setup", event);
 }
 
-static void note_running(struct run *run) {
-    LOCK_SCOPE(&run->mutex);
-    run->summary.status = RUN_RUNNING;
-    json_decref(run->summary.policy);
-    run->summary.policy = policy_to_json_for_operator(&run->terms.policy);
-    struct error err;
-    if (!runs_update(run->service->store, &run->summary, &err))
-        stop_signal_raise(&run->stop, &err);
-}
-
 static void on_started(void *context, const struct isolation *isolation, const char *project_path) {
     (void)isolation, (void)project_path;
     struct run *run = context;
-    note_running(run);
+    recorder_note_running(run);
     emit(run, "command", run->asked.setup);
 }
 

@@ -49,8 +49,6 @@ MUST_CHECK bool sql_shared_row(struct store *store, const char *statement,
                                const struct sql_value *values, json_t **out, struct error *err);
 MUST_CHECK bool sql_shared_run(struct store *store, const char *statement,
                                const struct sql_value *values, struct error *err);
-/* Tells a pool now, if it can, what it would otherwise learn within a moment. */
-void sql_share_now(struct store *store);
 
 /* As store_begin_change and store_end_change, for what is this machine's alone. It needs no pool.
  */

@@ -34,6 +34,9 @@ bool store_is_pooled(const struct store *store);
 MUST_CHECK bool store_check_pool(struct store *store, struct error *err);
 /* Only in a pool: asks for its changes now, for a caller that may know of one before this host. */
 MUST_CHECK bool store_catch_up(struct store *store, struct error *err);
+/* Tells a pool now, if it can, what it would otherwise learn within a moment. Call it before a peer
+ * is told, whose next request may come to another host, and with no lock held. */
+void store_share_now(struct store *store);
 
 /* Grows with every change of settings, peers or shares, whichever process made it; 0 if it can't
  * be read. Brings the cache up to date, so a request that asks first sees every earlier change. */

@@ -27,8 +27,7 @@ bool workspaces_add(struct store *store, const struct peer *peer, const char *id
     if (!sql_run(store, "INSERT INTO workspaces VALUES (?, ?, 0, FALSE, 0, ?)",
                  SQL_VALUES(sql_text(id), sql_integer(peer->id), sql_integer(os_now_ms())), err))
         return false;
-    /* The peer's next request may come to another host. */
-    sql_share_now(store);
+    store_share_now(store);
     return true;
 }
 

@@ -69,6 +69,35 @@ def test_a_restart_leaves_the_runs_and_files_of_other_hosts_alone(first, second)
     assert peer.run("cat README.md", workspace=workspace)["answer"] == "# Demo\n"
 
 
+@pytest.mark.parametrize("options", [{}, {"setup": "echo ready; sleep 600"}], ids=["run", "setup"])
+def test_no_host_lists_a_run_as_it_was_before_its_peer_was_told_more(first, second, options):
+    def listed():
+        return [run["status"] for run in at(second, peer).get("/v1/runs").ok()["runs"]]
+
+    peer = first.invite()
+    # A heartbeat may come at the right moment, but not each time.
+    for _ in range(3):
+        run = peer.start("echo ready; sleep 600", **options)
+        assert any(event.data.get("text") == "ready\n" for event in peer.events(run))
+        assert listed() == ["running"]
+        peer.request("POST", f"/v1/runs/{run}/cancel").ok()
+        assert listed() == ["cancelled"]
+        assert peer.request("DELETE", f"/v1/runs/{run}").status == 204
+        assert listed() == []
+
+
+def test_no_host_lists_a_workspace_once_it_is_deleted(first, second):
+    def listed():
+        return [each["id"] for each in at(second, peer).get("/v1/workspaces").ok()["workspaces"]]
+
+    peer = first.invite()
+    for _ in range(3):
+        workspace = peer.create_workspace()
+        assert listed() == [workspace]
+        assert peer.request("DELETE", f"/v1/workspaces/{workspace}").status == 204
+        assert listed() == []
+
+
 def test_paths_logins_and_toolchains_stay_on_their_machine(database, member, first):
     peer, second = first.invite(), member()
     share_stub(first, "finish('first')")

@@ -145,7 +145,7 @@ bool pool_check_not_joined(struct store *store, struct error *err) {
 void pool_close(struct store *store) {
     struct pool *pool = store->pool;
     if (pool->current_ms > 0)
-        sql_share_now(store);
+        store_share_now(store);
     postgres_close(pool->connection);
     pthread_mutex_destroy(&pool->mutex);
     pthread_mutex_destroy(&pool->notes);

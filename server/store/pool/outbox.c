@@ -128,7 +128,7 @@ bool outbox_move_after(struct store *store, int64_t last_entry, struct error *er
                    err);
 }
 
-void sql_share_now(struct store *store) {
+void store_share_now(struct store *store) {
     struct error kept_for_later;
     if (store->pool)
         (void)!outbox_deliver(store, false, &kept_for_later);
