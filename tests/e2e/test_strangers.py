@@ -75,9 +75,11 @@ def test_strangers_make_way_for_a_peer(host, peer, connect, kind):
         return made
 
     with contextlib.closing(peer.connect()) as oldest:
-        assert ask(oldest, peer) == 200
-        count = (MOST_CONNECTIONS if kind == "silent" else MOST_STRANGERS) + 50
-        strangers = [stranger(number) for number in range(count)]
+        strangers = []
+        for number in range((MOST_CONNECTIONS if kind == "silent" else MOST_STRANGERS) + 50):
+            # Or on a slow machine it would be dropped for being idle.
+            assert number % 100 or ask(oldest, peer) == 200
+            strangers.append(stranger(number))
         assert peer.run("echo served")["answer"] == "served\n"
         assert ask(oldest, peer) == 200
     with contextlib.suppress(ConnectionError):
