@@ -7,8 +7,13 @@
 #include <errno.h>
 
 char *path_join(const char *folder, const char *name) {
-    bool joined = *folder == '\0' || text_ends_with(folder, "/");
-    return text_format("%s%s%s", folder, joined ? "" : "/", name);
+    struct buffer path = {0};
+    buffer_reserve(&path, strlen(folder) + 1 + strlen(name));
+    buffer_add_text(&path, folder);
+    if (*folder && !text_ends_with(folder, "/"))
+        buffer_add_byte(&path, '/');
+    buffer_add_text(&path, name);
+    return buffer_take(&path);
 }
 
 const char *path_name(const char *path) {

@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "base/memory.h"
+#include "base/os/heap.h"
 #include "base/text.h"
 
 #include <inttypes.h>
@@ -43,6 +44,15 @@ static uint32_t *slot_of(const struct mirror *mirror, const char *path) {
 struct mirror_entry *mirror_find(const struct mirror *mirror, const char *path) {
     uint32_t slot = slot_count(mirror) > 0 ? *slot_of(mirror, path) : 0;
     return slot ? mirror_at(mirror, slot - 1) : NULL;
+}
+
+struct mirror_entry *mirror_find_near(const struct mirror *mirror, const char *path, size_t *next) {
+    struct mirror_entry *entry = *next < mirror_count(mirror) ? mirror_at(mirror, *next) : NULL;
+    if (!entry || strcmp(mirror_path(mirror, entry), path) != 0)
+        entry = mirror_find(mirror, path);
+    if (entry)
+        *next = (size_t)(entry - mirror_at(mirror, 0)) + 1;
+    return entry;
 }
 
 static void double_slots(struct mirror *mirror) {
@@ -114,6 +124,8 @@ static uint64_t sum_of(const struct header *header, struct buffer *const *parts)
 
 static bool read_parts(int fd, const struct header *header, struct mirror *mirror) {
     struct buffer *const parts[] = {&mirror->entries, &mirror->slots, &mirror->paths};
+    /* Growing by a few files then copies nothing. */
+    enum { SPARE_BYTES = 16 * 1024 };
     struct file_stamp file;
     if (!os_stat_fd(fd, &file))
         return false;
@@ -121,8 +133,10 @@ static bool read_parts(int fd, const struct header *header, struct mirror *mirro
     for (size_t i = 0; i < PART_COUNT; offset += header->sizes[i++]) {
         size_t size = (size_t)header->sizes[i];
         size_t got = 0;
-        if (header->sizes[i] > file.size ||
-            !os_read_at(fd, buffer_reserve(parts[i], size), size, offset, &got))
+        if (header->sizes[i] > file.size)
+            return false;
+        os_block_populate(buffer_reserve(parts[i], size + SPARE_BYTES), size);
+        if (!os_read_at(fd, parts[i]->data, size, offset, &got))
             return false;
         buffer_resize(parts[i], got);
     }

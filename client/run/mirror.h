@@ -64,6 +64,9 @@ static inline const char *mirror_path(const struct mirror *mirror,
 
 /* NULL if there is none. */
 struct mirror_entry *mirror_find(const struct mirror *mirror, const char *path);
+/* The same, and faster for paths that come in sorted order, as most entries were added. `next`
+ * starts at 0. */
+struct mirror_entry *mirror_find_near(const struct mirror *mirror, const char *path, size_t *next);
 /* Finds the entry, or adds a zeroed one. */
 struct mirror_entry *mirror_put(struct mirror *mirror, const char *path);
 

@@ -73,6 +73,16 @@ static bool take_extensions(struct span *bytes, size_t hash_size, struct git_ind
     return bytes->size == hash_size;
 }
 
+static void add_name(struct git_index *index, const char *path) {
+    buffer_add(&index->names, path, strlen(path) + 1);
+}
+
+static void list_names(struct git_index *index) {
+    index->paths.count = 0;
+    for (size_t at = 0; at < index->names.size; at += strlen(index->names.data + at) + 1)
+        string_list_adopt(&index->paths, index->names.data + at);
+}
+
 bool git_index_parse(struct span bytes, size_t hash_size, struct git_index *out) {
     uint64_t version = 0;
     uint64_t count = 0;
@@ -86,8 +96,9 @@ bool git_index_parse(struct span bytes, size_t hash_size, struct git_index *out)
             return false;
         /* A split index gives no path to an entry that stands in for a shared one. */
         if (path.size > 0)
-            string_list_add(&out->paths, path.data);
+            add_name(out, path.data);
     }
+    list_names(out);
     return take_extensions(&bytes, hash_size, out);
 }
 
@@ -123,14 +134,17 @@ bool git_index_join(struct git_index *index, const struct git_index *shared) {
         return false;
     for (size_t i = 0; i < shared->paths.count; i++)
         if (!deleted[i])
-            string_list_add(&index->paths, shared->paths.items[i]);
+            add_name(index, shared->paths.items[i]);
+    list_names(index);
     string_list_sort(&index->paths);
     return true;
 }
 
 void git_index_release(struct git_index *index) {
-    string_list_free(&index->paths);
-    free(STEAL(index->shared));
+    free(index->paths.items);
+    buffer_free(&index->names);
+    free(index->shared);
+    *index = (struct git_index){0};
 }
 
 static const char *first_from(const struct string_list *paths, const char *wanted) {

@@ -8,8 +8,10 @@
 #include "base/string_list.h"
 
 struct git_index {
-    /* Sorted, in an index that is not split. */
+    /* Sorted, in an index that is not split. Its items point into `names`, since a block for each
+     * would cost more than the parsing. */
     struct string_list paths;
+    struct buffer names;
     /* Of a split index: the hex name of its shared part, and which of that part's paths are gone.
      * The second points into the parsed bytes. */
     char *shared;

@@ -349,7 +349,9 @@ static void describe_tracked(const struct description *description, const struct
     enum { PATHS_MOST = 5000 };
     const struct string_list *tracked = checkout_list_tracked(top->checkout);
     for (size_t i = 0, told = 0; tracked && i < tracked->count && told < PATHS_MOST; i++) {
-        AUTO_FREE char *long_path = path_join(top->long_path, tracked->items[i]);
+        const char *name = tracked->items[i];
+        AUTO_FREE char *joined = *top->long_path ? path_join(top->long_path, name) : NULL;
+        const char *long_path = joined ? joined : name;
         const char *path = path_in_project(description->scopes, long_path);
         if (!path || description->goes(description->context, path) ||
             !only_git_ignores(description, long_path))

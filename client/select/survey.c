@@ -25,6 +25,8 @@ struct surveyor {
     int64_t last_ms;
     /* A file has got a further name since, and its others may lie in such a folder. */
     atomic_bool has_new_link;
+    /* For mirror_find_near, after the walk. */
+    size_t next;
 };
 
 static struct surveyed_folder *folder_of(const struct walk_entry *entry) {
@@ -126,8 +128,8 @@ static int compare_kept(const void *a, const void *b) {
 }
 
 static bool goes(void *context, const char *path) {
-    const struct surveyor *surveyor = context;
-    const struct mirror_entry *known = mirror_find(surveyor->mirror, path);
+    struct surveyor *surveyor = context;
+    const struct mirror_entry *known = mirror_find_near(surveyor->mirror, path, &surveyor->next);
     return known ? known->shared : survey_sends(surveyor->survey, path);
 }
 

@@ -36,7 +36,7 @@ def main():
     parser = argparse.ArgumentParser(prog="scripts/bench", description=__doc__)
     known = USUAL | LONG
     parser.add_argument("names", nargs="*", help=f"of {', '.join(known)}; default: the first five")
-    parser.add_argument("--projects", default=",".join(projects.NAMES), help="default: %(default)s")
+    parser.add_argument("--projects", default="small,docs,linux", help="%(default)s, or git too")
     parser.add_argument("--repeat", type=int, default=5, help="samples for each median")
     parser.add_argument("--kills", type=int, default=200, help="for soak")
     parser.add_argument(

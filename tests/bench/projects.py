@@ -7,7 +7,12 @@ import tempfile
 from pathlib import Path
 
 CACHE = Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache"), "guestroom", "bench")
-NAMES = {"small": "libarchive", "docs": "Linux `Documentation/`", "linux": "Linux"}
+NAMES = {
+    "small": "libarchive",
+    "docs": "Linux `Documentation/`",
+    "linux": "Linux",
+    "git": "Linux as a git checkout",
+}
 
 
 def shell(command, cwd):
@@ -30,6 +35,13 @@ def fetch_linux(folder):
     shell("tar xf usr/src/linux-source-6.1.tar.xz; mv linux-source-6.1 tree", folder)
 
 
+def make_checkout(folder):
+    """It has one commit, packed as after a clone."""
+    git = "git -C tree -c gc.auto=0 -c user.name=bench -c user.email=bench@example.com"
+    shell(f"cp -a '{path_of('linux')}' tree; {git} init -q; {git} add -Af", folder)
+    shell(f"{git} commit -qm Linux; {git} repack -adq --window=0", folder)
+
+
 def path_of(name):
     if name == "docs":
         return path_of("linux") / "Documentation"
@@ -37,7 +49,7 @@ def path_of(name):
     if not tree.exists():
         CACHE.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(dir=CACHE) as folder:
-            (fetch_linux if name == "linux" else fetch_libarchive)(folder)
+            {"small": fetch_libarchive, "linux": fetch_linux, "git": make_checkout}[name](folder)
             # Debian's rules ignore the whole tree.
             (Path(folder) / "tree" / ".gitignore").unlink(missing_ok=True)
             shutil.move(Path(folder, "tree"), tree)
@@ -45,6 +57,7 @@ def path_of(name):
 
 
 def describe(name):
-    files = [path for path in path_of(name).rglob("*") if not path.is_dir()]
+    paths = path_of(name).rglob("*")
+    files = [path for path in paths if not path.is_dir() and ".git" not in path.parts]
     megabytes = sum(path.lstat().st_size for path in files) / 1e6
     return f"{NAMES[name]}, {len(files):,} files, {megabytes:,.0f} MB"
