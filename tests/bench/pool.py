@@ -38,6 +38,6 @@ def measure(options):
                 "hosts": count,
                 "runs a minute": round(len(runs) * 60 / SECONDS),
                 "against one host": f"**{len(runs) / alone:.1f} ×**",
-                "if no slot were ever idle": slots * 60 // AGENT_SECONDS,
+                "if no place were ever idle": slots * 60 // AGENT_SECONDS,
                 "runs by host": ", ".join(str(by_host[host]) for host in pool.hosts),
             }
